@@ -50,7 +50,8 @@ static Value build_derivative(Session *session, const Request *request) {
     Copy copy;
     const Activity *activity = prepare_copy(&copy, session, request);
     unsigned first_function = session->generated.count;
-    Value result = activity ? derive(session, request, activity, &copy.refusal_of) : NULL;
+    Value result =
+        activity ? derive(session, request, activity, copy.findings, &copy.refusal_of) : NULL;
     erase_functions(&copy.functions);
     check_and_clean(session, request->call, first_function);
     return result;

@@ -66,7 +66,7 @@ static void build_both_sweeps(Derivation *derivation, const Findings *findings) 
     overwrites_close(&overwrites);
 }
 
-Value derive(Session *session, const Request *request, const Activity *activity,
+Value derive(Session *session, const Request *request, const Activity *activity, Findings findings,
              const Map *refusal_of) {
     Derivation *derivation = arena_new(session->unit->arena, Derivation);
     *derivation = (Derivation){.session = session,
@@ -79,7 +79,6 @@ Value derive(Session *session, const Request *request, const Activity *activity,
                                .program = activity->program,
                                .types = activity->types,
                                .activity = activity};
-    Findings findings = find_problems(derivation->activity, is_reverse(derivation));
     find_rule_limits(derivation, &findings);
     find_cuda_copy_problems(derivation, &findings);
     find_device_memory_in_contexts(derivation, &findings);

@@ -82,7 +82,7 @@ typedef struct {
 } Derivation;
 
 /* derivation.c: runs the stages. Returns what takes the request's place, or null after errors. */
-Value derive(Session *session, const Request *request, const Activity *activity,
+Value derive(Session *session, const Request *request, const Activity *activity, Findings findings,
              const Map *refusal_of);
 Body *body_of(const Derivation *derivation, Value original_function);
 bool is_reverse(const Derivation *derivation);

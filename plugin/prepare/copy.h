@@ -3,8 +3,8 @@
 #ifndef AD_PLUGIN_PREPARE_COPY_H
 #define AD_PLUGIN_PREPARE_COPY_H
 
-#include "activity/activity.h"
 #include "activity/overwritten.h"
+#include "activity/problems.h"
 #include "plugin/request.h"
 #include "plugin/session.h"
 
@@ -15,10 +15,11 @@ typedef struct {
     bool is_reverse;
     bool heeds_reruns; /* AD_RERUN counts in reverse mode, unless a budget decides */
     Value root;
-    Values functions; /* the root first */
-    Map clone_of;     /* for as long as the clone has its original's prototype */
-    Map refusal_of;   /* a Problem for each function that has a body but cannot be copied */
-    unsigned growth;  /* the instructions that inlining has duplicated */
+    Values functions;  /* the root first */
+    Map clone_of;      /* for as long as the clone has its original's prototype */
+    Map refusal_of;    /* a Problem for each function that has a body but cannot be copied */
+    unsigned growth;   /* the instructions that inlining has duplicated */
+    Findings findings; /* of the latest analysis */
 } Copy;
 
 /* prepare.c: the whole way. Null if the root itself was refused. */

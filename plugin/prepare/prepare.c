@@ -1,8 +1,9 @@
-/* InstCombine is left out on purpose. It keeps values but not derivatives (`x == 0 ? 0 : x` becomes
+/* The order of the steps from a request to its analysed private copy.
+ *
+ * InstCombine is left out on purpose. It keeps values but not derivatives (`x == 0 ? 0 : x` becomes
  * `x`), and it erases the struct types and typed moves that the type analysis learns from. */
 #include "plugin/prepare/copy.h"
 
-#include "activity/problems.h"
 #include "ir/bridge.h"
 #include "plugin/prepare/budget/calls.h"
 #include "plugin/prepare/budget/steps.h"
@@ -87,36 +88,39 @@ static void simplify(Copy *copy) {
     } while (import_callees(copy));
 }
 
-static TypeFacts *analyse(Copy *copy, const Request *request) {
+static TypeFacts *analyse(Copy *copy) {
     Program *program = program_build(copy->unit, copy->root, is_private);
-    program->entry_call = request->call;
-    return analyse_types(program, request->inputs);
+    program->entry_call = copy->request->call;
+    return analyse_types(program, copy->request->inputs);
 }
 
 /* Each callee that the analysis finds for an indirect call may bring more such calls. */
-static TypeFacts *complete(Copy *copy, const Request *request) {
+static TypeFacts *complete(Copy *copy) {
     for (;;) {
         import_callees(copy);
         simplify(copy);
         vec_each (function, &copy->functions)
-            settle_device_code(copy->session, request, *function);
+            settle_device_code(copy->session, copy->request, *function);
         flatten_signatures(copy);
         vec_each (function, &copy->functions) {
             normalise(copy->unit, *function);
             hoist_guards(copy->unit, *function);
         }
         detach_failing_paths(copy);
-        TypeFacts *types = analyse(copy, request);
+        TypeFacts *types = analyse(copy);
         if (!resolve_indirect_calls(copy, types))
             return types;
     }
 }
 
-static bool may_be_too_blurred(const Activity *activity, const Request *request) {
-    Findings findings = {0};
-    find_memory_problems(activity, request->mode != MODE_FORWARD, &findings);
-    find_opaque_problems(activity, &findings);
-    vec_each (finding, &findings)
+static Activity *assess(Copy *copy, TypeFacts *types) {
+    Activity *activity = analyse_activity(types, copy->request->runtime_activity);
+    copy->findings = find_problems(activity, copy->is_reverse);
+    return activity;
+}
+
+static bool may_be_too_blurred(const Copy *copy) {
+    vec_each (finding, &copy->findings)
         if (finding->failure != FAILS_IF_REACHED)
             return true;
     return false;
@@ -134,12 +138,12 @@ static void mark_contexts(const Copy *copy, const Request *request) {
 }
 
 /* A global that a pointer may lead to must have its shadow where that pointer finds it. */
-static Activity *analyse_fully(Copy *copy, const Request *request) {
-    Activity *activity = analyse_activity(complete(copy, request), request->runtime_activity);
+static Activity *analyse_fully(Copy *copy) {
+    Activity *activity = assess(copy, complete(copy));
     if (has_mark(copy->root, MAPS_GLOBALS) || !global_pointers_may_meet_globals(activity))
         return activity;
     add_mark(copy->root, MAPS_GLOBALS, "");
-    return analyse_fully(copy, request);
+    return analyse_fully(copy);
 }
 
 Pause pause_of(const Request *request) {
@@ -166,15 +170,15 @@ Activity *prepare_copy(Copy *copy, Session *session, const Request *request) {
     substitute_callbacks(request, copy->root);
     note_restricted_inputs(request, copy->root);
     mark_contexts(copy, request);
-    Activity *activity = analyse_fully(copy, request);
+    Activity *activity = analyse_fully(copy);
     if (request->budget)
-        cut_into_steps(copy, request, activity);
+        cut_into_steps(copy, activity->program);
     if (request->budget || isolate_rerun_calls(copy))
-        activity = analyse_activity(analyse(copy, request), request->runtime_activity);
-    if (may_be_too_blurred(activity, request) && separate_contexts(copy, activity->program))
-        activity = analyse_activity(analyse(copy, request), request->runtime_activity);
+        activity = assess(copy, analyse(copy));
+    if (may_be_too_blurred(copy) && separate_contexts(copy, activity->program))
+        activity = assess(copy, analyse(copy));
     if (copy->is_reverse && separate_tiles(copy, activity, pause_of(request)))
-        activity = analyse_activity(analyse(copy, request), request->runtime_activity);
+        activity = assess(copy, analyse(copy));
     return activity;
 }
 

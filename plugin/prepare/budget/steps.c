@@ -2,7 +2,6 @@
  * the loop's header. What is alive there waits in the frame. */
 #include "plugin/prepare/budget/steps.h"
 
-#include "activity/problems.h"
 #include "ir/bridge.h"
 
 #include <llvm-c/DebugInfo.h>
@@ -362,19 +361,18 @@ static void build_root(Cutter *cutter, Value run) {
         LLVMBuildRetVoid(builder);
 }
 
-static bool has_errors(const Activity *activity) {
-    Findings findings = find_problems(activity, true);
-    vec_each (finding, &findings)
+static bool has_errors(const Copy *copy) {
+    vec_each (finding, &copy->findings)
         if (finding->failure == FAILS_ALWAYS)
             return true;
     return false;
 }
 
-void cut_into_steps(Copy *copy, const Request *request, const Activity *activity) {
+void cut_into_steps(Copy *copy, const Program *analysed) {
     Unit *unit = copy->unit;
-    if (!program_root(activity->program)->exit)
+    if (!program_root(analysed)->exit)
         return;
-    inline_time_loops(copy, !has_errors(activity));
+    inline_time_loops(copy, !has_errors(copy));
     do {
         /* Stores on both sides of a branch become one, whose range is known before its loop. */
         run_passes(copy->root, "sroa,adce,simplifycfg<sink-common-insts>");
@@ -390,7 +388,7 @@ void cut_into_steps(Copy *copy, const Request *request, const Activity *activity
     lay_out_frame(&cutter);
     cutter.step = add_function(&cutter, LLVMInt32TypeInContext(unit->context));
     cutter.frame = LLVMGetParam(cutter.step, 0);
-    build_step(&cutter, request);
+    build_step(&cutter, copy->request);
     build_root(&cutter, build_run(&cutter));
     run_passes(cutter.step, "sroa,adce");
     normalise(unit, cutter.step);

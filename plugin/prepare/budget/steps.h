@@ -27,6 +27,6 @@ Set find_time_loops(const Program *program);
 bool move_arrays_to_heap(Copy *copy);
 
 /* steps.c */
-void cut_into_steps(Copy *copy, const Request *request, const Activity *activity);
+void cut_into_steps(Copy *copy, const Program *analysed);
 
 #endif
