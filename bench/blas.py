@@ -5,18 +5,12 @@ docs/blas.md has the figures."""
 import os
 import sys
 
-from driver import Outcome, driver_parser, measure
-from table import Row, Table, summarise
-from toolchain import OURS, libad, positive
+from common.driver import driver_parser, measure, times_and_ratio
+from common.options import positive
+from common.table import Table
 
 ROUTINES = ["dgemm", "dsymm", "dsyrk", "dtrsm", "dgemv", "dpotrf", "dgetrf", "dgesv"]
-
-
-def make_row(outcome: Outcome) -> Row:
-    if OURS not in outcome.best:
-        return {}
-    call, gradient = outcome.best[OURS]["call_s"], outcome.best[OURS]["gradient_s"]
-    return {"call us": 1e6 * call, "gradient us": 1e6 * gradient, "/call": gradient / call}
+COLUMNS = ["call us", "gradient us", "/call"]
 
 
 def main() -> int:
@@ -26,11 +20,11 @@ def main() -> int:
     parser.add_argument("--threads", type=positive, default=1)
     options = parser.parse_args()
     os.environ["OPENBLAS_NUM_THREADS"] = str(options.threads)
-    table = Table("routine", ["call us", "gradient us", "/call"])
+    table = Table("routine", COLUMNS)
     for routine in options.routines:
         flags = [f"-DROUTINE={routine}", f"-DSIZE={options.size}", "-lopenblas"]
-        outcome = measure("blas", {OURS: [*libad(options.plugin), *flags]}, options)
-        table.add(routine, make_row(outcome), summarise(outcome.failures))
+        outcome = measure("blas", flags, options)
+        table.add(routine, times_and_ratio(outcome, COLUMNS), outcome.note())
     return 0 if all(table.rows) else 1
 
 

@@ -3,24 +3,21 @@
 
 import sys
 
-from driver import add_workloads, driver_parser, measure, workload_flag
-from table import Table, summarise
-from toolchain import OURS, libad
+from common.driver import driver_parser, measure, times_and_ratio, workload_flag
+from common.options import add_names
+from common.table import Table
+
+COLUMNS = ["ad_dup us", "ad_context us", "/ad_dup"]
 
 
 def main() -> int:
     parser = driver_parser(__doc__)
-    add_workloads(parser, ["brusselator", "cg", "lstm"])
+    add_names(parser, "workload", ["brusselator", "cg", "lstm"])
     options = parser.parse_args()
-    table = Table("workload", ["ad_dup us", "ad_context us", "/ad_dup"])
+    table = Table("workload", COLUMNS)
     for workload in options.workloads:
-        compiler = [*libad(options.plugin), workload_flag(workload)]
-        outcome = measure("contexts", {OURS: compiler}, options)
-        row = {}
-        if OURS in outcome.best:
-            dup, context = outcome.best[OURS]["dup_s"], outcome.best[OURS]["context_s"]
-            row = {"ad_dup us": 1e6 * dup, "ad_context us": 1e6 * context, "/ad_dup": context / dup}
-        table.add(workload, row, summarise(outcome.failures))
+        outcome = measure("contexts", [workload_flag(workload)], options)
+        table.add(workload, times_and_ratio(outcome, COLUMNS), outcome.note())
     return 0 if all(table.rows) else 1
 
 

@@ -4,13 +4,13 @@ GPU. With --time, also times them on one. docs/cuda.md explains the columns."""
 
 import os
 import re
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
-from table import Table
-from toolchain import BENCH, Command, CommandError, argument_parser, libad, run
+from common.commands import Command, execute, exit_after, run
+from common.options import argument_parser
+from common.table import Table
+from common.toolchain import BENCH, libad
 
 KERNELS = ["elementwise", "stencil", "product", "reduction", "nbody"]
 VARIANTS = ["plain", "tangent", "adjoint"]
@@ -39,14 +39,23 @@ def figures(kernel: str, ptx: str, report: str) -> dict[str, float]:
     return row
 
 
-def print_resources(ptx: Path, processor: str) -> None:
-    command: Command = [TOOLKIT / "bin/ptxas", "-v", f"-arch={processor}", ptx, "-o", os.devnull]
-    report = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+def print_resources(compiler: Command, processor: str, folder: str) -> None:
+    ptx = Path(folder, "kernels.ptx")
+    run([*compiler, "-xcuda", "--cuda-device-only", "-S", BENCH / "cuda/kernels.h", "-o", ptx])
+    ptxas = TOOLKIT / "bin/ptxas"
+    report = execute([ptxas, "-v", f"-arch={processor}", ptx, "-o", os.devnull]).stderr
     table = Table(processor, [*REPORTED, "atomics", "mallocs"], label_width=20)
     for kernel in KERNELS:
         for variant in VARIANTS:
             name = f"{kernel}_{variant}"
             table.add(name, figures(name, ptx.read_text(), report))
+
+
+def print_times(compiler: Command, folder: str) -> None:
+    program = Path(folder, "time")
+    libraries = [f"-L{TOOLKIT}/lib64", f"-Wl,-rpath,{TOOLKIT}/lib64", "-lcudart", "-lstdc++", "-lm"]
+    run([*compiler, BENCH / "cuda/time.cu", *libraries, "-o", program])
+    print(run([program]), end="")
 
 
 def main() -> int:
@@ -57,39 +66,11 @@ def main() -> int:
     compiler = [*libad(options.plugin), "-O3", f"--cuda-gpu-arch={options.arch}"]
     compiler += [f"--cuda-path={TOOLKIT}", "-Wno-unknown-cuda-version"]
     with tempfile.TemporaryDirectory() as folder:
-        ptx, program = Path(folder, "kernels.ptx"), Path(folder, "time")
-        try:
-            run(
-                [
-                    *compiler,
-                    "-xcuda",
-                    "--cuda-device-only",
-                    "-S",
-                    BENCH / "cuda/kernels.h",
-                    "-o",
-                    ptx,
-                ]
-            )
-            print_resources(ptx, options.arch)
-            if options.time:
-                libraries = [f"-L{TOOLKIT}/lib64", f"-Wl,-rpath,{TOOLKIT}/lib64", "-lcudart"]
-                run(
-                    [
-                        *compiler,
-                        BENCH / "cuda/time.cu",
-                        *libraries,
-                        "-lstdc++",
-                        "-lm",
-                        "-o",
-                        program,
-                    ]
-                )
-                print(run([program]), end="")
-        except CommandError as error:
-            print(error, file=sys.stderr)
-            return 1
+        print_resources(compiler, options.arch, folder)
+        if options.time:
+            print_times(compiler, folder)
     return 0
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    exit_after(main)

@@ -9,30 +9,12 @@ from collections.abc import Mapping
 from itertools import product
 from pathlib import Path
 
-from record import (
-    Figures,
-    Record,
-    case_name,
-    current_commit,
-    current_cpu,
-    least,
-    load_record,
-    parse_figures,
-)
-from table import Row, Table, summarise
-from toolchain import (
-    ENZYME,
-    FLAGS,
-    OURS,
-    WORKLOADS,
-    Command,
-    CommandError,
-    argument_parser,
-    cpu_seconds,
-    enzyme,
-    libad,
-    run,
-)
+from common.commands import Command, cpu_seconds, run
+from common.figures import Figures, Outcome, best_in_turns, parse_figures
+from common.options import add_names, argument_parser
+from common.record import Record, case_name, current_commit, current_cpu, load_record
+from common.table import Row, Table
+from common.toolchain import ENZYME, FLAGS, OURS, WORKLOADS, compilers
 
 SAVED = "saved"
 
@@ -40,31 +22,19 @@ OWN_COLUMNS = ["scale", "primal us", "gradient us", "/primal", "/hand", "MiB", "
 COMPARED = {"time": "gradient_s", "MiB": "peak_rss_mib", "build": "build_s"}
 
 
-def build_and_run(compiler: Command, source: Path, scale: float) -> Figures:
-    """Raises CommandError if the build fails or the gradient is wrong."""
-    with tempfile.TemporaryDirectory() as folder:
-        program = Path(folder, source.stem)
-        build_s = cpu_seconds([*compiler, *FLAGS, source, "-lm", "-o", program])
-        return {"build_s": build_s} | parse_figures(run([program, str(scale)]))
-
-
 def measure(
-    tools: Mapping[str, Command], source: Path, scale: float, rounds: int
-) -> tuple[dict[str, Figures], dict[str, str]]:
-    """Returns the best figures of the tools that work, and the complaints of the others."""
-    best: dict[str, Figures] = {}
-    failures: dict[str, str] = {}
-    for _, tool in product(range(rounds), tools):
-        if tool in failures:
-            continue
-        try:
-            figures = build_and_run(tools[tool], source, scale)
-        except CommandError as error:
-            failures[tool] = str(error)
-            best.pop(tool, None)
-        else:
-            best[tool] = least(figures, best.get(tool, figures))
-    return best, failures
+    tools: Mapping[str, Command], source: Path, scale: float, options: argparse.Namespace
+) -> Outcome:
+    """Each round builds anew, since that is timed too."""
+    flags = [*FLAGS, f"-DTIMING_SECONDS={options.seconds}"]
+
+    def build_and_run(tool: str) -> Figures:
+        with tempfile.TemporaryDirectory() as folder:
+            program = Path(folder, source.stem)
+            build_s = cpu_seconds([*tools[tool], *flags, source, "-lm", "-o", program])
+            return {"build_s": build_s} | parse_figures(run([program, str(scale)]))
+
+    return best_in_turns(tools, build_and_run, options.rounds)
 
 
 def make_row(ours: Figures, rivals: Mapping[str, Figures]) -> Row:
@@ -83,9 +53,7 @@ def make_row(ours: Figures, rivals: Mapping[str, Figures]) -> Row:
 
 
 def benchmark(options: argparse.Namespace, saved: Record | None) -> Record:
-    compilers = {OURS: libad(options.plugin), ENZYME: enzyme()}
-    timing = f"-DTIMING_SECONDS={options.seconds}"
-    tools = {tool: [*compiler, timing] for tool, compiler in compilers.items() if compiler}
+    tools = compilers(options.plugin)
     rival_names = [name for name, present in [(ENZYME, ENZYME in tools), (SAVED, saved)] if present]
     rival_columns = [f"{rival}/{column}" for rival, column in product(rival_names, COMPARED)]
 
@@ -94,29 +62,26 @@ def benchmark(options: argparse.Namespace, saved: Record | None) -> Record:
     if saved:
         print(f"   saved: {saved}")
     table = Table("workload", OWN_COLUMNS + rival_columns)
-    for scale, workload in product(options.scale, options.workloads or WORKLOADS):
+    for scale, workload in product(options.scale, options.workloads):
         case = case_name(workload, scale)
-        found, failures = measure(tools, WORKLOADS[workload], scale, options.rounds)
-        record.results[case] = found
+        outcome = measure(tools, WORKLOADS[workload], scale, options)
+        found = record.results[case] = outcome.best
         rivals = {tool: figures for tool, figures in found.items() if tool != OURS}
         if saved and (earlier := saved.results.get(case, {}).get(OURS)):
             rivals[SAVED] = earlier
         row = make_row(found[OURS], rivals) if OURS in found else {}
-        table.add(workload, {"scale": scale, **row}, summarise(failures))
+        table.add(workload, {"scale": scale, **row}, outcome.note())
     table.print_geometric_means(["/primal", "/hand", "MiB", "build s", *rival_columns])
     return record
 
 
 def parse_arguments() -> tuple[argparse.Namespace, Record | None]:
-    parser = argument_parser(__doc__, rounds=3)
-    parser.add_argument("workloads", nargs="*", help=f"all by default: {', '.join(WORKLOADS)}")
+    parser = argument_parser(__doc__, rounds=3, seconds=1.5)
+    add_names(parser, "workload", WORKLOADS)
     parser.add_argument("--scale", type=float, nargs="+", default=[1], help="from 0.1 to 100")
-    parser.add_argument("--seconds", type=float, default=1.5, help="of timing in each round")
     parser.add_argument("--save", type=Path, metavar="JSON", help="write this run to a file")
     parser.add_argument("--compare", type=Path, metavar="JSON", help="compare with a saved run")
     options = parser.parse_args()
-    if unknown := [name for name in options.workloads if name not in WORKLOADS]:
-        parser.error(f"no workload named {unknown[0]}; choose from {', '.join(WORKLOADS)}")
     if options.save and not options.save.parent.is_dir():
         parser.error(f"cannot save in {options.save.parent}: no such folder")
     try:

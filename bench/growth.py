@@ -8,8 +8,10 @@ from collections.abc import Callable
 from math import log
 from pathlib import Path
 
-from table import Table
-from toolchain import CLANG, CommandError, argument_parser, fastest_in_turns, libad
+from common.commands import CommandError, fastest_in_turns
+from common.options import argument_parser
+from common.table import Table
+from common.toolchain import CLANG, libad
 
 # Each generator below defines `double model(const double *x, double *w)`.
 DRIVER = """

@@ -4,31 +4,22 @@ gradient. docs/performance.md explains the columns."""
 
 import sys
 
-from driver import Outcome, add_workloads, driver_parser, measure, workload_flag
-from table import Row, Table, summarise
-from toolchain import OURS, WORKLOADS, libad
+from common.driver import driver_parser, measure, times_and_ratio, workload_flag
+from common.options import add_names
+from common.table import Table
+from common.toolchain import WORKLOADS
 
-
-def make_row(outcome: Outcome) -> Row:
-    if OURS not in outcome.best:
-        return {}
-    gradient, product = outcome.best[OURS]["gradient_s"], outcome.best[OURS]["product_s"]
-    return {
-        "gradient us": 1e6 * gradient,
-        "product us": 1e6 * product,
-        "/gradient": product / gradient,
-    }
+COLUMNS = ["gradient us", "product us", "/gradient"]
 
 
 def main() -> int:
     parser = driver_parser(__doc__)
-    add_workloads(parser, list(WORKLOADS))
+    add_names(parser, "workload", WORKLOADS)
     options = parser.parse_args()
-    table = Table("workload", ["gradient us", "product us", "/gradient"])
+    table = Table("workload", COLUMNS)
     for workload in options.workloads:
-        compiler = [*libad(options.plugin), workload_flag(workload)]
-        outcome = measure("hessians", {OURS: compiler}, options)
-        table.add(workload, make_row(outcome), summarise(outcome.failures))
+        outcome = measure("hessians", [workload_flag(workload)], options)
+        table.add(workload, times_and_ratio(outcome, COLUMNS), outcome.note())
     table.print_geometric_means(["/gradient"])
     return 0 if all(table.rows) else 1
 

@@ -9,10 +9,12 @@ import tempfile
 from importlib.util import find_spec
 from pathlib import Path
 
-from driver import Outcome, driver_parser, measure
+from common.commands import CommandError
+from common.driver import driver_parser, measure
+from common.figures import Outcome
+from common.table import Row, Table
+from common.toolchain import OURS
 from networks import Network, networks
-from table import Row, Table, summarise
-from toolchain import OURS, CommandError, libad
 
 JAX = "jax"
 TASKS = ["jacobians", "gradient"]
@@ -28,8 +30,7 @@ def keep_to_one_thread() -> None:
 def compare(network: Network, options: argparse.Namespace) -> Outcome:
     with tempfile.TemporaryDirectory() as folder:
         dump = Path(folder, "arrays")
-        compiler = [*libad(options.plugin), *network.flags()]
-        outcome = measure("jacobians", {OURS: compiler}, options, dump)
+        outcome = measure("jacobians", network.flags(), options, arguments=[dump])
         if OURS in outcome.best and find_spec(JAX):
             import jax_peer
 
@@ -59,7 +60,7 @@ def benchmark(real: str, options: argparse.Namespace) -> bool:
     for network in networks(real):
         outcome = compare(network, options)
         row: Row = {"batch": network.batch, **make_row(outcome)}
-        table.add(str(network), row, summarise(outcome.failures))
+        table.add(str(network), row, outcome.note())
         right &= not outcome.failures
     if ratios:
         table.print_geometric_means(ratios)

@@ -10,9 +10,9 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from common.commands import CommandError
+from common.figures import Figures, least
 from networks import Network
-from record import Figures, least
-from toolchain import CommandError
 
 Array = Any
 Layers = list[tuple[Array, Array]]

@@ -5,19 +5,18 @@ docs/performance.md explains the columns."""
 
 import sys
 
-from driver import driver_parser, measure
-from table import Table, summarise
-from toolchain import ENZYME, OURS, enzyme, libad, positive
+from common.driver import driver_parser, measure
+from common.options import positive
+from common.table import Table
+from common.toolchain import ENZYME, OURS, compilers
 
 
 def main() -> int:
     parser = driver_parser(__doc__)
     parser.add_argument("--points", type=positive, default=1_000_000, help="calls of the law")
     options = parser.parse_args()
-    tools = {OURS: libad(options.plugin), ENZYME: enzyme()}
-    points = f"-DPOINTS={options.points}"
-    compilers = {tool: [*command, points] for tool, command in tools.items() if command}
-    outcome = measure("material", compilers, options)
+    tools = compilers(options.plugin)
+    outcome = measure("material", [f"-DPOINTS={options.points}"], options, tools)
 
     row = {}
     if ours := outcome.best.get(OURS):
@@ -25,8 +24,8 @@ def main() -> int:
         row["/hand"] = ours["derived_s"] / ours["hand_s"]
         if rival := outcome.best.get(ENZYME):
             row["enzyme/time"] = rival["derived_s"] / ours["derived_s"]
-    table = Table("law", ["point ns", "/hand", *(["enzyme/time"] if ENZYME in compilers else [])])
-    table.add("neo-Hooke", row, summarise(outcome.failures))
+    table = Table("law", ["point ns", "/hand", *(["enzyme/time"] if ENZYME in tools else [])])
+    table.add("neo-Hooke", row, outcome.note())
     return 0 if row else 1
 
 

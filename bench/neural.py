@@ -4,8 +4,9 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from record import Figures, parse_figures
-from toolchain import BENCH, FLAGS, Command, libad, run
+from common.commands import Command, run
+from common.figures import Figures, parse_figures
+from common.toolchain import BENCH, FLAGS, libad
 
 ACTIVATIONS = ["identity", "relu", "gelu", "tanh"]
 

@@ -7,8 +7,11 @@ import sys
 import tempfile
 from pathlib import Path
 
-from table import Row, Table
-from toolchain import FLAGS, WORKLOADS, CommandError, argument_parser, libad, positive, run
+from common.commands import CommandError, run
+from common.figures import Figures, best_in_turns, parse_figures
+from common.options import argument_parser, positive
+from common.table import Row, Table
+from common.toolchain import FLAGS, WORKLOADS, libad
 
 PARALLEL = [name for name, source in WORKLOADS.items() if "#pragma omp" in source.read_text()]
 RATIOS = ["/serial", "primal gain", "gain", "share"]
@@ -22,33 +25,31 @@ def build(workload: str, flags: list[str], executable: Path, options: argparse.N
     return executable
 
 
-def time_once(executable: Path, threads: int, scale: float) -> tuple[float, float]:
-    """Seconds for the primal and for the gradient."""
-    settings = [f"OMP_NUM_THREADS={threads}", "OMP_PROC_BIND=spread"]
-    line = run(["env", *settings, executable, str(scale)])
-    fields = dict(field.split("=") for field in line.split()[1:])
-    return float(fields["primal_s"]), float(fields["gradient_s"])
-
-
 def measure(workload: str, folder: Path, options: argparse.Namespace) -> Row:
     serial = build(workload, [], folder / "serial", options)
     parallel = build(workload, ["-fopenmp"], folder / "parallel", options)
-    runs = [(serial, 1), (parallel, 1), (parallel, options.threads)]
-    rounds = [[time_once(*each, options.scale) for each in runs] for _ in range(options.rounds)]
-    columns = list(zip(*rounds, strict=True))
-    primal, gradient = ([min(times[k] for times in column) for column in columns] for k in (0, 1))
-    primal_gain, gain = primal[1] / primal[2], gradient[1] / gradient[2]
-    ratios = [gradient[1] / gradient[0], primal_gain, gain, gain / primal_gain]
-    return {"serial ms": 1e3 * gradient[0], **dict(zip(RATIOS, ratios, strict=True))}
+    runs = {"serial": (serial, 1), "one": (parallel, 1), "several": (parallel, options.threads)}
+
+    def run_once(name: str) -> Figures:
+        executable, threads = runs[name]
+        settings = [f"OMP_NUM_THREADS={threads}", "OMP_PROC_BIND=spread"]
+        return parse_figures(run(["env", *settings, executable, str(options.scale)]))
+
+    best = best_in_turns(runs, run_once, options.rounds).all_best()
+    primal_gain, gain = (
+        best["one"][key] / best["several"][key] for key in ("primal_s", "gradient_s")
+    )
+    serial_s = best["serial"]["gradient_s"]
+    ratios = [best["one"]["gradient_s"] / serial_s, primal_gain, gain, gain / primal_gain]
+    return {"serial ms": 1e3 * serial_s, **dict(zip(RATIOS, ratios, strict=True))}
 
 
 def main() -> int:
-    parser = argument_parser(__doc__, rounds=3)
+    parser = argument_parser(__doc__, rounds=3, seconds=0.5)
     add = parser.add_argument
     add("--workloads", nargs="+", choices=PARALLEL, default=PARALLEL, help="by default all")
     add("--threads", type=positive, default=2, help="how many to compare with one")
     add("--scale", type=float, default=1, help="the size of the problems")
-    add("--seconds", type=float, default=0.5, help="how long each run is timed")
     options = parser.parse_args()
     table = Table("workload", ["serial ms", *RATIOS])
     with tempfile.TemporaryDirectory() as folder:

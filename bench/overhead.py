@@ -2,12 +2,13 @@
 """Measures what the plugin costs a file without entry calls, and checks that it leaves the object
 file unchanged. The files are the workloads with their entry calls switched off."""
 
-import sys
 import tempfile
 from pathlib import Path
 
-from table import Table
-from toolchain import CLANG, WORKLOADS, CommandError, argument_parser, fastest_in_turns, libad
+from common.commands import exit_after, fastest_in_turns
+from common.options import argument_parser
+from common.table import Table
+from common.toolchain import CLANG, WORKLOADS, libad
 
 
 def measure(plugin: Path, source: Path, level: str, rounds: int) -> tuple[float, float, bool]:
@@ -37,7 +38,4 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    try:
-        sys.exit(main())
-    except CommandError as error:
-        sys.exit(str(error))
+    exit_after(main)

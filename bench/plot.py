@@ -9,8 +9,9 @@ from math import ceil, floor, log2
 from pathlib import Path
 from statistics import geometric_mean
 
-from record import Figures, Record, load_record
-from toolchain import ENZYME, OURS
+from common.figures import Figures
+from common.record import Record, load_record
+from common.toolchain import ENZYME, OURS
 
 WIDTH, LEFT, RIGHT, TOP, BOTTOM, ROW = 720, 130, 30, 64, 52, 20
 GREY = "#666"

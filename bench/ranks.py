@@ -3,14 +3,14 @@
 docs/mpi.md explains the columns."""
 
 import argparse
-import os
-import sys
 import tempfile
 from pathlib import Path
 
-from record import Figures, least, parse_figures
-from table import Table
-from toolchain import BENCH, FLAGS, CommandError, argument_parser, libad, positive, run
+from common.commands import exit_after, run
+from common.figures import Figures, best_in_turns, parse_figures
+from common.options import argument_parser, positive
+from common.table import Table
+from common.toolchain import BENCH, FLAGS, libad
 
 # Each has its ranks, and its threads; without any it is built without OpenMP.
 LAYOUTS = {"serial": (1, 0), "1 thread": (1, 1), "2 ranks": (2, 0), "2 threads": (1, 2)}
@@ -22,21 +22,19 @@ LAUNCHER = (
 
 
 def measure(options: argparse.Namespace, folder: str) -> dict[str, Figures]:
-    """The layouts take turns."""
     mpi = run(["pkg-config", "--cflags", "--libs", "ompi-c"]).split()
     build = [*libad(options.plugin), *FLAGS, BENCH / "drivers/heat.c", *mpi, "-lm", "-o"]
     serial, threaded = Path(folder, "serial"), Path(folder, "threaded")
     run([*build, serial])
     run([*build, threaded, "-fopenmp"])
-    best: dict[str, Figures] = {}
-    for layout in [*LAYOUTS] * options.rounds:
+
+    def run_once(layout: str) -> Figures:
         ranks, threads = LAYOUTS[layout]
-        os.environ["OMP_NUM_THREADS"] = str(threads or 1)
-        arguments = [str(options.side), str(options.seconds)]
+        launch = ["env", f"OMP_NUM_THREADS={threads or 1}", *LAUNCHER.split(), "-n", str(ranks)]
         program = threaded if threads else serial
-        figures = parse_figures(run([*LAUNCHER.split(), "-n", str(ranks), program, *arguments]))
-        best[layout] = least(figures, best.get(layout, figures))
-    return best
+        return parse_figures(run([*launch, program, str(options.side), str(options.seconds)]))
+
+    return best_in_turns(LAYOUTS, run_once, options.rounds).all_best()
 
 
 def print_table(best: dict[str, Figures]) -> None:
@@ -52,18 +50,13 @@ def print_table(best: dict[str, Figures]) -> None:
 
 
 def main() -> int:
-    parser = argument_parser(__doc__, rounds=3)
+    parser = argument_parser(__doc__, rounds=3, seconds=0.6)
     parser.add_argument("--side", type=positive, default=256, help="of the plate, in cells")
-    parser.add_argument("--seconds", type=float, default=0.6, help="of timing in each round")
     options = parser.parse_args()
-    try:
-        with tempfile.TemporaryDirectory() as folder:
-            print_table(measure(options, folder))
-    except CommandError as error:
-        print(error, file=sys.stderr)
-        return 1
+    with tempfile.TemporaryDirectory() as folder:
+        print_table(measure(options, folder))
     return 0
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    exit_after(main)

@@ -13,10 +13,12 @@ from dataclasses import asdict, replace
 from importlib.util import find_spec
 from pathlib import Path
 
+from common.commands import CommandError, exit_after, fastest_in_turns
+from common.figures import Figures, best_in_turns, parse_figures
+from common.options import add_names, argument_parser, positive
+from common.table import Row, Table
+from common.toolchain import BENCH, OURS
 from neural import MODELS, STANDARD, Model, Programs, build_command, on_cores
-from record import Figures, least, parse_figures
-from table import Row, Table
-from toolchain import BENCH, CommandError, argument_parser, fastest_in_turns, positive
 
 QUICK = [
     "mlp",
@@ -62,42 +64,41 @@ def check_vgg(programs: Programs, torch: Peer, model: Model, threads: int) -> Fi
 
 
 def compare(
-    programs: Programs, peers: list[Peer], model: Model, threads: int, options: argparse.Namespace
+    programs: Programs,
+    peers: dict[str, Peer],
+    model: Model,
+    threads: int,
+    options: argparse.Namespace,
 ) -> Figures:
-    best: dict[str, Figures] = {}
-    for _ in range(options.rounds):
-        turns = {"libad": programs.run(model, threads, options.seconds)}
-        turns |= {peer.name: peer.measure(model) for peer in peers}
-        best = {tool: least(figures, best.get(tool, figures)) for tool, figures in turns.items()}
-    ours = best.pop("libad")
+    def run_once(tool: str) -> Figures:
+        if tool == OURS:
+            return programs.run(model, threads, options.seconds)
+        return peers[tool].measure(model)
+
+    best = best_in_turns([OURS, *peers], run_once, options.rounds).all_best()
+    ours = best.pop(OURS)
     row = {"loss ms": 1e3 * ours["primal_s"], "gradient ms": 1e3 * ours["gradient_s"]}
     row |= {f"{name} ms": 1e3 * figures["gradient_s"] for name, figures in best.items()}
-    for column, key in ("loss gain", "primal_s"), ("gain", "gradient_s"):
-        if best:
+    if best:
+        for column, key in ("loss gain", "primal_s"), ("gain", "gradient_s"):
             row[column] = min(figures[key] for figures in best.values()) / ours[key]
-    for peer in peers:
-        if peer.name == "torch":
-            checked = check_vgg(programs, peer, model, threads) if model.network == "vgg" else None
-            row["error"] = (checked or best["torch"])["error"]
+    if torch := peers.get("torch"):
+        is_vgg = model.network == "vgg"
+        checked = check_vgg(programs, torch, model, threads) if is_vgg else best["torch"]
+        row["error"] = checked["error"]
     return row
 
 
 def print_times(programs: Programs, threads: int, options: argparse.Namespace) -> bool:
     """Returns whether all gradients agree with PyTorch's."""
-    columns = [
-        "loss ms",
-        "gradient ms",
-        *(f"{name} ms" for name in options.peers),
-        "loss gain",
-        "gain",
-        "error",
-    ]
+    peer_columns = [f"{name} ms" for name in options.peers]
+    columns = ["loss ms", "gradient ms", *peer_columns, "loss gain", "gain", "error"]
     table = Table(f"threads: {threads}", columns, label_width=max(map(len, MODELS)))
     with ExitStack() as stack:
-        peers = [
-            stack.enter_context(Peer(name, threads, options.seconds, programs.gradient))
+        peers = {
+            name: stack.enter_context(Peer(name, threads, options.seconds, programs.gradient))
             for name in options.peers
-        ]
+        }
         for name in options.models:
             row = compare(programs, peers, MODELS[name], threads, options)
             table.add(name, row, "" if agrees(row) else "WRONG")
@@ -133,27 +134,19 @@ def print_build_times(programs: Programs) -> None:
 
 def parse_arguments() -> argparse.Namespace:
     cores = len(os.sched_getaffinity(0))
-    parser = argument_parser(__doc__, rounds=1)
-    parser.add_argument(
-        "models", nargs="*", help=f"a few quick ones by default; of: {', '.join(MODELS)}"
-    )
-    parser.add_argument("--all", action="store_true", help="all of the standard models")
-    parser.add_argument("--seconds", type=float, default=0.2, help="of timing in each round")
-    parser.add_argument(
+    parser = argument_parser(__doc__, rounds=1, seconds=0.2)
+    add_names(parser, "model", MODELS, default="a few quick ones")
+    add = parser.add_argument
+    add("--all", action="store_true", help="all of the standard models")
+    add(
         "--threads",
         type=positive,
         action="append",
         help="repeatable; by default 1, 2, 4 and 8, as far as there are cores",
     )
-    parser.add_argument(
-        "--peer", dest="peers", action="append", choices=PEERS, help="only this one"
-    )
-    parser.add_argument(
-        "--times-only", action="store_true", help="leave out memory and build times"
-    )
+    add("--peer", dest="peers", action="append", choices=PEERS, help="only this one")
+    add("--times-only", action="store_true", help="leave out memory and build times")
     options = parser.parse_args()
-    if unknown := [name for name in options.models if name not in MODELS]:
-        parser.error(f"no model named {unknown[0]}; choose from {', '.join(MODELS)}")
     options.models = options.models or (list(STANDARD) if options.all else QUICK)
     options.peers = options.peers or PEERS
     options.threads = options.threads or [count for count in (1, 2, 4, 8) if count <= cores]
@@ -166,17 +159,13 @@ def main() -> int:
     options = parse_arguments()
     with tempfile.TemporaryDirectory() as folder:
         programs = Programs(options.plugin, Path(folder))
-        try:
-            agreed = [print_times(programs, threads, options) for threads in options.threads]
-            if not options.times_only:
-                names = ["vgg16_32", "vgg16_128"] if options.all else ["vgg16_32"]
-                print_memory(programs, names, max(options.threads))
-                print_build_times(programs)
-        except CommandError as error:
-            print(error, file=sys.stderr)
-            return 1
+        agreed = [print_times(programs, threads, options) for threads in options.threads]
+        if not options.times_only:
+            names = ["vgg16_32", "vgg16_128"] if options.all else ["vgg16_32"]
+            print_memory(programs, names, max(options.threads))
+            print_build_times(programs)
     return 0 if all(agreed) else 1
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    exit_after(main)

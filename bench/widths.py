@@ -5,41 +5,40 @@ sweep of width 8. docs/performance.md explains the columns."""
 import argparse
 import sys
 
-from driver import Outcome, add_workloads, driver_parser, measure, workload_flag
-from table import Row, Table, summarise
-from toolchain import ENZYME, OURS, enzyme, libad
+from common.driver import driver_parser, measure, times_and_ratio, workload_flag
+from common.figures import Outcome
+from common.options import add_names
+from common.table import Row, Table
+from common.toolchain import ENZYME, OURS, compilers
 
 MODES = ["forward", "reverse", "split"]
+COLUMNS = ["8 singles us", "width 8 us", "/singles"]
 
 
 def make_row(outcome: Outcome) -> Row:
-    if OURS not in outcome.best:
-        return {}
-    single, wide = outcome.best[OURS]["single_s"], outcome.best[OURS]["wide_s"]
-    row = {"8 singles us": 1e6 * single, "width 8 us": 1e6 * wide, "/singles": wide / single}
-    if ENZYME in outcome.best:
-        row["enzyme/time"] = outcome.best[ENZYME]["wide_s"] / wide
+    row = times_and_ratio(outcome, COLUMNS)
+    if row and ENZYME in outcome.best:
+        row["enzyme/time"] = outcome.best[ENZYME]["wide_s"] / outcome.best[OURS]["wide_s"]
     return row
 
 
 def benchmark(mode: str, options: argparse.Namespace) -> bool:
     """Prints one mode's table, and returns whether libad was right throughout."""
-    tools = {OURS: libad(options.plugin)}
-    if (rival := enzyme()) and mode != "split":
-        tools[ENZYME] = [*rival, "-fno-crash-diagnostics"]
-    ratios = ["/singles", *(["enzyme/time"] if ENZYME in tools else [])]
-    table = Table(mode, ["8 singles us", "width 8 us", *ratios])
+    tools = compilers(options.plugin)
+    if mode == "split":
+        tools.pop(ENZYME, None)
+    rival_columns = ["enzyme/time"] if ENZYME in tools else []
+    table = Table(mode, COLUMNS + rival_columns)
     for workload in options.workloads:
-        flags = [workload_flag(workload), f"-D{mode.upper()}"]
-        outcome = measure("widths", {tool: [*tools[tool], *flags] for tool in tools}, options)
-        table.add(workload, make_row(outcome), summarise(outcome.failures))
-    table.print_geometric_means(ratios)
+        outcome = measure("widths", [workload_flag(workload), f"-D{mode.upper()}"], options, tools)
+        table.add(workload, make_row(outcome), outcome.note())
+    table.print_geometric_means(["/singles", *rival_columns])
     return all(table.rows)
 
 
 def main() -> int:
     parser = driver_parser(__doc__)
-    add_workloads(parser, ["ba", "brusselator", "lstm", "nbody"])
+    add_names(parser, "workload", ["ba", "brusselator", "lstm", "nbody"])
     parser.add_argument("--only", choices=MODES, help="one mode instead of all")
     options = parser.parse_args()
     right = [benchmark(mode, options) for mode in MODES if options.only in (None, mode)]

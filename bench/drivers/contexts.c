@@ -47,10 +47,10 @@ static int drive(const struct workload *w) {
     at.n = w->setup(1, &at.x);
     at.dx = allocate(at.n, sizeof *at.dx);
     with_shadow();
-    check_differences(w, "with a shadow", at.n, at.x, at.dx);
+    check_differences(w, "gradient with a shadow", at.n, at.x, at.dx);
     time_in_turns(w->name, (struct task){"dup_s", with_shadow},
                   (struct task){"context_s", in_context});
     in_context();
-    check_differences(w, "in a context", at.n, at.x, at.dx);
+    check_differences(w, "gradient in a context", at.n, at.x, at.dx);
     return 0;
 }

@@ -1,4 +1,4 @@
-/* Times a few tasks against each other. */
+/* Times two tasks against each other. */
 #ifndef TURNS_H
 #define TURNS_H
 
@@ -9,7 +9,7 @@ struct task {
     void (*run)(void);
 };
 
-/* Seconds for one call, from a batch that grows until it lasts 10 ms. */
+/* Seconds for one call, from a batch that grows until it lasts BATCH_SECONDS. */
 static double time_task(const struct task *task, long *calls) {
     void (*volatile run)(void) = task->run;
     for (;; *calls *= 2) {
@@ -17,7 +17,7 @@ static double time_task(const struct task *task, long *calls) {
         for (long i = 0; i < *calls; i++)
             run();
         double elapsed = seconds_now() - start;
-        if (elapsed >= 0.01)
+        if (elapsed >= BATCH_SECONDS)
             return elapsed / (double)*calls;
     }
 }

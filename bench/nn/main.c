@@ -50,7 +50,7 @@ static double best_time(void run(void), double seconds) {
     return best;
 }
 
-/* Uniform, with the given deviation. peers.py draws the same. */
+/* Uniform, with the given deviation. neural_peer.py draws the same. */
 static float *drawn(size_t count, uint32_t seed, float deviation) {
     enum { CHUNK = 4096 };
     float *buffer = ad_nn_alloc(count * sizeof *buffer), chunk[CHUNK];

@@ -1,5 +1,5 @@
 /* The networks of the benchmark. Each takes its parameters, in order, from one array, and its loss
- * is the sum of its squared outputs. peers.py has the same networks for PyTorch and JAX. */
+ * is the sum of its squared outputs. neural_peer.py has the same networks for PyTorch and JAX. */
 #include <ad/nn.h>
 #include <math.h>
 

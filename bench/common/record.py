@@ -6,10 +6,9 @@ import re
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from toolchain import BENCH, CommandError, run
-
-# Of one tool on one workload: the fields that harness.h prints, and build_s.
-Figures = dict[str, float]
+from .commands import CommandError, run
+from .figures import Figures
+from .toolchain import BENCH
 
 
 @dataclass
@@ -23,15 +22,6 @@ class Record:
 
     def save(self, path: Path) -> None:
         path.write_text(json.dumps(asdict(self), indent=2) + "\n")
-
-
-def parse_figures(line: str) -> Figures:
-    fields = (field.split("=") for field in line.split()[1:])
-    return {name: float(value) for name, value in fields if value != "-"}
-
-
-def least(first: Figures, second: Figures) -> Figures:
-    return {name: min(value, second[name]) for name, value in first.items()}
 
 
 def case_name(workload: str, scale: float) -> str:

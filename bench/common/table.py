@@ -15,10 +15,6 @@ def cell(value: float | None) -> str:
     return f"{value:.0f}" if value >= 1000 else f"{value:.4g}"
 
 
-def summarise(failures: Mapping[str, str]) -> str:
-    return "; ".join(f"{tool} failed: {why.splitlines()[0]}" for tool, why in failures.items())
-
-
 class Table:
     def __init__(self, title: str, columns: Sequence[str], label_width: int = LABEL_WIDTH) -> None:
         self.columns = columns
