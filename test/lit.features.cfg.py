@@ -1,0 +1,36 @@
+"""The libraries, tools and processor extensions that a test can ask for with REQUIRES."""
+
+import importlib.util
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+
+def links(source, *flags):
+    command = [Path(config.llvm_tools, "clang"), "-xc", "-", "-o", os.devnull, *flags]
+    return subprocess.run(command, input=source.encode(), capture_output=True).returncode == 0
+
+
+def optional_features():
+    empty = "int main(void) {}"
+    cpu = Path("/proc/cpuinfo").read_text().split()
+    found = {
+        "nlopt": links(f"#include <nlopt.h>\n{empty}", "-lnlopt"),
+        "gsl": links(f"#include <gsl/gsl_vector.h>\n{empty}", "-lgsl", "-lgslcblas", "-lm"),
+        "sundials": links(f"#include <cvode/cvode.h>\n{empty}", "-lsundials_cvode"),
+        "gcc": all(map(shutil.which, ["gcc", "g++"])),
+        "scipy": importlib.util.find_spec("scipy") is not None,
+        "openmp": links(f"#include <omp.h>\n{empty}", "-fopenmp"),
+        "adrt": Path(config.plugin).with_name("libadrt.so").exists(),
+        "fashion-mnist": Path("/usr/share/datasets/fashion-mnist").exists()
+        and links(f"#include <zlib.h>\n{empty}", "-lz"),
+        "asan": links(empty, "-fsanitize=address"),
+        "tsan": links(empty, "-fsanitize=thread"),
+        "ubsan": links(empty, "-fsanitize=undefined"),
+        **{extension: extension in cpu for extension in ("avx", "avx2", "avx512f", "fma")},
+    }
+    return {name for name, present in found.items() if present}
+
+
+config.available_features |= optional_features()
