@@ -1,4 +1,4 @@
-# Finds the LLVM to build for: that of AD_LLVM_VERSION, else the C compiler's own, else the newest.
+# Finds an LLVM and its tools: that of AD_LLVM_VERSION, else the C compiler's own, else the newest.
 set(AD_LLVM_VERSIONS 22 19)
 set(AD_LLVM_VERSION "" CACHE STRING "The major version of LLVM to build for: 22 or 19")
 
@@ -34,4 +34,15 @@ if(NOT LLVM_FOUND OR NOT LLVM_VERSION_MAJOR IN_LIST AD_LLVM_VERSIONS)
     "clang-${n} lld-${n} llvm-${n}-dev libclang-${n}-dev libclang-cpp${n}-dev. Elsewhere, set LLVM_DIR.")
 endif()
 message(STATUS "Building libad for LLVM ${LLVM_VERSION}")
+
+# What the cache has from another LLVM would not fit this one.
+if(AD_TOOLS_FOUND_IN AND NOT AD_TOOLS_FOUND_IN STREQUAL LLVM_TOOLS_BINARY_DIR)
+  foreach(entry AD_CLANG AD_LLVM_LINK AD_LLVM_NM AD_CLANG_LIBRARY)
+    unset(${entry} CACHE)
+  endforeach()
+endif()
+set(AD_TOOLS_FOUND_IN ${LLVM_TOOLS_BINARY_DIR} CACHE INTERNAL "")
 find_program(AD_CLANG clang REQUIRED HINTS ${LLVM_TOOLS_BINARY_DIR} NO_DEFAULT_PATH)
+find_program(AD_LLVM_LINK llvm-link REQUIRED HINTS ${LLVM_TOOLS_BINARY_DIR} NO_DEFAULT_PATH)
+find_program(AD_LLVM_NM llvm-nm REQUIRED HINTS ${LLVM_TOOLS_BINARY_DIR} NO_DEFAULT_PATH)
+find_library(AD_CLANG_LIBRARY clang-cpp REQUIRED HINTS ${LLVM_LIBRARY_DIRS} NO_DEFAULT_PATH)

@@ -1,6 +1,5 @@
 # The runtime is one piece of bitcode inside the plugin, and each family of library rules another.
 include(families.cmake)
-find_program(AD_LLVM_LINK llvm-link REQUIRED HINTS ${LLVM_TOOLS_BINARY_DIR} NO_DEFAULT_PATH)
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.c cuda/*.c budget/*.c models/*.c)
 
 foreach(source IN LISTS sources)

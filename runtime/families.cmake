@@ -1,6 +1,5 @@
 # Bitcode for the plugin to carry. It is left unoptimised, since models and rules are differentiated,
 # and the rest is optimised with the program that it is added to.
-find_program(AD_LLVM_NM llvm-nm REQUIRED HINTS ${LLVM_TOOLS_BINARY_DIR} NO_DEFAULT_PATH)
 
 # ad_compile_bitcode(OUTPUT SOURCE [FLAG...])
 function(ad_compile_bitcode output source)

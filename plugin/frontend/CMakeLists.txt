@@ -1,5 +1,3 @@
-find_library(AD_CLANG_LIBRARY clang-cpp REQUIRED HINTS ${LLVM_LIBRARY_DIRS} NO_DEFAULT_PATH)
-
 add_library(ad-clang MODULE
   action.cpp entry.cpp enzyme_calls.cpp enzyme_names.cpp enzyme_rules.cpp kernels.cpp read_arrays.cpp
   read_function.cpp read_groups.cpp read_options.cpp reader.cpp request.cpp shapes.cpp source_lines.cpp
