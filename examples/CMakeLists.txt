@@ -1,4 +1,4 @@
-# `cmake --build BUILD --target examples` builds those whose libraries are installed, as a user would.
+# `cmake --build BUILD --target examples` builds the programs whose libraries are installed.
 add_custom_target(examples)
 
 function(add_example name source)
@@ -13,7 +13,15 @@ function(add_example name source)
   add_dependencies(examples example-${name})
 endfunction()
 
+add_example(implicit implicit.c)
 add_example(pinn train.c)
+
+find_library(AD_NLOPT nlopt)
+if(AD_NLOPT)
+  add_example(pinene fit.c ${AD_NLOPT})
+else()
+  message(STATUS "Leaving out examples/pinene: it needs NLopt (Debian: libnlopt-dev)")
+endif()
 
 find_path(AD_CVODE_HEADERS cvode/cvode.h)
 find_library(AD_CVODE sundials_cvode)
@@ -35,7 +43,10 @@ if(PkgConfig_FOUND)
   pkg_check_modules(AD_MPI QUIET mpi-c)
 endif()
 if(AD_MPI_FOUND)
-  add_example(heat recover.c -fopenmp ${AD_MPI_CFLAGS} ${AD_MPI_LDFLAGS})
+  if(EXISTS ${LLVM_LIBRARY_DIR}/libomp.so)
+    set(threads -fopenmp)
+  endif()
+  add_example(heat recover.c ${threads} ${AD_MPI_CFLAGS} ${AD_MPI_LDFLAGS})
 else()
   message(STATUS "Leaving out examples/heat: it needs MPI (Debian: libopenmpi-dev)")
 endif()

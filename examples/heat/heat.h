@@ -5,6 +5,7 @@
 
 #include <math.h>
 #include <mpi.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -18,6 +19,10 @@ static inline Strip own_strip(int side, int steps, int steps_per_frame) {
     int rank = 0, size = 0;
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
+    if (size > side) {
+        fprintf(stderr, "%d rows are too few for %d ranks\n", side, size);
+        MPI_Abort(MPI_COMM_WORLD, 1);
+    }
     int first = side * rank / size;
     return (Strip){.side = side,
                    .first_row = first,

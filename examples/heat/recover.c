@@ -1,4 +1,4 @@
-/* Recovers the conductivity of a plate from a film of its temperature, on any number of ranks.
+/* Recovers the conductivity of a plate from a film of its temperature, on up to SIDE ranks.
  *
  *     clang-22 -O2 -fopenmp -fplugin=libad.so recover.c $(pkg-config --cflags --libs mpi-c) -lm
  *     mpirun -n 2 ./a.out

@@ -1,5 +1,11 @@
 /* Reads Fashion-MNIST's IDX files. zlib takes them gzipped or not. */
+#ifndef IDX_H
+#define IDX_H
+
+#include "lenet.h"
+
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -79,3 +85,5 @@ static Samples read_samples(const char *folder, const char *set) {
             quit("%s/%s-labels-idx1-ubyte has the label %d", folder, set, samples.labels[i]);
     return samples;
 }
+
+#endif

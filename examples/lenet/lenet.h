@@ -1,4 +1,7 @@
 /* LeNet for images of 28 by 28 pixels, and its cross-entropy. */
+#ifndef LENET_H
+#define LENET_H
+
 #include <ad/nn.h>
 
 enum { SIDE = 28, PIXELS = SIDE * SIDE, CLASSES = 10, ROOM_PER_IMAGE = 24 * 24 * 6 };
@@ -35,3 +38,5 @@ static inline float cross_entropy(const Weights *w, int batch, const float *imag
     ad_shape shape = lenet(w, batch, images, a, b);
     return -ad_nn_dot(a, shape, targets) / batch;
 }
+
+#endif

@@ -3,9 +3,8 @@
  *     clang-22 -O2 -fplugin=build/libad.so examples/lenet/train.c -Lbuild -ladrt -lz -lm -o lenet
  *     ./lenet [FOLDER]
  */
-#include "lenet.h"
-
 #include "idx.h"
+#include "lenet.h"
 
 #include <ad.h>
 #include <math.h>
