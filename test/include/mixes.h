@@ -5,7 +5,10 @@
 
 #include "modes.h"
 
-static const double inner_direction[MAX_INPUTS] = {0.5, -1.25, 0.75, 1.5, -0.25, 1};
+/* No entry is zero, so that each input's derivative counts. */
+static const double inner_direction[MAX_INPUTS] = {
+    0.5,   -1.25,  0.75,  1.5,   -0.25,  1,     -0.5,   1.25,  -0.75,  0.25,  -1.5,   -1,
+    0.625, -1.125, 0.875, 1.375, -0.375, 0.125, -0.625, 1.125, -0.875, 0.375, -1.375, -0.125};
 
 /* Defines f_forward and f_reverse: the slope of `f` along `inner_direction`, by each mode. */
 #define DEFINE_SLOPES(f, n)                                                                        \
