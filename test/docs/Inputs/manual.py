@@ -57,9 +57,8 @@ def run_session(session: str, folder: Path, clang: str, plugin: str) -> Iterator
         run = subprocess.run(f"({command}) 2>&1", shell=True, cwd=folder, stdout=subprocess.PIPE)
         printed = run.stdout.decode()
         pattern = ".*".join(map(re.escape, expected.split("...")))
-        if not re.fullmatch(pattern, printed, re.S) or bool(run.returncode) != (
-            "error:" in expected
-        ):
+        should_fail = "error:" in expected
+        if not re.fullmatch(pattern, printed, re.S) or bool(run.returncode) != should_fail:
             yield f"$ {step}ended with {run.returncode} and printed\n{printed}"
 
 
@@ -115,11 +114,13 @@ def missing_paths(page: Path) -> Iterator[str]:
 def public_names() -> set[str]:
     header = (ROOT / "runtime/include/ad.h").read_text()
     options = (ROOT / "plugin/options.c").read_text()
-    return {
-        *re.findall(r"\b(?:ad|AD)_\w+", header),
-        *re.findall(r"(?:__AD_ENTRY\(|#define )(__ad_\w+)", header),
-        *re.findall(r'\(word, "([\w-]+)', options),
-    }
+    kinds = [
+        re.findall(r"\b(?:ad|AD)_\w+", header),
+        re.findall(r"(?:__AD_ENTRY\(|#define )(__ad_\w+)", header),
+        re.findall(r'\(word, "([\w-]+)', options),
+    ]
+    assert all(kinds), "a pattern no longer fits its source"
+    return {name for kind in kinds for name in kind}
 
 
 def links() -> Iterator[str]:

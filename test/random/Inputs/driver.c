@@ -11,7 +11,8 @@ static void compare(const struct program *p, const struct mode *mode, const char
     for (int i = 0; i < count; i++) {
         if (fabs(got[i] - want[i]) <= p->tolerance)
             continue;
-        printf("%s: %s[%d] is %.12g, expected %.12g\n", mode->name, what, i, got[i], want[i]);
+        printf("%s: %s[%d] is %.12g, expected %.12g, for seed %d\n", mode->name, what, i, got[i],
+               want[i], p->seed);
         mismatches++;
     }
 }
