@@ -184,13 +184,12 @@ static void reverse_instruction(Sweep *sweep, Value instruction) {
     Derivation *derivation = sweep->derivation;
     if (LLVMIsAStoreInst(instruction))
         mark_undo_point(sweep, instruction);
-    if (LLVMIsAReturnInst(instruction) && is_active(derivation->activity, sweep->routine->function))
-        contribute(sweep, operand(instruction, 0),
-                   LLVMGetLastParam(sweep->body->is_combined ? sweep->body->function
-                                                             : sweep->body->reverse));
     if (!has_adjoint(derivation, instruction))
         return;
     switch (operation_of(sweep->program, instruction)) {
+    case OPERATION_RETURN:
+        contribute(sweep, operand(instruction, 0), seed_of(sweep->body));
+        break;
     case OPERATION_LOAD:
         reverse_load(sweep, instruction);
         break;

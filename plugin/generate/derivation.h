@@ -106,6 +106,8 @@ Value build_write_is_varied(Derivation *derivation, Map *known, Value write);
 void describe_bodies(Derivation *derivation);
 void declare_bodies(Derivation *derivation);
 Type adjoints_type(const Derivation *derivation, Value original_function);
+/* The adjoint of an active result, in the function that has the reverse sweep. */
+Value seed_of(const Body *body);
 Value *zero_arguments(const Derivation *derivation, Value function);
 void replace_call(Derivation *derivation, Body *caller, Value call);
 /* Whether the reverse sweep has anything to do for an instruction. */

@@ -23,6 +23,8 @@ bool has_adjoint(const Derivation *derivation, Value instruction) {
         return writes_derivatives(activity, instruction) ||
                (writes_shadow_pointers(activity, instruction) &&
                 is_reused(activity, &access_of(derivation->types, instruction)->written));
+    case OPERATION_RETURN:
+        return is_active(activity, function_of(instruction));
     case OPERATION_ALLOCATE:
         /* Only a tape that serves again would find the adjoints of calloc's zeros. */
         return derivation->request->mode == MODE_AUGMENT && needs_shadow(activity, instruction) &&
@@ -60,11 +62,9 @@ void describe_bodies(Derivation *derivation) {
     mark_certain(derivation, root);
     if (!is_reverse(derivation))
         return;
-    vec_each (instruction, &program->instructions) {
-        Value function = function_of(*instruction);
-        if (is_active(derivation->activity, function) || has_reverse_work(derivation, *instruction))
-            mark_reverse_sweep(derivation, body_of(derivation, function));
-    }
+    vec_each (instruction, &program->instructions)
+        if (has_reverse_work(derivation, *instruction))
+            mark_reverse_sweep(derivation, body_of(derivation, function_of(*instruction)));
     root->is_combined = root->has_reverse_sweep && derivation->request->mode == MODE_REVERSE;
 }
 
@@ -135,6 +135,10 @@ static Types lay_out_parameters(const Derivation *derivation, Body *body) {
 static void add_seed(const Derivation *derivation, Value function, Types *parameters) {
     if (is_active(derivation->activity, function))
         vec_push(derivation->arena, parameters, derivative_type(derivation, result_type(function)));
+}
+
+Value seed_of(const Body *body) {
+    return LLVMGetLastParam(body->is_combined ? body->function : body->reverse);
 }
 
 static Value declare_like(Arena *arena, const Routine *routine, const char *role, Type result,

@@ -165,8 +165,7 @@ static bool trace_from_ends(Search *search) {
     const Loop *parent = search->loop->parent;
     if (!parent)
         return returned_value(sweep->routine) &&
-               trace_from(search, returned_value(sweep->routine),
-                          LLVMGetLastParam(sweep->body->function));
+               trace_from(search, returned_value(sweep->routine), seed_of(sweep->body));
     vec_each (sum, &counting_of(sweep, parent)->sums)
         if (!trace_from(search, incoming_from(sum->phi, parent->latch->block), sum->adjoint))
             return false;
