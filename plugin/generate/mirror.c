@@ -12,6 +12,7 @@ typedef struct {
     Context context;
     Mirror **mirror_of; /* by the index of the block; null while nothing leads there */
     bool *has_work;     /* likewise */
+    Set bypassed;       /* the blocks that some shortcut jumps over */
 } Mirroring;
 
 static Mirror *new_mirror(Mirroring *m, Loop *loop, unsigned step) {
@@ -34,24 +35,25 @@ static Block mirror_block(Mirroring *m, const BlockInfo *info) {
     return m->mirror_of[info->index]->block;
 }
 
-/* The dominator that the reverse sweep can jump to, as there is no work on the way; or null. */
-static BlockInfo *shortcut_from(Mirroring *m, const BlockInfo *info) {
+/* The dominator that the reverse sweep jumps to, as there is no work on the way; or null. */
+static BlockInfo *take_shortcut(Mirroring *m, BlockInfo *info) {
+    Arena *arena = m->sweep->arena;
     BlockInfo *goal = info->dominator;
     while (goal->loop != info->loop)
         goal = goal->dominator;
     Set seen = {0};
-    VEC(const BlockInfo *) pending = {0};
-    vec_push(m->sweep->arena, &pending, info);
-    while (pending.count) {
-        const BlockInfo *next = vec_pop(&pending);
-        vec_each (before, &next->predecessors) {
-            if (*before == goal || !set_add(m->sweep->arena, &seen, *before))
+    BlockInfos way = {0};
+    vec_push(arena, &way, info);
+    for (unsigned i = 0; i < way.count; i++)
+        vec_each (before, &way.at[i]->predecessors) {
+            if (*before == goal || !set_add(arena, &seen, *before))
                 continue;
             if (m->has_work[(*before)->index])
                 return NULL;
-            vec_push(m->sweep->arena, &pending, *before);
+            vec_push(arena, &way, *before);
         }
-    }
+    for (unsigned i = 1; i < way.count; i++)
+        set_add(arena, &m->bypassed, way.at[i]->block);
     return goal;
 }
 
@@ -199,7 +201,7 @@ static void leave_function(Mirroring *m) {
     sweep->body->last_reverse_block = LLVMGetInsertBlock(m->builder);
 }
 
-static void build_mirror(Mirroring *m, const BlockInfo *info) {
+static void build_mirror(Mirroring *m, BlockInfo *info) {
     Sweep *sweep = m->sweep;
     LLVMPositionBuilderAtEnd(m->builder, mirror_block(m, info));
     PhiAdjoints phis = {0};
@@ -218,7 +220,7 @@ static void build_mirror(Mirroring *m, const BlockInfo *info) {
     }
     flush_adjoints(sweep);
     bool is_header = info->loop && info->loop->header == info;
-    BlockInfo *goal = info->dominator && !is_header && !phis.count ? shortcut_from(m, info) : NULL;
+    BlockInfo *goal = info->dominator && !is_header && !phis.count ? take_shortcut(m, info) : NULL;
     if (!info->dominator)
         leave_function(m);
     else if (is_header && is_eager(sweep, info->loop))
@@ -260,12 +262,22 @@ static void build_eager_mirrors(Mirroring *m, const Loop *loop) {
     build_mirrors_of(m, loop);
 }
 
+/* A block may have a mirror on one way back and none on another, so its stores cannot be undone. */
+static void drop_bypassed_markers(const Mirroring *m) {
+    Sweep *sweep = m->sweep;
+    vec_each (store, &sweep->routine->instructions)
+        if (LLVMIsAStoreInst(*store) && set_has(&m->bypassed, block_of(*store)))
+            map_set(sweep->arena, &sweep->marker_of, *store, NULL);
+}
+
 /* Mirrors are built in the order in which they first run, since they hand on their spare slots. */
 void build_reverse_blocks(Sweep *sweep) {
     const Routine *routine = sweep->routine;
-    Mirroring m = {sweep, sweep->builder, sweep->derivation->unit->context,
-                   arena_array(sweep->arena, Mirror *, routine->blocks.count),
-                   arena_array(sweep->arena, bool, routine->blocks.count)};
+    Mirroring m = {.sweep = sweep,
+                   .builder = sweep->builder,
+                   .context = sweep->derivation->unit->context,
+                   .mirror_of = arena_array(sweep->arena, Mirror *, routine->blocks.count),
+                   .has_work = arena_array(sweep->arena, bool, routine->blocks.count)};
     vec_each (instruction, &routine->instructions)
         m.has_work[info_of(sweep->program, block_of(*instruction))->index] |=
             has_reverse_work(sweep->derivation, *instruction);
@@ -275,4 +287,5 @@ void build_reverse_blocks(Sweep *sweep) {
     sweep->body->first_reverse_block = mirror_block(&m, routine->exit);
     LLVMPositionBuilderAtEnd(m.builder, sweep->body->first_reverse_block);
     build_mirrors_of(&m, NULL);
+    drop_bypassed_markers(&m);
 }

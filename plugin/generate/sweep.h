@@ -71,7 +71,7 @@ typedef struct {
     Map pending;       /* adjoints that the current block has not put in their slots yet */
     Values pending_of; /* its keys */
     Set updated_loads; /* whose adjoint is in the shadow already */
-    Map marker_of;     /* by store: where it would be undone */
+    Map marker_of;     /* by store: where it would be undone, if it can be */
     Map store_of;      /* the reverse */
 
     Map shared_reads_of; /* by loop: see threads.h */
