@@ -102,6 +102,11 @@ static void add_operand(Planner *planner, Item *item, Value value) {
         vec_push(planner->sweep->arena, &item->operands, operand);
 }
 
+static void add_operands_of(Planner *planner, Item *item, Value instruction) {
+    for (unsigned i = 0; i < operand_count(instruction); i++)
+        add_operand(planner, item, operand(instruction, i));
+}
+
 static bool can_reload(Planner *planner, Item *item) {
     const Sweep *sweep = planner->sweep;
     const Derivation *derivation = sweep->derivation;
@@ -164,16 +169,17 @@ static bool find_operands(Planner *planner, Item *item) {
     Value value = item->value;
     if (!LLVMIsAInstruction(value) || sweep->derivation->session->options.store_all)
         return false;
+    Value moved = planner->takes_snapshots ? map_get(&sweep->address_in_snapshot, value) : NULL;
     if (induction_step(sweep, value)) {
         add_operand(planner, item, induction_start(sweep, value));
         add_operand(planner, item, induction_step(sweep, value));
-    } else if (planner->takes_snapshots && map_get(&sweep->address_in_snapshot, value)) {
-        add_operand(planner, item, map_get(&sweep->address_in_snapshot, value));
+    } else if (moved) {
+        /* The address itself is no item: to store it would pass for having the snapshot. */
+        add_operands_of(planner, item, moved);
     } else if (LLVMIsAStoreInst(value) || (LLVMIsALoadInst(value) && can_reload(planner, item))) {
         add_operand(planner, item, accessed_pointer(value));
     } else if (is_repeatable(sweep, value)) {
-        for (unsigned i = 0; i < operand_count(value); i++)
-            add_operand(planner, item, operand(value, i));
+        add_operands_of(planner, item, value);
     } else {
         return false;
     }
