@@ -29,7 +29,7 @@ struct Tape {
     char *next, *end;
     Chunk *chunks;      /* the newest first */
     Waiting *waiting;   /* memory that the program has freed, but the reverse sweep still reads */
-    Children *children; /* the tapes of its threads: see team_tapes.c */
+    Children *children; /* the tapes of its threads: see threads/team_tapes.c */
     Children *siblings; /* those of the threads that may run its tasks */
     size_t is_child;
     char *highest;  /* that `next` has been in the newest chunk, before it was rewound */

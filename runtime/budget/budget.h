@@ -9,8 +9,9 @@
 
 #include "runtime/budget/journal.h"
 #include "runtime/budget/outside.h"
+#include "runtime/failure.h"
+#include "runtime/spin.h"
 #include "runtime/tape.h"
-#include "runtime/team.h"
 
 #include <stdlib.h>
 
@@ -128,15 +129,13 @@ static inline Budget *budget_of(const Tape *tape) { return (Budget *)tape->keepe
 
 /* Only the threads of a parallel region meet in a budget. */
 static inline void lock_for(const Tape *tape) {
-    unsigned rounds = 0;
-    while (tape->is_child &&
-           atomic_exchange_explicit(&budget_of(tape)->is_locked, true, memory_order_acquire))
-        wait_a_little(&rounds);
+    if (tape->is_child)
+        take_lock(&budget_of(tape)->is_locked);
 }
 
 static inline void unlock_for(const Tape *tape) {
     if (tape->is_child)
-        atomic_store_explicit(&budget_of(tape)->is_locked, false, memory_order_release);
+        drop_lock(&budget_of(tape)->is_locked);
 }
 
 /* room.c: every byte is counted before it is allocated. */

@@ -1,5 +1,5 @@
-/* Shadows that are found by their primal's address, in the map of runtime/shadow_map.c: those of
- * contexts, and of the memory behind global pointers. Once found, they are shadows like any other. */
+/* The shadows of contexts, and of the memory behind global pointers. They are found by their primal's
+ * address, in the map of runtime/contexts/, and are then shadows like any other. */
 #ifndef AD_PLUGIN_GENERATE_CONTEXTS_MAPPED_H
 #define AD_PLUGIN_GENERATE_CONTEXTS_MAPPED_H
 

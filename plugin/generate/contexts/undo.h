@@ -1,5 +1,5 @@
 /* A forward sweep that puts contexts and globals back as it found them, for the next sweep of a
- * Jacobian. runtime/undo.c is the other side. */
+ * Jacobian. runtime/contexts/undo.c is the other side. */
 #ifndef AD_PLUGIN_GENERATE_CONTEXTS_UNDO_H
 #define AD_PLUGIN_GENERATE_CONTEXTS_UNDO_H
 

@@ -1,9 +1,10 @@
-/* Calls of runtime/sums.c. An outer derivative sees each addition, private or not, as an atomic one. */
+/* Calls of runtime/threads/sums.c. An outer derivative sees each addition, private or not, as an
+ * atomic one. */
 #include "plugin/generate/threads/threads.h"
 
 #include "ir/bridge.h"
 #include "plugin/generate/contexts/mapped.h"
-#include "runtime/sums.h"
+#include "runtime/threads/sums.h"
 
 static Value call_for_type(Derivation *derivation, Builder builder, const char *prefix,
                            Type element, Value *arguments) {

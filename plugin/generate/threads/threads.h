@@ -55,7 +55,7 @@ typedef struct {
 typedef struct {
     VEC(Window *) windows;
     Value must_add_in_place;
-    Value sums; /* the reverse sweep's stack slot for runtime/sums.h */
+    Value sums; /* the reverse sweep's stack slot for runtime/threads/sums.h */
 } SharedReads;
 
 /* Comes before the shadows. Fills `shared_reads_of` and `window_of` of the sweep. */

@@ -1,5 +1,5 @@
 /* A task becomes a team call that may be deferred: see ir/program.h. One with dependences or a false
- * `if` clause is a plain call, as the standard allows. runtime/tasks.c has the parts in C. */
+ * `if` clause is a plain call, as the standard allows. runtime/threads/tasks.c is the rest. */
 #include "plugin/prepare/copy.h"
 
 #include "ir/bridge.h"

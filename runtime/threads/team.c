@@ -1,6 +1,7 @@
-/* Starts teams and tasks. A reverse sweep needs as many threads as its forward sweep had, since they wait for
- * each other. If OpenMP grants fewer, as it may inside another region, plain threads stand in. */
-#include "runtime/team.h"
+/* Starts teams and tasks. A reverse sweep needs as many threads as its forward sweep had, since they
+ * wait for each other. If OpenMP grants fewer, as it may inside another region, plain threads stand
+ * in. */
+#include "runtime/threads/team.h"
 
 #include <stdint.h>
 #include <stdlib.h>
@@ -145,10 +146,10 @@ _Thread_local unsigned __ad_atomics_depth;
 
 void __ad_team_lock(void) {
     if (__ad_atomics_depth++ == 0)
-        take_lock(&__ad_atomics_lock);
+        take_lock(&__ad_atomics_lock.is_taken);
 }
 
 void __ad_team_unlock(void) {
     if (--__ad_atomics_depth == 0)
-        drop_lock(&__ad_atomics_lock);
+        drop_lock(&__ad_atomics_lock.is_taken);
 }

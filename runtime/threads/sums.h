@@ -1,6 +1,6 @@
 /* The private sums of one thread, during the reverse sweep of one loop. */
-#ifndef AD_RUNTIME_SUMS_H
-#define AD_RUNTIME_SUMS_H
+#ifndef AD_RUNTIME_THREADS_SUMS_H
+#define AD_RUNTIME_THREADS_SUMS_H
 
 #include "runtime/tape.h"
 

@@ -1,5 +1,5 @@
 /* Finds stretches and reserves their zones. Each thread keeps some for its next call. */
-#include "runtime/zones.h"
+#include "runtime/contexts/zones.h"
 
 #include "runtime/failure.h"
 #include "runtime/thread_end.h"
@@ -148,7 +148,6 @@ Zone *__ad_zone_open(Zone **spares, const void *primal, size_t width, const Zone
 
 /* Returns the most bytes that its shadows may take by now. */
 static size_t remove_marks(Zone *zone) {
-    enum { BLOCKS_IN_GROUP = 1 << (GROUP_BITS - BLOCK_BITS) };
     size_t used = 0, count = zone->primal.bytes >> GROUP_BITS;
     uint8_t *groups = zone->groups, *end = groups + count;
     for (uint8_t *group = groups; (group = memchr(group, MARKED, (size_t)(end - group)));) {

@@ -1,8 +1,8 @@
 /* Lets a forward sweep put back what it wrote and allocated. */
 #include "runtime/budget/journal.h"
+#include "runtime/contexts/zones.h"
 #include "runtime/failure.h"
 #include "runtime/tape.h"
-#include "runtime/zones.h"
 
 struct Undo {
     Journal journal;

@@ -2,16 +2,16 @@
  *
  * Generated code *claims* a shadow before it writes there, so that the end of the call can put back
  * the zeros. What was never claimed is constant. Any other shadow counts as claimed. */
+#include "runtime/contexts/zones.h"
 #include "runtime/failure.h"
+#include "runtime/spin.h"
 #include "runtime/tape.h"
-#include "runtime/team.h"
-#include "runtime/zones.h"
 
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { BLOCK = 1 << BLOCK_BITS, BLOCKS_IN_GROUP = 1 << (GROUP_BITS - BLOCK_BITS) };
+enum { BLOCK = 1 << BLOCK_BITS };
 /* A scalar is marked where it starts, and may end in the next block. */
 enum { LONGEST_SCALAR = 16 };
 enum { LONGEST_CLEARED_RUN = 1 << 25 };
@@ -20,7 +20,7 @@ struct ShadowMap {
     Zone *zones; /* threads read the list while one adds to it */
     Zone *spares;
     size_t width;
-    bool is_locked;
+    atomic_bool is_locked;
 };
 
 static size_t least(size_t a, size_t b) { return a < b ? a : b; }
@@ -42,16 +42,14 @@ static INLINED inline Zone *zone_for(const ShadowMap *map, const void *primal) {
 }
 
 __attribute__((noinline)) Zone *__ad_map_add_zone(ShadowMap *map, const void *primal) {
-    unsigned rounds = 0;
-    while (__atomic_test_and_set(&map->is_locked, __ATOMIC_ACQUIRE))
-        wait_a_little(&rounds);
+    take_lock(&map->is_locked);
     Zone *zone = zone_for(map, primal);
     if (!zone) {
         zone = __ad_zone_open(&map->spares, primal, map->width, map->zones);
         zone->next = map->zones;
         __atomic_store_n(&map->zones, zone, __ATOMIC_RELEASE);
     }
-    __atomic_clear(&map->is_locked, __ATOMIC_RELEASE);
+    drop_lock(&map->is_locked);
     return zone;
 }
 

@@ -1,6 +1,6 @@
 /* What threads add to shared shadows, in terms of one operation that an outer derivative knows. */
 #include "runtime/reals.h"
-#include "runtime/sums.h"
+#include "runtime/threads/sums.h"
 
 #include <stdint.h>
 

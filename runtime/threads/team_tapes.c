@@ -4,7 +4,7 @@
  * Runs and turns pass through generated code as integers, so that an outer derivative sees no memory
  * in them. */
 #include "runtime/tape.h"
-#include "runtime/team.h"
+#include "runtime/threads/team.h"
 
 #include <stdint.h>
 #include <stdlib.h>

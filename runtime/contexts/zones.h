@@ -3,8 +3,8 @@
  *
  * A stretch ends where the process has nothing to read. No object lies across such an edge, so the
  * shadow of every object is in one piece, whatever its size. */
-#ifndef AD_RUNTIME_ZONES_H
-#define AD_RUNTIME_ZONES_H
+#ifndef AD_RUNTIME_CONTEXTS_ZONES_H
+#define AD_RUNTIME_CONTEXTS_ZONES_H
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -14,6 +14,7 @@
  * by groups, so that a few marks are found quickly. */
 enum { ADDRESS_BITS = 48, STEP_BITS = 26, GROUP_BITS = 18, BLOCK_BITS = 9 };
 enum { STEP_COUNT = 1 << (ADDRESS_BITS - STEP_BITS) };
+enum { BLOCKS_IN_GROUP = 1 << (GROUP_BITS - BLOCK_BITS) };
 
 enum { UNMARKED, MARKED, MARKED_EARLIER /* of a group: its pages are still there */ };
 

@@ -3,9 +3,9 @@
  * A thread that holds every lock is as good as alone, and adds in place.
  *
  * Zeros are never added. They lie where a thread has read nothing, and where another may be writing. */
-#include "runtime/sums.h"
+#include "runtime/threads/sums.h"
 #include "runtime/reals.h"
-#include "runtime/team.h"
+#include "runtime/threads/team.h"
 
 #include <stdint.h>
 
@@ -14,8 +14,8 @@ enum { BLOCK = 128 }; /* the bytes that are added as vectors, unless a zero is a
 
 Lock __ad_tile_locks[LOCKS];
 
-static Lock *lock_of(const void *address) {
-    return &__ad_tile_locks[(uintptr_t)address / TILE % LOCKS];
+static atomic_bool *lock_of(const void *address) {
+    return &__ad_tile_locks[(uintptr_t)address / TILE % LOCKS].is_taken;
 }
 
 typedef void Merge(char *restrict to, const char *restrict from, size_t bytes);
@@ -33,7 +33,7 @@ int __ad_team_hold(void) {
     if (is_alone())
         return COMPANY_NONE;
     for (int i = 0; i < LOCKS; i++)
-        take_lock(&__ad_tile_locks[i]);
+        take_lock(&__ad_tile_locks[i].is_taken);
     __ad_member.company = COMPANY_NONE;
     return (int)company;
 }
@@ -43,7 +43,7 @@ void __ad_team_release(int company) {
         return;
     __ad_member.company = (Company)company;
     for (int i = LOCKS; i-- > 0;)
-        drop_lock(&__ad_tile_locks[i]);
+        drop_lock(&__ad_tile_locks[i].is_taken);
 }
 
 INLINED void __ad_sums_begin(Sums *sums, int must_add_in_place) {
