@@ -16,7 +16,7 @@ static Value clone_for_context(Separator *separator, Value function);
 
 static void separate_callees(Separator *separator, Value function) {
     each_instruction (call, function)
-        if (callee_of(call) && is_private(callee_of(call)))
+        if (private_callee(call))
             bridge_set_callee(call, clone_for_context(separator, callee_of(call)));
 }
 

@@ -33,6 +33,8 @@ void normalise(Unit *unit, Value function);
 /* import.c */
 bool is_private(Value function);
 void make_public(Value function);
+/* Null unless the instruction calls a function of the private copy. */
+Value private_callee(Value instruction);
 /* A private clone of `function`, or null if it cannot have one. */
 Value import_function(Copy *copy, Value function);
 /* Points the direct calls at private clones or models. Returns whether any was left to do. */
@@ -41,6 +43,23 @@ void forget_function(Copy *copy, Value function);
 void drop_unused_functions(Copy *copy);
 /* Calls on the way to `abort` are not differentiated, and so get plain callees. */
 void detach_failing_paths(Copy *copy);
+
+/* functions.c */
+/* A function of another type that takes over the name and the attributes, but no body yet. */
+Value function_like(Value function, Type result, const Types *parameters);
+/* Moves the body, and gives it the leading parameters of `to`. */
+void move_function(Value from, Value to);
+Value build_call_like(Unit *unit, Value call, Value callee, const Values *arguments);
+/* What a `byval` pointer points to, or null. */
+Type by_value_type(Value function_or_call, unsigned index);
+/* An argument for a callee without `byval`: the copy is made here. */
+Value pass_argument(Unit *unit, Value call, unsigned index);
+Value in_new_slot(Builder builder, Value value);
+/* Appends a block and moves the builder there, without a source line. */
+Block open_block(Builder builder, Value function);
+/* If the module lacks the function, it is declared with the types of the arguments. */
+Value build_named_call(Builder builder, const char *name, Type result, Value *arguments,
+                       unsigned count);
 
 /* fixed_pointers.c */
 void fold_fixed_pointers(Arena *arena, Value function);
@@ -71,38 +90,28 @@ void pack_variadic_call(Unit *unit, Value call, Value expanded);
 
 /* signatures.c: structs and vectors pass between functions through memory. */
 void flatten_signatures(Copy *copy);
-/* A function of another type that takes over the name and the attributes, but no body yet. */
-Value function_like(Value function, Type result, const Types *parameters);
-/* Moves the body, and gives it the leading parameters of `to`. */
-void move_function(Value from, Value to);
-Value build_call_like(Unit *unit, Value call, Value callee, const Values *arguments);
-/* What a `byval` pointer points to, or null. */
-Type by_value_type(Value function_or_call, unsigned index);
-/* An argument for a callee without `byval`: the copy is made here. */
-Value pass_argument(Unit *unit, Value call, unsigned index);
 
 /* scalarize.c: structs and vectors are left only around opaque calls. False if there were none. */
 bool scalarize(Unit *unit, Value function);
 
-/* regions.c: OpenMP's parallel regions become team calls. */
+/* openmp/regions.c: OpenMP's parallel regions become team calls. */
 bool import_regions(Copy *copy, Value function, const Set *returning);
 /* The region that a fork starts, or the callee of any other call. */
 Value function_run_by(Value call);
-Value in_new_slot(Builder builder, Value value);
 /* Once the outermost derivative is made. */
 void lower_team_calls(Session *session);
 
-/* captures.c: for the regions that a function starts. */
+/* openmp/captures.c: for the regions that a function starts. */
 void pass_variables_by_value(Unit *unit, Value function);
 
-/* tasks.c: each of the first four stands in for a call of libomp, with the builder before it. */
+/* openmp/tasks.c: each of the first four stands in for a call of libomp, with the builder before it. */
 void start_task(Session *session, Value call);
 void start_task_loop(Session *session, Value call);
 void run_task_now(Session *session, Value call);
 void complete_task(Session *session, Value call);
 void allocate_tasks(Builder builder, Value function);
 
-/* directives.c: the rest of OpenMP. */
+/* openmp/directives.c: the rest of OpenMP. */
 void lower_directives(Session *session, Value function);
 /* Without a cause, unless the call is for a directive that cannot be differentiated. */
 Problem directive_problem(Arena *arena, Value call);

@@ -3,7 +3,6 @@
 #include "plugin/prepare/copy.h"
 
 #include "ir/bridge.h"
-#include "ir/routine.h"
 #include "rules/cxx.h"
 
 /* The library's own handlers recover from a lack of memory, which may as well be an error. */

@@ -18,6 +18,11 @@ static const char model_prefix[] = "__ad_model_";
 bool is_private(Value function) { return has_mark(function, private_mark); }
 void make_public(Value function) { remove_mark(function, private_mark); }
 
+Value private_callee(Value instruction) {
+    Value callee = callee_of(instruction);
+    return callee && is_private(callee) ? callee : NULL;
+}
+
 static Problem find_refusal(const Copy *copy, Value function) {
     each_instruction (instruction, function) {
         Value callee = callee_of(instruction);
@@ -230,8 +235,8 @@ void drop_unused_functions(Copy *copy) {
     vec_push(arena, &used, copy->root);
     for (unsigned i = 0; i < used.count; i++)
         each_instruction (instruction, used.at[i]) {
-            Value callee = callee_of(instruction);
-            if (callee && is_private(callee) && set_add(arena, &seen, callee))
+            Value callee = private_callee(instruction);
+            if (callee && set_add(arena, &seen, callee))
                 vec_push(arena, &used, callee);
         }
     vec_each (function, &copy->functions)
@@ -244,8 +249,8 @@ void drop_unused_functions(Copy *copy) {
 }
 
 static void call_plain_version(Arena *arena, Map *plain_of, Value call) {
-    Value callee = callee_of(call);
-    if (!callee || !is_private(callee))
+    Value callee = private_callee(call);
+    if (!callee)
         return;
     Value plain = map_get(plain_of, callee);
     if (!plain) {

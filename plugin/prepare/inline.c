@@ -37,7 +37,7 @@ static Summary *summary_of(Inliner *inliner, Value function) {
 static Values private_calls(Arena *arena, Value function) {
     Values calls = {0};
     each_instruction (instruction, function)
-        if (callee_of(instruction) && is_private(callee_of(instruction)))
+        if (private_callee(instruction))
             vec_push(arena, &calls, instruction);
     return calls;
 }

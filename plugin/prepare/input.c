@@ -27,6 +27,13 @@ static const BlockRead block_reads[] = {
     {"getrandom", 0, COUNTS_BYTES},
 };
 
+static const BlockRead *block_read_of(const LibraryRule *rule) {
+    for (unsigned i = 0; i < COUNT_OF(block_reads); i++)
+        if (strcmp(rule->name, block_reads[i].name) == 0)
+            return &block_reads[i];
+    return NULL;
+}
+
 static void expand_block_read(Session *session, Value call, const BlockRead *read) {
     Builder builder = session->unit->builder;
     position_after(builder, call);
@@ -45,29 +52,20 @@ static void expand_block_read(Session *session, Value call, const BlockRead *rea
 
 /* The count follows the buffer, or the size of an item if there is one. */
 Value build_bytes_to_read(Builder builder, Value call) {
-    for (const BlockRead *read = block_reads; read < block_reads + COUNT_OF(block_reads); read++) {
-        if (!has_mark(call, WRITES_SPELLED_OUT) ||
-            strcmp(library_rule_for(callee_of(call))->name, read->name) != 0)
-            continue;
-        if (read->item_bytes == COUNTS_BYTES)
-            return operand(call, read->buffer + 1);
-        unsigned item = (unsigned)read->item_bytes;
-        return LLVMBuildMul(builder, operand(call, item), operand(call, item + 1), "");
-    }
-    return NULL;
+    if (!has_mark(call, WRITES_SPELLED_OUT))
+        return NULL;
+    const BlockRead *read = block_read_of(library_rule_for(callee_of(call)));
+    if (read->item_bytes == COUNTS_BYTES)
+        return operand(call, read->buffer + 1);
+    unsigned item = (unsigned)read->item_bytes;
+    return LLVMBuildMul(builder, operand(call, item), operand(call, item + 1), "");
 }
 
 /* Formats: a floating conversion goes to a variable of its own, and from there if it succeeded. */
 
-static const char *constant_text(Value pointer) {
-    Value text = LLVMIsAGlobalVariable(pointer) && LLVMIsGlobalConstant(pointer)
-                     ? LLVMGetInitializer(pointer)
-                     : NULL;
-    if (!text || !LLVMIsAConstantDataArray(text) || !LLVMIsConstantString(text))
-        return NULL;
-    size_t length = 0;
-    const char *characters = LLVMGetAsString(text, &length);
-    return memchr(characters, '\0', length) ? characters : NULL;
+static const char *constant_format(Arena *arena, Value pointer) {
+    bool is_constant = LLVMIsAGlobalVariable(pointer) && LLVMIsGlobalConstant(pointer);
+    return is_constant ? constant_string(arena, pointer) : NULL;
 }
 
 typedef struct {
@@ -117,7 +115,7 @@ static void redirect_conversion(Unit *unit, Value call, unsigned index, Type rea
 }
 
 static void expand_scan(Unit *unit, Value call, unsigned format_index) {
-    const char *format = constant_text(operand(call, format_index));
+    const char *format = constant_format(unit->arena, operand(call, format_index));
     Value sequel = LLVMGetNextInstruction(call);
     for (unsigned index = format_index + 1, counted = 0; format && index < operand_count(call);) {
         Conversion conversion = next_conversion(unit->context, &format);
@@ -140,8 +138,7 @@ void expand_input(Session *session, Value function) {
             continue;
         if (strstr(rule->name, "scanf"))
             expand_scan(session->unit, call, (unsigned)strlen(rule->arguments) - 2);
-        for (unsigned i = 0; i < COUNT_OF(block_reads); i++)
-            if (strcmp(rule->name, block_reads[i].name) == 0)
-                expand_block_read(session, call, &block_reads[i]);
+        else if (block_read_of(rule))
+            expand_block_read(session, call, block_read_of(rule));
     }
 }

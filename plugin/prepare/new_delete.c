@@ -52,12 +52,11 @@ static Value function_for(Unit *unit, Operator wanted) {
     if (!LLVMIsDeclaration(bound))
         return bound;
     LLVMSetLinkage(bound, LLVMInternalLinkage);
-    Builder builder = LLVMCreateBuilderInContext(unit->context);
-    LLVMPositionBuilderAtEnd(builder, LLVMAppendBasicBlockInContext(unit->context, bound, ""));
+    Builder builder = unit->builder;
+    open_block(builder, bound);
     arguments[0] = LLVMGetParam(bound, 0);
     Value call = build_call(builder, real, arguments, count);
     LLVMBuildRet(builder, wanted.allocates ? call : NULL);
-    LLVMDisposeBuilder(builder);
     return bound;
 }
 

@@ -311,7 +311,9 @@ static bool split(Scalarizer *s, Value whole, Value *leaves) {
             *leaves = split_reduction(s, whole, reduction_of(whole));
         else if (is_elementwise(whole))
             split_elementwise(s, whole, leaves);
-        return reduction_of(whole) || is_elementwise(whole);
+        else
+            return false;
+        return true;
     }
 }
 

@@ -18,13 +18,9 @@ void keep_structs_whole(Unit *unit, Value function) {
             !(is_in_local_struct(operand(copy, 0)) || is_in_local_struct(operand(copy, 1))))
             continue;
         Value arguments[] = {operand(copy, 0), operand(copy, 1), operand(copy, 2)};
-        Type pointer = pointer_type(unit->context),
-             parameters[] = {pointer, pointer, LLVMTypeOf(arguments[2])};
-        Value library =
-            declare_function(unit->module, LLVMIsAMemCpyInst(copy) ? "memcpy" : "memmove",
-                             LLVMFunctionType(pointer, parameters, COUNT_OF(parameters), false));
         position_before(unit->builder, copy);
-        build_call(unit->builder, library, arguments, COUNT_OF(arguments));
+        build_named_call(unit->builder, LLVMIsAMemCpyInst(copy) ? "memcpy" : "memmove",
+                         pointer_type(unit->context), arguments, COUNT_OF(arguments));
         LLVMInstructionEraseFromParent(copy);
     }
 }

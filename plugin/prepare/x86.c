@@ -70,11 +70,6 @@ static Value has_sign(const Expansion *e, Value scalar) {
                          LLVMConstNull(bits), "");
 }
 
-static Value call_intrinsic(const Expansion *e, const char *name, Type result, Value *operands,
-                            unsigned count) {
-    return build_intrinsic(e->builder, name, result, operands, count);
-}
-
 /* Arithmetic. */
 
 static Value binary(const Expansion *e, unsigned lane) {
@@ -105,7 +100,7 @@ static Value alternating(const Expansion *e, unsigned lane) {
 
 static Value fused_with(const Expansion *e, unsigned lane, Value addend) {
     Value a = at(e, 0, lane), b = at(e, 1, lane);
-    return call_intrinsic(e, "llvm.fma", e->element, (Value[]){a, b, addend}, 3);
+    return build_intrinsic(e->builder, "llvm.fma", e->element, (Value[]){a, b, addend}, 3);
 }
 
 static Value fused(const Expansion *e, unsigned lane) {
@@ -131,7 +126,7 @@ static Value dot_product(const Expansion *e, unsigned lane) {
 }
 
 static Value root(const Expansion *e, unsigned lane) {
-    return call_intrinsic(e, "llvm.sqrt", e->element, (Value[]){at(e, 0, lane)}, 1);
+    return build_intrinsic(e->builder, "llvm.sqrt", e->element, (Value[]){at(e, 0, lane)}, 1);
 }
 
 static Value reciprocal(const Expansion *e, unsigned lane) {
@@ -232,28 +227,29 @@ static Value masked_load(const Expansion *e) {
     Type type = LLVMTypeOf(e->call);
     Value operands[] = {argument(e, 0), lanes_with_sign(e, argument(e, 1), e->lanes),
                         LLVMConstNull(type)};
-    return call_intrinsic(e, "llvm.masked.load", type, operands, 3);
+    return build_intrinsic(e->builder, "llvm.masked.load", type, operands, 3);
 }
 
 static Value masked_store(const Expansion *e) {
     Value data = argument(e, 2);
     Value operands[] = {data, argument(e, 0), lanes_with_sign(e, argument(e, 1), lanes_of(data))};
-    return call_intrinsic(e, "llvm.masked.store", LLVMTypeOf(e->call), operands, 3);
+    return build_intrinsic(e->builder, "llvm.masked.store", LLVMTypeOf(e->call), operands, 3);
 }
 
 static Value gather(const Expansion *e) {
     unsigned count = indexed_lanes(e, e->call);
     Value others = resized(e, argument(e, 0), count), from = addresses(e, argument(e, 1), count);
     Value operands[] = {from, lanes_with_sign(e, argument(e, 3), count), others};
-    return resized(e, call_intrinsic(e, "llvm.masked.gather", LLVMTypeOf(others), operands, 3),
-                   e->lanes);
+    return resized(
+        e, build_intrinsic(e->builder, "llvm.masked.gather", LLVMTypeOf(others), operands, 3),
+        e->lanes);
 }
 
 static Value scatter(const Expansion *e) {
     unsigned count = indexed_lanes(e, argument(e, 3));
     Value data = resized(e, argument(e, 3), count), to = addresses(e, argument(e, 0), count);
     Value operands[] = {data, to, lanes_with_sign(e, argument(e, 1), count)};
-    return call_intrinsic(e, "llvm.masked.scatter", LLVMTypeOf(e->call), operands, 3);
+    return build_intrinsic(e->builder, "llvm.masked.scatter", LLVMTypeOf(e->call), operands, 3);
 }
 
 /* The first that fits is taken. */

@@ -1,16 +1,9 @@
 /* Arrays of variable length that may outlive a step move to the heap. */
 #include "plugin/prepare/budget/steps.h"
 
-static Value library_call(Unit *unit, const char *name, Type result, Value *arguments,
-                          unsigned count) {
-    Type parameters[2] = {LLVMTypeOf(arguments[0]), LLVMTypeOf(arguments[count - 1])};
-    Type type = LLVMFunctionType(result, parameters, count, false);
-    return build_call(unit->builder, declare_function(unit->module, name, type), arguments, count);
-}
-
 static void free_array(Unit *unit, Value variable) {
     Value array = LLVMBuildLoad2(unit->builder, pointer_type(unit->context), variable, "");
-    library_call(unit, "free", LLVMVoidTypeInContext(unit->context), &array, 1);
+    build_named_call(unit->builder, "free", LLVMVoidTypeInContext(unit->context), &array, 1);
 }
 
 /* Each array lasts until it is declared again, or the function returns. */
@@ -30,7 +23,7 @@ static void move_to_heap(Copy *copy, const Routine *routine, Value alloca) {
     Value count = LLVMBuildIntCast2(builder, operand(alloca, 0), wide, false, "");
     Value arguments[] = {constant_i64(unit->context, LLVMGetAlignment(alloca)),
                          LLVMBuildMul(builder, count, constant_i64(unit->context, element), "")};
-    Value array = library_call(unit, "memalign", pointer, arguments, 2);
+    Value array = build_named_call(builder, "memalign", pointer, arguments, 2);
     runtime_fail_if(&copy->session->runtime, builder, LLVMBuildIsNull(builder, array, ""),
                     describe_problem(unit,
                                      (Problem){alloca, "no memory for this array",

@@ -5,8 +5,8 @@
 static void clone_callees(Copy *copy, Map *clone_of, Value function) {
     Arena *arena = copy->unit->arena;
     each_instruction (call, function) {
-        Value callee = callee_of(call);
-        if (!callee || !is_private(callee))
+        Value callee = private_callee(call);
+        if (!callee)
             continue;
         Value clone = map_get(clone_of, callee);
         if (!clone) {

@@ -3,6 +3,7 @@
 #include "plugin/prepare/budget/steps.h"
 
 #include "ir/bridge.h"
+#include "plugin/prepare/budget/frame.h"
 
 #include <llvm-c/DebugInfo.h>
 
@@ -10,47 +11,22 @@ enum { FINISHED = 0, START = 1, FIRST_LOOP = 2 };
 /* One step runs several iterations of a loop whose body is too short to pay for a step. */
 enum { USUAL_STRIP = 64, LONGEST_STRIP = 256, BUDGET_FOR_AN_ITERATION = 4096 };
 
-/* A member of the frame, and a variable that stands for it within one step. */
-typedef struct {
-    Value value;
-    unsigned member;
-    Value variable;
-} Live;
-
-typedef struct {
-    const Loop *loop;
-    VEC(Live *) alive;
-    Values phis;
-    unsigned first_member; /* for its phis */
-} Cut;
-
 typedef struct {
     Copy *copy;
     Arena *arena;
     Builder builder;
     Context context;
-    const Program *program;
     const Routine *routine;
-    VEC(Cut) cuts;
-    VEC(Live *) lives;
-    Map live_of;
-    Types members; /* where to go on, the parameters, the locals, the result, and what is alive */
-    unsigned result_member;
-    Type frame_type;
-    Value step, frame;
+    Frame layout;
+    Value step, frame; /* the function, and its parameter */
 } Cutter;
 
-static unsigned add_member(Cutter *cutter, Type type) {
-    vec_push(cutter->arena, &cutter->members, type);
-    return cutter->members.count - 1;
-}
-
 static Value member_address(const Cutter *cutter, Value frame, unsigned member) {
-    return LLVMBuildStructGEP2(cutter->builder, cutter->frame_type, frame, member, "");
+    return LLVMBuildStructGEP2(cutter->builder, cutter->layout.type, frame, member, "");
 }
 
 static Value load_member(const Cutter *cutter, Value frame, unsigned member) {
-    return LLVMBuildLoad2(cutter->builder, cutter->members.at[member],
+    return LLVMBuildLoad2(cutter->builder, member_type(cutter->layout.type, member),
                           member_address(cutter, frame, member), "");
 }
 
@@ -62,79 +38,7 @@ static Value place_number(const Cutter *cutter, unsigned place) {
     return LLVMConstInt(LLVMInt32TypeInContext(cutter->context), place, false);
 }
 
-/* What is alive */
-
-static Block block_of_use(Value user, unsigned index) {
-    return LLVMIsAPHINode(user) ? LLVMGetIncomingBlock(user, index) : block_of(user);
-}
-
-/* The last block that uses a value, in the routine's order. One that aborts comes after all. */
-static unsigned last_use(const Cutter *cutter, Value value) {
-    unsigned last = 0;
-    each_use (use, value) {
-        Value user = LLVMGetUser(use);
-        for (unsigned i = 0; i < (unsigned)LLVMGetNumOperands(user); i++) {
-            const BlockInfo *info =
-                operand(user, i) == value ? info_of(cutter->program, block_of_use(user, i)) : NULL;
-            unsigned index = !info ? 0 : info->returns ? info->index : UINT32_MAX;
-            last = index > last ? index : last;
-        }
-    }
-    return last;
-}
-
-static Live *make_live(Cutter *cutter, Value value) {
-    Live *live = map_get(&cutter->live_of, value);
-    if (live)
-        return live;
-    live = arena_new(cutter->arena, Live);
-    *live = (Live){.value = value, .member = add_member(cutter, LLVMTypeOf(value))};
-    map_set(cutter->arena, &cutter->live_of, value, live);
-    vec_push(cutter->arena, &cutter->lives, live);
-    return live;
-}
-
-static void find_cuts_crossed(Cutter *cutter, Value value, const BlockInfo *definition) {
-    unsigned last = last_use(cutter, value);
-    vec_each (cut, &cutter->cuts) {
-        const BlockInfo *header = cut->loop->header;
-        if (definition != header && dominates(definition, header) && last >= header->index)
-            vec_push(cutter->arena, &cut->alive, make_live(cutter, value));
-    }
-}
-
-/* The parameters and the locals come from the root, whether or not they cross a cut. */
-static void lay_out_frame(Cutter *cutter) {
-    const Routine *routine = cutter->routine;
-    add_member(cutter, LLVMInt32TypeInContext(cutter->context));
-    for (unsigned i = 0; i < LLVMCountParams(routine->function); i++) {
-        make_live(cutter, LLVMGetParam(routine->function, i));
-        find_cuts_crossed(cutter, LLVMGetParam(routine->function, i), routine->blocks.at[0]);
-    }
-    vec_each (value, &routine->instructions) {
-        if (is_static_alloca(*value))
-            make_live(cutter, *value);
-        find_cuts_crossed(cutter, *value, info_of(cutter->program, block_of(*value)));
-    }
-    vec_each (cut, &cutter->cuts) {
-        cut->first_member = cutter->members.count;
-        each_instruction_in (phi, cut->loop->header->block)
-            if (LLVMIsAPHINode(phi)) {
-                vec_push(cutter->arena, &cut->phis, phi);
-                add_member(cutter, LLVMTypeOf(phi));
-            }
-    }
-    if (returned_value(routine))
-        cutter->result_member = add_member(cutter, result_type(routine->function));
-    cutter->frame_type =
-        LLVMStructTypeInContext(cutter->context, cutter->members.at, cutter->members.count, false);
-}
-
 /* The step */
-
-static bool comes_from_root(const Live *live) {
-    return LLVMIsAArgument(live->value) || LLVMIsAAllocaInst(live->value);
-}
 
 static void use_variable(Cutter *cutter, const Live *live) {
     Values users = {0};
@@ -175,7 +79,7 @@ static Block append_block(Cutter *cutter) {
 }
 
 static void stop_at(Cutter *cutter, unsigned place) {
-    store_member(cutter, cutter->frame, 0, place_number(cutter, place));
+    store_member(cutter, cutter->frame, PLACE_MEMBER, place_number(cutter, place));
     LLVMBuildRet(cutter->builder, place_number(cutter, place));
 }
 
@@ -252,7 +156,10 @@ static Block cut_loop(Cutter *cutter, const Cut *cut, unsigned place, int64_t st
     return resume;
 }
 
-static int64_t strip_for(const Cutter *cutter, const Request *request) {
+static int64_t strip_for(const Cutter *cutter, const Loop *loop) {
+    const Request *request = cutter->copy->request;
+    if (!has_short_body(cutter, loop))
+        return 1;
     if (cutter->copy->session->options.rerun_all)
         return 2;
     int64_t bytes = 0;
@@ -265,46 +172,44 @@ static int64_t strip_for(const Cutter *cutter, const Request *request) {
 static void finish_at_exit(Cutter *cutter) {
     Value exit = LLVMGetBasicBlockTerminator(cutter->routine->exit->block);
     position_before(cutter->builder, exit);
-    if (cutter->result_member)
-        store_member(cutter, cutter->frame, cutter->result_member, operand(exit, 0));
+    if (cutter->layout.result_member)
+        store_member(cutter, cutter->frame, cutter->layout.result_member, operand(exit, 0));
     stop_at(cutter, FINISHED);
     LLVMInstructionEraseFromParent(exit);
 }
 
-static void build_step(Cutter *cutter, const Request *request) {
+/* Returns the switch that goes to where the last step stopped, so far only to the start. */
+static Value build_dispatch(Cutter *cutter) {
     Builder builder = cutter->builder;
-    Block first = cutter->routine->blocks.at[0]->block;
-    int64_t *strips = arena_array(cutter->arena, int64_t, cutter->cuts.count);
-    for (unsigned i = 0; i < cutter->cuts.count; i++)
-        strips[i] =
-            has_short_body(cutter, cutter->cuts.at[i].loop) ? strip_for(cutter, request) : 1;
-    bridge_move_body(cutter->routine->function, cutter->step);
-    LLVMSetCurrentDebugLocation2(builder, NULL);
-    Block entry = append_block(cutter);
+    Block first = cutter->routine->blocks.at[0]->block, entry = open_block(builder, cutter->step);
     LLVMMoveBasicBlockBefore(entry, first);
-    vec_each (live, &cutter->lives)
+    vec_each (live, &cutter->layout.lives)
         (*live)->variable = LLVMBuildAlloca(builder, LLVMTypeOf((*live)->value), "");
-    Value place = load_member(cutter, cutter->frame, 0);
+    Value place = load_member(cutter, cutter->frame, PLACE_MEMBER);
     Block start = append_block(cutter);
-    vec_each (live, &cutter->lives)
-        if (comes_from_root(*live))
+    vec_each (live, &cutter->layout.lives)
+        if ((*live)->comes_from_root)
             fetch_from_frame(cutter, *live);
     LLVMBuildBr(builder, first);
     LLVMPositionBuilderAtEnd(builder, entry);
-    Value choice = LLVMBuildSwitch(builder, place, start, cutter->cuts.count);
+    return LLVMBuildSwitch(builder, place, start, cutter->layout.cuts.count);
+}
 
-    vec_each (live, &cutter->lives) {
+static void build_step(Cutter *cutter) {
+    int64_t *strips = arena_array(cutter->arena, int64_t, cutter->layout.cuts.count);
+    for (unsigned i = 0; i < cutter->layout.cuts.count; i++)
+        strips[i] = strip_for(cutter, cutter->layout.cuts.at[i].loop);
+    bridge_move_body(cutter->routine->function, cutter->step);
+    Value choice = build_dispatch(cutter);
+    vec_each (live, &cutter->layout.lives) {
         use_variable(cutter, *live);
-        if (!comes_from_root(*live))
+        if (!(*live)->comes_from_root)
             keep_in_frame(cutter, *live);
     }
     finish_at_exit(cutter);
-    /* Cutting replaces the header's phis, so the list of what is alive must not be used after. */
-    vec_each (live, &cutter->lives)
-        (*live)->value = comes_from_root(*live) ? (*live)->value : NULL;
-    for (unsigned i = 0; i < cutter->cuts.count; i++)
+    for (unsigned i = 0; i < cutter->layout.cuts.count; i++)
         LLVMAddCase(choice, place_number(cutter, FIRST_LOOP + i),
-                    cut_loop(cutter, &cutter->cuts.at[i], FIRST_LOOP + i, strips[i]));
+                    cut_loop(cutter, &cutter->layout.cuts.at[i], FIRST_LOOP + i, strips[i]));
 }
 
 /* The functions around it */
@@ -316,21 +221,14 @@ static Value add_function(Cutter *cutter, Type result) {
     return function;
 }
 
-static Block begin_block(Cutter *cutter, Value function) {
-    Block block = LLVMAppendBasicBlockInContext(cutter->context, function, "");
-    LLVMPositionBuilderAtEnd(cutter->builder, block);
-    LLVMSetCurrentDebugLocation2(cutter->builder, NULL);
-    return block;
-}
-
 static Value build_run(Cutter *cutter) {
     Builder builder = cutter->builder;
     Value run = add_function(cutter, LLVMVoidTypeInContext(cutter->context));
     add_mark(run, RUNS_STEPS, "");
-    Block entry = begin_block(cutter, run), loop = begin_block(cutter, run);
+    Block entry = open_block(builder, run), loop = open_block(builder, run);
     Value place = build_call(builder, cutter->step, (Value[]){LLVMGetParam(run, 0)}, 1);
     Value goes_on = LLVMBuildIsNotNull(builder, place, "");
-    Block exit = begin_block(cutter, run);
+    Block exit = open_block(builder, run);
     LLVMBuildRetVoid(builder);
     LLVMPositionBuilderAtEnd(builder, loop);
     LLVMBuildCondBr(builder, goes_on, loop, exit);
@@ -341,22 +239,23 @@ static Value build_run(Cutter *cutter) {
 
 static void build_root(Cutter *cutter, Value run) {
     Builder builder = cutter->builder;
-    begin_block(cutter, cutter->copy->root);
-    Value frame = LLVMBuildAlloca(builder, cutter->frame_type, "frame");
-    store_member(cutter, frame, 0, place_number(cutter, START));
-    vec_each (live, &cutter->lives) {
+    open_block(builder, cutter->copy->root);
+    Value frame = LLVMBuildAlloca(builder, cutter->layout.type, "frame");
+    store_member(cutter, frame, PLACE_MEMBER, place_number(cutter, START));
+    vec_each (live, &cutter->layout.lives) {
+        if (!(*live)->comes_from_root)
+            continue;
         Value value = (*live)->value;
         if (LLVMIsAAllocaInst(value)) {
             LLVMInstructionRemoveFromParent(value);
             LLVMInstructionSetDebugLoc(value, NULL);
             LLVMInsertIntoBuilderWithName(builder, value, "");
         }
-        if (value)
-            store_member(cutter, frame, (*live)->member, value);
+        store_member(cutter, frame, (*live)->member, value);
     }
     build_call(builder, run, &frame, 1);
-    if (cutter->result_member)
-        LLVMBuildRet(builder, load_member(cutter, frame, cutter->result_member));
+    if (cutter->layout.result_member)
+        LLVMBuildRet(builder, load_member(cutter, frame, cutter->layout.result_member));
     else
         LLVMBuildRetVoid(builder);
 }
@@ -379,16 +278,15 @@ void cut_into_steps(Copy *copy, const Program *analysed) {
         normalise(unit, copy->root);
     } while (move_arrays_to_heap(copy));
     const Program *program = program_build(unit, copy->root, is_private);
-    Cutter cutter = {copy,          unit->arena, unit->builder,
-                     unit->context, program,     .routine = program_root(program)};
-    Set time_loops = find_time_loops(program);
-    vec_each (loop, &cutter.routine->loops)
-        if (set_has(&time_loops, *loop))
-            vec_push(unit->arena, &cutter.cuts, (Cut){.loop = *loop});
-    lay_out_frame(&cutter);
+    Cutter cutter = {.copy = copy,
+                     .arena = unit->arena,
+                     .builder = unit->builder,
+                     .context = unit->context,
+                     .routine = program_root(program),
+                     .layout = lay_out_frame(program)};
     cutter.step = add_function(&cutter, LLVMInt32TypeInContext(unit->context));
     cutter.frame = LLVMGetParam(cutter.step, 0);
-    build_step(&cutter, copy->request);
+    build_step(&cutter);
     build_root(&cutter, build_run(&cutter));
     run_passes(cutter.step, "sroa,adce");
     normalise(unit, cutter.step);

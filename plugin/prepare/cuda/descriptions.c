@@ -1,3 +1,4 @@
+/* Reads the descriptions of kernels that the front end leaves in a module. */
 #include "plugin/prepare/cuda/kernels.h"
 
 #include "ir/bridge.h"

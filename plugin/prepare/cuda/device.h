@@ -1,4 +1,4 @@
-/* The private copy of device code. For a module of the host these do nothing. */
+/* The private copy of device code. */
 #ifndef AD_PLUGIN_PREPARE_CUDA_DEVICE_H
 #define AD_PLUGIN_PREPARE_CUDA_DEVICE_H
 
@@ -11,7 +11,7 @@ static inline bool is_derived_kernel(const Request *request) {
 }
 
 void lower_device_calls(Session *session, Value clone);
-/* Once all is inlined. */
+/* Once all is inlined. This and the next do nothing to code of the host. */
 void settle_device_code(Session *session, const Request *request, Value function);
 /* The planner knows where a value is needed only to the block. */
 void split_at_barriers(Unit *unit, Value function);

@@ -9,9 +9,7 @@ static Value open_function(Unit *unit, Value kernel, const Types *parameters, co
     Value function = function_like(kernel, LLVMVoidTypeInContext(unit->context), parameters);
     const char *name = arena_format(unit->arena, "%s%s", name_of(kernel), suffix);
     LLVMSetValueName2(function, name, strlen(name));
-    LLVMPositionBuilderAtEnd(unit->builder,
-                             LLVMAppendBasicBlockInContext(unit->context, function, ""));
-    LLVMSetCurrentDebugLocation2(unit->builder, NULL);
+    open_block(unit->builder, function);
     return function;
 }
 

@@ -17,8 +17,8 @@ typedef struct {
     LeafKind kind;
     unsigned parameter, offset;
     Type type;
-    const char *element,
-        *shape; /* of a pointer: suffixes for the words of a rule and of a request */
+    /* Of a pointer: suffixes for the words of a rule and of a request. */
+    const char *element, *shape;
 } Leaf;
 
 typedef struct {

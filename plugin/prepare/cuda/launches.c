@@ -2,6 +2,7 @@
  * configuration. The rule's functions pack them for those of runtime/cuda/launch.c. */
 #include "plugin/prepare/cuda/kernels.h"
 
+#include "plugin/prepare/copy.h"
 #include "plugin/user_rules.h"
 
 enum { DESCRIPTION_FIELD = 5 };
@@ -65,9 +66,7 @@ static Value open_function(const Launch *launch, Form form) {
         unit->module, arena_format(unit->arena, "%s.launch", launch->description.name),
         LLVMFunctionType(result, types.at, types.count, false));
     LLVMSetLinkage(function, LLVMInternalLinkage);
-    LLVMPositionBuilderAtEnd(unit->builder,
-                             LLVMAppendBasicBlockInContext(unit->context, function, ""));
-    LLVMSetCurrentDebugLocation2(unit->builder, NULL);
+    open_block(unit->builder, function);
     return function;
 }
 

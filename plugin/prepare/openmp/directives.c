@@ -10,10 +10,7 @@ static Value last_operand(Value call) { return operand(call, operand_count(call)
 
 static void call_with_lock_of(Builder builder, const char *name, Value call) {
     Value arguments[] = {operand(call, LOCATION), operand(call, THREAD), last_operand(call)};
-    Type parameters[] = {LLVMTypeOf(arguments[0]), LLVMTypeOf(arguments[1]),
-                         LLVMTypeOf(arguments[2])};
-    Type type = LLVMFunctionType(LLVMVoidTypeInContext(context_of(call)), parameters, 3, false);
-    build_call(builder, declare_function(module_of(call), name, type), arguments, 3);
+    build_named_call(builder, name, LLVMVoidTypeInContext(context_of(call)), arguments, 3);
 }
 
 /* Of the ways that clang prepares, each thread takes the first: to add its part under a lock. */

@@ -40,41 +40,29 @@ static Value pushed_count(Arena *arena, Value from, Set *seen) {
     return NULL;
 }
 
-static Value call_libomp(Builder builder, const char *name, Value argument) {
-    Context context = builder_context(builder);
-    Type parameter = pointer_type(context);
-    Type type =
-        LLVMFunctionType(LLVMInt32TypeInContext(context), &parameter, argument != NULL, false);
-    return build_call(builder, declare_function(builder_module(builder), name, type), &argument,
-                      argument != NULL);
-}
-
 static Value build_size_wanted(Unit *unit, Value start) {
+    Type size = LLVMInt32TypeInContext(unit->context);
     if (is_serial_start(start))
-        return LLVMConstInt(LLVMInt32TypeInContext(unit->context), 1, false);
+        return LLVMConstInt(size, 1, false);
     Value count = pushed_count(unit->arena, start, &(Set){0});
-    return count ? count : call_libomp(unit->builder, "omp_get_max_threads", NULL);
-}
-
-Value in_new_slot(Builder builder, Value value) {
-    Value slot = build_entry_alloca(builder, LLVMTypeOf(value));
-    LLVMBuildStore(builder, value, slot);
-    return slot;
+    return count ? count : build_named_call(unit->builder, "omp_get_max_threads", size, NULL, 0);
 }
 
 /* Takes over the body of a region's private clone. */
 static Value make_team_function(Copy *copy, Value region, Value location) {
     Unit *unit = copy->unit;
     Builder builder = unit->builder;
+    Type integer = LLVMInt32TypeInContext(unit->context);
     Types parameters = {0};
-    vec_push(unit->arena, &parameters, LLVMInt32TypeInContext(unit->context));
+    vec_push(unit->arena, &parameters, integer);
     for (unsigned i = NUMBER_PARAMETERS; i < LLVMCountParams(region); i++)
         vec_push(unit->arena, &parameters, pointer_type(unit->context));
     Value function = function_like(region, result_type(region), &parameters);
     bridge_move_body(region, function);
 
     position_at_entry(builder, function);
-    Value number = in_new_slot(builder, call_libomp(builder, "__kmpc_global_thread_num", location));
+    Value number = in_new_slot(
+        builder, build_named_call(builder, "__kmpc_global_thread_num", integer, &location, 1));
     for (unsigned i = 0; i < LLVMCountParams(region); i++) {
         Value old = LLVMGetParam(region, i);
         Value passed = i < NUMBER_PARAMETERS ? number : LLVMGetParam(function, i - 1);
@@ -133,8 +121,8 @@ bool import_regions(Copy *copy, Value function, const Set *returning) {
 static Value build_thread_start(Unit *unit, Value callee, Type packed) {
     Types parameters = {(Type[]){pointer_type(unit->context)}, 1, 1};
     Value start = function_like(callee, LLVMVoidTypeInContext(unit->context), &parameters);
-    Builder builder = LLVMCreateBuilderInContext(unit->context);
-    LLVMPositionBuilderAtEnd(builder, LLVMAppendBasicBlockInContext(unit->context, start, ""));
+    Builder builder = unit->builder;
+    open_block(builder, start);
     unsigned count = member_count(packed);
     Value *arguments = arena_array(unit->arena, Value, count);
     for (unsigned i = 0; i < count; i++)
@@ -143,7 +131,6 @@ static Value build_thread_start(Unit *unit, Value callee, Type packed) {
                            LLVMBuildStructGEP2(builder, packed, LLVMGetParam(start, 0), i, ""), "");
     build_call(builder, callee, arguments, count);
     LLVMBuildRetVoid(builder);
-    LLVMDisposeBuilder(builder);
     return start;
 }
 
@@ -154,12 +141,12 @@ static void lower_team_call(Session *session, Value call) {
     for (unsigned i = 0; i < operand_count(call); i++)
         vec_push(unit->arena, &members, LLVMTypeOf(operand(call, i)));
     Type packed = LLVMStructTypeInContext(unit->context, members.at, members.count, false);
+    Value start = build_thread_start(unit, callee_of(call), packed);
     position_before(builder, call);
     Value data = build_entry_alloca(builder, packed);
     for (unsigned i = 0; i < members.count; i++)
         LLVMBuildStore(builder, operand(call, i),
                        LLVMBuildStructGEP2(builder, packed, data, i, ""));
-    Value start = build_thread_start(unit, callee_of(call), packed);
     Value bytes = constant_i64(unit->context, allocated_bytes(unit->module, packed));
     Value is_exact =
         constant_i64(unit->context, strcmp(mark_of(call, TEAM_MARK), TEAM_IS_EXACT) == 0);

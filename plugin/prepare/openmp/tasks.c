@@ -22,8 +22,7 @@ static Value open_function(Builder builder, Value allocation, bool is_team) {
                       &(Types){types + !is_team, COUNT_OF(types) - !is_team, COUNT_OF(types)});
     const char *name = name_of(function_of(allocation));
     LLVMSetValueName2(function, name, strlen(name));
-    LLVMPositionBuilderAtEnd(builder, LLVMAppendBasicBlockInContext(context, function, ""));
-    LLVMSetCurrentDebugLocation2(builder, NULL);
+    open_block(builder, function);
     return function;
 }
 
@@ -114,10 +113,7 @@ void complete_task(Session *session, Value call) {
 }
 
 static Value build_malloc(Builder builder, Value bytes) {
-    Type size = LLVMTypeOf(bytes),
-         type = LLVMFunctionType(pointer_type(context_of(bytes)), &size, 1, false);
-    return build_call(builder, declare_function(builder_module(builder), "malloc", type), &bytes,
-                      1);
+    return build_named_call(builder, "malloc", pointer_type(context_of(bytes)), &bytes, 1);
 }
 
 void allocate_tasks(Builder builder, Value function) {

@@ -1,0 +1,82 @@
+/* Builds the functions and calls that take the place of the program's own. */
+#include "plugin/prepare/copy.h"
+
+#include "ir/bridge.h"
+
+static void copy_function_attributes(Value from, Value to) {
+    bool is_call = LLVMIsACallInst(from);
+    unsigned count = (is_call ? LLVMGetCallSiteAttributeCount
+                              : LLVMGetAttributeCountAtIndex)(from, LLVMAttributeFunctionIndex);
+    LLVMAttributeRef attributes[count + 1];
+    (is_call ? LLVMGetCallSiteAttributes
+             : LLVMGetAttributesAtIndex)(from, LLVMAttributeFunctionIndex, attributes);
+    for (unsigned i = 0; i < count; i++)
+        (is_call ? LLVMAddCallSiteAttribute
+                 : LLVMAddAttributeAtIndex)(to, LLVMAttributeFunctionIndex, attributes[i]);
+    /* These speak of the old parameters and effects. */
+    remove_attribute(to, LLVMAttributeFunctionIndex, "allocsize");
+    remove_attribute(to, LLVMAttributeFunctionIndex, "allockind");
+    remove_attribute(to, LLVMAttributeFunctionIndex, "memory");
+}
+
+Value function_like(Value function, Type result, const Types *parameters) {
+    Type type = LLVMFunctionType(result, parameters->at, parameters->count, false);
+    Value like = LLVMAddFunction(module_of(function), name_of(function), type);
+    LLVMSetLinkage(like, LLVMInternalLinkage);
+    copy_function_attributes(function, like);
+    return like;
+}
+
+void move_function(Value from, Value to) {
+    bridge_move_body(from, to);
+    for (unsigned i = 0; i < LLVMCountParams(from); i++)
+        LLVMReplaceAllUsesWith(LLVMGetParam(from, i), LLVMGetParam(to, i));
+}
+
+Value build_call_like(Unit *unit, Value call, Value callee, const Values *arguments) {
+    Value like = build_call(unit->builder, callee, arguments->at, arguments->count);
+    copy_function_attributes(call, like);
+    return like;
+}
+
+Type by_value_type(Value function_or_call, unsigned index) {
+    unsigned kind = LLVMGetEnumAttributeKindForName("byval", strlen("byval"));
+    LLVMAttributeRef attribute = (LLVMIsACallInst(function_or_call) ? LLVMGetCallSiteEnumAttribute
+                                                                    : LLVMGetEnumAttributeAtIndex)(
+        function_or_call, index + 1, kind);
+    return attribute ? LLVMGetTypeAttributeValue(attribute) : NULL;
+}
+
+Value pass_argument(Unit *unit, Value call, unsigned index) {
+    Type type = by_value_type(call, index);
+    if (!type)
+        return operand(call, index);
+    Value copy = build_entry_alloca(unit->builder, type);
+    LLVMSetAlignment(copy, 64);
+    LLVMBuildMemCpy(unit->builder, copy, 1, operand(call, index), 1,
+                    constant_i64(unit->context, allocated_bytes(unit->module, type)));
+    return copy;
+}
+
+Value in_new_slot(Builder builder, Value value) {
+    Value slot = build_entry_alloca(builder, LLVMTypeOf(value));
+    LLVMBuildStore(builder, value, slot);
+    return slot;
+}
+
+Block open_block(Builder builder, Value function) {
+    Block block = LLVMAppendBasicBlockInContext(context_of(function), function, "");
+    LLVMPositionBuilderAtEnd(builder, block);
+    LLVMSetCurrentDebugLocation2(builder, NULL);
+    return block;
+}
+
+Value build_named_call(Builder builder, const char *name, Type result, Value *arguments,
+                       unsigned count) {
+    Type parameters[count + 1];
+    for (unsigned i = 0; i < count; i++)
+        parameters[i] = LLVMTypeOf(arguments[i]);
+    Type type = LLVMFunctionType(result, parameters, count, false);
+    Value function = declare_function(builder_module(builder), name, type);
+    return build_call(builder, function, arguments, count);
+}
