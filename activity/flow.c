@@ -156,6 +156,46 @@ static void spread(Arena *arena, FlowNodes pending, bool forwards) {
     }
 }
 
+/* Where derivatives enter the graph, and where they leave it. */
+typedef struct {
+    FlowNodes inputs, outputs;
+} Ends;
+
+static void add_both_ends(Arena *arena, Ends *ends, FlowNode *node) {
+    vec_push(arena, &ends->inputs, node);
+    vec_push(arena, &ends->outputs, node);
+}
+
+static void add_ends_in_memory(Activity *activity, Ends *ends) {
+    vec_each (entry, &activity->types->memory.cells) {
+        const Cell *cell = *entry;
+        if (!caller_sees_shadow(cell->object))
+            continue;
+        if (may_hold_floats(cell))
+            vec_push(activity->arena, &ends->inputs, &activity->read[cell->id]);
+        if (caller_expects_floats(cell) || cell_held(cell) & KIND_UNKNOWN)
+            vec_push(activity->arena, &ends->outputs, &activity->written[cell->id]);
+    }
+    if (activity->is_context_seen)
+        add_both_ends(activity->arena, ends, &activity->mapped);
+}
+
+static Ends find_ends(Activity *activity) {
+    Arena *arena = activity->arena;
+    Ends ends = {0};
+    add_ends_in_memory(activity, &ends);
+    vec_each (call, &activity->program->instructions)
+        if (is_remote_call(*call))
+            add_both_ends(arena, &ends, node_of_call(activity, *call));
+    Value root = program_root(activity->program)->function;
+    for (unsigned i = 0; i < LLVMCountParams(root); i++)
+        if (activity->types->inputs[i].is_active)
+            vec_push(arena, &ends.inputs, node_for(activity, LLVMGetParam(root, i)));
+    if (is_float(result_type(root)))
+        vec_push(arena, &ends.outputs, node_for(activity, root));
+    return ends;
+}
+
 void find_flow(Activity *activity) {
     Arena *arena = activity->arena;
     const Cells *cells = &activity->types->memory.cells;
@@ -163,36 +203,11 @@ void find_flow(Activity *activity) {
     activity->written = arena_array(arena, FlowNode, cells->count);
     vec_each (instruction, &activity->program->instructions)
         connect_instruction(activity, *instruction);
-
-    FlowNodes inputs = {0}, outputs = {0};
-    vec_each (entry, cells) {
-        const Cell *cell = *entry;
-        connect_cells(activity, cell);
-        if (!caller_sees_shadow(cell->object))
-            continue;
-        if (may_hold_floats(cell))
-            vec_push(arena, &inputs, &activity->read[cell->id]);
-        if (caller_expects_floats(cell) || cell_held(cell) & KIND_UNKNOWN)
-            vec_push(arena, &outputs, &activity->written[cell->id]);
-    }
-    vec_each (call, &activity->program->instructions)
-        if (is_remote_call(*call)) {
-            FlowNode *node = map_get(&activity->node_of, access_of(activity->types, *call));
-            vec_push(arena, &inputs, node);
-            vec_push(arena, &outputs, node);
-        }
-    Value root = program_root(activity->program)->function;
-    for (unsigned i = 0; i < LLVMCountParams(root); i++)
-        if (activity->types->inputs[i].is_active)
-            vec_push(arena, &inputs, node_for(activity, LLVMGetParam(root, i)));
-    if (activity->is_context_seen) {
-        vec_push(arena, &inputs, &activity->mapped);
-        vec_push(arena, &outputs, &activity->mapped);
-    }
-    if (is_float(result_type(root)))
-        vec_push(arena, &outputs, node_for(activity, root));
-    spread(arena, inputs, true);
-    spread(arena, outputs, false);
+    vec_each (cell, cells)
+        connect_cells(activity, *cell);
+    Ends ends = find_ends(activity);
+    spread(arena, ends.inputs, true);
+    spread(arena, ends.outputs, false);
 }
 
 bool is_varied(const Activity *activity, Value value) {
@@ -208,6 +223,10 @@ bool is_useful(const Activity *activity, Value value) {
 bool is_active(const Activity *activity, Value value) {
     const FlowNode *node = map_get(&activity->node_of, value);
     return node && node->varied && node->useful;
+}
+
+FlowNode *node_of_call(const Activity *activity, Value call) {
+    return map_get(&activity->node_of, access_of(activity->types, call));
 }
 
 bool writes_varied(const Activity *activity, Value instruction) {

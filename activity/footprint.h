@@ -20,6 +20,13 @@ typedef struct {
 typedef VEC(Footprint) Footprints;
 
 typedef struct {
+    Value access;
+    Footprint footprint;
+} Visit;
+
+typedef VEC(Visit) Visits;
+
+typedef struct {
     const Program *program;
     BridgeFlow *flow;
     const Loop *scope;  /* of which one iteration is looked at */

@@ -7,9 +7,8 @@
 #include "ir/bridge.h"
 
 typedef struct {
-    Value
-        obstacle; /* an instruction through which derivatives may pass on; null if there is none */
-    Set carried;  /* objects without derivatives that the loop writes, and that are read again */
+    Value obstacle; /* an instruction through which derivatives may pass on, or null */
+    Set carried;    /* objects without derivatives that the loop writes, and that are read again */
 } Independence;
 
 /* What comes after a nested loop ends with the iteration of its parent. */

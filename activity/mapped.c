@@ -16,24 +16,16 @@ static void add_readers(Activity *activity, const Cell *cell, Set *seen) {
             vec_push(activity->arena, &activity->context_readers, *reader);
 }
 
-static bool reaches_context(const Activity *activity, const Targets *targets, Set *seen) {
-    vec_each (target, targets) {
-        if (is_in_context(target->object))
-            return true;
-        if (set_add(activity->arena, seen, target->object))
-            vec_each (cell, &target->object->cells)
-                if (reaches_context(activity, &(*cell)->content.targets, seen))
-                    return true;
-    }
-    return false;
-}
-
 static bool is_given_context(const Activity *activity, Value instruction) {
-    if (operation_of(activity->program, instruction) == OPERATION_OPAQUE)
-        for (unsigned i = 0; i < operand_count(instruction); i++)
-            if (reaches_context(activity, targets_of(activity->types, operand(instruction, i)),
-                                &(Set){0}))
-                return true;
+    if (operation_of(activity->program, instruction) != OPERATION_OPAQUE)
+        return false;
+    Closure given = {0};
+    for (unsigned i = 0; i < operand_count(instruction); i++)
+        closure_add_targets(activity->arena, &given,
+                            targets_of(activity->types, operand(instruction, i)));
+    vec_each (object, &given.objects)
+        if (is_in_context(*object))
+            return true;
     return false;
 }
 

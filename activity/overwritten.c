@@ -24,8 +24,6 @@ static bool is_shared_writer(const TypeFacts *types, Value instruction) {
     return false;
 }
 
-static bool lasts(const Overwrites *overwrites, const Object *object);
-
 /* A pointer that is stored in the caller's memory may come back under another name. */
 Set restricted_objects(const TypeFacts *types) {
     Arena *arena = types->memory.arena;
@@ -42,6 +40,23 @@ Set restricted_objects(const TypeFacts *types) {
             set_add(arena, &restricted, object);
     }
     return restricted;
+}
+
+/* Whether the memory is still there, and still the program's, when the reverse sweep runs. */
+static bool lasts(const Overwrites *overwrites, const Object *object) {
+    const Program *program = overwrites->types->program;
+    if (object_is_read_only(object))
+        return true;
+    if (object == overwrites->types->foreign || (object->worlds && overwrites->pause == PAUSE_FREE))
+        return false;
+    if (object->is_mapped && object->kind == OBJECT_OUTSIDE)
+        return !overwrites->context_may_vanish;
+    if (object->kind == OBJECT_STACK)
+        return overwrites->pause == PAUSE_NONE && is_static_alloca(object->origin) &&
+               function_of(object->origin) == program_root(program)->function;
+    if (object->kind == OBJECT_HEAP)
+        return !calls_named(object->origin, "__ad_tape_");
+    return !object->is_private || overwrites->pause == PAUSE_NONE;
 }
 
 Overwrites overwrites_open(const TypeFacts *types, Pause pause) {
@@ -65,23 +80,6 @@ void overwrites_add_eager_loop(Overwrites *overwrites, const Loop *loop, const S
     vec_each (object, &memory->objects)
         if (set_has(carried, *object))
             set_add(memory->arena, &overwrites->carried, *object);
-}
-
-/* Whether the memory is still there, and still the program's, when the reverse sweep runs. */
-static bool lasts(const Overwrites *overwrites, const Object *object) {
-    const Program *program = overwrites->types->program;
-    if (object_is_read_only(object))
-        return true;
-    if (object == overwrites->types->foreign || (object->worlds && overwrites->pause == PAUSE_FREE))
-        return false;
-    if (object->is_mapped && object->kind == OBJECT_OUTSIDE)
-        return !overwrites->context_may_vanish;
-    if (object->kind == OBJECT_STACK)
-        return overwrites->pause == PAUSE_NONE && is_static_alloca(object->origin) &&
-               function_of(object->origin) == program_root(program)->function;
-    if (object->kind == OBJECT_HEAP)
-        return !calls_named(object->origin, "__ad_tape_");
-    return !object->is_private || overwrites->pause == PAUSE_NONE;
 }
 
 static bool makes_calls(const Program *program, const Routine *routine) {

@@ -10,7 +10,7 @@
 extern "C" {
 #endif
 
-/* Editing. */
+/* Editing: bridge_edit.cpp. */
 
 /* The copy keeps its source lines, and loses the descriptions of its variables. */
 LLVMValueRef bridge_clone_function(LLVMValueRef function);
@@ -38,13 +38,16 @@ void bridge_drop_unemitted_lines(LLVMValueRef function);
 void bridge_drop_metadata(LLVMValueRef instruction);
 void bridge_new_alias_scopes(LLVMContextRef context, LLVMMetadataRef *scopes, unsigned count);
 void bridge_add_alias_scopes(LLVMValueRef access, LLVMMetadataRef own, LLVMMetadataRef others);
+
+/* Linking: bridge_link.cpp. */
+
 void bridge_keep_until_link(LLVMValueRef global);
 void bridge_erase_kept(LLVMModuleRef module, LLVMValueRef *globals, unsigned count);
 /* Adds what `module` declares and `bitcode` defines, so that unused copies can be dropped.
  * With a name in `only`, adds that function and the library's static ones alone. */
 void bridge_link_library(LLVMModuleRef module, const char *bitcode, size_t bytes, const char *only);
 
-/* Queries. */
+/* Queries: bridge_query.cpp. */
 
 /* Whether both are in one block, in this order. */
 bool bridge_comes_before(LLVMValueRef first, LLVMValueRef second);
@@ -60,11 +63,6 @@ bool bridge_has_effects(LLVMValueRef instruction);
 bool bridge_has_irreducible_loop(LLVMValueRef function);
 /* Whether the address of a global may get anywhere but into the loads and stores beside it. */
 bool bridge_address_escapes(LLVMValueRef global);
-/* Reports an error to the compiler that hosts the plugin. `location` may be null. */
-void bridge_report_error(LLVMValueRef function, LLVMMetadataRef location, const char *message);
-bool bridge_wants_remarks(LLVMContextRef context);
-void bridge_remark(LLVMBasicBlockRef block, LLVMMetadataRef location, const char *text);
-void bridge_report_module_error(LLVMModuleRef module, const char *message);
 
 /* Whether C's rules on types, as far as the front end recorded them, keep two accesses apart. */
 
@@ -74,7 +72,15 @@ BridgeTypeRules *bridge_type_rules_create(LLVMModuleRef module);
 void bridge_type_rules_dispose(BridgeTypeRules *rules);
 bool bridge_types_cannot_alias(BridgeTypeRules *rules, LLVMValueRef first, LLVMValueRef second);
 
-/* Dominators, loops and scalar evolution of one function. A loop is named by its header. */
+/* Messages to the compiler that hosts the plugin: bridge_report.cpp. A location may be null. */
+
+void bridge_report_error(LLVMValueRef function, LLVMMetadataRef location, const char *message);
+bool bridge_wants_remarks(LLVMContextRef context);
+void bridge_remark(LLVMBasicBlockRef block, LLVMMetadataRef location, const char *text);
+void bridge_report_module_error(LLVMModuleRef module, const char *message);
+
+/* Dominators, loops and scalar evolution of one function: bridge_flow.cpp. A loop is named by its
+ * header. */
 
 typedef struct BridgeFlow BridgeFlow;
 

@@ -1,64 +1,6 @@
-#include "ir/bridge.h"
-#include "ir/compat.h"
-#include "ir/terms.h"
-
-#include <llvm/Analysis/AssumptionCache.h>
-#include <llvm/Analysis/BasicAliasAnalysis.h>
-#include <llvm/Analysis/LoopInfo.h>
-#include <llvm/Analysis/ScalarEvolutionExpressions.h>
-#include <llvm/Analysis/ScopedNoAliasAA.h>
-#include <llvm/Analysis/TargetLibraryInfo.h>
-#include <llvm/IR/Dominators.h>
-#include <llvm/IR/Module.h>
-#include <llvm/Transforms/Utils/ScalarEvolutionExpander.h>
+#include "ir/bridge_flow.h"
 
 using namespace llvm;
-
-struct BridgeFlow {
-    TargetLibraryInfoImpl library_facts;
-    TargetLibraryInfo library;
-    AssumptionCache assumptions;
-    DominatorTree dominators;
-    LoopInfo loops;
-    ScalarEvolution evolution;
-    BasicAAResult by_address;
-    ScopedNoAliasAAResult by_scope;
-    AAResults aliases;
-
-    explicit BridgeFlow(Function &function)
-        : library_facts(Triple(function.getParent()->getTargetTriple())), library(library_facts),
-          assumptions(function), dominators(function), loops(dominators),
-          evolution(function, library, assumptions, dominators, loops),
-          by_address(function.getParent()->getDataLayout(), function, library, assumptions,
-                     &dominators),
-          aliases(library) {
-        aliases.addAAResult(by_scope);
-        aliases.addAAResult(by_address);
-    }
-
-    bool canExpandBefore(Loop *loop, const SCEV *expression) {
-        return compat::expander(evolution).isSafeToExpandAt(
-            expression, loop->getLoopPreheader()->getTerminator());
-    }
-
-    LLVMValueRef expandBefore(Loop *loop, const SCEV *expression) {
-        if (!canExpandBefore(loop, expression))
-            return nullptr;
-        SCEVExpander expander = compat::expander(evolution);
-        expander.disableCanonicalMode();
-        return wrap(
-            expander.expandCodeFor(expression, nullptr, loop->getLoopPreheader()->getTerminator()));
-    }
-
-    const SCEV *stepIn(Loop *loop, Value *value) {
-        if (!loop || !evolution.isSCEVable(value->getType()))
-            return nullptr;
-        const auto *recurrence = dyn_cast<SCEVAddRecExpr>(evolution.getSCEV(value));
-        if (!recurrence || recurrence->getLoop() != loop || !recurrence->isAffine())
-            return nullptr;
-        return recurrence->getStepRecurrence(evolution);
-    }
-};
 
 BridgeFlow *bridge_flow_create(LLVMValueRef function) {
     return new BridgeFlow(*unwrap<Function>(function));
@@ -112,157 +54,24 @@ LLVMValueRef bridge_expand_exit_count(BridgeFlow *flow, LLVMBasicBlockRef exitin
     return flow->expandBefore(loop, flow->evolution.getNoopOrZeroExtend(count, wide));
 }
 
+static const SCEV *stepIn(ScalarEvolution &evolution, Loop *loop, Value *value) {
+    if (!loop || !evolution.isSCEVable(value->getType()))
+        return nullptr;
+    const auto *recurrence = dyn_cast<SCEVAddRecExpr>(evolution.getSCEV(value));
+    if (!recurrence || recurrence->getLoop() != loop || !recurrence->isAffine())
+        return nullptr;
+    return recurrence->getStepRecurrence(evolution);
+}
+
 LLVMValueRef bridge_expand_step(BridgeFlow *flow, LLVMValueRef phi) {
     Loop *loop = flow->loops.getLoopFor(unwrap<Instruction>(phi)->getParent());
-    const SCEV *step = flow->stepIn(loop, unwrap(phi));
+    const SCEV *step = stepIn(flow->evolution, loop, unwrap(phi));
     return step ? flow->expandBefore(loop, step) : nullptr;
 }
 
 int64_t bridge_constant_stride(BridgeFlow *flow, LLVMValueRef access, LLVMValueRef pointer) {
     Loop *loop = flow->loops.getLoopFor(unwrap<Instruction>(access)->getParent());
-    const auto *step = dyn_cast_or_null<SCEVConstant>(flow->stepIn(loop, unwrap(pointer)));
+    const auto *step =
+        dyn_cast_or_null<SCEVConstant>(stepIn(flow->evolution, loop, unwrap(pointer)));
     return step ? step->getAPInt().getSExtValue() : 0;
-}
-
-static const SCEV *unwrap(Term term) { return reinterpret_cast<const SCEV *>(term); }
-
-static Term wrap(const SCEV *expression) {
-    return isa<SCEVCouldNotCompute>(expression) ? nullptr : reinterpret_cast<Term>(expression);
-}
-
-Term term_of(BridgeFlow *flow, LLVMValueRef value) {
-    ScalarEvolution &evolution = flow->evolution;
-    Type *type = unwrap(value)->getType(), *wide = Type::getInt64Ty(type->getContext());
-    if (!evolution.isSCEVable(type) || evolution.getTypeSizeInBits(type) > 64)
-        return nullptr;
-    const SCEV *expression = evolution.getSCEV(unwrap(value));
-    return wrap(type->isPointerTy() ? expression : evolution.getNoopOrSignExtend(expression, wide));
-}
-
-Term term_of_number(BridgeFlow *flow, int64_t number) {
-    Type *wide = Type::getInt64Ty(flow->evolution.getContext());
-    return wrap(flow->evolution.getConstant(wide, number, /*isSigned=*/true));
-}
-
-Term term_of_iterations(BridgeFlow *flow, LLVMBasicBlockRef exiting) {
-    ScalarEvolution &evolution = flow->evolution;
-    Loop *loop = flow->loops.getLoopFor(unwrap(exiting));
-    const SCEV *count = evolution.getExitCount(loop, unwrap(exiting));
-    if (isa<SCEVCouldNotCompute>(count) || count->getType()->getScalarSizeInBits() > 64)
-        return nullptr;
-    Type *wide = Type::getInt64Ty(evolution.getContext());
-    return wrap(evolution.getTripCountFromExitCount(count, wide, loop));
-}
-
-bool term_is_number(Term term, int64_t *number) {
-    const auto *constant = dyn_cast_or_null<SCEVConstant>(unwrap(term));
-    if (constant)
-        *number = constant->getAPInt().getSExtValue();
-    return constant != nullptr;
-}
-
-bool term_is_invariant(BridgeFlow *flow, Term term, LLVMBasicBlockRef header) {
-    return term &&
-           flow->evolution.isLoopInvariant(unwrap(term), flow->loops.getLoopFor(unwrap(header)));
-}
-
-Progression term_progression(BridgeFlow *flow, Term term, LLVMBasicBlockRef header) {
-    if (term_is_invariant(flow, term, header))
-        return {term, term_of_number(flow, 0)};
-    const auto *recurrence = dyn_cast_or_null<SCEVAddRecExpr>(unwrap(term));
-    if (!recurrence || !recurrence->isAffine() ||
-        recurrence->getLoop()->getHeader() != unwrap(header))
-        return {};
-    return {wrap(recurrence->getStart()), wrap(recurrence->getOperand(1))};
-}
-
-static bool fit(BridgeFlow *flow, Term a, Term b) {
-    return a && b &&
-           flow->evolution.getTypeSizeInBits(unwrap(a)->getType()) ==
-               flow->evolution.getTypeSizeInBits(unwrap(b)->getType());
-}
-
-Term term_plus(BridgeFlow *flow, Term a, Term b) {
-    return fit(flow, a, b) ? wrap(flow->evolution.getAddExpr(unwrap(a), unwrap(b))) : nullptr;
-}
-
-Term term_minus(BridgeFlow *flow, Term a, Term b) {
-    return fit(flow, a, b) ? wrap(flow->evolution.getMinusSCEV(unwrap(a), unwrap(b))) : nullptr;
-}
-
-Term term_times(BridgeFlow *flow, Term a, Term b) {
-    return fit(flow, a, b) ? wrap(flow->evolution.getMulExpr(unwrap(a), unwrap(b))) : nullptr;
-}
-
-namespace {
-
-struct SignExtender : SCEVRewriteVisitor<SignExtender> {
-    using SCEVRewriteVisitor::SCEVRewriteVisitor;
-
-    const SCEV *visitZeroExtendExpr(const SCEVZeroExtendExpr *extension) {
-        return SE.getSignExtendExpr(extension->getOperand(), extension->getType());
-    }
-};
-
-/* Puts sizes for the unknown values and the loop counters: each is three times the one before, or a third of it. */
-struct Sampler : SCEVRewriteVisitor<Sampler> {
-    int64_t size;
-    bool grows;
-    DenseMap<const void *, int64_t> samples;
-
-    Sampler(ScalarEvolution &evolution, bool grows)
-        : SCEVRewriteVisitor(evolution), size(grows ? 100 : 900), grows(grows) {}
-
-    const SCEV *sampleFor(const void *unknown, Type *type) {
-        auto [entry, is_new] = samples.try_emplace(unknown, size);
-        if (is_new)
-            size = grows ? size * 3 % 1000003 : size / 3 + 1;
-        return SE.getConstant(type, entry->second);
-    }
-
-    const SCEV *visitUnknown(const SCEVUnknown *unknown) {
-        Type *type = unknown->getType();
-        return type->isIntegerTy(32) || type->isIntegerTy(64) ? sampleFor(unknown, type) : unknown;
-    }
-
-    const SCEV *visitAddRecExpr(const SCEVAddRecExpr *recurrence) {
-        const SCEV *step = visit(recurrence->getStepRecurrence(SE));
-        if (step->getType()->getScalarSizeInBits() < 32)
-            return recurrence;
-        return SE.getAddExpr(
-            visit(recurrence->getStart()),
-            SE.getMulExpr(step, sampleFor(recurrence->getLoop(), step->getType())));
-    }
-};
-
-} // namespace
-
-bool term_is_about(BridgeFlow *flow, Term a, Term b, double least, double most) {
-    return a && b && all_of(std::array{false, true}, [&](bool grows) {
-               Sampler sampler(flow->evolution, grows);
-               int64_t above = 0, below = 0;
-               if (!term_is_number(wrap(sampler.visit(unwrap(a))), &above) ||
-                   !term_is_number(wrap(sampler.visit(unwrap(b))), &below))
-                   return false;
-               double ratio = std::abs(double(above) / double(below));
-               return least <= ratio && ratio <= most;
-           });
-}
-
-bool term_can_be_built(BridgeFlow *flow, Term term, LLVMBasicBlockRef header) {
-    return term && flow->canExpandBefore(flow->loops.getLoopFor(unwrap(header)), unwrap(term));
-}
-
-Term term_as_signed(BridgeFlow *flow, Term term) {
-    return term ? wrap(SignExtender(flow->evolution).visit(unwrap(term))) : nullptr;
-}
-
-Term term_as_integer(BridgeFlow *flow, Term address) {
-    Type *wide = Type::getInt64Ty(flow->evolution.getContext());
-    return address ? wrap(flow->evolution.getPtrToIntExpr(unwrap(address), wide)) : nullptr;
-}
-
-LLVMValueRef term_build(BridgeFlow *flow, Term term, LLVMBasicBlockRef header) {
-    return term ? flow->expandBefore(flow->loops.getLoopFor(unwrap(header)), unwrap(term))
-                : nullptr;
 }

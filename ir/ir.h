@@ -42,6 +42,7 @@ bool is_pointer(Type type);
 bool is_integer(Type type);
 bool is_void(Type type);
 bool is_vector(Type type);
+bool is_struct(Type type);
 bool is_union(Type type);    /* LLVM describes one by one of its members */
 bool is_compound(Type type); /* a struct, an array or a vector */
 Type scalar_type(Type type); /* the element of a vector, or else the type itself */

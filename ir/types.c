@@ -18,7 +18,7 @@ bool is_pointer(Type type) { return LLVMGetTypeKind(type) == LLVMPointerTypeKind
 bool is_integer(Type type) { return LLVMGetTypeKind(type) == LLVMIntegerTypeKind; }
 bool is_void(Type type) { return LLVMGetTypeKind(type) == LLVMVoidTypeKind; }
 bool is_vector(Type type) { return LLVMGetTypeKind(type) == LLVMVectorTypeKind; }
-static bool is_struct(Type type) { return LLVMGetTypeKind(type) == LLVMStructTypeKind; }
+bool is_struct(Type type) { return LLVMGetTypeKind(type) == LLVMStructTypeKind; }
 
 bool is_union(Type type) {
     return is_struct(type) && LLVMGetStructName(type) &&

@@ -1,7 +1,7 @@
 /* What loads, stores and copies contribute to the type analysis. */
 #include "typeanalysis/solver.h"
 
-#include "typeanalysis/layout.h"
+#include "typeanalysis/ranges.h"
 
 /* Copies in a cycle would shift cells for ever. Past these limits a cell covers all the shifts. */
 enum { MOST_SHIFTS = 12, MOST_CELLS = 1024 };
@@ -43,8 +43,7 @@ void add_ranges(Solver *solver, Cells *cells, Value pointer, int64_t bytes) {
 }
 
 static bool is_struct_member(Value pointer) {
-    return LLVMIsAGetElementPtrInst(pointer) &&
-           LLVMGetTypeKind(LLVMGetGEPSourceElementType(pointer)) == LLVMStructTypeKind;
+    return LLVMIsAGetElementPtrInst(pointer) && is_struct(LLVMGetGEPSourceElementType(pointer));
 }
 
 /* What an integer load gets from a cell. Only bytes and words, moved outside any struct, are taken
@@ -159,4 +158,8 @@ void evaluate_copy(Solver *solver, Value copy) {
     vec_each (to, destinations)
         vec_each (from, sources)
             copy_between(solver, copy, *from, *to);
+    if (is_pointer(LLVMTypeOf(copy)))
+        pass_moved(solver, operand(copy, 0), copy, position_exact(0));
+    else
+        add_to_value(solver, copy, KIND_INTEGER, NULL);
 }

@@ -21,15 +21,4 @@ typedef struct {
 Layout layout_of(const TypeFacts *types, Value instruction);
 Layout layout_of_global(const TypeFacts *types, Object *global);
 
-/* The geometry of ranges, which the solver needs as well. */
-
-/* The bytes from `target` on. A size that is not constant is UNBOUNDED, and a multiple of
- * `multiple`; such a range stays in the array where it starts, unless it may be whole structs. */
-Extent range_extent(Target target, int64_t bytes, int64_t multiple);
-Extent copied_extent(Target target, Value copy);
-/* The part of `cell` that a range from `start` covers, relative to that start. False if none. */
-bool extent_within_range(const Cell *cell, Target start, Value instruction, Extent *relative);
-/* The reverse: where scalars of `unit` bytes, at `relative` in a range from `start`, lie. */
-Extent extent_placed(Extent relative, int64_t unit, Target start, Value instruction);
-
 #endif

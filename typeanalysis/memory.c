@@ -105,6 +105,19 @@ Kinds cell_expected(const Cell *cell) {
     return kinds;
 }
 
+void closure_add(Arena *arena, Closure *closure, Object *object) {
+    if (!set_add(arena, &closure->members, object))
+        return;
+    vec_push(arena, &closure->objects, object);
+    vec_each (cell, &object->cells)
+        closure_add_targets(arena, closure, &(*cell)->content.targets);
+}
+
+void closure_add_targets(Arena *arena, Closure *closure, const Targets *targets) {
+    vec_each (target, targets)
+        closure_add(arena, closure, target->object);
+}
+
 bool object_is_read_only(const Object *object) {
     return object->kind == OBJECT_FUNCTION ||
            (object->kind == OBJECT_GLOBAL && LLVMIsGlobalConstant(object->origin));

@@ -2,11 +2,13 @@
 #ifndef AD_TYPEANALYSIS_MEMORY_H
 #define AD_TYPEANALYSIS_MEMORY_H
 
+#include "ir/map.h"
 #include "typeanalysis/shape.h"
 
 typedef struct Cell Cell;
 typedef struct Object Object;
 typedef VEC(Cell *) Cells;
+typedef VEC(Object *) Objects;
 
 typedef struct {
     Object *object;
@@ -71,7 +73,7 @@ struct Cell {
 
 typedef struct {
     Arena *arena;
-    VEC(Object *) objects;
+    Objects objects;
     Cells cells;
 } Memory;
 
@@ -87,6 +89,15 @@ bool content_add(Arena *arena, Content *content, Kinds held, const Targets *targ
 /* What the cell's bytes may hold, and what they may be used as, by any access that overlaps it. */
 Kinds cell_held(const Cell *cell);
 Kinds cell_expected(const Cell *cell);
+
+/* Objects, with all that the pointers in them lead to. Zero-initialised, it is empty and ready. */
+typedef struct {
+    Objects objects;
+    Set members;
+} Closure;
+
+void closure_add(Arena *arena, Closure *closure, Object *object);
+void closure_add_targets(Arena *arena, Closure *closure, const Targets *targets);
 
 bool object_is_read_only(const Object *object);
 bool object_is_written(const Object *object);

@@ -43,20 +43,10 @@ Object *inner_map_object(Solver *solver, Value call) {
     return object_of(solver->types, call);
 }
 
-static bool may_hold_pointers(Type type) {
-    if (!is_compound(type))
-        return is_pointer(type);
-    unsigned distinct = LLVMGetTypeKind(type) == LLVMStructTypeKind ? member_count(type) : 1;
-    for (unsigned i = 0; i < distinct; i++)
-        if (may_hold_pointers(member_type(type, i)))
-            return true;
-    return false;
-}
-
 /* All elements of a table share their cells, which keeps long tables cheap. */
 static void add_initial_pointers(Solver *solver, Object *object, Value constant, Position place) {
     Type type = LLVMTypeOf(constant);
-    if (!may_hold_pointers(type) || LLVMIsNull(constant) || LLVMIsUndef(constant))
+    if (!(kind_of_type(type) & KIND_POINTER) || LLVMIsNull(constant) || LLVMIsUndef(constant))
         return;
     if (is_pointer(type)) {
         int64_t bytes = stored_bytes(solver->module, type);
@@ -64,7 +54,7 @@ static void add_initial_pointers(Solver *solver, Object *object, Value constant,
         add_to_cell(solver, cell, KIND_POINTER, &value_content(solver, constant)->targets);
         return;
     }
-    bool is_table = LLVMGetTypeKind(type) != LLVMStructTypeKind;
+    bool is_table = !is_struct(type);
     for (unsigned i = 0, count = member_count(type); i < count; i++) {
         Position step = is_table
                             ? position_steps(member_offset(solver->module, type, 1), 0, count - 1)
@@ -83,7 +73,7 @@ static const Input *input_naming(const TypeFacts *types, Value global) {
 
 Object *global_object(Solver *solver, Value global) {
     TypeFacts *types = solver->types;
-    Object *object = map_get(&types->object_of, global);
+    Object *object = object_of(types, global);
     if (object)
         return object;
     bool is_variable = LLVMIsAGlobalVariable(global);

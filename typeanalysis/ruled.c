@@ -114,8 +114,5 @@ void evaluate_ruled_call(Solver *solver, Value call) {
         vec_each (cell, &access->of_argument[i].written)
             vec_push(solver->arena, &access->written, *cell);
     }
-    if (is_pointer(LLVMTypeOf(call)))
-        add_target(solver, call, (Target){solver->types->foreign, anywhere});
-    else
-        add_to_value(solver, call, KIND_INTEGER, NULL);
+    add_foreign_result(solver, call);
 }

@@ -1,8 +1,6 @@
 #include "typeanalysis/shape.h"
 
-#include <stdlib.h>
-
-enum { LONGEST_UNROLLED_ARRAY = 16, MOST_UNROLLED_FIELDS = 256, DEEPEST_SHAPE = 200 };
+enum { LONGEST_UNROLLED_ARRAY = 16, MOST_UNROLLED_FIELDS = 256 };
 
 static void add_field(Arena *arena, Shape *shape, Field field) {
     Field *last = shape->fields.count ? &vec_last(&shape->fields) : NULL;
@@ -15,7 +13,7 @@ static void add_field(Arena *arena, Shape *shape, Field field) {
         vec_push(arena, &shape->fields, field);
 }
 
-static void add_member(Arena *arena, Shape *shape, const Shape *member, Position place) {
+void shape_add_member(Arena *arena, Shape *shape, const Shape *member, Position place) {
     vec_each (field, &member->fields) {
         Field moved = *field;
         moved.extent.start = position_sum(field->extent.start, place);
@@ -24,7 +22,7 @@ static void add_member(Arena *arena, Shape *shape, const Shape *member, Position
     shape->is_open_ended |= member->is_open_ended;
 }
 
-static Shape scalar_shape(Arena *arena, Kinds kind, int64_t bytes, const Shape *pointee) {
+Shape scalar_shape(Arena *arena, Kinds kind, int64_t bytes, const Shape *pointee) {
     Shape shape = {.bytes = bytes};
     int64_t unit = kind == KIND_UNKNOWN ? 1 : bytes;
     add_field(arena, &shape, (Field){{position_exact(0), bytes}, unit, kind, pointee});
@@ -35,8 +33,7 @@ static bool is_one_run(const Shape *shape) {
     return shape->fields.count == 1 && shape->fields.at[0].extent.bytes == shape->bytes;
 }
 
-/* A count of 0 makes a flexible array. */
-static Shape array_shape(Arena *arena, const Shape *element, int64_t count) {
+Shape array_shape(Arena *arena, const Shape *element, int64_t count) {
     Shape shape = {.bytes = element->bytes * count, .is_open_ended = count == 0};
     if (count && is_one_run(element)) {
         vec_each (run, &element->fields)
@@ -46,10 +43,10 @@ static Shape array_shape(Arena *arena, const Shape *element, int64_t count) {
     } else if (count && count <= LONGEST_UNROLLED_ARRAY &&
                count * element->fields.count <= MOST_UNROLLED_FIELDS) {
         for (int64_t i = 0; i < count; i++)
-            add_member(arena, &shape, element, position_exact(i * element->bytes));
+            shape_add_member(arena, &shape, element, position_exact(i * element->bytes));
     } else {
-        add_member(arena, &shape, element,
-                   position_steps(element->bytes, 0, count ? count - 1 : UNBOUNDED));
+        shape_add_member(arena, &shape, element,
+                         position_steps(element->bytes, 0, count ? count - 1 : UNBOUNDED));
     }
     return shape;
 }
@@ -65,14 +62,14 @@ static Shape whole_shape(Arena *arena, Module module, Type type) {
         return scalar_shape(arena, KIND_UNKNOWN, bytes, NULL);
     if (!is_compound(type))
         return scalar_shape(arena, kind_of_type(type), bytes, NULL);
-    if (LLVMGetTypeKind(type) != LLVMStructTypeKind) {
+    if (!is_struct(type)) {
         Shape element = whole_shape(arena, module, member_type(type, 0));
         return array_shape(arena, &element, member_count(type));
     }
     Shape shape = {.bytes = bytes};
     for (unsigned i = 0; i < member_count(type); i++) {
         Shape member = whole_shape(arena, module, member_type(type, i));
-        add_member(arena, &shape, &member, position_exact(member_offset(module, type, i)));
+        shape_add_member(arena, &shape, &member, position_exact(member_offset(module, type, i)));
     }
     return shape;
 }
@@ -101,8 +98,7 @@ static unsigned note_kind(Value instruction) {
 
 Type indexed_struct(Value address) {
     Type type = LLVMIsAGetElementPtrInst(address) ? LLVMGetGEPSourceElementType(address) : NULL;
-    return type && LLVMGetTypeKind(type) == LLVMStructTypeKind && LLVMGetStructName(type) ? type
-                                                                                          : NULL;
+    return type && is_struct(type) && LLVMGetStructName(type) ? type : NULL;
 }
 
 void note_allocated_structs(Value function) {
@@ -122,118 +118,6 @@ void note_allocated_structs(Value function) {
 Shape *noted_shape(Arena *arena, Value allocation) {
     Value note = LLVMGetMetadata(allocation, note_kind(allocation));
     return note ? shape_of_type(arena, module_of(allocation), LLVMTypeOf(operand(note, 0))) : NULL;
-}
-
-typedef struct {
-    Arena *arena;
-    const char *next;
-    const Shapes *table;
-    unsigned depth;
-    bool failed;
-} Parser;
-
-static bool accept(Parser *parser, char letter) {
-    bool found = *parser->next == letter;
-    parser->next += found;
-    return found;
-}
-
-static void expect(Parser *parser, char letter) { parser->failed |= !accept(parser, letter); }
-
-static bool at_digit(const Parser *parser) { return *parser->next >= '0' && *parser->next <= '9'; }
-
-static int64_t parse_number(Parser *parser) {
-    char *end = NULL;
-    parser->failed |= !at_digit(parser);
-    int64_t number = strtoll(parser->next, &end, 10);
-    parser->next = end;
-    parser->failed |= number >= UNBOUNDED;
-    return parser->failed ? 0 : number;
-}
-
-static Shape parse_float(Parser *parser) {
-    static const struct {
-        int64_t bits, bytes;
-        Kinds kind;
-    } floats[] = {{16, 2, KIND_HALF},
-                  {32, 4, KIND_FLOAT},
-                  {64, 8, KIND_DOUBLE},
-                  {80, 16, KIND_EXTENDED},
-                  {128, 16, KIND_QUAD}};
-    int64_t bits = parse_number(parser);
-    for (unsigned i = 0; i < COUNT_OF(floats); i++)
-        if (floats[i].bits == bits)
-            return scalar_shape(parser->arena, floats[i].kind, floats[i].bytes, NULL);
-    parser->failed = true;
-    return (Shape){0};
-}
-
-static Shape parse_pointer(Parser *parser) {
-    const Shape *pointee = NULL;
-    if (at_digit(parser)) {
-        int64_t index = parse_number(parser);
-        parser->failed |= index >= parser->table->count;
-        pointee = parser->failed ? NULL : parser->table->at[index];
-    }
-    return scalar_shape(parser->arena, KIND_POINTER, sizeof(void *), pointee);
-}
-
-static Shape parse_shape(Parser *parser);
-
-static Shape parse_array(Parser *parser) {
-    int64_t count = parse_number(parser);
-    expect(parser, ' ');
-    Shape element = parse_shape(parser);
-    expect(parser, ']');
-    parser->failed |= count && element.bytes >= UNBOUNDED / count;
-    return parser->failed ? element : array_shape(parser->arena, &element, count);
-}
-
-static Shape parse_struct(Parser *parser) {
-    Shape shape = {.bytes = parse_number(parser)};
-    while (!parser->failed && accept(parser, ' ')) {
-        int64_t offset = parse_number(parser);
-        expect(parser, ':');
-        Shape member = parse_shape(parser);
-        add_member(parser->arena, &shape, &member, position_exact(offset));
-    }
-    expect(parser, '}');
-    return shape;
-}
-
-static Shape parse_shape(Parser *parser) {
-    Shape shape = {0};
-    if (++parser->depth > DEEPEST_SHAPE)
-        parser->failed = true;
-    else if (accept(parser, 'i'))
-        shape = scalar_shape(parser->arena, KIND_INTEGER, (parse_number(parser) + 7) / 8, NULL);
-    else if (accept(parser, '?'))
-        shape = scalar_shape(parser->arena, KIND_UNKNOWN, parse_number(parser), NULL);
-    else if (accept(parser, 'f'))
-        shape = parse_float(parser);
-    else if (accept(parser, 'p'))
-        shape = parse_pointer(parser);
-    else if (accept(parser, '['))
-        shape = parse_array(parser);
-    else {
-        expect(parser, '{');
-        shape = parse_struct(parser);
-    }
-    parser->depth--;
-    return shape;
-}
-
-bool shapes_parse(Arena *arena, const char *text, Shapes *shapes) {
-    if (!*text)
-        return true;
-    for (const char *entry = text; entry; entry = strchr(entry + 1, ';'))
-        vec_push(arena, shapes, arena_new(arena, Shape));
-    Parser parser = {.arena = arena, .next = text, .table = shapes};
-    for (unsigned i = 0; i < shapes->count && !parser.failed; i++) {
-        *shapes->at[i] = parse_shape(&parser);
-        expect(&parser, i + 1 < shapes->count ? ';' : '\0');
-    }
-    return !parser.failed;
 }
 
 Extent field_everywhere(const Shape *shape, const Field *field) {

@@ -24,6 +24,11 @@ struct Shape {
 
 typedef VEC(Shape *) Shapes;
 
+Shape scalar_shape(Arena *arena, Kinds kind, int64_t bytes, const Shape *pointee);
+/* A count of 0 makes a flexible array. */
+Shape array_shape(Arena *arena, const Shape *element, int64_t count);
+void shape_add_member(Arena *arena, Shape *shape, const Shape *member, Position place);
+
 /* Arrays at the top of `type` are dropped: a shape describes one element. */
 Shape *shape_of_type(Arena *arena, Module module, Type type);
 Shape *shape_of_variable(Arena *arena, Module module, Type type);

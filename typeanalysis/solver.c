@@ -138,6 +138,57 @@ void adopt_shape(Solver *solver, Target target, const Shape *shape) {
         solver->has_adopted_late |= (*cell)->unit && roams(shape, (*cell)->extent.start);
 }
 
+static void evaluate(Solver *solver, Value instruction) {
+    switch (operation_of(solver->types->program, instruction)) {
+    case OPERATION_NONE:
+    case OPERATION_ARITHMETIC:
+        add_to_value(solver, instruction, KIND_INTEGER, NULL);
+        break;
+    case OPERATION_MOVE:
+        evaluate_move(solver, instruction);
+        break;
+    case OPERATION_ADDRESS:
+        evaluate_address(solver, instruction);
+        break;
+    case OPERATION_BITS:
+        evaluate_bits(solver, instruction);
+        break;
+    case OPERATION_LOAD:
+        evaluate_load(solver, instruction);
+        break;
+    case OPERATION_STORE:
+        evaluate_store(solver, instruction);
+        break;
+    case OPERATION_ALLOCATE:
+        evaluate_allocation(solver, instruction);
+        break;
+    case OPERATION_FREE:
+        value_content(solver, heap_operand(solver->types->program, instruction));
+        break;
+    case OPERATION_COPY:
+        evaluate_copy(solver, instruction);
+        break;
+    case OPERATION_FILL:
+        evaluate_fill(solver, instruction);
+        break;
+    case OPERATION_CALL:
+        evaluate_call(solver, instruction);
+        break;
+    case OPERATION_RULED:
+        evaluate_ruled_call(solver, instruction);
+        break;
+    case OPERATION_RETURN:
+        evaluate_return(solver, instruction);
+        break;
+    case OPERATION_INERT:
+        evaluate_inert(solver, instruction);
+        break;
+    case OPERATION_OPAQUE:
+        evaluate_opaque(solver, instruction);
+        break;
+    }
+}
+
 static void solve(Solver *solver) {
     while (solver->pending.count) {
         Values round = solver->pending;
@@ -170,7 +221,10 @@ static void index_accesses(TypeFacts *types) {
 static Solver solve_program(Program *program, const Input *inputs, Map adopted) {
     Arena *arena = program->unit->arena;
     TypeFacts *types = arena_new(arena, TypeFacts);
-    *types = (TypeFacts){.program = program, .inputs = inputs, .memory = {.arena = arena}};
+    *types = (TypeFacts){.program = program,
+                         .inputs = inputs,
+                         .memory = {.arena = arena},
+                         .layout_of = arena_new(arena, Map)};
     Solver solver = {
         .types = types, .arena = arena, .module = program->unit->module, .adopted = adopted};
     schedule_all(&solver, &program->instructions);

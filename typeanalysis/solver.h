@@ -38,16 +38,33 @@ void add_inputs(Solver *solver);
 /* Lets a cell hold what others may have put there: what it is used as, and pointers outside. */
 void assume_outside_content(Solver *solver, Cell *cell, Value reader);
 
-/* values.c, accesses.c and ruled.c: what each instruction contributes. */
+/* What each instruction contributes. */
 
-void evaluate(Solver *solver, Value instruction);
+/* values.c */
+void pass_value(Solver *solver, Value from, Value to);
+void pass_moved(Solver *solver, Value from, Value to, Position step);
+void evaluate_move(Solver *solver, Value move);
+void evaluate_address(Solver *solver, Value address);
+void evaluate_bits(Solver *solver, Value bits);
+
+/* accesses.c */
+/* Adds the cells of `bytes` bytes at each target of `pointer`, which may be UNBOUNDED. */
+void add_ranges(Solver *solver, Cells *cells, Value pointer, int64_t bytes);
 void evaluate_load(Solver *solver, Value load);
 void evaluate_store(Solver *solver, Value store);
 void evaluate_copy(Solver *solver, Value copy);
+
+/* calls.c and ruled.c */
+void add_foreign_result(Solver *solver, Value call);
+void evaluate_allocation(Solver *solver, Value allocation);
+void evaluate_call(Solver *solver, Value call);
+void evaluate_return(Solver *solver, Value exit);
+void evaluate_fill(Solver *solver, Value fill);
+void evaluate_inert(Solver *solver, Value instruction);
+void evaluate_opaque(Solver *solver, Value instruction);
 void evaluate_ruled_call(Solver *solver, Value call);
+
 /* buffers.c: comes when nothing else is left to learn. */
 void type_remote_buffers(Solver *solver);
-/* Adds the cells of `bytes` bytes at each target of `pointer`, which may be UNBOUNDED. */
-void add_ranges(Solver *solver, Cells *cells, Value pointer, int64_t bytes);
 
 #endif

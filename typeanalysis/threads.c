@@ -11,14 +11,6 @@ static void mark_concurrent(TypeFacts *types, const Routine *routine) {
             mark_concurrent(types, called_routine(types->program, *call));
 }
 
-static void mark_shared(TypeFacts *types, const Object *object) {
-    if (!set_add(types->memory.arena, &types->shared, object))
-        return;
-    vec_each (cell, &object->cells)
-        vec_each (target, &(*cell)->content.targets)
-            mark_shared(types, target->object);
-}
-
 /* A directive outside all regions binds to the team that makes the entry call. */
 static Value find_orphan(const TypeFacts *types, const Routine *routine, Set *seen) {
     if (!set_add(types->memory.arena, seen, routine))
@@ -41,6 +33,8 @@ void find_threads(TypeFacts *types) {
     types->orphan = find_orphan(types, program_root(program), &(Set){0});
     if (types->orphan)
         mark_concurrent(types, program_root(program));
+    Arena *arena = types->memory.arena;
+    Closure shared = {0};
     vec_each (call, &program->instructions) {
         if (!is_team_call(*call))
             continue;
@@ -48,12 +42,12 @@ void find_threads(TypeFacts *types) {
         mark_concurrent(types, routine_of(program, is_task_call(*call) ? function_of(*call)
                                                                        : callee_of(*call)));
         for (unsigned i = 0; i < operand_count(*call); i++)
-            vec_each (target, targets_of(types, operand(*call, i)))
-                mark_shared(types, target->object);
+            closure_add_targets(arena, &shared, targets_of(types, operand(*call, i)));
     }
     vec_each (object, &types->memory.objects)
         if ((*object)->worlds)
-            mark_shared(types, *object);
+            closure_add(arena, &shared, *object);
+    types->shared = shared.members;
 }
 
 bool is_concurrent(const TypeFacts *types, Value instruction) {

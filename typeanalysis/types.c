@@ -24,6 +24,13 @@ Object *object_of(const TypeFacts *types, Value origin) {
     return map_get(&types->object_of, origin);
 }
 
+bool points_to(const TypeFacts *types, Value pointer, const Object *object) {
+    vec_each (target, targets_of(types, pointer))
+        if (target->object == object)
+            return true;
+    return false;
+}
+
 bool points_to_mapped(const TypeFacts *types, Value pointer) {
     vec_each (target, targets_of(types, pointer))
         if (target->object->is_mapped)

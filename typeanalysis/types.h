@@ -31,6 +31,7 @@ typedef struct {
     const Input *inputs;
     Memory memory;
     Map content_of, access_of, object_of;
+    Map *layout_of;  /* filled as they are asked for */
     Object *foreign; /* whatever a library or an opaque call points to */
     /* See threads.h. */
     Set concurrent; /* functions that several threads may run at once */
@@ -38,9 +39,11 @@ typedef struct {
     Value orphan;   /* a directive that binds to the team which makes the entry call, or null */
 } TypeFacts;
 
-/* Marks of the root. Any memory that a context or a global reaches may be named by `ad_wrt`, whose
- * Kinds are the mark's text. And the globals that a pointer may lead to have their shadows where that pointer would find them. */
+/* Marks of the root. */
+
+/* Any memory that a context or a global reaches may be named by `ad_wrt`. The text is their Kinds. */
 #define HAS_WRT "ad-has-wrt"
+/* The globals that a pointer may lead to have their shadows where that pointer would find them. */
 #define MAPS_GLOBALS "ad-maps-globals"
 
 TypeFacts *analyse_types(Program *program, const Input *inputs);
@@ -53,6 +56,7 @@ Kinds kinds_of(const TypeFacts *types, Value value);
 /* The object that an allocation, a global or a pointer parameter of the root stands for. */
 Object *object_of(const TypeFacts *types, Value origin);
 
+bool points_to(const TypeFacts *types, Value pointer, const Object *object);
 bool points_to_mapped(const TypeFacts *types, Value pointer);
 
 /* A float, or an integer that may hold the bits of floats. */

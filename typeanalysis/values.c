@@ -1,9 +1,7 @@
 /* What instructions that compute and pass on values contribute to the type analysis. */
 #include "typeanalysis/solver.h"
 
-#include "rules/library.h"
-
-static void pass_value(Solver *solver, Value from, Value to) {
+void pass_value(Solver *solver, Value from, Value to) {
     const Content *source = value_content(solver, from);
     add_to_value(solver, to, source->held, &source->targets);
     Type type = LLVMTypeOf(to);
@@ -11,7 +9,7 @@ static void pass_value(Solver *solver, Value from, Value to) {
                     is_integer(type) ? value_content(solver, to)->expected : kind_of_type(type));
 }
 
-static void pass_moved(Solver *solver, Value from, Value to, Position step) {
+void pass_moved(Solver *solver, Value from, Value to, Position step) {
     Targets moved = {0};
     vec_each (target, &value_content(solver, from)->targets)
         vec_push(solver->arena, &moved,
@@ -20,14 +18,14 @@ static void pass_moved(Solver *solver, Value from, Value to, Position step) {
         add_to_value(solver, to, KIND_POINTER, &moved);
 }
 
-static Position index_position(Value index, int64_t step, int64_t first, int64_t last) {
+static Position index_position(Value index, int64_t step, int64_t first) {
     int64_t constant = 0, offset = 0;
     if (constant_integer(index, &constant))
         return __builtin_mul_overflow(constant, step, &offset) ? anywhere : position_exact(offset);
     int64_t multiple = known_multiple(index);
     if (multiple == 0 || __builtin_mul_overflow(multiple, step, &step))
         return multiple ? anywhere : position_exact(0);
-    return position_steps(step, first, last < UNBOUNDED ? last / multiple : last);
+    return position_steps(step, first, UNBOUNDED);
 }
 
 static Position address_offset(Module module, Value address) {
@@ -35,10 +33,10 @@ static Position address_offset(Module module, Value address) {
     if (operand_count(address) == 1)
         return position_exact(0);
     Position offset =
-        index_position(operand(address, 1), allocated_bytes(module, type), -UNBOUNDED, UNBOUNDED);
+        index_position(operand(address, 1), allocated_bytes(module, type), -UNBOUNDED);
     for (unsigned i = 2; i < operand_count(address); i++) {
         Value index = operand(address, i);
-        if (LLVMGetTypeKind(type) == LLVMStructTypeKind) {
+        if (is_struct(type)) {
             unsigned member = (unsigned)LLVMConstIntGetZExtValue(index);
             offset = position_sum(offset, position_exact(member_offset(module, type, member)));
             type = member_type(type, member);
@@ -46,8 +44,7 @@ static Position address_offset(Module module, Value address) {
         }
         /* Old code writes flexible arrays with one element, and walks a matrix from its first row. */
         type = member_type(type, 0);
-        offset = position_sum(offset,
-                              index_position(index, allocated_bytes(module, type), 0, UNBOUNDED));
+        offset = position_sum(offset, index_position(index, allocated_bytes(module, type), 0));
     }
     return offset;
 }
@@ -74,7 +71,7 @@ static Position stepped(Target from, Position step, Type element) {
     return (Position){from.position.anchor, gcd(to.stride, field->unit), -UNBOUNDED, UNBOUNDED};
 }
 
-static void evaluate_address(Solver *solver, Value address) {
+void evaluate_address(Solver *solver, Value address) {
     adopt_struct(solver, address);
     Position step = address_offset(solver->module, address);
     Targets moved = {0};
@@ -97,7 +94,7 @@ static bool evaluate_walk(Solver *solver, Value phi, Value next) {
     return true;
 }
 
-static void evaluate_move(Solver *solver, Value move) {
+void evaluate_move(Solver *solver, Value move) {
     if (is_float(LLVMTypeOf(move)) && !LLVMIsABitCastInst(move))
         return;
     if (calls_named(move, "llvm.ptrmask")) {
@@ -123,15 +120,14 @@ static void evaluate_address_bits(Solver *solver, Value bits) {
     for (unsigned i = 0; i < (opcode == LLVMSub ? 1 : 2); i++) {
         Position step = anywhere;
         if (opcode == LLVMAdd || opcode == LLVMSub)
-            step = index_position(operand(bits, 1 - i), opcode == LLVMAdd ? 1 : -1, -UNBOUNDED,
-                                  UNBOUNDED);
+            step = index_position(operand(bits, 1 - i), opcode == LLVMAdd ? 1 : -1, -UNBOUNDED);
         pass_moved(solver, operand(bits, i), bits, step);
         if (value_content(solver, bits)->expected & KIND_POINTER && i == 0)
             expect_of_value(solver, operand(bits, i), KIND_POINTER);
     }
 }
 
-static void evaluate_bits(Solver *solver, Value bits) {
+void evaluate_bits(Solver *solver, Value bits) {
     Kinds operands = 0;
     for (unsigned i = 0; i < operand_count(bits); i++)
         if (!LLVMIsAConstant(operand(bits, i)))
@@ -146,150 +142,4 @@ static void evaluate_bits(Solver *solver, Value bits) {
     if (expected && keeps_floats_whole(bits, expected))
         for (unsigned i = 0; i < (bit_operation_of(bits) == BITS_MASK ? 2 : 1); i++)
             expect_of_value(solver, operand(bits, i), expected);
-}
-
-static void evaluate_allocation(Solver *solver, Value allocation) {
-    if (map_get(&solver->types->object_of, allocation))
-        return;
-    bool on_stack = LLVMIsAAllocaInst(allocation);
-    Object *object = memory_add_object(&solver->types->memory,
-                                       on_stack ? OBJECT_STACK : OBJECT_HEAP, allocation, 0);
-    object->shape = on_stack ? shape_of_variable(solver->arena, solver->module,
-                                                 LLVMGetAllocatedType(allocation))
-                             : map_get(&solver->adopted, allocation);
-    if (!object->shape)
-        object->shape = noted_shape(solver->arena, allocation);
-    map_set(solver->arena, &solver->types->object_of, allocation, object);
-    add_target(solver, allocation, (Target){object, position_exact(0)});
-    /* Zeros count as written: an adjoint that reaches them ends there. */
-    if (calls_named(allocation, "calloc") || is_user_allocation(allocation))
-        add_ranges(solver, &instruction_access(solver, allocation)->written, allocation, UNBOUNDED);
-}
-
-static void evaluate_call(Solver *solver, Value call) {
-    const Routine *callee = called_routine(solver->types->program, call);
-    for (unsigned i = 0; i < operand_count(call); i++)
-        pass_value(solver, operand(call, i), LLVMGetParam(callee->function, i));
-    if (returned_value(callee))
-        pass_value(solver, returned_value(callee), call);
-}
-
-static void evaluate_return(Solver *solver, Value exit) {
-    const Program *program = solver->types->program;
-    const Routine *routine = routine_of(program, function_of(exit));
-    if (!operand_count(exit))
-        return;
-    vec_each (call, &routine->call_sites)
-        pass_value(solver, operand(exit, 0), *call);
-    if (routine == program_root(program))
-        expose(solver, &value_content(solver, operand(exit, 0))->targets, WORLD_CONSTANT);
-}
-
-static void add_foreign_result(Solver *solver, Value call) {
-    if (kind_of_type(LLVMTypeOf(call)) & KIND_POINTER)
-        add_target(solver, call, (Target){solver->types->foreign, anywhere});
-    else
-        add_to_value(solver, call, KIND_INTEGER, NULL);
-}
-
-static void evaluate_library_call(Solver *solver, Value call, Access *access) {
-    const LibraryRule *rule = library_rule_for(callee_of(call));
-    for (unsigned i = 0; i < operand_count(call); i++) {
-        LibraryArgument use = library_argument(rule, i);
-        if ((use != ARGUMENT_WRITTEN && use != ARGUMENT_END) ||
-            !is_pointer(LLVMTypeOf(operand(call, i))))
-            continue;
-        add_ranges(solver, &access->written, operand(call, i), use == ARGUMENT_END ? 8 : UNBOUNDED);
-        if (use == ARGUMENT_END)
-            vec_each (cell, &access->written)
-                add_to_cell(solver, *cell, KIND_POINTER,
-                            &value_content(solver, operand(call, 0))->targets);
-    }
-    if (rule->result == RESULT_FOREIGN && operand_count(call))
-        expose(solver, &value_content(solver, operand(call, 0))->targets, WORLD_CONSTANT);
-    if (rule->result == RESULT_INSIDE)
-        pass_moved(solver, operand(call, 0), call,
-                   rule->role == ROLE_INERT ? anywhere : position_exact(0));
-    else if (rule->result == RESULT_MAPPED)
-        add_target(solver, call, (Target){inner_map_object(solver, call), position_exact(0)});
-    else
-        add_foreign_result(solver, call);
-}
-
-/* It may read, write and keep whatever its arguments reach. An atomic update touches one scalar. */
-static void evaluate_opaque(Solver *solver, Value instruction) {
-    Access *access = instruction_access(solver, instruction);
-    if (LLVMIsACallInst(instruction))
-        value_content(solver, LLVMGetCalledValue(instruction));
-    if (is_unreachable_call(solver->types, instruction))
-        return;
-    bool is_atomic = LLVMIsAAtomicRMWInst(instruction) || LLVMIsAAtomicCmpXchgInst(instruction);
-    if (is_atomic)
-        add_ranges(solver, &access->written, operand(instruction, 0),
-                   stored_bytes(solver->module, LLVMTypeOf(operand(instruction, 1))));
-    for (unsigned i = is_atomic; i < operand_count(instruction); i++)
-        expose(solver, &value_content(solver, operand(instruction, i))->targets, WORLD_CONSTANT);
-    add_foreign_result(solver, instruction);
-}
-
-void evaluate(Solver *solver, Value instruction) {
-    Access *access = NULL;
-    switch (operation_of(solver->types->program, instruction)) {
-    case OPERATION_NONE:
-    case OPERATION_ARITHMETIC:
-        add_to_value(solver, instruction, KIND_INTEGER, NULL);
-        break;
-    case OPERATION_MOVE:
-        evaluate_move(solver, instruction);
-        break;
-    case OPERATION_ADDRESS:
-        evaluate_address(solver, instruction);
-        break;
-    case OPERATION_BITS:
-        evaluate_bits(solver, instruction);
-        break;
-    case OPERATION_LOAD:
-        evaluate_load(solver, instruction);
-        break;
-    case OPERATION_STORE:
-        evaluate_store(solver, instruction);
-        break;
-    case OPERATION_ALLOCATE:
-        evaluate_allocation(solver, instruction);
-        break;
-    case OPERATION_FREE:
-        value_content(solver, heap_operand(solver->types->program, instruction));
-        break;
-    case OPERATION_COPY:
-        evaluate_copy(solver, instruction);
-        if (is_pointer(LLVMTypeOf(instruction)))
-            pass_moved(solver, operand(instruction, 0), instruction, position_exact(0));
-        else
-            add_to_value(solver, instruction, KIND_INTEGER, NULL);
-        break;
-    case OPERATION_FILL:
-        access = instruction_access(solver, instruction);
-        add_ranges(solver, &access->written, operand(instruction, 0), constant_size(instruction));
-        evaluate_library_call(solver, instruction, access);
-        break;
-    case OPERATION_CALL:
-        evaluate_call(solver, instruction);
-        break;
-    case OPERATION_RULED:
-        evaluate_ruled_call(solver, instruction);
-        break;
-    case OPERATION_RETURN:
-        evaluate_return(solver, instruction);
-        break;
-    case OPERATION_INERT:
-        access = instruction_access(solver, instruction);
-        if (is_simple_update(instruction))
-            add_foreign_result(solver, instruction);
-        else
-            evaluate_library_call(solver, instruction, access);
-        break;
-    case OPERATION_OPAQUE:
-        evaluate_opaque(solver, instruction);
-        break;
-    }
 }

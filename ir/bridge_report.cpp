@@ -1,0 +1,31 @@
+#include "ir/bridge.h"
+
+#include <llvm/IR/DebugInfoMetadata.h>
+#include <llvm/IR/DiagnosticInfo.h>
+#include <llvm/IR/Module.h>
+
+using namespace llvm;
+
+void bridge_report_error(LLVMValueRef function, LLVMMetadataRef location, const char *message) {
+    Function &where = *unwrap<Function>(function);
+    DebugLoc line(cast_or_null<DILocation>(unwrap(location)));
+    where.getContext().diagnose(DiagnosticInfoUnsupported(where, message, line));
+}
+
+static const char passName[] = "ad";
+
+bool bridge_wants_remarks(LLVMContextRef context) {
+    return unwrap(context)->getLLVMRemarkStreamer() ||
+           unwrap(context)->getDiagHandlerPtr()->isPassedOptRemarkEnabled(passName);
+}
+
+void bridge_remark(LLVMBasicBlockRef block, LLVMMetadataRef location, const char *text) {
+    DebugLoc line(cast_or_null<DILocation>(unwrap(location)));
+    OptimizationRemark remark(passName, "Plan", line, unwrap(block));
+    remark << text;
+    unwrap(block)->getContext().diagnose(remark);
+}
+
+void bridge_report_module_error(LLVMModuleRef module, const char *message) {
+    unwrap(module)->getContext().emitError(message);
+}

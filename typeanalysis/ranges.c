@@ -1,0 +1,91 @@
+#include "typeanalysis/ranges.h"
+
+#include "typeanalysis/operation.h"
+
+static const Field *confining_field(Target target, int64_t bytes, int64_t multiple) {
+    const Shape *shape = target.object->shape;
+    const Field *field = shape ? field_around(shape, target.position) : NULL;
+    if (!field || field->extent.start.stride)
+        return NULL;
+    bool is_vague = roams(shape, target.position);
+    if (bytes < UNBOUNDED)
+        return is_vague && bytes <= field->extent.bytes ? field : NULL;
+    bool may_be_structs = target.position.anchor % shape->bytes == 0 &&
+                          (multiple == 1 || multiple % shape->bytes == 0);
+    return may_be_structs && !is_vague ? NULL : field;
+}
+
+Extent range_extent(Target target, int64_t bytes, int64_t multiple) {
+    const Field *field = confining_field(target, bytes, multiple);
+    return field ? field_everywhere(target.object->shape, field) : (Extent){target.position, bytes};
+}
+
+static int64_t size_multiple(Value instruction) {
+    Value factors[2];
+    int64_t multiple = 1;
+    for (unsigned i = 0, count = size_operands(instruction, factors); i < count; i++)
+        multiple *= known_multiple(factors[i]);
+    return multiple;
+}
+
+Extent copied_extent(Target target, Value copy) {
+    return range_extent(target, constant_size(copy), size_multiple(copy));
+}
+
+Position each_scalar(Extent extent, int64_t unit) {
+    if (extent.bytes <= unit)
+        return extent.start;
+    return position_sum(extent.start, position_steps(unit, 0, extent.bytes / unit - 1));
+}
+
+bool clip_to_range(const Cell *cell, Position start, int64_t bytes, Extent *relative) {
+    Position place = cell->extent.start;
+    /* Only a pointer from outside may point into the middle of something larger. */
+    if (cell->object->kind != OBJECT_OUTSIDE && !position_clip(&place, 0, UNBOUNDED))
+        return false;
+    Extent extent = {position_difference(place, start), cell->extent.bytes};
+    int64_t last = bytes < UNBOUNDED ? bytes - 1 : UNBOUNDED;
+    if (!position_clip(&extent.start, 1 - extent.bytes, last))
+        return false;
+    bool whole_runs = extent.start.stride > extent.bytes && extent.start.low >= 0;
+    if (!whole_runs) {
+        extent = (Extent){each_scalar(extent, cell->unit), cell->unit};
+        /* Where the start is vague, trust that the range begins on a scalar's boundary. */
+        int64_t stride = extent.start.stride;
+        if (stride && stride % cell->unit != 0 && cell->unit % stride == 0) {
+            extent.start.stride = cell->unit;
+            extent.start.anchor = 0;
+        }
+        if (!position_clip(&extent.start, 1 - cell->unit, last))
+            return false;
+    }
+    *relative = extent;
+    return true;
+}
+
+bool extent_within_range(const Cell *cell, Target start, Value instruction, Extent *relative) {
+    if (cell->unit == 0 || !extents_overlap(cell->extent, copied_extent(start, instruction)))
+        return false;
+    int64_t bytes = constant_size(instruction);
+    const Field *field = confining_field(start, bytes, size_multiple(instruction));
+    if (!field)
+        return clip_to_range(cell, start.position, bytes, relative);
+    if (cell->unit != field->unit)
+        return false;
+    int64_t longest = bytes < field->extent.bytes ? bytes : field->extent.bytes;
+    *relative = (Extent){position_steps(field->unit, 0, UNBOUNDED), field->unit};
+    return position_clip(&relative->start, 0, longest - 1);
+}
+
+Extent extent_placed(Extent relative, int64_t unit, Target start, Value instruction) {
+    const Field *field =
+        confining_field(start, constant_size(instruction), size_multiple(instruction));
+    if (field && field->unit == unit)
+        return field_everywhere(start.object->shape, field);
+    Position offsets = relative.start;
+    /* As one run, scalars side by side do not blur with the stride of the start. */
+    if (offsets.stride == relative.bytes && position_is_bounded(offsets))
+        relative =
+            (Extent){position_exact(offsets.low), offsets.high - offsets.low + relative.bytes};
+    return (Extent){position_sum(relative.start, start.position), relative.bytes};
+}
