@@ -46,6 +46,8 @@ bool is_useful(const Activity *activity, Value value);
 bool is_active(const Activity *activity, Value value);
 /* Where all that a call with a rule reads meets all that it writes. */
 FlowNode *node_of_call(const Activity *activity, Value call);
+/* What unseen code reads and writes anywhere in the object, or null. */
+FlowNode *node_of_unseen_bytes(const Activity *activity, const Object *object);
 /* Whether a store or a copy writes something varied. */
 bool writes_varied(const Activity *activity, Value instruction);
 /* Whether a store, a copy, a fill or a calloc must write the floats of the shadow too. It may be

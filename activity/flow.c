@@ -2,15 +2,16 @@
  * reads that overlap it and not, through them, other writes. */
 #include "activity/activity.h"
 
+#include "activity/unseen.h"
 #include "rules/described.h"
 
 typedef VEC(FlowNode *) FlowNodes;
 
-static FlowNode *node_for(Activity *activity, Value value) {
-    FlowNode *node = map_get(&activity->node_of, value);
+static FlowNode *node_for(Activity *activity, const void *key) {
+    FlowNode *node = map_get(&activity->node_of, key);
     if (!node) {
         node = arena_new(activity->arena, FlowNode);
-        map_set(activity->arena, &activity->node_of, value, node);
+        map_set(activity->arena, &activity->node_of, key, node);
     }
     return node;
 }
@@ -43,8 +44,7 @@ static void connect_access(Activity *activity, Value instruction, Operation oper
 /* The call's own node goes by its access, since the value stands for the result alone. */
 static void connect_ruled_call(Activity *activity, Value call) {
     const Access *access = access_of(activity->types, call);
-    FlowNode *node = arena_new(activity->arena, FlowNode);
-    map_set(activity->arena, &activity->node_of, access, node);
+    FlowNode *node = node_for(activity, access);
     for (unsigned i = 0; i < operand_count(call); i++) {
         if (is_float(LLVMTypeOf(operand(call, i))))
             connect(activity, value_node(activity, operand(call, i)), node);
@@ -57,6 +57,36 @@ static void connect_ruled_call(Activity *activity, Value call) {
                 connect(activity, node, &activity->written[(*cell)->id]);
     }
     connect(activity, node, value_node(activity, call));
+}
+
+/* Unseen code may use bytes of which the program itself has no cell. */
+static FlowNode *connect_unseen_bytes(Activity *activity, const Object *object) {
+    if (node_of_unseen_bytes(activity, object))
+        return node_of_unseen_bytes(activity, object);
+    FlowNode *bytes = node_for(activity, object);
+    vec_each (cell, &object->cells) {
+        connect(activity, &activity->written[(*cell)->id], bytes);
+        connect(activity, bytes, &activity->read[(*cell)->id]);
+    }
+    return bytes;
+}
+
+/* A derivative that passes through unseen code is an error. Without these edges it would go
+ * unnoticed in `g(f(x))`, where the result of `f` would be of no use and that of `g` not varied.
+ * Calls that keep state need none, since opaque.c lets any of them pass anything to any other. */
+static void connect_stateless(Activity *activity, Value unseen) {
+    FlowNode *node = arena_new(activity->arena, FlowNode);
+    for (unsigned i = 0; i < operand_count(unseen); i++)
+        connect(activity, value_node(activity, operand(unseen, i)), node);
+    connect(activity, node, value_node(activity, unseen));
+    Objects given = objects_given_to(activity->types, unseen);
+    vec_each (object, &given) {
+        if (object_is_read_only(*object))
+            continue;
+        FlowNode *bytes = connect_unseen_bytes(activity, *object);
+        connect(activity, bytes, node);
+        connect(activity, node, bytes);
+    }
 }
 
 static void connect_instruction(Activity *activity, Value instruction) {
@@ -84,6 +114,10 @@ static void connect_instruction(Activity *activity, Value instruction) {
         break;
     case OPERATION_RULED:
         connect_ruled_call(activity, instruction);
+        break;
+    case OPERATION_OPAQUE:
+        if (is_unseen(activity->types, instruction) && is_stateless(instruction))
+            connect_stateless(activity, instruction);
         break;
     case OPERATION_RETURN:
         if (operand_count(instruction))
@@ -227,6 +261,10 @@ bool is_active(const Activity *activity, Value value) {
 
 FlowNode *node_of_call(const Activity *activity, Value call) {
     return map_get(&activity->node_of, access_of(activity->types, call));
+}
+
+FlowNode *node_of_unseen_bytes(const Activity *activity, const Object *object) {
+    return map_get(&activity->node_of, object);
 }
 
 bool writes_varied(const Activity *activity, Value instruction) {

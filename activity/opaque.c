@@ -4,63 +4,78 @@
  * memory, and keep anything for a later call or for a global that other files can name. */
 #include "activity/problems.h"
 
-#include "ir/bridge.h"
-#include "rules/cuda.h"
-#include "rules/cxx.h"
-#include "rules/described.h"
+#include "activity/unseen.h"
 #include "rules/library.h"
+#include "typeanalysis/threads.h"
 
+/* How unseen code touches derivatives. What it leaves may reach an active output in two ways. */
 typedef struct {
-    bool varied, useful;
+    bool varied;
+    bool is_output; /* at any time, as by memory whose shadow the caller sees */
+    Values takers;  /* through one of these instructions */
 } Contact;
+
+static bool may_be_useful(const Contact *contact) {
+    return contact->is_output || contact->takers.count;
+}
+
+static bool is_useful_after(const Activity *activity, const Contact *contact, Value instruction) {
+    vec_each (taker, &contact->takers)
+        if (may_follow(activity->program, instruction, *taker) ||
+            is_concurrent(activity->types, *taker))
+            return true;
+    return contact->is_output;
+}
+
+static void add_takers(Arena *arena, Contact *contact, const Values *takers) {
+    vec_each (taker, takers)
+        vec_push(arena, &contact->takers, *taker);
+}
+
+static void add_outputs(Arena *arena, Contact *contact, const Contact *other) {
+    contact->is_output |= other->is_output;
+    add_takers(arena, contact, &other->takers);
+}
 
 static void touch_context(const Activity *activity, Contact *contact) {
     contact->varied |= activity->mapped.varied;
-    contact->useful |= activity->mapped.useful;
+    contact->is_output |= activity->mapped.useful;
 }
 
-static void touch_object(const Activity *activity, const Object *object, Set *seen,
-                         Contact *contact) {
-    if (!set_add(activity->arena, seen, object))
-        return;
-    if (caller_sees_shadow(object))
-        *contact = (Contact){true, true};
-    if (object->is_mapped && object->home == WORLD_CONTEXT)
+static void touch_cell(const Activity *activity, const Cell *cell, Contact *contact) {
+    if (cell->object->is_mapped && cell->content.held & KINDS_WHOLE_FLOATS)
         touch_context(activity, contact);
-    vec_each (cell, &object->cells) {
-        if (object->is_mapped && (*cell)->content.held & KINDS_WHOLE_FLOATS)
-            touch_context(activity, contact);
-        contact->varied |= activity->written[(*cell)->id].varied;
-        contact->useful |= activity->read[(*cell)->id].useful && !object_is_read_only(object);
-        vec_each (target, &(*cell)->content.targets)
-            touch_object(activity, target->object, seen, contact);
-    }
+    contact->varied |= activity->written[cell->id].varied;
+    if (!activity->read[cell->id].useful || object_is_read_only(cell->object))
+        return;
+    add_takers(activity->arena, contact, &cell->readers);
 }
 
-/* Only memory from outside has cells for all that its type holds. A local variable may have been
- * given no number yet, as when the call is to fill it. */
-static bool holds_only_integers(const Object *object) {
-    vec_each (cell, &object->cells)
-        if ((*cell)->content.held & ~(Kinds)KIND_INTEGER ||
-            (*cell)->content.expected & KINDS_WHOLE_FLOATS)
-            return false;
-    return object->shape && object->kind != OBJECT_STACK && object->kind != OBJECT_HEAP;
+static Contact contact_with(const Activity *activity, Objects objects) {
+    Contact contact = {0};
+    vec_each (entry, &objects) {
+        const Object *object = *entry;
+        const FlowNode *bytes = node_of_unseen_bytes(activity, object);
+        contact.varied |= caller_sees_shadow(object) || (bytes && bytes->varied);
+        contact.is_output |= caller_sees_shadow(object) || (bytes && bytes->useful);
+        if (object->is_mapped && object->home == WORLD_CONTEXT)
+            touch_context(activity, &contact);
+        vec_each (cell, &object->cells)
+            touch_cell(activity, *cell, &contact);
+    }
+    return contact;
 }
 
 static Contact contact_of(const Activity *activity, Value instruction) {
-    Contact contact = {false, is_useful(activity, instruction)};
-    Set seen = {0};
-    for (unsigned i = 0; i < operand_count(instruction); i++) {
+    Contact contact = contact_with(activity, objects_given_to(activity->types, instruction));
+    for (unsigned i = 0; i < operand_count(instruction); i++)
         contact.varied |= is_varied(activity, operand(instruction, i));
-        vec_each (target, targets_of(activity->types, operand(instruction, i)))
-            if (!holds_only_integers(target->object))
-                touch_object(activity, target->object, &seen, &contact);
-    }
-    vec_each (target, targets_of(activity->types, instruction)) {
-        Contact result = {0};
-        touch_object(activity, target->object, &(Set){0}, &result);
-        contact.useful |= result.useful;
-    }
+    if (is_useful(activity, instruction))
+        vec_push(activity->arena, &contact.takers, instruction);
+    Closure returned = {0};
+    closure_add_targets(activity->arena, &returned, targets_of(activity->types, instruction));
+    Contact result = contact_with(activity, returned.objects);
+    add_outputs(activity->arena, &contact, &result);
     return contact;
 }
 
@@ -94,74 +109,19 @@ static bool can_be_named(const Activity *activity, const Object *object, bool fr
             is_used_by_callback(activity->arena, object->origin, &(Set){0}));
 }
 
-static bool is_pure(Value call) {
-    Value callee = callee_of(call);
-    return !LLVMIsACallInst(call) || LLVMIsAInlineAsm(LLVMGetCalledValue(call)) ||
-           (callee && LLVMGetIntrinsicID(callee)) || bridge_touches_no_memory(call);
-}
-
-/* What all the impure calls may pass to each other. */
-static Contact shared_contact(const Activity *activity, const Values *opaque, bool from_this_file) {
-    Contact shared = {0};
-    Set seen = {0};
+/* What all the calls that keep state may pass to each other. */
+static Contact shared_contact(const Activity *activity, const Values *unseen, bool from_this_file) {
+    Closure named = {0};
     vec_each (object, &activity->types->memory.objects)
         if (*object == activity->types->foreign || can_be_named(activity, *object, from_this_file))
-            touch_object(activity, *object, &seen, &shared);
-    vec_each (call, opaque)
-        shared.useful |= !is_pure(*call) && contact_of(activity, *call).useful;
+            closure_add(activity->arena, &named, *object);
+    Contact shared = contact_with(activity, named.objects);
+    vec_each (call, unseen)
+        if (!is_stateless(*call)) {
+            Contact own = contact_of(activity, *call);
+            add_outputs(activity->arena, &shared, &own);
+        }
     return shared;
-}
-
-static Finding describe(const Activity *activity, Value instruction, bool by_global) {
-    static const char stop[] = "wrap its arguments in __ad_stop if no derivative should pass";
-    static const char rule[] = "a rule (AD_TANGENT_RULE, AD_ADJOINT_RULE, AD_SAME_AS, AD_INACTIVE)";
-    Arena *arena = activity->arena;
-    Problem problem = {instruction, "this atomic operation on active memory has no derivative",
-                       "use a plain load and store, or keep active numbers out of it"};
-    if (!LLVMIsACallInst(instruction))
-        return (Finding){problem, FAILS_ALWAYS};
-    Value callee = LLVMGetCalledValue(instruction);
-    if (LLVMIsAInlineAsm(callee)) {
-        problem.cause = "inline assembly on an active value has no derivative";
-        problem.way_out =
-            arena_format(arena, "write it in C, move it to a function with %s, or %s", rule, stop);
-    } else if (!LLVMIsAConstant(callee)) {
-        problem.cause =
-            "an active value goes into an indirect call of a function without a derivative";
-        problem.way_out = arena_format(arena,
-                                       "define the function in this file, compile both files with "
-                                       "the plugin and -flto, or give it %s",
-                                       rule);
-        return (Finding){problem, FAILS_IF_REACHED};
-    } else if (calls_named(instruction, "pthread_create") ||
-               calls_named(instruction, "thrd_create")) {
-        problem.cause = "no derivative can pass through a thread that the function starts itself";
-        problem.way_out = "use OpenMP, or start the threads outside and make an entry call in each";
-    } else if (launch_problem(instruction).cause) {
-        problem = launch_problem(instruction);
-    } else if (is_of_cxx_library(callee)) {
-        problem.cause = arena_format(
-            arena, "active memory reaches '%s', which is compiled into the C++ library",
-            source_name(arena, callee));
-        problem.way_out = "keep active numbers in a vector, an array or a deque, and apart from "
-                          "strings";
-    } else if (LLVMIsAFunction(callee) && LLVMGetIntrinsicID(callee)) {
-        problem.cause =
-            arena_format(arena, "the intrinsic '%s' has no derivative rule", name_of(callee));
-        problem.way_out = arena_format(
-            arena, "write it in plain C, move it to a function with %s, or %s", rule, stop);
-    } else {
-        problem.cause = arena_format(
-            arena, "%s '%s', which has no body here and no derivative rule",
-            by_global ? "an active global may be read by" : "an active value goes into",
-            source_name(arena, callee));
-        problem.way_out =
-            arena_format(arena,
-                         "define it in this file, compile both files with the plugin "
-                         "and -flto, give it %s, or %s",
-                         rule, by_global ? "keep active numbers in local variables" : stop);
-    }
-    return (Finding){problem, FAILS_ALWAYS};
 }
 
 /* A library call that writes numbers over active ones cannot tell the shadow how many. */
@@ -186,29 +146,35 @@ static void check_library_write(const Activity *activity, Value call, Findings *
     }
 }
 
+static void check_unseen(const Activity *activity, Value instruction, const Contact *shared,
+                         Findings *findings) {
+    Contact own = contact_of(activity, instruction);
+    Problem remote = mpi_problem(activity, instruction, own.varied || may_be_useful(&own));
+    if (remote.cause)
+        vec_push(activity->arena, findings, (Finding){remote, FAILS_ALWAYS});
+    else if ((own.varied || shared->varied) &&
+             (may_be_useful(&own) || is_useful_after(activity, shared, instruction)))
+        vec_push(activity->arena, findings, describe_unseen(activity, instruction, !own.varied));
+}
+
 void find_opaque_problems(const Activity *activity, Findings *findings) {
-    Values opaque = {0};
+    Values unseen = {0};
     vec_each (instruction, &activity->program->instructions) {
-        Operation operation = operation_of(activity->program, *instruction);
-        if (operation == OPERATION_INERT && callee_of(*instruction) &&
-            !has_mark(*instruction, WRITES_SPELLED_OUT))
+        if (operation_of(activity->program, *instruction) == OPERATION_INERT &&
+            callee_of(*instruction) && !has_mark(*instruction, WRITES_SPELLED_OUT))
             check_library_write(activity, *instruction, findings);
-        if (operation == OPERATION_OPAQUE && call_kind(*instruction) != CALL_INACTIVE &&
-            !is_unreachable_call(activity->types, *instruction))
-            vec_push(activity->arena, &opaque, *instruction);
+        if (is_unseen(activity->types, *instruction))
+            vec_push(activity->arena, &unseen, *instruction);
     }
-    if (!opaque.count)
+    if (!unseen.count)
         return;
-    Contact shared[] = {shared_contact(activity, &opaque, false),
-                        shared_contact(activity, &opaque, true)};
-    vec_each (instruction, &opaque) {
-        Contact own = contact_of(activity, *instruction);
-        Contact other =
-            is_pure(*instruction) ? own : shared[runs_code_of_this_file(activity, *instruction)];
-        Problem remote = mpi_problem(activity, *instruction, own.varied || own.useful);
-        if (remote.cause)
-            vec_push(activity->arena, findings, (Finding){remote, FAILS_ALWAYS});
-        else if ((own.varied || other.varied) && (own.useful || other.useful))
-            vec_push(activity->arena, findings, describe(activity, *instruction, !own.varied));
-    }
+    Contact nothing = {0};
+    Contact shared[] = {shared_contact(activity, &unseen, false),
+                        shared_contact(activity, &unseen, true)};
+    vec_each (instruction, &unseen)
+        check_unseen(activity, *instruction,
+                     is_stateless(*instruction)
+                         ? &nothing
+                         : &shared[runs_code_of_this_file(activity, *instruction)],
+                     findings);
 }

@@ -32,7 +32,12 @@ bool is_read_back(const Activity *activity, const Cell *cell, Value writer);
 
 Problem bit_trick_problem(Value bits);
 
-/* mpi.c: what is wrong with an opaque call, if it is one of MPI's. */
+/* opaque_messages.c */
+
+/* `by_global`: the derivative is not in what it is given, but in a global that it could name. */
+Finding describe_unseen(const Activity *activity, Value instruction, bool by_global);
+/* What is wrong with an opaque call, if it is one of MPI's. Its other end is on another rank, where
+ * this analysis cannot look: so a derivative may be lost though it only leaves, or only arrives. */
 Problem mpi_problem(const Activity *activity, Value call, bool touches_derivatives);
 
 #endif

@@ -144,7 +144,8 @@ bool keeps_floats_whole(Value bits, Kinds floats) {
 bool passes_derivative(Value instruction, Operation operation, unsigned index) {
     if (operation == OPERATION_ARITHMETIC)
         return scalar_rule_depends_on(scalar_rule_for(instruction), index);
-    return operation == OPERATION_BITS || move_passes(instruction, index);
+    return operation == OPERATION_BITS ||
+           (operation == OPERATION_MOVE && move_passes(instruction, index));
 }
 
 Value written_pointer(Value store_copy_or_fill) {

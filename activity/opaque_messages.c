@@ -1,0 +1,91 @@
+/* What the user is told of each kind of unseen code. */
+#include "activity/problems.h"
+
+#include "rules/cuda.h"
+#include "rules/cxx.h"
+#include "rules/symbol.h"
+
+#define STOP "wrap its arguments in __ad_stop if no derivative should pass"
+#define RULE "a rule (AD_TANGENT_RULE, AD_ADJOINT_RULE, AD_SAME_AS, AD_INACTIVE)"
+#define LINK "compile both files with the plugin and -flto"
+
+static Problem callee_problem(Arena *arena, Value call, bool by_global) {
+    Value callee = LLVMGetCalledValue(call);
+    const char *name = source_name(arena, callee);
+    if (calls_named(call, "pthread_create") || calls_named(call, "thrd_create"))
+        return (Problem){call,
+                         "no derivative can pass through a thread that the function starts itself",
+                         "use OpenMP, or start the threads outside and make an entry call in each"};
+    if (launch_problem(call).cause)
+        return launch_problem(call);
+    if (is_of_cxx_library(callee))
+        return (Problem){
+            call,
+            arena_format(
+                arena, "active memory reaches '%s', which is compiled into the C++ library", name),
+            "keep active numbers in a vector, an array or a deque, and apart from strings"};
+    if (LLVMIsAFunction(callee) && LLVMGetIntrinsicID(callee))
+        return (Problem){call,
+                         arena_format(arena, "the intrinsic '%s' has no derivative rule", name),
+                         "write it in plain C, move it to a function with " RULE ", or " STOP};
+    return (Problem){
+        call,
+        arena_format(arena, "%s '%s', which has no body here and no derivative rule",
+                     by_global ? "an active global may be read by" : "an active value goes into",
+                     name),
+        arena_format(arena, "define it in this file, " LINK ", give it " RULE ", or %s",
+                     by_global ? "keep active numbers in local variables" : STOP)};
+}
+
+Finding describe_unseen(const Activity *activity, Value instruction, bool by_global) {
+    if (!LLVMIsACallInst(instruction))
+        return (Finding){{instruction, "this atomic operation on active memory has no derivative",
+                          "use a plain load and store, or keep active numbers out of it"},
+                         FAILS_ALWAYS};
+    if (LLVMIsAInlineAsm(LLVMGetCalledValue(instruction)))
+        return (Finding){{instruction, "inline assembly on an active value has no derivative",
+                          "write it in C, move it to a function with " RULE ", or " STOP},
+                         FAILS_ALWAYS};
+    if (is_indirect_call(instruction))
+        return (Finding){
+            {instruction,
+             "an active value goes into an indirect call of a function without a derivative",
+             "define the function in this file, " LINK ", or give it " RULE},
+            FAILS_IF_REACHED};
+    return (Finding){callee_problem(activity->arena, instruction, by_global), FAILS_ALWAYS};
+}
+
+/* These would send or complete a message whose other end expects derivatives, if only zeros. */
+static bool bypasses_rules(Name name) {
+    static const char *const names[] = {
+        "Bsend_init",         "Cancel",     "Imrecv",   "Irecv",     "Isend",
+        "Isendrecv",          "Mrecv",      "Recv",     "Recv_init", "Request_free",
+        "Request_get_status", "Rsend_init", "Send",     "Send_init", "Sendrecv",
+        "Ssend_init",         "Testany",    "Testsome", "Waitsome",  "Isendrecv_replace",
+    };
+    drop_suffix(&name, "_c");
+    for (unsigned i = 0; i < COUNT_OF(names); i++)
+        if (name_is(name, names[i]))
+            return true;
+    return false;
+}
+
+Problem mpi_problem(const Activity *activity, Value call, bool touches_derivatives) {
+    Value callee = callee_of(call);
+    Name name = name_from(callee ? name_of(callee) : "");
+    if (!(drop_prefix(&name, "MPI_") || drop_prefix(&name, "PMPI_")) ||
+        has_prefix(name.text, "File_") || !(touches_derivatives || bypasses_rules(name)))
+        return (Problem){0};
+    if (!LLVMGetNamedFunction(module_of(call), "__ad_remote_enter") && *name_of(callee) == 'M')
+        return (Problem){
+            call,
+            arena_format(activity->arena,
+                         "'%s' has no derivative, as MPI's rules were not built for this file",
+                         name_of(callee)),
+            "compile the C source, not a preprocessed file, with the plugin and the <mpi.h> of a "
+            "library for MPI 3 or later"};
+    return (Problem){
+        call, arena_format(activity->arena, "'%s' has no derivative rule", name_of(callee)),
+        "use the sends, receives, waits and blocking collectives that have one; or, if no "
+        "derivative should pass, move all ends of the call to functions with AD_INACTIVE"};
+}

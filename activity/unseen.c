@@ -1,0 +1,34 @@
+#include "activity/unseen.h"
+
+#include "ir/bridge.h"
+#include "rules/described.h"
+
+bool is_unseen(const TypeFacts *types, Value instruction) {
+    return operation_of(types->program, instruction) == OPERATION_OPAQUE &&
+           call_kind(instruction) != CALL_INACTIVE && !is_unreachable_call(types, instruction);
+}
+
+bool is_stateless(Value unseen) {
+    Value callee = callee_of(unseen);
+    return !LLVMIsACallInst(unseen) || LLVMIsAInlineAsm(LLVMGetCalledValue(unseen)) ||
+           (callee && LLVMGetIntrinsicID(callee)) || bridge_touches_no_memory(unseen);
+}
+
+/* Only memory from outside has cells for all that its type holds. A local variable may have been
+ * given no number yet, as when the call is to fill it. */
+static bool holds_only_integers(const Object *object) {
+    vec_each (cell, &object->cells)
+        if ((*cell)->content.held & ~(Kinds)KIND_INTEGER ||
+            (*cell)->content.expected & KINDS_WHOLE_FLOATS)
+            return false;
+    return object->shape && object->kind != OBJECT_STACK && object->kind != OBJECT_HEAP;
+}
+
+Objects objects_given_to(const TypeFacts *types, Value unseen) {
+    Closure given = {0};
+    for (unsigned i = 0; i < operand_count(unseen); i++)
+        vec_each (target, targets_of(types, operand(unseen, i)))
+            if (!holds_only_integers(target->object))
+                closure_add(types->memory.arena, &given, target->object);
+    return given.objects;
+}
