@@ -135,23 +135,43 @@ static bool is_nan_if_operand_is(Value instruction) {
            opcode_of(instruction) == LLVMFNeg || is_guarded_product(instruction);
 }
 
-/* Few values of which one is NaN if any guarded product is. */
+/* LLVM may fold `x + y - x` into `y`, whatever `x` is. */
+static bool may_cancel(Value instruction) {
+    return LLVMCanValueUseFastMathFlags(instruction) &&
+           LLVMGetFastMathFlags(instruction) & LLVMFastMathAllowReassoc;
+}
+
+static bool is_used_only_by(const Set *users, Value value) {
+    each_use (use, value)
+        if (!set_has(users, LLVMGetUser(use)))
+            return false;
+    return true;
+}
+
+static bool stands_for_several(const Map *copy_of, const Set *witnessed, Value value) {
+    unsigned sources = 0;
+    for (unsigned i = 0; i < operand_count(value); i++)
+        sources += map_get(copy_of, operand(value, i)) && !set_has(witnessed, operand(value, i));
+    return sources > 1 && is_nan_if_operand_is(value);
+}
+
+/* Few values of which one is NaN if the NaN of a guarded product leaves the stage. That of a
+ * *witnessed* value always reaches one of them; that of a *contained* one does so, or vanishes. */
 static Values choose_witnesses(Arena *arena, const Stage *stage, const Map *copy_of) {
     Values witnesses = {0};
-    Set witnessed = {0};
-    vec_each_reversed (value, &stage->doubtful) {
-        unsigned sources = 0;
-        for (unsigned i = 0; i < operand_count(*value); i++)
-            sources +=
-                map_get(copy_of, operand(*value, i)) && !set_has(&witnessed, operand(*value, i));
-        bool is_strict = is_nan_if_operand_is(*value);
-        if (!set_has(&witnessed, *value)) {
-            if (!is_guarded_product(*value) && (sources < 2 || !is_strict))
+    Set witnessed = {0}, contained = {0};
+    vec_each_reversed (entry, &stage->doubtful) {
+        Value value = *entry;
+        if (!set_has(&witnessed, value) && !is_used_only_by(&contained, value)) {
+            if (!is_guarded_product(value) && !stands_for_several(copy_of, &witnessed, value))
                 continue;
-            vec_push(arena, &witnesses, *value);
+            vec_push(arena, &witnesses, value);
+            set_add(arena, &witnessed, value);
         }
-        for (unsigned i = 0; is_strict && i < operand_count(*value); i++)
-            set_add(arena, &witnessed, operand(*value, i));
+        set_add(arena, &contained, value);
+        if (set_has(&witnessed, value) && is_nan_if_operand_is(value) && !may_cancel(value))
+            for (unsigned i = 0; i < operand_count(value); i++)
+                set_add(arena, &witnessed, operand(value, i));
     }
     return witnesses;
 }
