@@ -1,5 +1,6 @@
 ad_add_to_core(. expand prepare prepare/budget prepare/cuda prepare/openmp generate generate/budget
-               generate/contexts generate/cuda generate/threads tune)
+               generate/contexts generate/cuda generate/reverse generate/ruled generate/threads
+               tune)
 
 set_source_files_properties(runtime.c TARGET_DIRECTORY ad-core PROPERTIES
   COMPILE_DEFINITIONS "AD_RUNTIME_BITCODE=\"${AD_RUNTIME_BITCODE}\";AD_DEVICE_BITCODE=\"${AD_DEVICE_BITCODE}\""

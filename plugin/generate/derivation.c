@@ -5,7 +5,7 @@
 #include "plugin/generate/contexts/undo.h"
 #include "plugin/generate/cuda/device.h"
 #include "plugin/generate/cuda/shadows.h"
-#include "plugin/generate/sweep.h"
+#include "plugin/generate/reverse/sweep.h"
 #include "plugin/generate/threads/threads.h"
 #include "plugin/prepare/copy.h"
 

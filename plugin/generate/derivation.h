@@ -57,13 +57,13 @@ typedef struct {
     const TypeFacts *types;
     const Activity *activity;
     const Overwrites *overwrites; /* in reverse mode */
-    Reruns *reruns;               /* null unless some code runs again: see plugin/budget */
+    Reruns *reruns;               /* null unless some code runs again: see budget/ */
 
     Map body_of;       /* by original function */
     Map shadows_of;    /* by value */
     Map tangent_of;    /* by value */
     Map call_of;       /* the call that replaces an original one */
-    Map ruled_call_of; /* by original call: see ruled.c */
+    Map ruled_call_of; /* by original call: see ruled/calls.c */
     Map constancy_of;  /* by pointer: whether it is its own shadow */
     Map storage_of;    /* by global: where its shadows are */
     Map displaced_by;  /* by write: the shadow's old bytes, where they must be put back */
@@ -77,7 +77,7 @@ typedef struct {
     Set synchronising;                    /* functions */
     Set summed_loads;                     /* whose adjoints go to private sums */
     Map walk_of, source_of;               /* see claims.c */
-    Set own_reads;                        /* on the device: see plugin/generate/cuda/ownership.c */
+    Set own_reads;                        /* on the device: see cuda/ownership.c */
     Values obsolete;                      /* instructions to erase at the end */
 } Derivation;
 
@@ -213,7 +213,7 @@ void copy_pointer_runs(Derivation *derivation, Builder builder, const Layout *la
 void build_tangents(Derivation *derivation, Body *body);
 Value tangent_of(const Derivation *derivation, Value value);
 
-/* ruled.c, library_calls.c and rule_limits.c: calls that have rules in C. */
+/* ruled/: calls that have rules in C. */
 
 void find_rule_limits(const Derivation *derivation, Findings *findings);
 bool calls_rule(const Derivation *derivation, Value instruction);
@@ -225,7 +225,7 @@ void retire_ruled_calls(Derivation *derivation);
  * not say. */
 Value build_argument_extent(const Session *session, Builder builder, Value call, unsigned index);
 
-/* remote.c: what calls that communicate need of the whole derivation. */
+/* ruled/remote.c: what calls that communicate need of the whole derivation. */
 void prepare_remote_calls(Derivation *derivation);
 
 /* scopes.c: tells LLVM that primal memory, shadows and the tape are apart. */

@@ -4,7 +4,7 @@
 #ifndef AD_PLUGIN_GENERATE_CUDA_DEVICE_H
 #define AD_PLUGIN_GENERATE_CUDA_DEVICE_H
 
-#include "plugin/generate/sweep.h"
+#include "plugin/generate/reverse/sweep.h"
 #include "plugin/prepare/cuda/device.h"
 
 static inline bool is_on_device(const Derivation *derivation) {

@@ -4,7 +4,7 @@
 #ifndef AD_PLUGIN_GENERATE_THREADS_THREADS_H
 #define AD_PLUGIN_GENERATE_THREADS_THREADS_H
 
-#include "plugin/generate/sweep.h"
+#include "plugin/generate/reverse/sweep.h"
 #include "typeanalysis/threads.h"
 
 /* teams.c: the calls of regions. */

@@ -1,6 +1,6 @@
 /* Carries out the plan: each use of a forward value in the reverse sweep becomes a load from the
  * tape or a copy of its computation. What a loop does not change is recalled once, before it. */
-#include "plugin/generate/sweep.h"
+#include "plugin/generate/reverse/sweep.h"
 
 #include <llvm-c/DebugInfo.h>
 

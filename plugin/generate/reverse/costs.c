@@ -1,5 +1,5 @@
 /* What the planner takes each choice to cost. */
-#include "plugin/generate/sweep.h"
+#include "plugin/generate/reverse/sweep.h"
 
 #include "plugin/generate/cuda/device.h"
 #include "rules/scalar.h"

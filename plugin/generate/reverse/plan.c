@@ -8,10 +8,10 @@
  * save the old value and put it back, which wins wherever memory is read more often than written.
  * A load with a snapshot has that as its operand instead.
  * Outside loops, and in eager ones, a combined function stores a value by keeping it. */
-#include "plugin/generate/sweep.h"
+#include "plugin/generate/reverse/sweep.h"
 
 #include "plugin/generate/cuda/device.h"
-#include "plugin/generate/mincut.h"
+#include "plugin/generate/reverse/mincut.h"
 #include "rules/scalar.h"
 
 /* Each block computes for itself what it needs, so long chains would be computed many times. */

@@ -1,6 +1,6 @@
 /* The adjoint of each instruction. Adjoints are summed as values within a block, and in a stack slot
  * between blocks; LLVM turns the slots into phis. */
-#include "plugin/generate/sweep.h"
+#include "plugin/generate/reverse/sweep.h"
 
 #include "plugin/generate/threads/threads.h"
 #include "plugin/prepare/copy.h"

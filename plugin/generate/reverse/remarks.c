@@ -1,5 +1,5 @@
 /* What `-Rpass=ad` says of a plan: at each source line, what goes on the tape and why. */
-#include "plugin/generate/sweep.h"
+#include "plugin/generate/reverse/sweep.h"
 
 #include "rules/scalar.h"
 

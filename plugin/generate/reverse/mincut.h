@@ -1,6 +1,6 @@
 /* A minimum cut of a directed graph, by Dinic's algorithm. */
-#ifndef AD_PLUGIN_GENERATE_MINCUT_H
-#define AD_PLUGIN_GENERATE_MINCUT_H
+#ifndef AD_PLUGIN_GENERATE_REVERSE_MINCUT_H
+#define AD_PLUGIN_GENERATE_REVERSE_MINCUT_H
 
 #include "ir/vec.h"
 

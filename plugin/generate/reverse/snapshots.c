@@ -1,6 +1,6 @@
 /* A snapshot is a copy of a tile on the tape, made before its nest. Each load of the tile gets an
  * address in it, and the planner may then repeat the load there. One that no plan uses is dead code. */
-#include "plugin/generate/sweep.h"
+#include "plugin/generate/reverse/sweep.h"
 
 static Value in_elements(const Sweep *sweep, Value bytes, Type element) {
     Derivation *derivation = sweep->derivation;

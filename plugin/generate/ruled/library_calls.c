@@ -1,5 +1,5 @@
 /* What a library rule gets beyond a user's, by the convention of <ad/rules.h>. */
-#include "plugin/generate/ruled.h"
+#include "plugin/generate/ruled/calls.h"
 
 #include "rules/described.h"
 

@@ -1,7 +1,7 @@
 /* The caller's arrays may overlap, so a later write to one counts against a library call's operand in
  * another. Two tests at run time can clear it, and so a loop that updates the caller's vector need not
  * copy its matrix: of the ranges, if that of the write is known already, and of the shadows. */
-#include "plugin/generate/ruled.h"
+#include "plugin/generate/ruled/calls.h"
 
 #include "rules/described.h"
 

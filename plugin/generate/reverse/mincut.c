@@ -1,4 +1,4 @@
-#include "plugin/generate/mincut.h"
+#include "plugin/generate/reverse/mincut.h"
 
 Network network_create(Arena *arena, unsigned vertex_count) {
     return (Network){.arena = arena,

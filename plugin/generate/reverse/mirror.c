@@ -1,6 +1,6 @@
 /* Each block has a mirror, which runs its adjoints and then goes to the mirror of the block that
  * came before it. Regions with nothing to reverse are jumped over, and so cost no tape. */
-#include "plugin/generate/sweep.h"
+#include "plugin/generate/reverse/sweep.h"
 
 #include "plugin/generate/threads/threads.h"
 

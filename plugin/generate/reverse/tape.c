@@ -4,7 +4,7 @@
  * and an eager loop need none: their slots are on the stack, and end up in registers.
  *
  * To LLVM and to an outer derivative, records are ordinary memory from an allocator. */
-#include "plugin/generate/sweep.h"
+#include "plugin/generate/reverse/sweep.h"
 
 #include "plugin/generate/cuda/device.h"
 

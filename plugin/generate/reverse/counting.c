@@ -1,5 +1,5 @@
 /* What scalar evolution knows of each loop: how long it runs, and which values move in steps. */
-#include "plugin/generate/sweep.h"
+#include "plugin/generate/reverse/sweep.h"
 
 #include "plugin/generate/threads/threads.h"
 #include "rules/described.h"

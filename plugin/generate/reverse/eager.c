@@ -1,6 +1,6 @@
 /* A loop that only adds to running sums is *eager*: each iteration is reversed as soon as it has run.
  * Its tape then holds one iteration and stays in the cache, and the reverse sweep passes it by. */
-#include "plugin/generate/sweep.h"
+#include "plugin/generate/reverse/sweep.h"
 
 #include "activity/iterations.h"
 #include "ir/control.h"

@@ -6,7 +6,7 @@
  *
  * A rule knows one direction, so it runs once for each. library_calls.c has what differs for the
  * rules that libad ships. */
-#include "plugin/generate/ruled.h"
+#include "plugin/generate/ruled/calls.h"
 
 #include "activity/ruled.h"
 #include "plugin/generate/contexts/mapped.h"

@@ -3,7 +3,7 @@
  *
  * The *web* of a sum is all that is computed from it. The search walks back through the web from
  * where an adjoint is known, and fails if it meets one value with two different factors. */
-#include "plugin/generate/sweep.h"
+#include "plugin/generate/reverse/sweep.h"
 
 #include "rules/operators.h"
 #include "rules/scalar.h"

@@ -1,8 +1,8 @@
 /* What the calls of users' rules and of library rules have in common. */
-#ifndef AD_PLUGIN_GENERATE_RULED_H
-#define AD_PLUGIN_GENERATE_RULED_H
+#ifndef AD_PLUGIN_GENERATE_RULED_CALLS_H
+#define AD_PLUGIN_GENERATE_RULED_CALLS_H
 
-#include "plugin/generate/sweep.h"
+#include "plugin/generate/reverse/sweep.h"
 #include "plugin/user_rules.h"
 
 /* What a rule is to find at one place in the shadow of a context. */
@@ -27,7 +27,7 @@ typedef struct {
     Direction directions[WIDEST];
 } RuledCall;
 
-/* ruled.c */
+/* calls.c */
 
 const UserRules *rules_of(const Derivation *derivation, Value call);
 Value null_pointer(const Derivation *derivation);

@@ -1,5 +1,5 @@
 /* What the rules of calls that communicate are told, by the convention of <ad/rules.h>. */
-#include "plugin/generate/ruled.h"
+#include "plugin/generate/ruled/calls.h"
 
 #include "activity/problems.h"
 #include "rules/described.h"

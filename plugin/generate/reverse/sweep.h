@@ -3,8 +3,8 @@
  * It is first built as if every value of the forward sweep were at hand. What it then uses is what
  * it needs: the planner decides for each such value whether to store it or to compute it again, and
  * `recall_values` makes the uses legal. */
-#ifndef AD_PLUGIN_GENERATE_SWEEP_H
-#define AD_PLUGIN_GENERATE_SWEEP_H
+#ifndef AD_PLUGIN_GENERATE_REVERSE_SWEEP_H
+#define AD_PLUGIN_GENERATE_REVERSE_SWEEP_H
 
 #include "activity/tiles.h"
 #include "plugin/generate/derivation.h"
@@ -122,7 +122,7 @@ Value take_adjoint(Sweep *sweep, Value value);
 void reserve_adjoint_slot(Sweep *sweep, Value value);
 void flush_adjoints(Sweep *sweep);
 
-/* ruled.c */
+/* ruled/calls.c */
 void reverse_ruled_call(Sweep *sweep, Value call);
 
 /* costs.c: weighted by how often they are paid. To compute a store is to undo it. */
