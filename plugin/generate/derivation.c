@@ -80,8 +80,7 @@ Value derive(Session *session, const Request *request, const Activity *activity,
                                .types = activity->types,
                                .activity = activity};
     find_rule_limits(derivation, &findings);
-    find_cuda_copy_problems(derivation, &findings);
-    find_device_memory_in_contexts(derivation, &findings);
+    find_cuda_call_limits(derivation, &findings);
     find_team_limits(derivation, &findings);
     find_turns(derivation);
     describe_bodies(derivation);

@@ -68,6 +68,27 @@ BODY(last_index) {
 }
 KERNEL(last_index)
 
+/* Two threads have each index, and store to different places. */
+BODY(either_half) {
+    int i = (b * BLOCK + t) / 2;
+    if (t % 2)
+        y[i] = sinf(x[i]);
+    if (t % 2 == n % 2)
+        y[i + N] = x[i] * x[i];
+}
+KERNEL(either_half)
+
+// CHECK-LABEL: .entry second_output_adjoint(
+// CHECK-NOT: {{atom\.|red\.}}
+// CHECK: End function
+BODY(second_output) {
+    int i = b * BLOCK + t;
+    y[i] = sinf(x[2 * i]);
+    if (n % 2 == t % 2)
+        y[i + N] = cosf(x[2 * i + 1]);
+}
+KERNEL(second_output)
+
 BODY(square) { y[b * BLOCK + t] = x[b * BLOCK + t] * x[b * BLOCK + t]; }
 
 /* Each call by itself reads at its own index. */
@@ -104,6 +125,8 @@ int main() {
     CHECK_BODY(first_stores);
     CHECK_BODY(own_in_block);
     CHECK_BODY(last_index);
+    CHECK_BODY(either_half);
+    CHECK_BODY(second_output);
     check<square>("two calls", two_calls);
     return check_status();
 }

@@ -5,7 +5,7 @@
 #include "ir/bridge.h"
 #include "runtime/device/shuffle.h"
 
-enum { LOCAL_TAPE_BYTES = 2048, SHADOW_ALIGNMENT = 16 };
+enum { SHADOW_ALIGNMENT = 16 };
 
 static Value call_runtime(Derivation *derivation, const char *name, Value *arguments) {
     return runtime_call(&derivation->session->runtime, derivation->builder, name, arguments);
@@ -23,6 +23,11 @@ bool has_barrier_between(const Routine *routine, unsigned first_step, unsigned l
         if (is_device_barrier(routine->instructions.at[step]))
             return true;
     return false;
+}
+
+bool has_any_barrier(const Routine *routine) {
+    return routine->instructions.count &&
+           has_barrier_between(routine, 0, routine->instructions.count - 1);
 }
 
 static unsigned padded_bytes(Value variable) {
@@ -90,21 +95,11 @@ static void clear_shared_shadows(Derivation *derivation) {
         call_runtime(derivation, "__ad_block_barrier", NULL);
 }
 
-static bool takes_tape(const Derivation *derivation) {
-    return LLVMGetFirstUse(body_of(derivation, program_root(derivation->program)->function)->tape);
-}
-
 void enter_device_derivative(Derivation *derivation, Value tape) {
     if (!is_on_device(derivation))
         return;
     clear_shared_shadows(derivation);
-    if (derivation->request->mode == MODE_AUGMENT || !takes_tape(derivation))
-        return;
-    Context context = derivation->unit->context;
-    Value memory = build_entry_alloca(
-        derivation->builder, LLVMArrayType2(LLVMInt64TypeInContext(context), LOCAL_TAPE_BYTES / 8));
-    call_runtime(derivation, "__ad_tape_lend",
-                 (Value[]){tape, memory, constant_i64(context, LOCAL_TAPE_BYTES)});
+    lend_local_tape(derivation, tape);
 }
 
 static bool ends_kernel(Value call) {

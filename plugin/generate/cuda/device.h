@@ -29,6 +29,8 @@ bool is_own_read(const Derivation *derivation, Value read);
 /* blocks.c: shared memory, barriers and shuffles. */
 
 bool has_block_barrier(const Program *program);
+/* These two count the barriers of warps too. */
+bool has_any_barrier(const Routine *routine);
 bool has_barrier_between(const Routine *routine, unsigned first_step, unsigned last_step);
 
 Shadows shared_shadows(Derivation *derivation, Builder builder, Value variable);
@@ -41,6 +43,8 @@ Value shuffle_derivative(Derivation *derivation, Builder builder, Value shuffle,
 
 /* local_tape.c: keeping the tape out of the heap. */
 
+/* Gives the tape its first bytes, unless it outlasts the entry call. */
+void lend_local_tape(Derivation *derivation, Value tape);
 /* Comes before the plan. Fills `withdrawn` of the overwrites. */
 void withdraw_outputs(Sweep *sweep);
 /* Comes after the plan is carried out. */

@@ -207,7 +207,7 @@ void find_device_limits(const Derivation *derivation, Findings *findings) {
         add(derivation, findings, instruction_problem(derivation, *instruction));
     vec_each (object, &derivation->types->memory.objects)
         add(derivation, findings, variable_problem(derivation, *object));
-    if (!root->exit || !has_barrier_between(root, 0, root->instructions.count - 1))
+    if (!root->exit || !has_any_barrier(root))
         return;
     add(derivation, findings, scratch_problem(derivation));
     if (is_reverse(derivation))

@@ -1,9 +1,26 @@
 /* Keeps a thread's tape in its registers and its local memory. */
 #include "plugin/generate/cuda/device.h"
 
-#include "ir/bridge.h"
+enum {
+    LOCAL_TAPE_BYTES = 2048,
+    LARGEST_LOCAL_BLOCK = 1 << 14,
+    TAPE_ALIGNMENT = 8,
+    MOST_WITHDRAWN = 16
+};
 
-enum { LARGEST_LOCAL_BLOCK = 1 << 14, TAPE_ALIGNMENT = 8, MOST_WITHDRAWN = 16 };
+static bool takes_tape(const Derivation *derivation) {
+    return LLVMGetFirstUse(body_of(derivation, program_root(derivation->program)->function)->tape);
+}
+
+void lend_local_tape(Derivation *derivation, Value tape) {
+    if (derivation->request->mode == MODE_AUGMENT || !takes_tape(derivation))
+        return;
+    Context context = derivation->unit->context;
+    Value memory = build_entry_alloca(
+        derivation->builder, LLVMArrayType2(LLVMInt64TypeInContext(context), LOCAL_TAPE_BYTES / 8));
+    runtime_call(&derivation->session->runtime, derivation->builder, "__ad_tape_lend",
+                 (Value[]){tape, memory, constant_i64(context, LOCAL_TAPE_BYTES)});
+}
 
 Value local_block(Sweep *sweep, const Loop *loop, int64_t record_bytes) {
     Derivation *derivation = sweep->derivation;
@@ -49,8 +66,7 @@ static bool is_output(const Sweep *sweep, Value store) {
 void withdraw_outputs(Sweep *sweep) {
     const Routine *routine = sweep->routine;
     if (!is_on_device(sweep->derivation) || !sweep->body->is_combined || !routine->loops.count ||
-        sweep->program->routines.count > 1 ||
-        has_barrier_between(routine, 0, routine->instructions.count - 1))
+        sweep->program->routines.count > 1 || has_any_barrier(routine))
         return;
     unsigned end_of_loops = 0;
     vec_each (loop, &routine->loops)

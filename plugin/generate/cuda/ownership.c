@@ -2,29 +2,27 @@
  *
  * The primal is taken to be free of races. So an address that a thread also stores to is its own
  * until the next barrier. So is an index at which it stores to an array that all threads share, and
- * with it the element of any other such array, provided that all reads of that one use this index. */
+ * with it the element of any other such array, provided that all reads of that one use this index
+ * and come with a store to the same place. */
 #include "plugin/generate/cuda/device.h"
 
 #include "activity/ruled.h"
+#include "plugin/generate/cuda/addresses.h"
 #include "plugin/generate/threads/threads.h"
 
 static const char served_mark[] = "ad-has-derivative";
 
-typedef enum { SPACE_UNKNOWN, SPACE_LOCAL, SPACE_SHARED, SPACE_GLOBAL } Space;
-
-/* base + scale * index + offset. The base is the same in all threads, unless it is local. */
+/* A store that comes with a read and has its index. No other thread can then make it. */
 typedef struct {
-    Space space;
-    Value base, index;
-    int64_t scale, offset;
-    bool is_irregular; /* more terms were added than these */
-    Value passed;      /* the entry call's operand on the way, if the index is the caller's */
-} Address;
+    Value store;
+    Address address;
+} Claim;
 
 typedef struct {
     Value load; /* or a copy, or a call */
     Address address;
     int64_t bytes;
+    VEC(Claim) claims;
 } Read;
 
 typedef struct {
@@ -33,93 +31,6 @@ typedef struct {
     VEC(Read) reads;
     bool trusts_indices; /* no other derivative of the kernel adds to the same arrays */
 } Owners;
-
-/* Addresses. */
-
-static void add_index(Address *address, Value index, int64_t scale) {
-    int64_t constant = 0;
-    index = origin_of(index);
-    LLVMOpcode opcode = opcode_of(index);
-    if (constant_integer(index, &constant)) {
-        address->offset += scale * constant;
-    } else if (opcode == LLVMSExt || opcode == LLVMZExt) {
-        add_index(address, operand(index, 0), scale);
-    } else if (opcode == LLVMAdd && constant_integer(operand(index, 1), &constant)) {
-        address->offset += scale * constant;
-        add_index(address, operand(index, 0), scale);
-    } else if (opcode == LLVMMul && constant_integer(operand(index, 0), &constant)) {
-        add_index(address, operand(index, 1), scale * constant);
-    } else if (opcode == LLVMMul && constant_integer(operand(index, 1), &constant)) {
-        add_index(address, operand(index, 0), scale * constant);
-    } else {
-        address->is_irregular |= address->index != NULL;
-        address->index = index;
-        address->scale = scale;
-    }
-}
-
-static void add_indices(Module module, Address *address, Value step) {
-    Type type = LLVMGetGEPSourceElementType(step);
-    for (unsigned i = 1; i < operand_count(step); i++) {
-        if (i > 1 && LLVMGetTypeKind(type) == LLVMStructTypeKind) {
-            unsigned member = (unsigned)LLVMConstIntGetZExtValue(operand(step, i));
-            address->offset += member_offset(module, type, member);
-            type = member_type(type, member);
-            continue;
-        }
-        type = i > 1 ? member_type(type, 0) : type;
-        add_index(address, operand(step, i), allocated_bytes(module, type));
-    }
-}
-
-static Space space_of(Value base) {
-    if (LLVMIsAAllocaInst(base))
-        return SPACE_LOCAL;
-    if (LLVMIsAGlobalVariable(base))
-        return is_shared_variable(base) ? SPACE_SHARED : SPACE_GLOBAL;
-    return LLVMIsAArgument(base) && is_kernel(function_of(base)) ? SPACE_GLOBAL : SPACE_UNKNOWN;
-}
-
-/* A parameter of the root is followed to the primal that the caller passes, or to a shadow. */
-static Address address_of(const Owners *owners, Value pointer, bool is_shadow, unsigned lane) {
-    const Request *request = owners->derivation->request;
-    Address address = {0};
-    for (pointer = origin_of(pointer);; pointer = origin_of(pointer)) {
-        if (opcode_of(pointer) == LLVMGetElementPtr) {
-            add_indices(owners->derivation->unit->module, &address, pointer);
-            pointer = operand(pointer, 0);
-            continue;
-        }
-        if (!LLVMIsAArgument(pointer) || function_of(pointer) != owners->root->function)
-            break;
-        const Group *group = &request->groups[parameter_index(pointer)];
-        if (is_shadow && group->kind != GROUP_DUP && group->kind != GROUP_STRIDED)
-            return (Address){.space = group->kind == GROUP_SCRATCH ? SPACE_LOCAL : SPACE_UNKNOWN};
-        pointer = operand(request->call, !is_shadow                 ? group->value
-                                         : group->kind == GROUP_DUP ? group->shadows + lane
-                                                                    : group->shadows);
-        address.passed = address.index ? NULL : pointer;
-    }
-    address.base = pointer;
-    address.space = space_of(pointer);
-    return address;
-}
-
-static bool is_indexed_like(Address a, Address b) {
-    return a.space && b.space && !a.is_irregular && !b.is_irregular && a.index &&
-           a.index == b.index;
-}
-
-static Address shadow_address(const Owners *owners, Value pointer) {
-    Address first = address_of(owners, pointer, true, 0);
-    for (unsigned lane = 1; lane < owners->derivation->width; lane++) {
-        Address other = address_of(owners, pointer, true, lane);
-        if (other.space != first.space || other.index != first.index)
-            return (Address){0};
-        first.is_irregular |= other.is_irregular;
-    }
-    return first;
-}
 
 /* Stores that come with a load. */
 
@@ -168,33 +79,38 @@ static bool is_stored_in_place(const Owners *owners, const Read *read) {
 }
 
 /* An index into shared memory is a thread's own within its block only. */
-static bool has_own_index(const Owners *owners, const Read *read) {
+static void find_claims(const Owners *owners, Read *read) {
     vec_each (store, &owners->root->instructions) {
         if (!is_plain_store(*store))
             continue;
-        Address stored = address_of(owners, operand(*store, 1), false, 0);
+        Address stored = primal_address(owners->derivation, operand(*store, 1));
         if (is_indexed_like(stored, read->address) && stored.space >= read->address.space &&
             comes_with(owners, read->load, *store, stored.index))
-            return true;
+            vec_push(owners->derivation->arena, &read->claims, (Claim){*store, stored});
     }
+}
+
+static bool always_precedes(const Owners *owners, Value store, Value load) {
+    const Program *program = owners->derivation->program;
+    return dominates(info_of(program, block_of(store)), info_of(program, block_of(load))) &&
+           !has_any_barrier(owners->root);
+}
+
+static bool takes_claim_of(const Owners *owners, const Read *read, const Read *other) {
+    vec_each (claim, &other->claims)
+        vec_each (own, &read->claims)
+            if (is_same_address(own->address, claim->address) ||
+                always_precedes(owners, claim->store, read->load))
+                return true;
     return false;
 }
 
+/* Two threads may have one index if each stores to an array of its own. */
+static bool exclude_each_other(const Owners *owners, const Read *a, const Read *b) {
+    return takes_claim_of(owners, a, b) || takes_claim_of(owners, b, a);
+}
+
 /* Other reads. */
-
-static bool is_restricted(Value base) {
-    return LLVMIsAArgument(base) &&
-           has_attribute(function_of(base), parameter_index(base) + 1, "noalias");
-}
-
-static bool are_apart(Address a, Address b) {
-    if (a.space == SPACE_LOCAL || b.space == SPACE_LOCAL)
-        return true;
-    if (!a.space || !b.space || a.base == b.base)
-        return false;
-    return a.space == SPACE_SHARED || b.space == SPACE_SHARED || is_restricted(a.base) ||
-           is_restricted(b.base);
-}
 
 static bool stays_in_element(const Read *a, const Read *b) {
     int64_t scale = a->address.scale;
@@ -214,7 +130,7 @@ static bool can_check_overlap(const Owners *owners, const Read *a, const Read *b
 static bool is_alone_in_element(const Owners *owners, const Read *read) {
     vec_each (other, &owners->reads)
         if (!are_apart(read->address, other->address) &&
-            !(stays_in_element(read, other) && has_own_index(owners, other) &&
+            !(stays_in_element(read, other) && exclude_each_other(owners, read, other) &&
               (read->address.base == other->address.base ||
                can_check_overlap(owners, read, other))))
             return false;
@@ -284,7 +200,7 @@ static bool is_private(const Derivation *derivation, Value instruction) {
 static bool takes_only_local_shadows(const Owners *owners, Value call) {
     for (unsigned i = 0; i < operand_count(call); i++)
         if (rule_takes_shadow(owners->derivation->activity, call, i) &&
-            shadow_address(owners, operand(call, i)).space != SPACE_LOCAL)
+            shadow_address(owners->derivation, operand(call, i)).space != SPACE_LOCAL)
             return false;
     return true;
 }
@@ -296,10 +212,12 @@ static Read read_of(const Owners *owners, Value load) {
         (calls_rule(derivation, load) && takes_only_local_shadows(owners, load))) {
         read.address.space = SPACE_LOCAL;
     } else if (LLVMIsALoadInst(load)) {
-        read.address = shadow_address(owners, operand(load, 0));
+        read.address = shadow_address(derivation, operand(load, 0));
         read.bytes = stored_bytes(derivation->unit->module, LLVMTypeOf(load));
+        if (owners->trusts_indices && function_of(load) == owners->root->function)
+            find_claims(owners, &read);
     } else if (operation_of(derivation->program, load) == OPERATION_COPY) {
-        read.address = shadow_address(owners, operand(load, 1));
+        read.address = shadow_address(derivation, operand(load, 1));
         read.address.is_irregular = true;
     }
     return read;
@@ -319,7 +237,7 @@ static bool is_own(const Owners *owners, const Read *read) {
         return false;
     if (is_stored_in_place(owners, read))
         return true;
-    if (!owners->trusts_indices || !is_alone_in_element(owners, read) || !read->address.space)
+    if (!is_alone_in_element(owners, read))
         return false;
     check_overlaps(owners, read);
     return true;

@@ -10,13 +10,18 @@ void clear_cuda_range(Derivation *derivation, Builder builder, Value call, Value
                  (Value[]){to, bytes, stream_of(call)});
 }
 
+static void leave_to_tape(Derivation *derivation, const Body *body, Value allocation, Value shadow,
+                          Value release) {
+    if (!set_has(&derivation->heap_shadowed, object_of(derivation->types, allocation)))
+        runtime_call(&derivation->session->runtime, derivation->builder, "__ad_tape_free_with",
+                     (Value[]){body->tape, shadow, release});
+}
+
 void adopt_cuda_shadow(Derivation *derivation, const Body *body, Value allocation, Value shadow,
                        Value bytes) {
-    Runtime *runtime = &derivation->session->runtime;
     clear_cuda_range(derivation, derivation->builder, allocation, shadow, bytes);
-    if (!set_has(&derivation->heap_shadowed, object_of(derivation->types, allocation)))
-        runtime_call(runtime, derivation->builder, "__ad_tape_free_with",
-                     (Value[]){body->tape, shadow, runtime_declare(runtime, "__ad_cuda_release")});
+    leave_to_tape(derivation, body, allocation, shadow,
+                  runtime_declare(&derivation->session->runtime, "__ad_cuda_release"));
 }
 
 static bool uses_cuda(const Program *program) {
@@ -61,52 +66,6 @@ void return_cuda_run(Derivation *derivation, Builder builder, Value call, const 
                            constant_i64(context, run->unit), stream_of(call)});
 }
 
-static bool takes_varied(const Activity *activity, Value call) {
-    for (unsigned i = 0; i < operand_count(call); i++)
-        if (is_varied(activity, operand(call, i)))
-            return true;
-    return writes_varied(activity, call);
-}
-
-/* Kernels may read it by name, which the analyses cannot see. */
-static bool writes_variable(const Derivation *derivation, Value call) {
-    vec_each (cell, &access_of(derivation->types, call)->written)
-        if ((*cell)->object == derivation->types->foreign)
-            return LLVMGetNamedFunction(derivation->unit->module, "__ad_cuda_symbol") != NULL;
-    return false;
-}
-
-static const char *obstacle_in(const Derivation *derivation, Value call) {
-    if (!is_cuda_memory_call(call) && !is_ruled_on_device(call))
-        return NULL;
-    if (writes_variable(derivation, call) && takes_varied(derivation->activity, call))
-        return "active numbers are copied to a variable of the device, which has no shadow";
-    if (!is_cuda_memory_call(call))
-        return NULL;
-    if (writes_shadow_pointers(derivation->activity, call))
-        return "this CUDA call moves pointers to active memory";
-    if (!is_reverse(derivation) || !writes_derivatives(derivation->activity, call))
-        return NULL;
-    Layout layout = layout_of(derivation->types, call);
-    if (layout.has_unknown && !layout.runs.count && writes_varied(derivation->activity, call))
-        return "nothing tells which of the bytes that this CUDA call copies are active numbers";
-    vec_each (run, &layout.runs)
-        if (run->kinds & KINDS_FLOATING && run->unit != 4 && run->unit != 8)
-            return "this CUDA call moves active numbers that are neither float nor double";
-    return NULL;
-}
-
-void find_cuda_copy_problems(const Derivation *derivation, Findings *findings) {
-    vec_each (call, &derivation->program->instructions) {
-        const char *cause = obstacle_in(derivation, *call);
-        Problem problem = {*call, cause,
-                           "keep active numbers in arrays of float or double, and pass pointers "
-                           "to kernels as arguments"};
-        if (cause)
-            vec_push(derivation->arena, findings, (Finding){problem, FAILS_ALWAYS});
-    }
-}
-
 static const char nn_shadow_allocator[] = "__ad_nn_alloc_zeroed";
 
 bool is_nn_buffer(Value allocation) {
@@ -123,8 +82,6 @@ Value allocate_nn_shadow(Derivation *derivation, const Body *body, Value allocat
         mark_user_allocator(allocate, release);
     }
     Value shadow = build_call(derivation->builder, allocate, &bytes, 1);
-    if (!set_has(&derivation->heap_shadowed, object_of(derivation->types, allocation)))
-        runtime_call(&derivation->session->runtime, derivation->builder, "__ad_tape_free_with",
-                     (Value[]){body->tape, shadow, release});
+    leave_to_tape(derivation, body, allocation, shadow, release);
     return shadow;
 }

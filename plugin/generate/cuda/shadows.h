@@ -20,14 +20,13 @@ void clear_cuda_range(Derivation *derivation, Builder builder, Value call, Value
 void return_cuda_run(Derivation *derivation, Builder builder, Value call, const Run *run, Value to,
                      Value from, Value count);
 
-void find_cuda_copy_problems(const Derivation *derivation, Findings *findings);
-
-/* contexts.c */
-void find_device_memory_in_contexts(const Derivation *derivation, Findings *findings);
-Problem device_context_problem(Value call);
-
 /* A buffer of <ad/nn.h> may be on a device, so its shadow is another buffer, which libadrt clears. */
 bool is_nn_buffer(Value allocation);
 Value allocate_nn_shadow(Derivation *derivation, const Body *body, Value allocation, Value bytes);
+
+/* host_limits.c */
+
+void find_cuda_call_limits(const Derivation *derivation, Findings *findings);
+Problem device_context_problem(Value call);
 
 #endif
