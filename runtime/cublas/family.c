@@ -54,7 +54,7 @@ static bool is_valid_matrix(View m) {
            (unsigned)m.operation <= CUBLAS_OP_C;
 }
 
-/* Not if the library will reject the call, or return at once. */
+/* Not if the library will reject the call, return at once, or copy a vector onto itself. */
 static bool has_effect(Call call) {
     if (!call.handle || is_empty(call.c))
         return false;
@@ -62,6 +62,8 @@ static bool has_effect(Call call) {
         return is_valid_matrix(call.a) && !is_empty(call.a) && call.b.lead && call.c.lead;
     if (call.routine >= GEMM)
         return is_valid_matrix(call.a) && is_valid_matrix(call.b) && is_valid_matrix(call.c);
+    if (call.routine == COPY)
+        return call.a.at != call.c.at || call.a.lead != call.c.lead;
     return call.routine != SCAL || call.c.lead > 0;
 }
 
@@ -70,7 +72,7 @@ static bool has_effect(Call call) {
 static Real number_at(Borrowed on, cublasPointerMode_t mode, const Real *at, Real if_absent) {
     Real value = if_absent;
     if (at && mode == CUBLAS_POINTER_MODE_DEVICE)
-        download(on.stream, &value, at, sizeof value);
+        copy_now(on.stream, &value, at, sizeof value);
     else if (at)
         value = *at;
     return value;
@@ -223,7 +225,7 @@ static void pull(const Saved *saved, Call d) {
     begin_reverse_step();
     Borrowed on = borrow(saved->call.handle);
     (saved->call.routine <= NRM2 ? pull_scalar : pull_blend)(on, saved, d);
-    end_reverse_step(on.stream);
+    wait_for(on.stream);
     give_back(on);
 }
 

@@ -1,6 +1,9 @@
 /* The kernel, and a model for each routine. A call with a rule cannot take structs, so these macros
  * spread a Call into arguments, and gather it again. */
 
+/* Rules take the arguments of their call, whether they need them or not. */
+#pragma clang diagnostic ignored "-Wunused-parameter"
+
 #define ALONE(m)
 #define WITH_SHADOW(m) , Real *d##m
 #define WITH_STATE(m) , ad_state m##_state

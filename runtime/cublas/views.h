@@ -4,7 +4,10 @@
 
 #include <cublas_v2.h>
 
-#include "runtime/cuda/library.h"
+#include "runtime/cuda/streams.h" /* after NVIDIA's headers */
+
+#include <ad/rules.h>
+#include <stdbool.h>
 
 #ifdef IN_DOUBLE
 typedef double Real;
@@ -81,9 +84,7 @@ static inline View temporary_like(Borrowed on, View m) {
     return placed(m, (Real *)__ad_cuda_workspace(bytes_of(m), on.stream) - lowest(m));
 }
 
-static inline void release(Borrowed on, View m) {
-    __ad_cuda_check(cudaFreeAsync(m.at + lowest(m), on.stream));
-}
+static inline void release(Borrowed on, View m) { release_workspace(on.stream, m.at + lowest(m)); }
 
 /* The same entries in the fewest pieces, for work that takes them in any order. */
 static inline View merged(View m) {

@@ -1,5 +1,6 @@
 #include "runtime/cuda/memory.h"
 
+#include "runtime/cuda/streams.h"
 #include "runtime/failure.h"
 #include "runtime/tape.h"
 
@@ -106,7 +107,7 @@ void __ad_cuda_clear(void *to, size_t bytes, CudaStream stream) {
         return;
     }
     __ad_cuda_check(cudaMemsetAsync(to, 0, bytes, stream));
-    __ad_cuda_check(cudaStreamSynchronize(stream));
+    wait_for(stream);
 }
 
 void *__ad_cuda_scratch(void *tape, const void *memory, size_t bytes) {
@@ -124,25 +125,20 @@ void *__ad_cuda_scratch(void *tape, const void *memory, size_t bytes) {
     return shadow;
 }
 
-static void copy_now(void *to, const void *from, size_t bytes, CudaStream stream) {
-    __ad_cuda_check(cudaMemcpyAsync(to, from, bytes, CUDA_COPY_DEFAULT, stream));
-    __ad_cuda_check(cudaStreamSynchronize(stream));
-}
-
 static char *fetch(char *memory, size_t bytes, CudaStream stream) {
     if (!is_on_device(memory))
         return memory;
     char *fetched = malloc(bytes);
     if (!fetched)
         __ad_fail(NO_MEMORY);
-    copy_now(fetched, memory, bytes, stream);
+    copy_now(stream, fetched, memory, bytes);
     return fetched;
 }
 
 static void put_back(char *memory, char *fetched, size_t bytes, CudaStream stream) {
     if (fetched == memory)
         return;
-    copy_now(memory, fetched, bytes, stream);
+    copy_now(stream, memory, fetched, bytes);
     free(fetched);
 }
 
@@ -169,15 +165,14 @@ static void return_on_device(char *to, char *from, size_t count, size_t step, si
     void *arguments[] = {(void *)&to, (void *)&from, &count, &step, &unit};
     __ad_cuda_check(cudaLaunchKernel(&__ad_cuda_returner, grid, (struct dim3){THREADS, 1, 1},
                                      arguments, 0, stream));
-    __ad_cuda_check(cudaStreamSynchronize(stream));
+    wait_for(stream);
 }
 
-/* The reverse sweep takes one step at a time, which orders it across streams and with the host. */
 void __ad_cuda_return(char *to, char *from, size_t count, size_t step, size_t unit,
                       CudaStream stream) {
     if (!count || to == from)
         return;
-    __ad_cuda_check(cudaDeviceSynchronize());
+    begin_reverse_step();
     bool stays = &__ad_cuda_returner && is_on_device(to) && is_on_device(from);
     (stays ? return_on_device : return_on_host)(to, from, count, step, unit, stream);
 }

@@ -176,7 +176,7 @@ static void pull(const Saved *saved, void *const adjoints[OPERANDS]) {
     if (has_moments(&d))
         pull_moments(&step, &saved->call, &d);
     close_step(&step);
-    end_reverse_step(step.stream);
+    wait_for(step.stream);
 }
 
 #include "runtime/cudnn/routines.inc"

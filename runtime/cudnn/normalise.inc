@@ -14,6 +14,8 @@ static Tensor centred(Step *step, const Call *call, Tensor mean) {
 /* 1 / sqrt(variance + epsilon), as the normalisation of ones. */
 static Tensor inverse_deviation(Step *step, Call call, Tensor variance) {
     call.routine = INFER;
+    if (call.mode == CUDNN_BATCHNORM_SPATIAL_PERSISTENT) /* which is for training */
+        call.mode = CUDNN_BATCHNORM_SPATIAL;
     call.x = call.each;
     call.at[INPUT] = call.at[WEIGHTS] = filled(step, 1, for_each(step, &call)).at;
     call.at[MEAN] = call.at[BIAS] = filled(step, 0, for_each(step, &call)).at;

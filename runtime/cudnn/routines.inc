@@ -1,6 +1,9 @@
 /* The kernel, and a model for each routine. A call with a rule cannot take structs, so these macros
  * spread a Call into arguments, and gather it again. */
 
+/* Rules take the arguments of their call, whether they need them or not. */
+#pragma clang diagnostic ignored "-Wunused-parameter"
+
 #define SETTINGS                                                                                   \
     cudnnHandle_t handle, Routine routine, int mode, int algorithm, void *how,                     \
         cudnnTensorDescriptor_t x, cudnnTensorDescriptor_t y, cudnnTensorDescriptor_t each,        \

@@ -4,7 +4,10 @@
 
 #include "runtime/cudnn/convolution.h"
 
-#include "runtime/cuda/library.h"
+#include "runtime/cuda/streams.h" /* after NVIDIA's headers */
+
+#include <ad/rules.h>
+#include <stdbool.h>
 
 typedef struct {
     cudnnTensorDescriptor_t is;
@@ -16,6 +19,7 @@ typedef struct {
     int rank, size[CUDNN_DIM_MAX], stride[CUDNN_DIM_MAX];
 } Layout;
 
+/* No rule takes more, as none takes any in a loop. */
 enum { MOST_TEMPORARIES = 32 };
 
 /* One run of a rule, with what it has to release at its end. */
@@ -76,7 +80,7 @@ static inline Step open_step(cudnnHandle_t handle, cudnnTensorDescriptor_t any) 
 
 static inline void close_step(Step *step) {
     while (step->buffer_count)
-        __ad_cuda_check(cudaFreeAsync(step->buffers[--step->buffer_count], step->stream));
+        release_workspace(step->stream, step->buffers[--step->buffer_count]);
     while (step->descriptor_count)
         must(cudnnDestroyTensorDescriptor(step->descriptors[--step->descriptor_count]));
 }
@@ -135,15 +139,36 @@ static inline void reduce(Step *step, double alpha, Tensor a, double beta, Tenso
     must(cudnnDestroyReduceTensorDescriptor(sum));
 }
 
+/* c = operation(a, alpha b) + beta c, where `b` may be smaller. */
+static inline void operate(Step *step, cudnnOpTensorOp_t operation, Tensor a, double alpha,
+                           Tensor b, double beta, Tensor c) {
+    cudnnOpTensorDescriptor_t how = NULL;
+    must(cudnnCreateOpTensorDescriptor(&how));
+    must(cudnnSetOpTensorDescriptor(how, operation, step->type, CUDNN_PROPAGATE_NAN));
+    must(cudnnOpTensor(step->handle, how, NUMBER(1), a.is, a.at, NUMBER(alpha), b.is, b.at,
+                       NUMBER(beta), c.is, c.at));
+    must(cudnnDestroyOpTensorDescriptor(how));
+}
+
+/* cudnnAddTensor rejects some shapes that its documentation allows, such as [n, 1, 1, 1]. */
+static inline void repeat(Step *step, double alpha, Tensor a, double beta, Tensor c) {
+    if (!cudnnAddTensor(step->handle, NUMBER(alpha), a.is, a.at, NUMBER(beta), c.is, c.at))
+        return;
+    scale(step, beta, c);
+    operate(step, CUDNN_OP_TENSOR_ADD, c, alpha, a, 0, c);
+}
+
 /* c = alpha a + beta c. A smaller `a` is repeated, and a larger one is summed. */
 static inline Tensor blend(Step *step, double alpha, Tensor a, double beta, Tensor c) {
     if (!a.at || !c.at)
         scale(step, beta, c);
     else if (count_of(a) > count_of(c))
         reduce(step, alpha, a, beta, c);
+    else if (count_of(a) < count_of(c))
+        repeat(step, alpha, a, beta, c);
     else
-        must((count_of(a) < count_of(c) ? cudnnAddTensor : cudnnTransformTensor)(
-            step->handle, NUMBER(alpha), a.is, a.at, NUMBER(beta), c.is, c.at));
+        must(cudnnTransformTensor(step->handle, NUMBER(alpha), a.is, a.at, NUMBER(beta), c.is,
+                                  c.at));
     return c;
 }
 
@@ -153,12 +178,7 @@ static inline Tensor times(Step *step, double alpha, Tensor a, Tensor b, double 
         return scale(step, beta, c), c;
     if (count_of(a) > count_of(c))
         return blend(step, alpha, times(step, 1, a, b, 0, temporary(step, a.is)), beta, c);
-    cudnnOpTensorDescriptor_t product = NULL;
-    must(cudnnCreateOpTensorDescriptor(&product));
-    must(cudnnSetOpTensorDescriptor(product, CUDNN_OP_TENSOR_MUL, step->type, CUDNN_PROPAGATE_NAN));
-    must(cudnnOpTensor(step->handle, product, NUMBER(alpha), a.is, a.at, NUMBER(1), b.is, b.at,
-                       NUMBER(beta), c.is, c.at));
-    must(cudnnDestroyOpTensorDescriptor(product));
+    operate(step, CUDNN_OP_TENSOR_MUL, a, alpha, b, beta, c);
     return c;
 }
 
@@ -169,7 +189,7 @@ static inline Tensor product(Step *step, double alpha, Tensor a, Tensor b) {
 static inline double inner(Step *step, Tensor a, Tensor b) {
     Factor sum = {0};
     Tensor single = times(step, 1, a, b, 0, shrunk(step, a, 0));
-    download(step->stream, &sum, single.at, bytes_of(single.is));
+    copy_now(step->stream, &sum, single.at, bytes_of(single.is));
     return number_at(step, &sum);
 }
 

@@ -31,11 +31,11 @@ INLINED void __ad_block_clear(unsigned *shadow, unsigned bytes, int is_whole) {
         __scoped_atomic_store_n(&shadow[i], 0, __ATOMIC_RELAXED, __MEMORY_SCOPE_WRKGRP);
 }
 
-/* A derivative kernel is launched with twice the dynamic shared memory. */
-INLINED unsigned __ad_block_dynamic_bytes(void) {
-    extern unsigned dynamic_bytes(void) __asm__("llvm.nvvm.read.ptx.sreg.dynamic_smem_size");
-    return dynamic_bytes() / 2;
-}
+/* A derivative kernel is launched with twice the dynamic shared memory, and with one byte more if it
+ * is a tangent that runs beside the plain kernel. */
+extern unsigned dynamic_bytes(void) __asm__("llvm.nvvm.read.ptx.sreg.dynamic_smem_size");
+INLINED unsigned __ad_block_dynamic_bytes(void) { return dynamic_bytes() / 2; }
+INLINED int __ad_kernel_runs_apart(void) { return dynamic_bytes() % 2 != 0; }
 
 /* See __ad_cuda_return. */
 __attribute__((nvptx_kernel)) void __ad_cuda_returner(char *to, char *from, size_t count,

@@ -37,6 +37,7 @@ static void vectors(int variant, REAL *d, REAL *h) {
     MUST(BLAS(nrm2)(handle, 6, d + C, step, s));
     MUST(BLAS(dot)(handle, 3, d + C, 1, d + C, 1, s + 1));
     MUST(BLAS(copy)(handle, 5, d + B, step, d + C, 3));
+    MUST(BLAS(copy)(handle, 5, d + B, 2, d + B, 2));
 }
 
 static void matrix_vector(int variant, REAL *d, REAL *h) {

@@ -2,6 +2,7 @@
 // both modes, in float and in double.
 // REQUIRES: adrt-cuda
 // RUN: %check_cuda_nn
+// RUN: env EMULATOR_ALLOW_LEAKS=1 EMULATOR_FEW_LAYOUTS=1 %t convolutions
 #include "../nn/Inputs/cases.h"
 #include "check.h"
 
@@ -57,9 +58,27 @@ static void compare(const Case *c, const char *what, double tolerance) {
     check_close(what, got[i], want[i], tolerance);
 }
 
-int main(void) {
+/* Numbers that alternate between 1 and 3 are normalised to -1 and 1. */
+static void check_many_rows(void) {
+    enum { ROWS = 900000 };
+    static float numbers[ROWS];
+    for (int i = 0; i < ROWS; i++)
+        numbers[i] = i % 2 ? 3 : 1;
+    ad_nn_use(AD_NN_DEVICE);
+    float *x = ad_nn_alloc(sizeof numbers), *y = ad_nn_alloc(sizeof numbers);
+    ad_nn_upload(x, numbers, sizeof numbers);
+    ad_nn_batch_norm(y, AD_SHAPE(ROWS, 1), x, NULL, NULL, 0);
+    ad_nn_download(numbers, y + ROWS - 2, 2 * sizeof *y);
+    check_array("many rows", (double[]){numbers[0], numbers[1]}, (double[]){-1, 1}, 2, TOL_FLOAT);
+}
+
+/* With an argument, it checks only convolutions. */
+int main(int count, __attribute__((unused)) char **arguments) {
     srand48(1);
-    for (int round = 0; round < ROUNDS * LAYERS + 4 * ROUNDS; round++) {
+    if (count == 1)
+        check_many_rows();
+    for (int round = count > 1 ? ROUNDS * LAYERS : 0; round < ROUNDS * LAYERS + 4 * ROUNDS;
+         round++) {
         Case c = draw_case(round < ROUNDS * LAYERS ? round % LAYERS : CONV);
         draw_numbers(start, BOTH);
         for (int is_reverse = 0; is_reverse < 2; is_reverse++) {

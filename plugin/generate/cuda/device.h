@@ -12,14 +12,25 @@ static inline bool is_on_device(const Derivation *derivation) {
 }
 
 /* limits.c */
+
+bool is_assembly_with(Value instruction, const char *word);
 void find_device_limits(const Derivation *derivation, Findings *findings);
 
 /* origins.c: where values come from, across the entry call. */
 
 /* Looks through casts of pointers, and through variables that are assigned once. */
 Value origin_of(Value value);
-/* Whether a value is computed from a register whose name starts so, such as "tid.x". */
-bool depends_on_register(Arena *arena, Value value, const char *name);
+/* Follows operands, calls and local variables, but neither branches nor other memory. */
+bool depends_on(Arena *arena, Value value, bool (*is_source)(Value));
+
+#define SPECIAL_REGISTER "llvm.nvvm.read.ptx.sreg."
+bool is_thread_index(Value value);
+
+/* reruns.c: a launched kernel that is run again must compute the same. */
+
+Problem rerun_problem(const Derivation *derivation, Value instruction);
+/* Only the host knows whether a tangent kernel runs in the place of the plain one, or beside it. */
+void check_tangent_rerun(Derivation *derivation);
 
 /* ownership.c: reads whose adjoints no other thread adds to. Comes after the shadows. */
 

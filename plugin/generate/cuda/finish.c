@@ -11,10 +11,14 @@
 
 static bool is_addition(Value instruction) { return calls_named(instruction, "__ad_team_add_"); }
 
+static bool differs_by_lane(Value value) {
+    return calls_named(value, SPECIAL_REGISTER "tid.x") ||
+           calls_named(value, SPECIAL_REGISTER "laneid");
+}
+
 static void sum_over_warp(Session *session, Value addition) {
     Arena *arena = session->unit->arena;
-    if (depends_on_register(arena, operand(addition, 0), "tid.x") ||
-        depends_on_register(arena, operand(addition, 0), "laneid"))
+    if (depends_on(arena, operand(addition, 0), differs_by_lane))
         return;
     const char *type = name_of(callee_of(addition)) + strlen("__ad_team_add_");
     Value summing =

@@ -1,25 +1,23 @@
 /* Device code whose derivative could not be right. */
 #include "plugin/generate/cuda/device.h"
 
-#include "ir/bridge.h"
 #include "plugin/prepare/copy.h"
 
-static bool is_synchronising_assembly(const char *text, size_t length, Arena *arena) {
-    static const char *const words[] = {"bar", "fence", "cp.async"};
-    text = arena_format(arena, "%.*s", (int)length, text);
-    for (unsigned i = 0; i < COUNT_OF(words); i++)
-        if (strstr(text, words[i]))
+bool is_assembly_with(Value instruction, const char *word) {
+    Value assembly =
+        LLVMIsACallInst(instruction) ? LLVMIsAInlineAsm(LLVMGetCalledValue(instruction)) : NULL;
+    size_t length = 0, wanted = strlen(word);
+    const char *text = assembly ? LLVMGetInlineAsmAsmString(assembly, &length) : "";
+    for (size_t at = 0; at + wanted <= length; at++)
+        if (strncmp(text + at, word, wanted) == 0)
             return true;
     return false;
 }
 
-static bool is_fence(Arena *arena, Value instruction) {
-    Value assembly =
-        LLVMIsACallInst(instruction) ? LLVMIsAInlineAsm(LLVMGetCalledValue(instruction)) : NULL;
-    size_t length = 0;
-    const char *text = assembly ? LLVMGetInlineAsmAsmString(assembly, &length) : NULL;
+static bool is_fence(Value instruction) {
     return LLVMIsAFenceInst(instruction) || device_call_of(instruction) == DEVICE_FENCE ||
-           (text && is_synchronising_assembly(text, length, arena));
+           is_assembly_with(instruction, "bar") || is_assembly_with(instruction, "fence") ||
+           is_assembly_with(instruction, "cp.async");
 }
 
 static bool is_unordered_exchange(const Derivation *derivation, Value access) {
@@ -35,21 +33,8 @@ static bool is_unordered_exchange(const Derivation *derivation, Value access) {
                                : writes_derivatives(derivation->activity, access));
 }
 
-/* Whether a value reaches anything but the ghost store that says what an atomic update wrote. */
-static bool is_observed(Value value) {
-    each_use (use, value) {
-        Value user = LLVMGetUser(use);
-        bool only_computes = LLVMIsABinaryOperator(user) || LLVMIsACastInst(user) ||
-                             LLVMIsACmpInst(user) || LLVMIsASelectInst(user) ||
-                             (callee_of(user) && bridge_touches_no_memory(user));
-        if (only_computes ? is_observed(user) : !is_ghost_store(user))
-            return true;
-    }
-    return false;
-}
-
 static Problem instruction_problem(const Derivation *derivation, Value instruction) {
-    if (is_reverse(derivation) && is_fence(derivation->arena, instruction))
+    if (is_reverse(derivation) && is_fence(instruction))
         return (Problem){instruction,
                          "reverse mode cannot follow threads that are ordered by a fence, or by a "
                          "barrier other than __syncthreads and __syncwarp",
@@ -60,12 +45,6 @@ static Problem instruction_problem(const Derivation *derivation, Value instructi
             "an active number passes between threads through a volatile access, or "
             "through an atomic operation other than an addition whose result is unused",
             "use atomicAdd, a shuffle, or plain accesses with a barrier between"};
-    if (is_derived_kernel(derivation->request) && is_reverse(derivation) &&
-        is_simple_update(instruction) && is_observed(instruction))
-        return (Problem){instruction,
-                         "this kernel is run again for its adjoint, and the result of this atomic "
-                         "operation may then differ",
-                         "compute what depends on that result in a kernel of its own"};
     if (is_device_barrier(instruction) && is_reverse(derivation) &&
         derivation->program->routines.count > 1)
         return (Problem){
@@ -76,7 +55,7 @@ static Problem instruction_problem(const Derivation *derivation, Value instructi
         return (Problem){instruction,
                          "split mode cannot follow a barrier, a vote or a shuffle on the device",
                          "use __ad_autodiff, or split the host function that launches the kernel"};
-    return (Problem){0};
+    return rerun_problem(derivation, instruction);
 }
 
 /* Variables. */
@@ -151,9 +130,9 @@ static bool parts_threads(const Derivation *derivation, Value branch) {
             ways[can_reach_barrier(arena, next->block, &(Set){0})]++;
     }
     return ways[false] && ways[true] &&
-           depends_on_register(
-               arena, LLVMIsABranchInst(branch) ? LLVMGetCondition(branch) : operand(branch, 0),
-               "tid.");
+           depends_on(arena,
+                      LLVMIsABranchInst(branch) ? LLVMGetCondition(branch) : operand(branch, 0),
+                      is_thread_index);
 }
 
 /* Such a thread would be in its reverse sweep while the others are still going forward. */

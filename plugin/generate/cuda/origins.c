@@ -32,14 +32,13 @@ Value origin_of(Value value) {
 
 typedef struct {
     Arena *arena;
-    const char *prefix;
     Set seen;
-    Values pending;
+    Values found;
 } Search;
 
 static void follow(Search *search, Value value) {
     if (set_add(search->arena, &search->seen, value))
-        vec_push(search->arena, &search->pending, value);
+        vec_push(search->arena, &search->found, value);
 }
 
 static void follow_arguments(Search *search, Value parameter) {
@@ -73,15 +72,15 @@ static void follow_sources(Search *search, Value value) {
                 follow(search, operand(exit, 0));
 }
 
-bool depends_on_register(Arena *arena, Value value, const char *name) {
-    Search search = {.arena = arena,
-                     .prefix = arena_format(arena, "llvm.nvvm.read.ptx.sreg.%s", name)};
+bool depends_on(Arena *arena, Value value, bool (*is_source)(Value)) {
+    Search search = {.arena = arena};
     follow(&search, value);
-    while (search.pending.count) {
-        Value next = vec_pop(&search.pending);
-        if (calls_named(next, search.prefix))
+    for (unsigned i = 0; i < search.found.count; i++) {
+        if (is_source(search.found.at[i]))
             return true;
-        follow_sources(&search, next);
+        follow_sources(&search, search.found.at[i]);
     }
     return false;
 }
+
+bool is_thread_index(Value value) { return calls_named(value, SPECIAL_REGISTER "tid."); }

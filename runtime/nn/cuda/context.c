@@ -61,33 +61,34 @@ int small_count(ptrdiff_t count) {
     return (int)count;
 }
 
-/* The first size is the batch and the second the channels, which lie last in memory. */
-static cudnnTensorDescriptor_t tensor_of(cudnnDataType_t type, int rank, const int *size) {
+/* The first size is the batch and the second the channels, wherever those lie in memory. */
+static cudnnTensorDescriptor_t tensor_of(cudnnTensorFormat_t format, cudnnDataType_t type, int rank,
+                                         const int *size) {
     cudnnTensorDescriptor_t is = NULL;
-    int stride[2 + AXES] = {0, 1};
-    for (int i = rank - 1, step = size[1]; i > 1; step *= size[i--])
-        stride[i] = step;
-    stride[0] = stride[2] * size[2];
     CUDNN(cudnnCreateTensorDescriptor(&is));
-    CUDNN(cudnnSetTensorNdDescriptor(is, type, rank, size, stride));
+    CUDNN(cudnnSetTensorNdDescriptorEx(is, format, type, rank, size));
     return is;
 }
 
+/* A normalisation is given one long image, as cuDNN takes no batch of a million. */
 static Convolution describe_table(const Plan *plan, cudnnDataType_t type) {
     int rows = (int)plan->rows, columns = (int)plan->columns;
-    bool by_row = plan->kind == KIND_LAYER_NORM;
     Convolution c = {0};
-    CUDNN(cudnnCreateTensorDescriptor(&c.x));
+    if (plan->kind == KIND_LAYER_NORM)
+        c.x = tensor_of(CUDNN_TENSOR_NCHW, type, 4, (int[]){1, rows, columns, 1});
+    else if (plan->kind == KIND_BATCH_NORM)
+        c.x = tensor_of(CUDNN_TENSOR_NHWC, type, 4, (int[]){1, columns, rows, 1});
+    else
+        return (Convolution){
+            .x = tensor_of(CUDNN_TENSOR_NHWC, type, 4, (int[]){rows, columns, 1, 1})};
     CUDNN(cudnnCreateTensorDescriptor(&c.y));
-    CUDNN(cudnnSetTensor4dDescriptor(c.x, by_row ? CUDNN_TENSOR_NCHW : CUDNN_TENSOR_NHWC, type,
-                                     by_row ? 1 : rows, by_row ? rows : columns,
-                                     by_row ? columns : 1, 1));
     CUDNN(cudnnDeriveBNTensorDescriptor(c.y, c.x, CUDNN_BATCHNORM_SPATIAL));
     return c;
 }
 
 /* cuDNN takes two or three spatial axes. Its default would round floats to 10 bits. */
-static Convolution describe_convolution(const Window *w, cudnnDataType_t type) {
+static Form describe_convolution(const Window *w, cudnnTensorFormat_t format,
+                                 cudnnDataType_t type) {
     int axes = w->axes == AXES ? AXES : 2, padding[AXES], stride[AXES], dilation[AXES];
     int x[2 + AXES] = {(int)w->batch, (int)w->channels};
     int y[2 + AXES] = {(int)w->batch, (int)w->filters};
@@ -100,16 +101,26 @@ static Convolution describe_convolution(const Window *w, cudnnDataType_t type) {
         stride[i] = (int)w->stride[from];
         dilation[i] = (int)w->dilation[from];
     }
-    Convolution c = {.x = tensor_of(type, 2 + axes, x), .y = tensor_of(type, 2 + axes, y)};
+    Convolution c = {.x = tensor_of(format, type, 2 + axes, x),
+                     .y = tensor_of(format, type, 2 + axes, y)};
     CUDNN(cudnnCreateFilterDescriptor(&c.w));
-    CUDNN(cudnnSetFilterNdDescriptor(c.w, type, CUDNN_TENSOR_NHWC, 2 + axes, filter));
+    CUDNN(cudnnSetFilterNdDescriptor(c.w, type, format, 2 + axes, filter));
     CUDNN(cudnnCreateConvolutionDescriptor(&c.how));
     CUDNN(cudnnSetConvolutionNdDescriptor(
         c.how, axes, padding, stride, dilation,
         w->is_flipped ? CUDNN_CONVOLUTION : CUDNN_CROSS_CORRELATION, type));
     CUDNN(cudnnSetConvolutionGroupCount(c.how, (int)w->groups));
     CUDNN(cudnnSetConvolutionMathType(c.how, CUDNN_FMA_MATH));
-    return c;
+    return (Form){c, {c.x, tensor_of(format, type, 2 + axes, filter), c.y}};
+}
+
+static Described describe(const Plan *plan, cudnnDataType_t type) {
+    for (int operand = 0; operand < OPERANDS; operand++)
+        small_count(plan->elements[operand]);
+    if (plan->kind != KIND_CONVOLUTION)
+        return (Described){.stored.tensors = describe_table(plan, type)};
+    return (Described){.stored = describe_convolution(&plan->window, CUDNN_TENSOR_NHWC, type),
+                       .reordered = describe_convolution(&plan->window, CUDNN_TENSOR_NCHW, type)};
 }
 
 /* Entries are only ever added. Two threads may add the same, and both serve. */
@@ -118,29 +129,32 @@ Described *described(const Plan *plan, cudnnDataType_t type) {
     for (Entry *entry = *bucket; entry; entry = entry->next)
         if (entry->plan == plan && entry->type == type)
             return &entry->described;
-    for (int operand = 0; operand < OPERANDS; operand++)
-        small_count(plan->elements[operand]);
-    Convolution tensors = plan->kind == KIND_CONVOLUTION ? describe_convolution(&plan->window, type)
-                                                         : describe_table(plan, type);
+    Described layer = describe(plan, type);
     Entry *added = malloc(sizeof *added);
     if (!added)
         adrt.fail("give the program more memory", "no memory for the description of a layer");
     pthread_mutex_lock(&handles);
-    *added = (Entry){{.tensors = tensors}, plan, type, *bucket};
+    *added = (Entry){layer, plan, type, *bucket};
     *bucket = added;
     pthread_mutex_unlock(&handles);
     return &added->described;
 }
 
 static cudnnStatus_t choose_once(Described *layer, Direction to) {
-    cudnnStatus_t status = CUDNN_STATUS_SUCCESS;
-    if (!layer->has_algorithm[to])
-        status = choose_algorithm(cudnn, layer->tensors, to, &layer->algorithms[to]);
-    layer->has_algorithm[to] = !status;
+    Method *method = &layer->methods[to];
+    if (method->form)
+        return CUDNN_STATUS_SUCCESS;
+    const Form *form = &layer->stored;
+    cudnnStatus_t status = choose_algorithm(cudnn, form->tensors, to, &method->algorithm);
+    if (status) {
+        form = &layer->reordered;
+        status = choose_algorithm(cudnn, form->tensors, to, &method->algorithm);
+    }
+    method->form = status ? NULL : form;
     return status;
 }
 
-Algorithm algorithm_for(Described *layer, Direction to) {
+Method method_for(Described *layer, Direction to) {
     CUDNN(choose_once(layer, to));
-    return layer->algorithms[to];
+    return layer->methods[to];
 }

@@ -25,16 +25,27 @@ void check_cuda(cudaError_t);
 void *on_device(const void *memory);
 int small_count(ptrdiff_t count);
 
-/* A plan in cuDNN's words. A table is x, whose channels are its columns, or its rows in a layer
- * normalisation; y then has a number for each. */
+/* A plan in cuDNN's words. A table is x. In a normalisation, its channels are what is normalised
+ * together, and y has a number for each. */
 typedef struct {
     Convolution tensors;
-    Algorithm algorithms[DIRECTIONS];
-    bool has_algorithm[DIRECTIONS];
+    cudnnTensorDescriptor_t operands[OPERANDS]; /* of a convolution, with its filter as a tensor */
+} Form;
+
+typedef struct {
+    const Form *form; /* null until it is chosen */
+    Algorithm algorithm;
+} Method;
+
+typedef struct {
+    Form stored;
+    /* With its channels first. cuDNN may have no other backward pass in double, or on three axes. */
+    Form reordered;
+    Method methods[DIRECTIONS];
 } Described;
 
 /* It lasts as long as the plan. */
 Described *described(const Plan *, cudnnDataType_t);
-Algorithm algorithm_for(Described *, Direction);
+Method method_for(Described *, Direction);
 
 #endif

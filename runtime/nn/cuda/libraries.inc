@@ -32,17 +32,44 @@ static void matmul(const Plan *plan, Operand result, const void *first, const vo
     add_columns(plan, bias, c);
 }
 
+static Direction direction_of(Operand result) {
+    return result == FIRST ? TO_INPUT : result == SECOND ? TO_FILTER : TO_OUTPUT;
+}
+
+static void convolve_by(Method by, Direction to, Update update, void *at[OPERANDS]) {
+    void *workspace = adrt.allocate(by.algorithm.workspace_bytes);
+    CUDNN(run_convolution(cudnn, by.form->tensors, to, by.algorithm, workspace, &one,
+                          beta_for(update), at[FIRST], at[SECOND], at[OUTPUT]));
+    adrt.release(workspace);
+}
+
+static void convolve_copies(const Plan *plan, const Form *stored, Method by, Operand result,
+                            Update update, void *at[OPERANDS]) {
+    const cudnnTensorDescriptor_t *of_copy = by.form->operands;
+    void *copies[OPERANDS];
+    for (Operand i = FIRST; i < OPERANDS; i++) {
+        copies[i] = temporary(plan->elements[i]);
+        if (i != result)
+            CUDNN(cudnnTransformTensor(cudnn, &one, stored->operands[i], at[i], &zero, of_copy[i],
+                                       copies[i]));
+    }
+    convolve_by(by, direction_of(result), OVERWRITE, copies);
+    CUDNN(cudnnTransformTensor(cudnn, &one, of_copy[result], copies[result], beta_for(update),
+                               stored->operands[result], at[result]));
+    for (Operand i = FIRST; i < OPERANDS; i++)
+        adrt.release(copies[i]);
+}
+
 static void convolve(const Plan *plan, Operand result, const void *a, const void *b,
                      const void *bias, Update update, void *c) {
-    Direction to = result == FIRST ? TO_INPUT : result == SECOND ? TO_FILTER : TO_OUTPUT;
     void *at[OPERANDS];
     arrange_operands(result, on_device(a), on_device(b), on_device(c), at);
     Described *layer = described(plan, TYPE);
-    Algorithm by = algorithm_for(layer, to);
-    void *workspace = adrt.allocate(by.workspace_bytes);
-    CUDNN(run_convolution(cudnn, layer->tensors, to, by, workspace, &one, beta_for(update),
-                          at[FIRST], at[SECOND], at[OUTPUT]));
-    adrt.release(workspace);
+    Method by = method_for(layer, direction_of(result));
+    if (by.form == &layer->stored)
+        convolve_by(by, direction_of(result), update, at);
+    else
+        convolve_copies(plan, &layer->stored, by, result, update, at);
     add_columns(plan, bias, c);
 }
 
@@ -51,7 +78,7 @@ static cudnnSoftmaxAlgorithm_t softmax_of(const Plan *plan) {
 }
 
 static void softmax(const Plan *plan, const void *x, void *y) {
-    cudnnTensorDescriptor_t table = described(plan, TYPE)->tensors.x;
+    cudnnTensorDescriptor_t table = described(plan, TYPE)->stored.tensors.x;
     Operands of = operands(x, NULL, OVERWRITE, y);
     CUDNN(cudnnSoftmaxForward(cudnn, softmax_of(plan), CUDNN_SOFTMAX_MODE_INSTANCE, &one, table,
                               of.a, &zero, table, of.y));
@@ -59,7 +86,7 @@ static void softmax(const Plan *plan, const void *x, void *y) {
 
 static void softmax_adjoint(const Plan *plan, const void *y, const void *dy, Update update,
                             void *dx) {
-    cudnnTensorDescriptor_t table = described(plan, TYPE)->tensors.x;
+    cudnnTensorDescriptor_t table = described(plan, TYPE)->stored.tensors.x;
     Operands of = operands(y, dy, update, dx);
     CUDNN(cudnnSoftmaxBackward(cudnn, softmax_of(plan), CUDNN_SOFTMAX_MODE_INSTANCE, &one, table,
                                of.a, table, of.b, beta_for(update), table, of.y));
@@ -101,7 +128,7 @@ static real *inverses_in(const Plan *plan, const int32_t *memo) {
 
 static void batch_norm(const Plan *plan, const void *x, const void *gain, const void *shift,
                        void *y, int32_t *memo) {
-    Convolution is = described(plan, TYPE)->tensors;
+    Convolution is = described(plan, TYPE)->stored.tensors;
     real *gains = given_or(gain, groups_of(plan), 1), *shifts = given_or(shift, groups_of(plan), 0);
     real *result = apart_from(on_device(x), y, plan), *inverses = inverses_in(plan, memo);
     CUDNN(cudnnBatchNormalizationForwardTraining(cudnn, CUDNN_BATCHNORM_SPATIAL, &one, &zero, is.x,
@@ -115,7 +142,7 @@ static void batch_norm(const Plan *plan, const void *x, const void *gain, const 
 static void batch_norm_adjoint(const Plan *plan, const void *x, const void *gain,
                                const int32_t *memo, const void *dy, Update update, void *dx,
                                void *dgain, void *dshift) {
-    Convolution is = described(plan, TYPE)->tensors;
+    Convolution is = described(plan, TYPE)->stored.tensors;
     ptrdiff_t groups = groups_of(plan);
     real *gains = given_or(gain, groups, 1), *inverses = inverses_in(plan, memo);
     real *dgains = given_or(dgain, groups, 0), *dshifts = given_or(dshift, groups, 0);

@@ -2,8 +2,6 @@
 #include "runtime/nn/cuda/context.h"
 #include "runtime/nn/cuda/kernels.h"
 
-#include <stdlib.h>
-
 #include "runtime/nn/cuda/own.inc"
 
 #include "runtime/nn/cuda/libraries.inc"

@@ -4,7 +4,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { REDUCTION_WORKSPACE = 64 };
+/* The second limit is one that PyTorch keeps to. */
+enum { REDUCTION_WORKSPACE = 64, LARGEST_NORMALISED_BATCH = 880801 };
 
 static bool broadcasts(const Layout *small, const Layout *large) {
     bool holds = is_set(small) && is_set(large) && small->rank == large->rank;
@@ -17,20 +18,20 @@ static double *at_of(const Tensor *t, const int at[RANK]) {
     return t->numbers + number_of(&t->layout, at);
 }
 
-/* The first tensor gets the product of the next two, as far as they are there. Whichever is smaller
- * than the one that the variant names is repeated, or summed into. */
-static void multiply(const Job *job) {
+/* The first tensor gets the second, or ones. Whichever is smaller than the one that the variant names
+ * is repeated, or summed into. */
+static void spread(const Job *job) {
     const Tensor *t = job->t;
     EACH_ENTRY(&t[job->variant].layout, i, at) {
-        *at_of(t, at) +=
-            (t[1].memory ? *at_of(t + 1, at) : 1) * (t[2].memory ? *at_of(t + 2, at) : 1);
+        *at_of(t, at) += t[1].memory ? *at_of(t + 1, at) : 1;
     }
 }
 
 cudnnStatus_t cudnnAddTensor(cudnnHandle_t handle, const void *alpha, Layout *aDesc, const void *A,
                              const void *beta, Layout *cDesc, void *C) {
     REQUIRE(alpha && beta && A && C && broadcasts(aDesc, cDesc));
-    return submit(handle, (Job){multiply, .t = {result(cDesc, C, alpha, beta), input(aDesc, A)}});
+    SUPPORT(aDesc->size[0] == 1 || same_sizes(aDesc, cDesc)); /* as the library's users report */
+    return submit(handle, (Job){spread, .t = {result(cDesc, C, alpha, beta), input(aDesc, A)}});
 }
 
 cudnnStatus_t cudnnTransformTensor(cudnnHandle_t handle, const void *alpha, Layout *xDesc,
@@ -41,12 +42,20 @@ cudnnStatus_t cudnnTransformTensor(cudnnHandle_t handle, const void *alpha, Layo
 
 cudnnStatus_t cudnnSetTensor(cudnnHandle_t handle, Layout *yDesc, void *y, const void *valuePtr) {
     REQUIRE(y && valuePtr);
-    return submit(handle, (Job){multiply, .t = {result(yDesc, y, valuePtr, NULL)}});
+    return submit(handle, (Job){spread, .t = {result(yDesc, y, valuePtr, NULL)}});
 }
 
 cudnnStatus_t cudnnScaleTensor(cudnnHandle_t handle, Layout *yDesc, void *y, const void *alpha) {
     REQUIRE(y && alpha);
-    return submit(handle, (Job){multiply, .t = {result(yDesc, y, alpha, NULL), input(yDesc, y)}});
+    return submit(handle, (Job){spread, .t = {result(yDesc, y, alpha, NULL), input(yDesc, y)}});
+}
+
+static void operate(const Job *job) {
+    const Tensor *t = job->t;
+    EACH_ENTRY(&t->layout, i, at) {
+        double a = t[1].alpha * *at_of(t + 1, at), b = t[2].alpha * *at_of(t + 2, at);
+        t->numbers[i] = job->options.mode == CUDNN_OP_TENSOR_ADD ? a + b : a * b;
+    }
 }
 
 cudnnStatus_t cudnnOpTensor(cudnnHandle_t handle, cudnnOpTensorDescriptor_t opTensorDesc,
@@ -55,9 +64,11 @@ cudnnStatus_t cudnnOpTensor(cudnnHandle_t handle, cudnnOpTensorDescriptor_t opTe
                             void *C) {
     REQUIRE(opTensorDesc && alpha1 && alpha2 && beta && A && B && C);
     REQUIRE(same_sizes(aDesc, cDesc) && broadcasts(bDesc, cDesc) && (B != C || A == C));
-    SUPPORT(opTensorDesc->is.mode == CUDNN_OP_TENSOR_MUL && opTensorDesc->is.type == cDesc->type);
-    Job job = {multiply, .t = {result(cDesc, C, alpha1, beta), input(aDesc, A), input(bDesc, B)}};
-    job.t->alpha *= factor_at(cDesc, alpha2);
+    SUPPORT(opTensorDesc->is.mode <= CUDNN_OP_TENSOR_MUL && opTensorDesc->is.type == cDesc->type);
+    Job job = {operate, .t = {result(cDesc, C, NULL, beta), input(aDesc, A), input(bDesc, B)},
+               .options = opTensorDesc->is};
+    job.t[1].alpha = factor_at(cDesc, alpha1);
+    job.t[2].alpha = factor_at(cDesc, alpha2);
     return submit(handle, job);
 }
 
@@ -79,7 +90,7 @@ cudnnStatus_t cudnnReduceTensor(cudnnHandle_t handle,
     REQUIRE(workspace && workspaceSizeInBytes >= REDUCTION_WORKSPACE);
     SUPPORT(reduceTensorDesc->is.mode == CUDNN_REDUCE_TENSOR_ADD &&
             reduceTensorDesc->is.type == aDesc->type);
-    return submit(handle, (Job){multiply,
+    return submit(handle, (Job){spread,
                                 {result(cDesc, C, alpha, beta), input(aDesc, A)},
                                 .variant = 1,
                                 workspace,
@@ -92,8 +103,7 @@ cudnnStatus_t cudnnConvolutionBackwardBias(cudnnHandle_t handle, const void *alp
     REQUIRE(alpha && beta && dy && db && broadcasts(dbDesc, dyDesc));
     REQUIRE(entries(dbDesc) == dbDesc->size[1] && dbDesc->size[1] == dyDesc->size[1]);
     return submit(
-        handle,
-        (Job){multiply, {result(dbDesc, db, alpha, beta), input(dyDesc, dy)}, .variant = 1});
+        handle, (Job){spread, {result(dbDesc, db, alpha, beta), input(dyDesc, dy)}, .variant = 1});
 }
 
 /* Activations and softmax. Their slopes use y where the library may. */
@@ -290,6 +300,7 @@ static cudnnStatus_t submit_normalisation(cudnnHandle_t handle, cudnnBatchNormMo
     REQUIRE(t[X].memory && t[Y].memory && t[SCALE].memory && t[BIAS].memory);
     REQUIRE(!t[MEAN].memory == !t[VARIANCE].memory);
     REQUIRE(!t[SAVED_MEAN].memory == !t[SAVED_INVERSE].memory);
+    SUPPORT(t[X].described->size[0] <= LARGEST_NORMALISED_BATCH);
     if (t[Y].memory == t[X].memory || t[Y].memory == t[SEED].memory)
         emulator_fail("cuDNN's batch normalisation is called in place");
     job.options.coefficient = epsilon;

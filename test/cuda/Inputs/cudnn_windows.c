@@ -49,6 +49,9 @@ static cudnnStatus_t check_convolution(const Layout *x, cudnnFilterDescriptor_t 
     for (int i = 2; i < RANK; i++)
         REQUIRE(y->size[i] == windows_along(&how->is, i - 2, x->size[i], w->size[i]));
     SUPPORT(how->is.type == x->type);
+    /* EMULATOR_FEW_LAYOUTS keeps to the filters for which every direction is documented. */
+    SUPPORT(w->format == CUDNN_TENSOR_NCHW || (w->type == CUDNN_DATA_FLOAT && w->rank == 4) ||
+            !getenv("EMULATOR_FEW_LAYOUTS"));
     return CUDNN_STATUS_SUCCESS;
 }
 

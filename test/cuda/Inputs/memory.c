@@ -79,6 +79,7 @@ static void add_allocation(Allocation allocation) {
     allocations[allocation_count++] = allocation;
 }
 
+/* With EMULATOR_PACKS there is no gap between allocations, as on a device. */
 void *emulator_allocate(size_t bytes, enum cudaMemoryType type) {
     Arena *arena = type == cudaMemoryTypeDevice ? &hidden : &visible;
     if (!arena->start)
@@ -87,7 +88,8 @@ void *emulator_allocate(size_t bytes, enum cudaMemoryType type) {
     if (arena->start == MAP_FAILED || bytes > (ARENA_BYTES - arena->used) / 2)
         return NULL;
     char *memory = arena->start + arena->used;
-    arena->used += (bytes / ALIGNMENT + 2) * ALIGNMENT;
+    arena->used +=
+        getenv("EMULATOR_PACKS") ? bytes + -bytes % ALIGNMENT : (bytes / ALIGNMENT + 2) * ALIGNMENT;
     add_allocation((Allocation){memory, bytes, type, NULL});
     bool was_open = is_hidden_open;
     emulator_open_memory(true);

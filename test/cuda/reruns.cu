@@ -1,0 +1,122 @@
+// A kernel that is run again, on copies, must find what it found before: the end of a range at its
+// distance from the start, and its numbers in the places that atomic operations gave them.
+// RUN: %check_cuda
+// RUN: env EMULATOR_PACKS=1 %t
+// RUN: not %t wide 2>&1 | FileCheck %s --check-prefix=WIDE
+// RUN: not %clang_cuda --cuda-device-only -DREFUSED -c %s -o %t.o 2>&1 | FileCheck %s --check-prefix=REFUSED
+#include "device.h"
+
+enum { N = 64, BYTES = N * sizeof(float) };
+
+static __global__ void square(float *end, float *begin) {
+    if (begin + threadIdx.x < end)
+        begin[threadIdx.x] *= begin[threadIdx.x];
+}
+
+static __global__ void multiply(float *y, const float *begin, const float *end) {
+    if (end - begin == N && threadIdx.x < N)
+        y[threadIdx.x] *= begin[threadIdx.x];
+}
+
+/* Where allocations are packed, the end of the first is the start of the second. */
+static void ranges(float *x) {
+    float *first = nullptr, *second = nullptr;
+    MUST(cudaMalloc(&first, BYTES));
+    MUST(cudaMalloc(&second, BYTES));
+    MUST(cudaMemcpy(first, x, BYTES, cudaMemcpyDeviceToDevice));
+    MUST(cudaMemcpy(second, x + N, BYTES, cudaMemcpyDeviceToDevice));
+    square<<<1, 2 * N>>>(first + N, first);
+    multiply<<<1, 2 * N>>>(second, first, first + N);
+    square<<<1, 2 * N>>>(first + N, first);
+    MUST(cudaMemcpy(x, second, BYTES, cudaMemcpyDeviceToDevice));
+    MUST(cudaMemcpy(x + N, first, BYTES, cudaMemcpyDeviceToDevice));
+    MUST(cudaFree(first));
+    MUST(cudaFree(second));
+}
+
+static void ranges_on_host(float *x) {
+    for (int i = 0; i < N; i++) {
+        float squared = x[i] * x[i];
+        x[i] = squared * x[N + i];
+        x[N + i] = squared * squared;
+    }
+}
+
+static __global__ void compact(const float *x, float *y, unsigned *count) {
+    // WIDE: reruns.cu:[[@LINE+2]]:{{.*}} error: this kernel is run again for its tangent
+    // REFUSED-DAG: reruns.cu:[[@LINE+1]]:{{.*}} error: this kernel is run again for its adjoint
+    y[atomicInc(count, N)] = x[threadIdx.x];
+}
+
+static __global__ void add_squares(const float *y, float *sum) {
+    atomicAdd(sum, y[threadIdx.x] * y[threadIdx.x]);
+}
+
+static void compacts(float *x) {
+    float *y = nullptr;
+    unsigned *count = nullptr;
+    MUST(cudaMalloc(&y, BYTES));
+    MUST(cudaMalloc(&count, sizeof *count));
+    MUST(cudaMemset(count, 0, sizeof *count));
+    compact<<<1, N>>>(x, y, count);
+    add_squares<<<1, N>>>(y, x + N);
+    MUST(cudaFree(count));
+    MUST(cudaFree(y));
+}
+
+static void compacts_on_host(float *x) {
+    for (int i = 0; i < N; i++)
+        x[N] += x[i] * x[i];
+}
+
+/* Whichever thread takes a piece of work, the result is the same. */
+static __global__ void work_off(float *x, unsigned *next) {
+    for (unsigned i = atomicInc(next, ~0U); i < N; i = atomicInc(next, ~0U))
+        x[i] = sinf(x[i]);
+}
+
+static void queue(float *x) {
+    unsigned *next = nullptr;
+    MUST(cudaMalloc(&next, sizeof *next));
+    MUST(cudaMemset(next, 0, sizeof *next));
+    work_off<<<2, 4>>>(x, next);
+    MUST(cudaFree(next));
+}
+
+static void queue_on_host(float *x) {
+    for (int i = 0; i < N; i++)
+        x[i] = sinf(x[i]);
+}
+
+#ifdef REFUSED
+static __global__ void append(const float *x, float *y, int *count) {
+    // REFUSED-DAG: reruns.cu:[[@LINE+1]]:{{.*}} error: this kernel is run again for its adjoint
+    y[atomicAdd_block(count, 1)] = x[blockIdx.x];
+}
+
+static void appends(float *x) { append<<<N, 1>>>(x, x + N, nullptr); }
+
+void gradients(float *x, float *dx) {
+    __ad_autodiff(compacts, x, dx);
+    __ad_autodiff(appends, x, dx);
+}
+#endif
+
+template <void (*Function)(float *), int Size> static void wide(float *x, float *dx) {
+    __ad_fwddiff(Function, ad_width, 2, x, dx, dx + Size);
+}
+
+int main(int count, char **) {
+    if (count > 1)
+        check_mode<float>("compacts", "tangents", 4 * N, wide<compacts, 2 * N>,
+                          wide<compacts_on_host, 2 * N>);
+    check_mode<float>(
+        "compacts", "tangent", N + 1, [](float *x, float *dx) { __ad_fwddiff(compacts, x, dx); },
+        [](float *x, float *dx) { __ad_fwddiff(compacts_on_host, x, dx); });
+    CHECK_LAUNCHES(float, queue, queue_on_host, N);
+    check_mode<float>("queue", "tangents", 2 * N, wide<queue, N>, wide<queue_on_host, N>);
+    CHECK_LAUNCHES(float, ranges, ranges_on_host, 2 * N);
+    check_mode<float>("ranges", "tangents", 4 * N, wide<ranges, 2 * N>,
+                      wide<ranges_on_host, 2 * N>);
+    return check_status();
+}
