@@ -8,8 +8,7 @@
  * tensors between the cores' caches can cost more than a second core saves. */
 #define COST_OF_PRODUCT (1.0 / 256)
 
-/* The brgemm convolutions are slow on short rows, and on fewer channels than fill a vector. */
-enum { SHORT_ROW = 4, VECTOR = 16 };
+enum { VECTOR = 16 }; /* the floats in one of AVX-512 */
 
 static dnnl_memory_desc_t strided(int rank, const dnnl_dims_t sizes, const dnnl_dims_t strides) {
     dnnl_memory_desc_t layout = {0};
@@ -76,6 +75,26 @@ static dnnl_memory_desc_t channels_last(const Window *w, ptrdiff_t groups, ptrdi
                        : strided(3 + w->axes, sizes, strides);
 }
 
+/* The brgemm convolutions are slow on short rows, and on fewer channels than fill a vector. */
+static const char *slow_implementation(const Window *w) {
+    enum { SHORT_ROW = 4 };
+    return w->output[AXES - 1] <= SHORT_ROW || w->channels < VECTOR ? "brg" : NULL;
+}
+
+static const char *faulty_implementation(const Job *job) {
+    /* Without AVX2, the depthwise kernel crashes when it adds to numbers that are not aligned. */
+    if (job->result == OUTPUT && job->update == ADD)
+        return "dw:sse41";
+    /* With a stride, and fewer channels than fill their vector, the kernels for the adjoint of 1x1
+     * weights write past their scratchpad: https://github.com/uxlfoundation/oneDNN/issues/6035 */
+    const Window *w = &job->plan->window;
+    ptrdiff_t channels = w->channels / w->groups;
+    bool is_strided = w->stride[0] > 1 || w->stride[1] > 1 || w->stride[2] > 1;
+    if (job->result != SECOND || !is_strided || channels >= VECTOR)
+        return NULL;
+    return channels < VECTOR / 2 ? "1x1" : "1x1:avx512";
+}
+
 static bool describe_convolution(const Job *job, Description *description) {
     static const int names[OPERANDS][OPERANDS] = {
         [FIRST] = {DNNL_ARG_DIFF_SRC, DNNL_ARG_WEIGHTS, DNNL_ARG_DIFF_DST},
@@ -94,7 +113,8 @@ static bool describe_convolution(const Job *job, Description *description) {
         set_argument(description, i, names[job->result][operand], layouts[operand]);
     set_argument(description, 3, job->has_bias ? DNNL_ARG_BIAS : 0, bias);
     description->can_add = job->result == OUTPUT;
-    description->avoids_brgemm = w->output[AXES - 1] <= SHORT_ROW || w->channels < VECTOR;
+    description->avoided[0] = slow_implementation(w);
+    description->avoided[1] = faulty_implementation(job);
 
     dnnl_dims_t strides, gaps, padding;
     for (ptrdiff_t i = 0, axis = AXES - w->axes; axis < AXES; i++, axis++) {

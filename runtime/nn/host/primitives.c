@@ -129,13 +129,17 @@ static Call reorder_for(const Cache *cache, const dnnl_memory_desc_t *from, Upda
     return call;
 }
 
-static bool is_named(const_dnnl_primitive_desc_t choice, const char *part) {
+/* oneDNN's reference loops are slower than the portable kernels. */
+static bool is_avoided(const Description *description, const_dnnl_primitive_desc_t choice) {
     const char *name = NULL;
     check(dnnl_primitive_desc_query(choice, dnnl_query_impl_info_str, 0, (void *)&name));
-    return strstr(name, part);
+    for (int i = 0; i < MOST_AVOIDED; i++)
+        if (description->avoided[i] && strstr(name, description->avoided[i]))
+            return true;
+    return strstr(name, "ref");
 }
 
-/* Null if there is none, or only oneDNN's reference loops. */
+/* The first implementation that is not avoided, or null. */
 static dnnl_primitive_desc_t choose(const Cache *cache, const Description *description,
                                     Update update) {
     dnnl_primitive_attr_t attributes = attributes_for(description->can_add ? update : OVERWRITE);
@@ -145,8 +149,7 @@ static dnnl_primitive_desc_t choose(const Cache *cache, const Description *descr
                                                                attributes, cache->engine, NULL);
     for (; status == dnnl_success; status = dnnl_primitive_desc_iterator_next(choices)) {
         choice = dnnl_primitive_desc_iterator_fetch(choices);
-        if (choice && !is_named(choice, "ref") &&
-            !(description->avoids_brgemm && is_named(choice, "brg")))
+        if (choice && !is_avoided(description, choice))
             break;
         dnnl_primitive_desc_destroy(choice);
         choice = NULL;

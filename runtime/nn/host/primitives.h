@@ -6,7 +6,7 @@
 
 #include <dnnl.h>
 
-enum { MOST_ARGUMENTS = 4 };
+enum { MOST_ARGUMENTS = 4, MOST_AVOIDED = 2 };
 
 /* What a primitive is for. */
 typedef struct {
@@ -26,8 +26,8 @@ typedef struct {
         dnnl_eltwise_desc_t eltwise;
         dnnl_softmax_desc_t softmax;
     } operation;
-    bool can_add;       /* to its result */
-    bool avoids_brgemm; /* oneDNN's first choice of implementation, where the next is faster */
+    bool can_add;                      /* to its result */
+    const char *avoided[MOST_AVOIDED]; /* parts of the names of implementations, or null */
     struct {
         int name; /* 0 after the last */
         dnnl_memory_desc_t layout;
