@@ -30,6 +30,8 @@
 #if !IS_COMPLEX && !defined CBLAS
 #include "runtime/blas/lapack_routines.inc"
 
+#include "runtime/blas/lapack_solve.inc"
+
 #include "runtime/blas/lapack_factors.inc"
 
 #include "runtime/blas/lapack_eigen.inc"

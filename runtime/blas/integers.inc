@@ -1,7 +1,7 @@
 /* Integers in memory, whose width depends on how the library was built. */
 
 #ifdef CBLAS
-static inline size_t integer_bytes(void) { return 0; }
+static size_t integer_bytes(void) { return 0; }
 #else
 
 /* Names and prototypes in IR are the same for both widths, so the library is asked, once. It copies
@@ -27,11 +27,3 @@ static size_t extent_of_integer(int index, Integer value) {
 WITHOUT_DERIVATIVE(integer, "reads:int", extent_of_integer);
 
 #endif
-
-static size_t extent(int index, OPERANDS(ALONE)) {
-    Call call = PRIMALS;
-    if (index < FIRST_VIEW)
-        return (index ? beta : alpha) ? sizeof(Scalar) : 0;
-    Matrix m = (Matrix[]){call.a, call.b, call.c}[(index - FIRST_VIEW) / VIEW_ARGUMENTS];
-    return m.at ? (size_t)span(m) * (m.form & PIVOTS ? integer_bytes() : sizeof(Scalar)) : 0;
-}

@@ -51,7 +51,15 @@ typedef struct {
 
 enum { FIRST_VIEW = 2, VIEW_ARGUMENTS = 7 };
 
-static size_t extent(int index, OPERANDS(ALONE));
+static size_t integer_bytes(void);
+
+static size_t extent(int index, OPERANDS(ALONE)) {
+    Call call = PRIMALS;
+    if (index < FIRST_VIEW)
+        return (index ? beta : alpha) ? sizeof(Scalar) : 0;
+    Matrix m = (Matrix[]){call.a, call.b, call.c}[(index - FIRST_VIEW) / VIEW_ARGUMENTS];
+    return m.at ? (size_t)span(m) * (m.form & PIVOTS ? integer_bytes() : sizeof(Scalar)) : 0;
+}
 
 /* Declares `Int call_NAME(Call)`, for the rules to use. */
 #define DECLARE_KERNEL(name)                                                                       \
