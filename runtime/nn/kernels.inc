@@ -1,3 +1,5 @@
+/* The kernels of kernels.h, for one floating type. */
+
 void KERNEL(clear)(size_t count, real *y) {
     check_present("a zeroing", SPAN(y, count));
     if (count)

@@ -49,9 +49,5 @@ static size_t memo_bytes(PlanId plan, const int32_t *memo) {
 
 static bool is_softmax(Kind kind) { return kind == KIND_SOFTMAX || kind == KIND_LOG_SOFTMAX; }
 
-#define LAYER(name) TYPED(model_##name)
-#define LINKAGE static
-#define MODEL_OF(name) AD_MODEL(TYPED(ad_nn_##name), TYPED(model_##name))
-
 #define TEMPLATE "runtime/nn/rules.inc"
 #include "runtime/nn/each_real.h"

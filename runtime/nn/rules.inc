@@ -1,35 +1,5 @@
-#include "runtime/nn/layers.inc"
-
-#include "runtime/nn/by_parts.inc"
-
-MODEL_OF(conv);
-MODEL_OF(max_pool);
-MODEL_OF(mean_pool);
-MODEL_OF(dense);
-MODEL_OF(matmul);
-MODEL_OF(gather);
-MODEL_OF(permute);
-MODEL_OF(sum);
-MODEL_OF(mean);
-MODEL_OF(moments);
-MODEL_OF(dot);
-MODEL_OF(batch_norm);
-MODEL_OF(batch_norm_with);
-MODEL_OF(layer_norm);
-MODEL_OF(relu);
-MODEL_OF(softmax);
-MODEL_OF(log_softmax);
-MODEL_OF(gelu);
-MODEL_OF(tanh);
-MODEL_OF(sigmoid);
-MODEL_OF(add);
-MODEL_OF(multiply);
-MODEL_OF(scale);
-MODEL_OF(axpy);
-MODEL_OF(copy);
-MODEL_OF(zero);
-AD_MODEL(KERNEL(smooth_adjoint), TYPED(smooth_adjoint_by_parts));
-AD_MODEL(KERNEL(normalise_adjoint), TYPED(normalise_adjoint_by_parts));
+/* The rule of each kernel of kernels.h, for one floating type. */
+#include "runtime/nn/models.inc"
 
 #define SAVED TYPED(Saved)
 #define READS " reads:" WORD

@@ -1,3 +1,4 @@
+/* The host's memory, and its choice of kernels. */
 #include "runtime/nn/host/host.h"
 
 #include <stdlib.h>

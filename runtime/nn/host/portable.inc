@@ -14,6 +14,8 @@ INLINE real updated(Update update, const real *old, real value) {
     return update == ADD ? *old + value : value;
 }
 
+#include "runtime/nn/host/sums.inc"
+
 #include "runtime/nn/host/strided.inc"
 
 #include "runtime/nn/host/activations.inc"
