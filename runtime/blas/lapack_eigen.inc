@@ -1,10 +1,8 @@
 /* The rules of syev. With M = V^T dA V, dw is the diagonal of M, and dV = V (M / gaps). */
 
-#define EXPANDED_LAPACK(...) LAPACK(__VA_ARGS__)
-
 static Int library_syev(Option job, Matrix a, Real *w, Real *work, Int workspace) {
-    return EXPANDED_LAPACK(SYEV_WITH_WORK, a, CHARACTER(job), LAPACK_HALF(a), SIZE(a.rows),
-                           LAPACK_MATRIX(a), w, work, SIZE(workspace));
+    return LAPACK_WORK(syev, a, CHARACTER(job), LAPACK_HALF(a), SIZE(a.rows), LAPACK_MATRIX(a), w,
+                       work, SIZE(workspace));
 }
 
 static Int best_workspace(Int n, Int lead, int form) {

@@ -1,5 +1,13 @@
 /* How LAPACK's two interfaces pass arguments. `size` and `letter` read what a caller passes, SIZE and
- * CHARACTER make it, and a model ends in RETURN_STATUS. */
+ * CHARACTER make it, and a model ends in RETURN_STATUS.
+ *
+ * LAPACKE has each routine in two forms. The one whose name ends in `_work` takes its workspace from
+ * the caller, as Fortran's does, and does not look for NaN in its operands. */
+
+#define OPENED(...) __VA_ARGS__
+
+/* What a model adds to the forms of its matrices, unless it declares its own. */
+enum { notes = 0 };
 
 #ifdef LAPACKE
 
@@ -20,14 +28,21 @@ typedef Int Status;
     static Status model_##name(LAPACK_LAYOUT __VA_ARGS__);                                         \
     AD_MODEL(LAPACK_SYMBOL(name), model_##name);                                                   \
     static Status model_##name(LAPACK_LAYOUT __VA_ARGS__)
+#define WORK_ROUTINE(name, ...) LAPACK_ROUTINE(name##_work, __VA_ARGS__)
 
-/* For a routine whose `_work` form has the same parameters. */
-#define ALSO_WORK_FORM(name)                                                                       \
-    __typeof__(LAPACK_SYMBOL(name)) LAPACK_SYMBOL(name##_work);                                    \
-    AD_MODEL(LAPACK_SYMBOL(name##_work), model_##name)
+/* Models a routine without a workspace, by an expression that gives its status. */
+#define BOTH_FORMS(name, parameters, ...)                                                          \
+    LAPACK_ROUTINE(name, OPENED parameters) { return __VA_ARGS__; }                                \
+    WORK_ROUTINE(name, OPENED parameters) {                                                        \
+        enum { notes = UNCHECKED };                                                                \
+        return __VA_ARGS__;                                                                        \
+    }
 
-/* Calls a routine in the layout of the matrix `m`. A status fits 32 bits, as a dense size does. */
-#define LAPACK(name, m, ...) (int32_t)LAPACK_SYMBOL(name)(LAYOUT_OF(m) __VA_ARGS__)
+/* Each calls a routine in the layout of the matrix `m`. A status fits 32 bits, as a dense size does. */
+#define LAPACK_WORK(name, m, ...) (int32_t)LAPACK_SYMBOL(name##_work)(LAYOUT_OF(m) __VA_ARGS__)
+#define LAPACK(name, m, ...)                                                                       \
+    ((m).form & UNCHECKED ? LAPACK_WORK(name, m, __VA_ARGS__)                                      \
+                          : (int32_t)LAPACK_SYMBOL(name)(LAYOUT_OF(m) __VA_ARGS__))
 
 #else
 
@@ -39,9 +54,11 @@ typedef Option Letter;
 #define CHARACTER(option) (option)
 #define RETURN_STATUS(value) return set_integer(info, value)
 
-#define LAPACK_ROUTINE(name, ...) ROUTINE(void, name, __VA_ARGS__, void *info)
-#define ALSO_WORK_FORM(name) struct no_work_form
+#define WORK_ROUTINE(name, ...) ROUTINE(void, name, __VA_ARGS__, void *info)
+#define BOTH_FORMS(name, parameters, ...)                                                          \
+    WORK_ROUTINE(name, OPENED parameters) { RETURN_STATUS((__VA_ARGS__)); }
 
+#define LAPACK_WORK LAPACK
 #define LAPACK(name, m, ...)                                                                       \
     ({                                                                                             \
         Int info = 0;                                                                              \

@@ -12,55 +12,45 @@ DECLARE_KERNEL(checked_divide)
 DECLARE_KERNEL(eigenvalues)
 DECLARE_KERNEL(eigenvectors)
 
-#define SQUARE general(layout, a, size(n), size(n), size(lda))
+#define GENERAL(at, rows, columns, lead)                                                           \
+    with(notes, general(layout, at, size(rows), size(columns), size(lead)))
+#define SQUARE GENERAL(a, n, n, lda)
 #define SYMMETRIC_SQUARE half(letter(uplo), SYMMETRIC, SQUARE)
-#define RIGHT_HAND_SIDES general(layout, b, size(n), size(nrhs), size(ldb))
+#define TRIANGULAR_SQUARE half(letter(uplo), triangle_with(letter(diag)), SQUARE)
+#define RIGHT_HAND_SIDES GENERAL(b, n, nrhs, ldb)
 
 static inline Matrix pivots(const void *at, Int count) {
     return with(PIVOTS, strided(at, count, 1));
 }
 
-LAPACK_ROUTINE(potrf, Letter uplo, Size n, Real *a, Size lda) {
-    RETURN_STATUS(call_cholesky((Call){.b = SYMMETRIC_SQUARE}));
-}
-ALSO_WORK_FORM(potrf);
+BOTH_FORMS(potrf, (Letter uplo, Size n, Real *a, Size lda),
+           call_cholesky((Call){.b = SYMMETRIC_SQUARE}))
 
-LAPACK_ROUTINE(posv, Letter uplo, Size n, Size nrhs, Real *a, Size lda, Real *b, Size ldb) {
-    RETURN_STATUS(call_cholesky((Call){.b = SYMMETRIC_SQUARE, .c = RIGHT_HAND_SIDES}));
-}
-ALSO_WORK_FORM(posv);
+BOTH_FORMS(posv, (Letter uplo, Size n, Size nrhs, Real *a, Size lda, Real *b, Size ldb),
+           call_cholesky((Call){.b = SYMMETRIC_SQUARE, .c = RIGHT_HAND_SIDES}))
 
-LAPACK_ROUTINE(potrs, Letter uplo, Size n, Size nrhs, const Real *a, Size lda, Real *b, Size ldb) {
-    RETURN_STATUS(call_substitute((Call){.b = SYMMETRIC_SQUARE, .c = RIGHT_HAND_SIDES}));
-}
-ALSO_WORK_FORM(potrs);
+BOTH_FORMS(potrs, (Letter uplo, Size n, Size nrhs, const Real *a, Size lda, Real *b, Size ldb),
+           call_substitute((Call){.b = SYMMETRIC_SQUARE, .c = RIGHT_HAND_SIDES}))
 
-LAPACK_ROUTINE(getrf, Size m, Size n, Real *a, Size lda, void *ipiv) {
-    Matrix matrix = general(layout, a, size(m), size(n), size(lda));
-    RETURN_STATUS(
-        call_lu((Call){.a = pivots(ipiv, smaller(matrix.rows, matrix.columns)), .b = matrix}));
-}
-ALSO_WORK_FORM(getrf);
+BOTH_FORMS(getrf, (Size m, Size n, Real *a, Size lda, void *ipiv),
+           call_lu((Call){.a = pivots(ipiv, smaller(size(m), size(n))),
+                          .b = GENERAL(a, m, n, lda)}))
 
-LAPACK_ROUTINE(gesv, Size n, Size nrhs, Real *a, Size lda, void *ipiv, Real *b, Size ldb) {
-    RETURN_STATUS(call_lu((Call){.a = pivots(ipiv, size(n)), .b = SQUARE, .c = RIGHT_HAND_SIDES}));
-}
-ALSO_WORK_FORM(gesv);
+BOTH_FORMS(gesv, (Size n, Size nrhs, Real *a, Size lda, void *ipiv, Real *b, Size ldb),
+           call_lu((Call){.a = pivots(ipiv, size(n)), .b = SQUARE, .c = RIGHT_HAND_SIDES}))
 
-LAPACK_ROUTINE(getrs, Letter trans, Size n, Size nrhs, const Real *a, Size lda, const void *ipiv,
-               Real *b, Size ldb) {
-    RETURN_STATUS(call_substitute((Call){.a = after(letter(trans), pivots(ipiv, size(n))),
-                                         .b = after(letter(trans), SQUARE),
-                                         .c = RIGHT_HAND_SIDES}));
-}
-ALSO_WORK_FORM(getrs);
+BOTH_FORMS(getrs,
+           (Letter trans, Size n, Size nrhs, const Real *a, Size lda, const void *ipiv, Real *b,
+            Size ldb),
+           call_substitute((Call){.a = after(letter(trans), pivots(ipiv, size(n))),
+                                  .b = after(letter(trans), SQUARE),
+                                  .c = RIGHT_HAND_SIDES}))
 
-LAPACK_ROUTINE(trtrs, Letter uplo, Letter trans, Letter diag, Size n, Size nrhs, const Real *a,
-               Size lda, Real *b, Size ldb) {
-    Matrix triangle = after(letter(trans), half(letter(uplo), triangle_with(letter(diag)), SQUARE));
-    RETURN_STATUS(call_checked_divide((Call){.a = triangle, .c = RIGHT_HAND_SIDES}));
-}
-ALSO_WORK_FORM(trtrs);
+BOTH_FORMS(trtrs,
+           (Letter uplo, Letter trans, Letter diag, Size n, Size nrhs, const Real *a, Size lda,
+            Real *b, Size ldb),
+           call_checked_divide((Call){.a = after(letter(trans), TRIANGULAR_SQUARE),
+                                      .c = RIGHT_HAND_SIDES}))
 
 /* syev gets a workspace of the kernel's own, so that the caller's may be any memory. */
 
@@ -75,19 +65,15 @@ static inline Int decompose(Option job, Matrix matrix, Real *w, Int workspace) {
 }
 
 #ifdef LAPACKE
-#define SYEV_WITH_WORK syev_work
 LAPACK_ROUTINE(syev, Letter jobz, Letter uplo, Size n, Real *a, Size lda, Real *w) {
     Matrix matrix = SYMMETRIC_SQUARE;
     return decompose(letter(jobz), matrix, w,
                      best_workspace(matrix.rows, matrix.lead, matrix.form));
 }
-#else
-#define SYEV_WITH_WORK syev
 #endif
 
-#define EXPANDED_ROUTINE(...) LAPACK_ROUTINE(__VA_ARGS__)
-EXPANDED_ROUTINE(SYEV_WITH_WORK, Letter jobz, Letter uplo, Size n, Real *a, Size lda, Real *w,
-                 Real *work, Size lwork) {
+WORK_ROUTINE(syev, Letter jobz, Letter uplo, Size n, Real *a, Size lda, Real *w, Real *work,
+             Size lwork) {
     Matrix matrix = SYMMETRIC_SQUARE;
     Int best = best_workspace(matrix.rows, matrix.lead, matrix.form);
     Int status =

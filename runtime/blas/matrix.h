@@ -28,7 +28,8 @@ enum {
     OFTEN_ZERO = 1 << 13, /* and then stays so, which is worth a look first */
     ROTATION = 1 << 14,
     EXCHANGE = 1 << 15,
-    PIVOTS = 1 << 16, /* of the library's integers, which stand for a permutation */
+    PIVOTS = 1 << 16,    /* of the library's integers, which stand for a permutation */
+    UNCHECKED = 1 << 17, /* LAPACKE was called in the form that does not refuse a NaN */
 };
 
 /* Sizes and sides are those of the matrix that is meant, whatever is in memory. */

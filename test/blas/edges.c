@@ -136,6 +136,14 @@ static double after_failure(double x) {
     return a[1];
 }
 
+/* Unlike LAPACKE_dgesv, this form solves the first column whatever is in the second. */
+static double beside_nan(const double *x) {
+    double a[4] = {2, 1, -1, 3}, b[4] = {x[0], x[1], NAN, NAN};
+    int pivots[2];
+    LAPACKE_dgesv_work(LAPACK_COL_MAJOR, 2, 2, a, 2, pivots, b, 2);
+    return b[0] * b[1];
+}
+
 static double largest_eigenvalue(const double *x) {
     double a[4] = {x[0], x[1], x[1], 2 + x[2]}, w[2], best = 0;
     int n = 2, size = -1, info = 0;
@@ -169,6 +177,7 @@ int main(void) {
     CHECK_MIXES(log_density, 5);
     CHECK_MODES(with_jitter, 3);
     check_close("after a failure", isnan(__ad_autodiff(after_failure, 1.0)) != 0, 1, 0);
+    CHECK_MODES(beside_nan, 2);
     CHECK_MODES(largest_eigenvalue, 3);
     check_close("equal, reverse", __ad_autodiff(repeated_eigenvalues, 3.0), 12, TOL_EXACT);
     check_close("equal, forward", __ad_fwddiff(repeated_eigenvalues, 3.0, 1.0), 12, TOL_EXACT);
