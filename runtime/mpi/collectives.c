@@ -40,6 +40,12 @@ static void describe_blocks(Message *message, Side side, Arguments all) {
     __ad_mpi_blocks(message, side, all.count, all.counts, all.displacements, all.type);
 }
 
+/* Of a rank that has the blocks of all. If its own is empty, the type of that need not match. */
+static void describe_own_block(Message *message, Side side, Arguments own) {
+    if (own.count)
+        describe_block(message, side, own);
+}
+
 static Message *with_buffers(Message *message, Arguments input, Arguments output) {
     reads(message, input.buffer);
     writes(message, (void *)output.buffer);
@@ -63,12 +69,16 @@ static Message *open_reduction(Pattern pattern, Arguments input, Arguments outpu
 static Message *open_rooted(Side many, Arguments input, Arguments output, int root, MPI_Comm comm) {
     Message *message = open_collective(many == OUTPUT ? GATHER : SCATTER, root, comm);
     Arguments own = many == OUTPUT ? input : output;
+    Side one = many == OUTPUT ? INPUT : OUTPUT;
+    if (!__ad_mpi_is_root(message)) {
+        describe_block(message, one, own);
+        return with_buffers(message, input, output);
+    }
     if (own.buffer == MPI_IN_PLACE)
         __ad_mpi_root_stays(message);
     else
-        describe_block(message, many == OUTPUT ? INPUT : OUTPUT, own);
-    if (__ad_mpi_is_root(message))
-        describe_blocks(message, many, many == OUTPUT ? output : input);
+        describe_own_block(message, one, own);
+    describe_blocks(message, many, many == OUTPUT ? output : input);
     return with_buffers(message, input, output);
 }
 
@@ -80,7 +90,7 @@ static Message *open_to_all(Pattern pattern, Arguments input, Arguments output, 
     else if (pattern == ALL_TO_ALL)
         describe_blocks(message, INPUT, input);
     else
-        describe_block(message, INPUT, input);
+        describe_own_block(message, INPUT, input);
     return with_buffers(message, input, output);
 }
 

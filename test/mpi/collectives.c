@@ -58,6 +58,17 @@ static void gathers_to_all(double *x) {
     MPI_Allgatherv(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, x + 2, counts, starts, MPI_DOUBLE, WORLD);
 }
 
+// A rank that has all blocks gives or takes none, and names another type for that.
+static void empty_blocks(double *x) {
+    static const int ones[MOST_RANKS] = {0, 1, 1, 1}, places[MOST_RANKS] = {0, 1, 2, 3};
+    MPI_Datatype type = rank ? MPI_DOUBLE : MPI_BYTE;
+    MPI_Gatherv(x + 7, ones[rank], type, x, ones, places, MPI_DOUBLE, 0, WORLD);
+    stir(x);
+    MPI_Scatterv(x, ones, places, MPI_DOUBLE, x + 6, ones[rank], type, 0, WORLD);
+    stir(x);
+    MPI_Allgatherv(x + 5, ones[rank], type, x, ones, places, MPI_DOUBLE, WORLD);
+}
+
 static void all_to_all(double *x) {
     int own[MOST_RANKS], spread[MOST_RANKS];
     for (int i = 0; i < size; i++) {
@@ -104,6 +115,7 @@ int main(int argc, char **argv) {
     CHECK_RANKS(gathers);
     CHECK_RANKS(scatters);
     CHECK_RANKS(gathers_to_all);
+    CHECK_RANKS(empty_blocks);
     CHECK_RANKS(all_to_all);
     MPI_Comm_split(WORLD, rank % 2, rank, &half);
     CHECK_RANKS(in_halves);
