@@ -1,5 +1,7 @@
 #include "runtime/nn/failure.h"
 
+#include "runtime/include/ad/nn.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,13 +10,27 @@
 __attribute__((weak,
                visibility("default"))) extern void (*_Atomic __ad_error_handler)(const char *);
 
+/* The call of the layer that this thread is running, if that is known. */
+static _Thread_local struct {
+    const char *file;
+    int line;
+} caller;
+
+void __ad_nn_at(const char *file, int line) {
+    caller.file = file;
+    caller.line = line;
+}
+
 _Noreturn void fail(const char *way_out, const char *cause, ...) {
-    char text[512], message[1024];
+    char place[1024] = "", text[512], message[2048];
     va_list arguments;
     va_start(arguments, cause);
     vsnprintf(text, sizeof text, cause, arguments);
     va_end(arguments);
-    snprintf(message, sizeof message, "libad: error: %s\n  way out: %s", text, way_out);
+    if (caller.file)
+        snprintf(place, sizeof place, "%s:%d: ", caller.file, caller.line);
+    caller.file = NULL; /* a handler may jump past the end of the layer */
+    snprintf(message, sizeof message, "%slibad: error: %s\n  way out: %s", place, text, way_out);
     void (*handler)(const char *) = &__ad_error_handler ? __ad_error_handler : NULL;
     if (handler)
         handler(message);

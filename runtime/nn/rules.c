@@ -10,6 +10,7 @@ AD_ALLOCATOR(ad_nn_alloc, ad_nn_free);
 
 #define INTEGERS_ONLY(f, words) AD_LIBRARY_RULE(f, words, 0, 0, 0, 0, 0)
 
+INTEGERS_ONLY(__ad_nn_at, "value value");
 INTEGERS_ONLY(ad_nn_count, "reads:int");
 INTEGERS_ONLY(ad_nn_conv_shape, "fills:int reads:int reads:int reads:int");
 INTEGERS_ONLY(ad_nn_pool_shape, "fills:int reads:int reads:int");

@@ -63,60 +63,87 @@ void ad_nn_trim(void);
 void ad_nn_upload(void *buffer, const void *from, size_t bytes);
 void ad_nn_download(void *to, const void *buffer, size_t bytes);
 
+/* Each kernel's result, name and parameters, and those again as arguments. */
 /* clang-format off */
-#define __AD_NN_KERNELS(T, name)                                                                   \
+#define __AD_NN_KERNELS(T, X)                                                                      \
     /* x: [batch, 1 to 3 spatial axes, channels]; w: [filters, spatial axes, channels / groups] */ \
-    ad_shape name(conv)(T *y, ad_shape xs, const T *x, ad_shape ws, const T *w, const T *bias,     \
-                        ad_convolution);                                                           \
-    ad_shape name(max_pool)(T *y, ad_shape, const T *x, ad_pooling);                               \
-    ad_shape name(mean_pool)(T *y, ad_shape, const T *x, ad_pooling);                              \
+    X(ad_shape, conv, (T *y, ad_shape xs, const T *x, ad_shape ws, const T *w, const T *bias,      \
+                       ad_convolution how), (y, xs, x, ws, w, bias, how))                          \
+    X(ad_shape, max_pool, (T *y, ad_shape xs, const T *x, ad_pooling how), (y, xs, x, how))        \
+    X(ad_shape, mean_pool, (T *y, ad_shape xs, const T *x, ad_pooling how), (y, xs, x, how))       \
     /* x: [..., inputs]; w: [inputs, outputs] */                                                   \
-    ad_shape name(dense)(T *y, ad_shape xs, const T *x, ad_shape ws, const T *w, const T *bias);   \
+    X(ad_shape, dense, (T *y, ad_shape xs, const T *x, ad_shape ws, const T *w, const T *bias),    \
+      (y, xs, x, ws, w, bias))                                                                     \
     /* A product of the last two axes, for each index of the others. */                            \
-    ad_shape name(matmul)(T *c, ad_shape as, const T *a, ad_shape bs, const T *b,                  \
-                          int transposes);                                                         \
+    X(ad_shape, matmul, (T *c, ad_shape as, const T *a, ad_shape bs, const T *b, int transposes),  \
+      (c, as, a, bs, b, transposes))                                                               \
     /* The entries `indices[0..count)` of one axis. */                                             \
-    ad_shape name(gather)(T *y, ad_shape, const T *x, int axis, ptrdiff_t count,                   \
-                          const int32_t *indices);                                                 \
+    X(ad_shape, gather, (T *y, ad_shape xs, const T *x, int axis, ptrdiff_t count,                 \
+                         const int32_t *indices), (y, xs, x, axis, count, indices))                \
     /* Axis i of y is axis order[i] of x. Write the order with AD_SHAPE. */                        \
-    ad_shape name(permute)(T *y, ad_shape, const T *x, ad_shape order);                            \
+    X(ad_shape, permute, (T *y, ad_shape xs, const T *x, ad_shape order), (y, xs, x, order))       \
     /* Over one axis, which the result lacks. */                                                   \
-    ad_shape name(sum)(T *y, ad_shape, const T *x, int axis);                                      \
-    ad_shape name(mean)(T *y, ad_shape, const T *x, int axis);                                     \
+    X(ad_shape, sum, (T *y, ad_shape xs, const T *x, int axis), (y, xs, x, axis))                  \
+    X(ad_shape, mean, (T *y, ad_shape xs, const T *x, int axis), (y, xs, x, axis))                 \
     /* Each channel's mean and biased variance. */                                                 \
-    ad_shape name(moments)(T *mean, T *variance, ad_shape, const T *x);                            \
-    T name(dot)(const T *x, ad_shape, const T *y);                                                 \
+    X(ad_shape, moments, (T *mean, T *variance, ad_shape xs, const T *x), (mean, variance, xs, x)) \
+    X(T, dot, (const T *x, ad_shape xs, const T *y), (x, xs, y))                                   \
                                                                                                    \
-    /* The rest may work in place. */                                     \
-    ad_shape name(batch_norm)(T *y, ad_shape, const T *x, const T *scale, const T *shift,          \
-                              double epsilon);                                                     \
-    ad_shape name(batch_norm_with)(T *y, ad_shape, const T *x, const T *mean, const T *variance,   \
-                                   const T *scale, const T *shift, double epsilon);                \
+    /* The rest may work in place. */                                                              \
+    X(ad_shape, batch_norm, (T *y, ad_shape xs, const T *x, const T *scale, const T *shift,        \
+                             double epsilon), (y, xs, x, scale, shift, epsilon))                   \
+    X(ad_shape, batch_norm_with, (T *y, ad_shape xs, const T *x, const T *mean, const T *variance, \
+                                  const T *scale, const T *shift, double epsilon),                 \
+      (y, xs, x, mean, variance, scale, shift, epsilon))                                           \
     /* These three work along the last axis. */                                                    \
-    ad_shape name(layer_norm)(T *y, ad_shape, const T *x, const T *scale, const T *shift,          \
-                              double epsilon);                                                     \
-    ad_shape name(softmax)(T *y, ad_shape, const T *x);                                            \
-    ad_shape name(log_softmax)(T *y, ad_shape, const T *x);                                        \
-    ad_shape name(relu)(T *y, ad_shape, const T *x);                                               \
-    ad_shape name(gelu)(T *y, ad_shape, const T *x); /* in the form with tanh */                   \
-    ad_shape name(tanh)(T *y, ad_shape, const T *x);                                               \
-    ad_shape name(sigmoid)(T *y, ad_shape, const T *x);                                            \
+    X(ad_shape, layer_norm, (T *y, ad_shape xs, const T *x, const T *scale, const T *shift,        \
+                             double epsilon), (y, xs, x, scale, shift, epsilon))                   \
+    X(ad_shape, softmax, (T *y, ad_shape xs, const T *x), (y, xs, x))                              \
+    X(ad_shape, log_softmax, (T *y, ad_shape xs, const T *x), (y, xs, x))                          \
+    X(ad_shape, relu, (T *y, ad_shape xs, const T *x), (y, xs, x))                                 \
+    X(ad_shape, gelu, (T *y, ad_shape xs, const T *x), (y, xs, x)) /* in the form with tanh */     \
+    X(ad_shape, tanh, (T *y, ad_shape xs, const T *x), (y, xs, x))                                 \
+    X(ad_shape, sigmoid, (T *y, ad_shape xs, const T *x), (y, xs, x))                              \
     /* Shapes are aligned at their ends. An axis that is missing or of size 1 is repeated. */      \
-    ad_shape name(add)(T *c, ad_shape as, const T *a, ad_shape bs, const T *b);                    \
-    ad_shape name(multiply)(T *c, ad_shape as, const T *a, ad_shape bs, const T *b);               \
-    ad_shape name(scale)(T *y, ad_shape, T alpha, const T *x); /* y = alpha x */                   \
-    ad_shape name(axpy)(T *y, ad_shape, T alpha, const T *x);  /* y += alpha x */                  \
-    ad_shape name(copy)(T *y, ad_shape, const T *x);                                               \
-    ad_shape name(zero)(T *y, ad_shape);
+    X(ad_shape, add, (T *c, ad_shape as, const T *a, ad_shape bs, const T *b), (c, as, a, bs, b))  \
+    X(ad_shape, multiply, (T *c, ad_shape as, const T *a, ad_shape bs, const T *b),                \
+      (c, as, a, bs, b))                                                                           \
+    /* y = alpha x, and y += alpha x */                                                            \
+    X(ad_shape, scale, (T *y, ad_shape xs, T alpha, const T *x), (y, xs, alpha, x))                \
+    X(ad_shape, axpy, (T *y, ad_shape xs, T alpha, const T *x), (y, xs, alpha, x))                 \
+    X(ad_shape, copy, (T *y, ad_shape xs, const T *x), (y, xs, x))                                 \
+    X(ad_shape, zero, (T *y, ad_shape xs), (y, xs))
 /* clang-format on */
 
-#define __AD_NN_F32(name) ad_nn_##name##_f32
-#define __AD_NN_F64(name) ad_nn_##name##_f64
+/* Names the line of the calling thread's errors, until it is given a null file. */
+void __ad_nn_at(const char *__file, int __line);
+
+/* Without lines of its own, the plugin's errors and a debugger show the caller's. */
+#ifdef __clang__
+#define __AD_NN_INLINE static __inline__ __attribute__((__always_inline__, __nodebug__))
+#else
+#define __AD_NN_INLINE static __inline__ __attribute__((__always_inline__, __artificial__))
+#endif
+
+#define __AD_NN_OPENED(...) __VA_ARGS__
+#define __AD_NN_DECLARE(R, f, parameters, arguments)                                               \
+    R f parameters;                                                                                \
+    __AD_NN_INLINE R __##f##_at(const char *__file, int __line, __AD_NN_OPENED parameters) {       \
+        __ad_nn_at(__file, __line);                                                                \
+        R __result = f arguments;                                                                  \
+        __ad_nn_at(0, 0);                                                                          \
+        return __result;                                                                           \
+    }
+
+#define __AD_NN_F32(R, name, ...) __AD_NN_DECLARE(R, ad_nn_##name##_f32, __VA_ARGS__)
+#define __AD_NN_F64(R, name, ...) __AD_NN_DECLARE(R, ad_nn_##name##_f64, __VA_ARGS__)
 __AD_NN_KERNELS(float, __AD_NN_F32)
 __AD_NN_KERNELS(double, __AD_NN_F64)
 
+/* To call a static function from an inline one is an extension. */
 #define __AD_NN(name, first, ...)                                                                  \
-    _Generic(+*(first), float: name##_f32, double: name##_f64)(first, __VA_ARGS__)
+    (__extension__ _Generic(+*(first), float: __##name##_f32_at, double: __##name##_f64_at))(      \
+        __FILE__, __LINE__, first, __VA_ARGS__)
 
 #define ad_nn_conv(...) __AD_NN(ad_nn_conv, __VA_ARGS__)
 #define ad_nn_max_pool(...) __AD_NN(ad_nn_max_pool, __VA_ARGS__)
