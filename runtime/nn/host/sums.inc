@@ -37,6 +37,8 @@ static void merge_sums(int threads, ptrdiff_t count, double *sums) {
 
 static double dot(size_t count, const void *x, const void *y) {
     int threads = THREADS_FOR(count);
+    if (threads == 1)
+        return dot_range((Range){0, (ptrdiff_t)count}, x, y);
     double *sums = open_sums(threads, 1);
     IN_TEAM(threads, (ptrdiff_t)count, sums[thread * sums_apart(1)] = dot_range(share, x, y));
     merge_sums(threads, 1, sums);
