@@ -165,15 +165,22 @@ static View kept(ad_tape *tape, Borrowed on, View m, ad_state own, ad_state user
                   (Real *)copy_on_tape(tape, on.stream, m.at + lowest(m), bytes_of(m)) - lowest(m));
 }
 
+/* The states do not count what the call itself writes. */
+static ad_state with_own_write(Call call, View m, ad_state state) {
+    bool is_written = call.routine <= NRM2 ? (uintptr_t)call.c.at - (uintptr_t)m.at < bytes_of(m)
+                                           : m.at == call.c.at;
+    return is_written ? AD_OVERWRITTEN : state;
+}
+
 static Saved save(ad_tape *tape, Call call, States is) {
     if (!(is.c & AD_ACTIVE) || !has_effect(call))
         return (Saved){0};
     Borrowed on = borrow(call.handle);
     Saved saved = with_scalars(on, call);
     ad_state by_alpha = call.alpha ? is.alpha : 0, by_b = call.b.at ? is.b : 0;
-    saved.call.a = kept(tape, on, call.a, call.a.at == call.c.at ? AD_OVERWRITTEN : is.a,
+    saved.call.a = kept(tape, on, call.a, with_own_write(call, call.a, is.a),
                         call.routine == NRM2 ? is.a : by_b | by_alpha);
-    saved.call.b = kept(tape, on, call.b, is.b, is.a | by_alpha);
+    saved.call.b = kept(tape, on, call.b, with_own_write(call, call.b, is.b), is.a | by_alpha);
     saved.call.c = kept(tape, on, call.c, AD_OVERWRITTEN, call.beta ? is.beta : 0);
     saved.has_effect = true;
     give_back(on);

@@ -58,6 +58,12 @@ static void products(int variant, REAL *d, REAL *h) {
                     d + B, lead));
 }
 
+/* A result on the device takes the place of one of its operands' entries. */
+static void onto_operand(int variant, REAL *d, REAL *h) {
+    scalars(1, d, h);
+    MUST(BLAS(dot)(handle, 4, d + A, 1, d + B, 1, d + (variant ? A : B) + 2));
+}
+
 static void rejected(int variant, REAL *d, REAL *h) {
     REAL *s = scalars(variant, d, h);
     MUST(BLAS(gemm)(handle, CUBLAS_OP_N, CUBLAS_OP_N, 3, 3, 3, s, d + A, 2, d + B, 3, s + 1, d + C,
@@ -91,6 +97,7 @@ static void self_contained(int variant, REAL *d, REAL *h) {
 DEFINE_CHECK(vectors)
 DEFINE_CHECK(matrix_vector)
 DEFINE_CHECK(products)
+DEFINE_CHECK(onto_operand)
 DEFINE_CHECK(rejected)
 DEFINE_CHECK(self_contained)
 
@@ -150,6 +157,7 @@ int main(void) {
     check_vectors(10);
     check_matrix_vector(14);
     check_products(32);
+    check_onto_operand(2);
     check_rejected(2);
     check_self_contained(3);
     check_halves();

@@ -101,6 +101,25 @@ extern "C" __global__ void two_calls(int n, float *x, float *dx, float *y, float
     shifted((int)blockIdx.x, (int)threadIdx.x, x, dx, y, dy);
 }
 
+static __host__ __device__ void scaled(int i, float by, const float *x, float *y) {
+    y[i] = x[i] * x[i] * by;
+}
+
+/* All threads add to the adjoint of the first element, which they pass by value. */
+static __global__ void by_first(float *x, float *dx, float *y, float *dy) {
+    __ad_autodiff(scaled, blockIdx.x * BLOCK + threadIdx.x, ad_dup, x[0], dx, x, dx, y, dy);
+}
+
+static void check_by_first() {
+    check_mode<float>(
+        "by the first", "adjoint", 2 * N,
+        [](float *x, float *dx) { by_first<<<BLOCKS, BLOCK>>>(x, dx, x + N, dx + N); },
+        [](float *x, float *dx) {
+            for (int i = 0; i < N; i++)
+                __ad_autodiff(scaled, i, ad_dup, x[0], dx, x, dx, x + N, dx + N);
+        });
+}
+
 typedef void Body(int, int, int, const float *, float *);
 
 template <Body *Reference>
@@ -128,5 +147,6 @@ int main() {
     CHECK_BODY(either_half);
     CHECK_BODY(second_output);
     check<square>("two calls", two_calls);
+    check_by_first();
     return check_status();
 }

@@ -127,7 +127,24 @@ static bool can_check_overlap(const Owners *owners, const Read *a, const Read *b
            !may_be_constant(activity, operand(b->load, 0));
 }
 
+/* Whether the entry call itself adds to the array, for a number that it passes by value. */
+static bool takes_adjoint_of_number(const Derivation *derivation, Address array) {
+    const Request *request = derivation->request;
+    for (unsigned i = 0; i < LLVMCountParams(request->function); i++) {
+        const Group *group = &request->groups[i];
+        if (group->kind != GROUP_DUP ||
+            is_pointer(LLVMTypeOf(operand(request->call, group->value))))
+            continue;
+        Address added = primal_address(derivation, operand(request->call, group->shadows));
+        if (added.base == array.base)
+            return true;
+    }
+    return false;
+}
+
 static bool is_alone_in_element(const Owners *owners, const Read *read) {
+    if (takes_adjoint_of_number(owners->derivation, read->address))
+        return false;
     vec_each (other, &owners->reads)
         if (!are_apart(read->address, other->address) &&
             !(stays_in_element(read, other) && exclude_each_other(owners, read, other) &&
