@@ -57,6 +57,8 @@ bool writes_derivatives(const Activity *activity, Value instruction);
 bool must_write_derivative(const Activity *activity, const Cell *cell, bool is_varied);
 bool may_hold_floats(const Cell *cell);
 bool object_is_active(const Activity *activity, const Object *object);
+/* Whether anything in it may be varied, useful or not. */
+bool holds_derivatives(const Activity *activity, const Object *object);
 /* Memory that is the caller's, or left to the caller, with a shadow of the caller's. */
 bool caller_sees_shadow(const Object *object);
 bool any_seen_by_caller(const Cells *cells);

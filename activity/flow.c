@@ -312,3 +312,10 @@ bool object_is_active(const Activity *activity, const Object *object) {
     }
     return false;
 }
+
+bool holds_derivatives(const Activity *activity, const Object *object) {
+    vec_each (cell, &object->cells)
+        if (activity->written[(*cell)->id].varied)
+            return true;
+    return caller_sees_shadow(object);
+}

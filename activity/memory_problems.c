@@ -156,43 +156,6 @@ static Problem resize_problem(const Activity *activity, Value instruction) {
     return (Problem){0};
 }
 
-static bool is_found_in_memory(const Object *object) {
-    return object->is_mapped ||
-           (object->kind == OBJECT_OUTSIDE && object->origin && !LLVMIsAArgument(object->origin));
-}
-
-/* Two pointers in the caller's memory may well be into one array, as a vector's two ends are. */
-static bool points_into(const Targets *targets, const Object *object) {
-    vec_each (target, targets)
-        if (target->object == object ||
-            (is_found_in_memory(target->object) && is_found_in_memory(object)))
-            return true;
-    return false;
-}
-
-/* `old + (new - base)` moves a pointer into another object, where its shadow cannot follow. */
-static Problem rebasing_problem(const Activity *activity, Value address) {
-    if (!LLVMIsAGetElementPtrInst(address) || !needs_shadow(activity, address))
-        return (Problem){0};
-    Value distance = operand(address, operand_count(address) - 1);
-    while (opcode_of(distance) == LLVMSDiv || opcode_of(distance) == LLVMAShr)
-        distance = operand(distance, 0);
-    if (opcode_of(distance) != LLVMSub)
-        return (Problem){0};
-    const Targets *from = targets_of(activity->types, operand(distance, 1));
-    bool leaves = false, arrives = false;
-    vec_each (target, targets_of(activity->types, operand(address, 0)))
-        leaves |= points_into(from, target->object);
-    vec_each (target, targets_of(activity->types, operand(distance, 0)))
-        arrives |= !points_into(from, target->object);
-    if (!leaves || !arrives)
-        return (Problem){0};
-    return (Problem){
-        address,
-        "a pointer is moved by the distance between two objects, and its shadow cannot follow",
-        "add its offset to the new object: new + (old - base)"};
-}
-
 void find_memory_problems(const Activity *activity, bool is_reverse, Findings *findings) {
     vec_each (instruction, &activity->program->instructions) {
         Operation operation = operation_of(activity->program, *instruction);
@@ -201,7 +164,7 @@ void find_memory_problems(const Activity *activity, bool is_reverse, Findings *f
         find_rule_problems(activity, *instruction, is_reverse, findings);
         Problem problem = resize_problem(activity, *instruction);
         if (!problem.cause)
-            problem = rebasing_problem(activity, *instruction);
+            problem = lost_address_problem(activity, *instruction);
         if (!problem.cause && is_reverse)
             problem = type_problem(activity, *instruction);
         if (problem.cause)

@@ -31,6 +31,8 @@ void find_memory_problems(const Activity *activity, bool is_reverse, Findings *f
 bool is_read_back(const Activity *activity, const Cell *cell, Value writer);
 
 Problem bit_trick_problem(Value bits);
+/* Looks at any instruction that makes a pointer. */
+Problem lost_address_problem(const Activity *activity, Value pointer);
 
 /* opaque_messages.c */
 

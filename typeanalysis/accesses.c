@@ -60,10 +60,32 @@ static Kinds kinds_loaded(Value load, const Cell *own, const Cell *source) {
     return held;
 }
 
+static bool starts_in_char_array(Target target) {
+    const Shape *shape = target.object->shape;
+    const Field *field = shape && shape->fields.count > 1 && target.position.anchor >= 0
+                             ? field_at(shape, target.position.anchor)
+                             : NULL;
+    return field && field->kind == KIND_UNKNOWN;
+}
+
+/* A copy or a swap by bytes moves pointers, too. One of a `char` array is taken to stay in that. */
+static bool moves_bytes_of_pointers(Solver *solver, Value load) {
+    if (accessed_bytes(load) != 1 || !is_integer(LLVMTypeOf(load)))
+        return false;
+    each_use (use, load)
+        if (!LLVMIsAStoreInst(LLVMGetUser(use)))
+            return false;
+    vec_each (target, &value_content(solver, operand(load, 0))->targets)
+        if (!starts_in_char_array(*target))
+            return true;
+    return false;
+}
+
 void evaluate_load(Solver *solver, Value load) {
     Type type = LLVMTypeOf(load);
     Access *access = instruction_access(solver, load);
     add_scalar_cells(solver, &access->read, load, type);
+    bool is_piece = moves_bytes_of_pointers(solver, load);
     vec_each (read, &access->read) {
         Cell *cell = *read;
         expect_of_cell(solver, cell,
@@ -79,9 +101,9 @@ void evaluate_load(Solver *solver, Value load) {
             if (source->unit == 0 && !source->content.held)
                 continue;
             assume_outside_content(solver, source, load);
-            add_to_value(solver, load,
-                         source->unit ? kinds_loaded(load, cell, source) : KIND_POINTER,
-                         &source->content.targets);
+            (is_piece ? add_to_any_value : add_to_value)(
+                solver, load, source->unit ? kinds_loaded(load, cell, source) : KIND_POINTER,
+                &source->content.targets);
         }
     }
 }

@@ -29,6 +29,9 @@ static void add_pieces(Arena *arena, Pieces *pieces, const Targets *starts, Valu
             else if (start->object->home != WORLD_SHADOWED &&
                      start->object->kind == OBJECT_OUTSIDE && !start->object->is_mapped)
                 piece.kinds &= KINDS_LAID_OUT;
+            /* Where a pointer that came by bytes starts, only its use can tell. */
+            if (piece.unit == 1)
+                piece.kinds &= ~(Kinds)KIND_POINTER;
             if (piece.kinds && extent_within_range(*entry, *start, instruction, &piece.extent))
                 vec_push(arena, pieces, piece);
         }
@@ -244,7 +247,7 @@ Layout layout_of_global(const TypeFacts *types, Object *global) {
     Pieces pieces = {0};
     vec_each (entry, &global->cells) {
         Piece piece = {.unit = (*entry)->unit, .kinds = (*entry)->content.held & KIND_POINTER};
-        if (piece.kinds && piece.unit &&
+        if (piece.kinds && piece.unit > 1 &&
             clip_to_range(*entry, position_exact(0), bytes, &piece.extent))
             vec_push(arena, &pieces, piece);
     }

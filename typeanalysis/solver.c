@@ -65,16 +65,19 @@ static void schedule_users(Solver *solver, Value value) {
         schedule(solver, LLVMGetUser(use));
 }
 
+void add_to_any_value(Solver *solver, Value value, Kinds held, const Targets *targets) {
+    if (content_add(solver->arena, value_content(solver, value), held, targets))
+        schedule_users(solver, value);
+}
+
 void add_to_value(Solver *solver, Value value, Kinds held, const Targets *targets) {
     Type type = LLVMTypeOf(value);
     if (is_void(type) || is_float(type) || !LLVMTypeIsSized(type))
         return;
-    bool fits_pointer = stored_bytes(solver->module, type) >= 8;
-    if (!fits_pointer)
-        held &= ~(Kinds)KIND_POINTER;
-    if (content_add(solver->arena, value_content(solver, value), is_pointer(type) ? 0 : held,
-                    fits_pointer ? targets : NULL))
-        schedule_users(solver, value);
+    if (stored_bytes(solver->module, type) >= 8)
+        add_to_any_value(solver, value, is_pointer(type) ? 0 : held, targets);
+    else
+        add_to_any_value(solver, value, is_pointer(type) ? 0 : held & ~(Kinds)KIND_POINTER, NULL);
 }
 
 void add_target(Solver *solver, Value value, Target target) {

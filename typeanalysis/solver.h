@@ -20,6 +20,8 @@ typedef struct {
 
 Content *value_content(Solver *solver, Value value);
 Access *instruction_access(Solver *solver, Value instruction);
+void add_to_any_value(Solver *solver, Value value, Kinds held, const Targets *targets);
+/* The same, less what the value's type cannot hold. */
 void add_to_value(Solver *solver, Value value, Kinds held, const Targets *targets);
 void add_target(Solver *solver, Value value, Target target);
 void expect_of_value(Solver *solver, Value value, Kinds expected);

@@ -66,10 +66,8 @@ static Value as_integer(Builder builder, Value value) {
 }
 
 /* Whatever was done to an address, its shadow is as far from where it was. */
-static Shadows keep_distance(Derivation *derivation, Value instruction) {
+static Shadows keep_distance(Derivation *derivation, Value instruction, Value source) {
     Builder builder = derivation->builder;
-    unsigned index = needs_shadow(derivation->activity, operand(instruction, 0)) ? 0 : 1;
-    Value source = operand(instruction, index);
     Shadows from = shadows_of(derivation, source, instruction), shadows = new_shadows(derivation);
     position_after(builder, instruction);
     Value distance =
@@ -81,9 +79,22 @@ static Shadows keep_distance(Derivation *derivation, Value instruction) {
     return shadows;
 }
 
+/* The `a` of `a >> k << k`, or null. Its shadow need not be aligned as it is. */
+static Value rounded_down(Value bits) {
+    Value inner = operand(bits, 0);
+    bool shifts_back = opcode_of(bits) == LLVMShl && opcode_of(inner) == LLVMLShr &&
+                       operand(inner, 1) == operand(bits, 1);
+    return shifts_back ? operand(inner, 0) : NULL;
+}
+
 static Shadows shadow_bits(Derivation *derivation, Value bits) {
     if (bit_operation_of(bits) != BITS_SHIFT)
-        return keep_distance(derivation, bits);
+        return keep_distance(
+            derivation, bits,
+            operand(bits, needs_shadow(derivation->activity, operand(bits, 0)) ? 0 : 1));
+    if (rounded_down(bits) && LLVMGetIntTypeWidth(LLVMTypeOf(bits)) == 64 &&
+        !is_mixed(kinds_of(derivation->types, bits)))
+        return keep_distance(derivation, bits, rounded_down(bits));
     return mirror_operation(derivation, bits);
 }
 
@@ -100,7 +111,7 @@ static Shadows shadow_move(Derivation *derivation, Body *body, Value move) {
     if (calls_named(move, "llvm.threadlocal.address"))
         return shadows_of(derivation, operand(move, 0), move);
     if (LLVMIsACallInst(move))
-        return keep_distance(derivation, move);
+        return keep_distance(derivation, move, operand(move, 0));
     Shadows shadows = mirror_operation(derivation, move);
     position_after(derivation->builder, move);
     if (!LLVMIsAIntToPtrInst(move))
@@ -213,7 +224,7 @@ static Shadows shadow_value(Derivation *derivation, Body *body, Value instructio
         return shadow_result(derivation, instruction);
     default:
         if (!object_of(derivation->types, instruction))
-            return keep_distance(derivation, instruction);
+            return keep_distance(derivation, instruction, operand(instruction, 0));
         position_after(derivation->builder, instruction);
         return find_in_map(derivation, derivation->builder, body->tape, instruction);
     }

@@ -38,13 +38,6 @@ static bool is_named_by(const Derivation *derivation, Value call, Value global) 
     return set_has(&named, global);
 }
 
-static bool holds_derivatives(const Activity *activity, const Object *object) {
-    vec_each (cell, &object->cells)
-        if (activity->written[(*cell)->id].varied)
-            return true;
-    return caller_sees_shadow(object);
-}
-
 static bool is_active_global(const Activity *activity, const Object *object) {
     if (object->kind != OBJECT_GLOBAL)
         return false;

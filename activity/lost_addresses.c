@@ -1,0 +1,183 @@
+/* Pointers to active memory whose shadows cannot follow what the program does to them as numbers.
+ *
+ * The type analysis follows an address through sums, masks and shifts. After any other operation it
+ * is a plain number, and a pointer made from that seems to lead to constants. So such a pointer is
+ * traced back here, to see whether an address went into it. */
+#include "activity/problems.h"
+
+typedef struct {
+    const TypeFacts *types;
+    Arena *arena;
+    Set seen[2]; /* by `is_scrambled` */
+    Closure lost;
+} Trace;
+
+/* `is_scrambled`: between here and the pointer lies an operation that is not followed. */
+static void trace_value(Trace *trace, Value value, bool is_scrambled);
+
+static bool has_targets(const Trace *trace, Value value) {
+    return targets_of(trace->types, value)->count > 0;
+}
+
+static void trace_initialiser(Trace *trace, Value constant, bool is_number) {
+    if (LLVMIsAGlobalValue(constant)) {
+        if (is_number && object_of(trace->types, constant))
+            closure_add(trace->arena, &trace->lost, object_of(trace->types, constant));
+        return;
+    }
+    for (unsigned i = 0; i < operand_count(constant); i++)
+        trace_initialiser(trace, operand(constant, i),
+                          is_number || opcode_of(constant) == LLVMPtrToInt);
+}
+
+static void trace_cell(Trace *trace, const Cell *cell, bool is_scrambled) {
+    if (!set_add(trace->arena, &trace->seen[is_scrambled], cell))
+        return;
+    const Object *object = cell->object;
+    if (object->kind == OBJECT_GLOBAL && object_is_read_only(object) &&
+        LLVMGetInitializer(object->origin))
+        trace_initialiser(trace, LLVMGetInitializer(object->origin), false);
+    vec_each (other, &cell->overlaps) {
+        if (is_scrambled)
+            closure_add_targets(trace->arena, &trace->lost, &(*other)->content.targets);
+        vec_each (writer, &(*other)->writers)
+            if (LLVMIsAStoreInst(*writer))
+                trace_value(trace, operand(*writer, 0), is_scrambled);
+            else
+                vec_each (source, &access_of(trace->types, *writer)->read)
+                    trace_cell(trace, *source, is_scrambled);
+    }
+}
+
+static bool is_distance(Value value) {
+    return opcode_of(value) == LLVMSub && LLVMIsAPtrToIntInst(operand(value, 0)) &&
+           LLVMIsAPtrToIntInst(operand(value, 1));
+}
+
+static void trace_instruction(Trace *trace, Value instruction, bool is_scrambled) {
+    const Program *program = trace->types->program;
+    bool is_followed = has_targets(trace, instruction);
+    is_scrambled |= !is_followed;
+    Operation operation = operation_of(program, instruction);
+    if (operation == OPERATION_LOAD) {
+        vec_each (cell, &access_of(trace->types, instruction)->read)
+            trace_cell(trace, *cell, is_scrambled);
+    } else if (operation == OPERATION_CALL) {
+        trace_value(trace, returned_value(called_routine(program, instruction)), is_scrambled);
+    } else if (operation == OPERATION_MOVE || LLVMIsACastInst(instruction)) {
+        for (unsigned i = 0; i < operand_count(instruction); i++)
+            if (move_passes(instruction, i))
+                trace_value(trace, operand(instruction, i), is_scrambled);
+    } else if (operation == OPERATION_BITS && !is_distance(instruction)) {
+        /* What is added to an address that is followed is an offset, wherever it came from. */
+        for (unsigned i = 0; i < operand_count(instruction); i++)
+            if (!is_followed || has_targets(trace, operand(instruction, i)))
+                trace_value(trace, operand(instruction, i), is_scrambled);
+    }
+}
+
+static void trace_value(Trace *trace, Value value, bool is_scrambled) {
+    if (!value || !set_add(trace->arena, &trace->seen[is_scrambled], value))
+        return;
+    if (has_targets(trace, value) && is_scrambled) {
+        closure_add_targets(trace->arena, &trace->lost, targets_of(trace->types, value));
+    } else if (has_targets(trace, value) && is_pointer(LLVMTypeOf(value))) {
+        return;
+    } else if (LLVMIsAArgument(value)) {
+        vec_each (call, &routine_of(trace->types->program, function_of(value))->call_sites)
+            trace_value(trace, operand(*call, parameter_index(value)), is_scrambled);
+    } else if (is_in_program(trace->types->program, value)) {
+        trace_instruction(trace, value, is_scrambled);
+    }
+}
+
+/* Whether the pointer may be used for more than comparing it, or handing it to a library. */
+static bool may_reach_numbers(const Activity *activity, Value pointer, Set *seen) {
+    if (!set_add(activity->arena, seen, pointer))
+        return false;
+    each_use (use, pointer) {
+        Value user = LLVMGetUser(use);
+        if (!is_in_program(activity->program, user))
+            continue;
+        Operation operation = operation_of(activity->program, user);
+        bool passes_on = operation == OPERATION_MOVE || operation == OPERATION_ADDRESS ||
+                         operation == OPERATION_BITS ||
+                         (operation == OPERATION_LOAD && is_pointer(LLVMTypeOf(user)));
+        if (passes_on ? may_reach_numbers(activity, user, seen)
+            : operation == OPERATION_LOAD
+                ? is_useful(activity, user)
+                : operation != OPERATION_NONE && operation != OPERATION_INERT &&
+                      operation != OPERATION_OPAQUE && operation != OPERATION_FREE)
+            return true;
+    }
+    return false;
+}
+
+/* A store through the pointer seems to go to foreign memory. */
+static bool needs_its_shadow(const Activity *activity, const Object *object) {
+    if (holds_derivatives(activity, object) || (object->is_mapped && activity->mapped.varied))
+        return true;
+    vec_each (cell, &object->cells)
+        if (activity->read[(*cell)->id].useful)
+            return holds_derivatives(activity, activity->types->foreign);
+    return false;
+}
+
+static bool is_scrambled_address(const Activity *activity, Value pointer) {
+    Trace trace = {.types = activity->types, .arena = activity->arena};
+    if (LLVMIsAIntToPtrInst(pointer))
+        trace_value(&trace, operand(pointer, 0), false);
+    else if (LLVMIsALoadInst(pointer) && is_pointer(LLVMTypeOf(pointer)) &&
+             !has_targets(&trace, pointer))
+        trace_value(&trace, pointer, false);
+    vec_each (object, &trace.lost.objects)
+        if (needs_its_shadow(activity, *object))
+            return may_reach_numbers(activity, pointer, &(Set){0});
+    return false;
+}
+
+static bool is_found_in_memory(const Object *object) {
+    return object->is_mapped ||
+           (object->kind == OBJECT_OUTSIDE && object->origin && !LLVMIsAArgument(object->origin));
+}
+
+/* Two pointers in the caller's memory may well be into one array, as a vector's two ends are. */
+static bool points_into(const Targets *targets, const Object *object) {
+    vec_each (target, targets)
+        if (target->object == object ||
+            (is_found_in_memory(target->object) && is_found_in_memory(object)))
+            return true;
+    return false;
+}
+
+/* `old + (new - base)` moves a pointer into another object, where its shadow cannot follow. */
+static bool is_rebased(const Activity *activity, Value address) {
+    if (!LLVMIsAGetElementPtrInst(address) || !needs_shadow(activity, address))
+        return false;
+    Value distance = operand(address, operand_count(address) - 1);
+    while (opcode_of(distance) == LLVMSDiv || opcode_of(distance) == LLVMAShr)
+        distance = operand(distance, 0);
+    if (opcode_of(distance) != LLVMSub)
+        return false;
+    const Targets *from = targets_of(activity->types, operand(distance, 1));
+    bool leaves = false, arrives = false;
+    vec_each (target, targets_of(activity->types, operand(address, 0)))
+        leaves |= points_into(from, target->object);
+    vec_each (target, targets_of(activity->types, operand(distance, 0)))
+        arrives |= !points_into(from, target->object);
+    return leaves && arrives;
+}
+
+Problem lost_address_problem(const Activity *activity, Value pointer) {
+    if (is_rebased(activity, pointer))
+        return (Problem){
+            pointer,
+            "a pointer is moved by the distance between two objects, and its shadow cannot follow",
+            "add its offset to the new object: new + (old - base)"};
+    if (is_scrambled_address(activity, pointer))
+        return (Problem){
+            pointer,
+            "a pointer to active memory is put together from numbers, and its shadow cannot follow",
+            "keep the address in 64 bits, and change it only by sums, masks and unsigned shifts"};
+    return (Problem){0};
+}

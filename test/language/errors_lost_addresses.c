@@ -1,0 +1,52 @@
+// An address that goes through arithmetic which its shadow cannot follow is refused.
+// RUN: %check_error
+#include <ad.h>
+#include <stdint.h>
+
+static double divided(const double *x) {
+    // CHECK-DAG: .c:[[#@LINE+1]]:{{[0-9]+}}: error: a pointer to active memory is put together
+    return *(const double *)((uintptr_t)x / 8 * 8);
+}
+
+static double sign_extended(const double *x) {
+    volatile intptr_t tagged = (intptr_t)x << 16 | 5;
+    // CHECK-DAG: .c:[[#@LINE+1]]:{{[0-9]+}}: error: a pointer to active memory is put together
+    return *(const double *)(tagged >> 16);
+}
+
+static double in_halves(const double *x) {
+    volatile uint32_t low = (uintptr_t)x, high = (uintptr_t)x >> 32;
+    // CHECK-DAG: .c:[[#@LINE+1]]:{{[0-9]+}}: error: a pointer to active memory is put together
+    return *(const double *)((uintptr_t)high << 32 | low);
+}
+
+static double in_a_float(const double *x) {
+    volatile double number = (double)(uintptr_t)x;
+    // CHECK-DAG: .c:[[#@LINE+1]]:{{[0-9]+}}: error: a pointer to active memory is put together
+    return *(const double *)(uintptr_t)number;
+}
+
+static double global[2];
+static const uintptr_t addresses[] = {(uintptr_t)&global[0], (uintptr_t)&global[1]};
+
+static double from_a_table(double x, int index) {
+    global[0] = x;
+    // CHECK-DAG: .c:[[#@LINE+1]]:{{[0-9]+}}: error: a pointer to active memory is put together
+    return *(const double *)addresses[index];
+}
+
+static double only_written(double x, int index) {
+    double numbers[16] = {0};
+    // CHECK-DAG: .c:[[#@LINE+1]]:{{[0-9]+}}: error: a pointer to active memory is put together
+    *(double *)(((uintptr_t)numbers + 63) / 64 * 64) = x;
+    return numbers[index];
+}
+
+void derive(const double *x, double *dx, int index) {
+    __ad_autodiff(divided, x, dx);
+    __ad_fwddiff(sign_extended, x, dx);
+    __ad_autodiff(in_halves, x, dx);
+    __ad_autodiff(in_a_float, x, dx);
+    __ad_autodiff(from_a_table, *x, index);
+    __ad_autodiff(only_written, *x, index);
+}

@@ -1,0 +1,84 @@
+// Pointers that are moved byte by byte, or aligned by shifts, take their shadows along.
+// RUN: %check
+#include "modes.h"
+
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void swap(void *first, void *second, int bytes) {
+    for (unsigned char *a = first, *b = second; bytes--;) {
+        unsigned char kept = *a;
+        *a++ = *b;
+        *b++ = kept;
+    }
+}
+
+static double swaps_pointers(const double *x) {
+    static const double constant = 3;
+    double local[] = {x[0] * x[1], sin(x[1])};
+    const double *pointers[] = {x, local, local + 1, &constant}, *copy[4];
+    swap(pointers, pointers + opaque_int(1), opaque_int(sizeof *pointers));
+    swap(pointers + 2, pointers + opaque_int(3), opaque_int(sizeof *pointers));
+    memcpy((void *)copy, (void *)pointers, opaque_int(4) * sizeof *copy);
+    return *copy[0] + 2 * *copy[1] * *copy[2] + x[0] * *copy[3];
+}
+
+typedef struct {
+    double weight;
+    const double *value;
+    int count;
+} Item;
+
+static double swaps_structs(const double *x) {
+    double local = x[0] * x[1];
+    Item items[2];
+    for (int i = 0; i < 2; i++) {
+        items[i].weight = x[i] * x[1];
+        items[i].value = i ? &local : x;
+        items[i].count = i + 1;
+    }
+    double before = *items[0].value * items[1].weight;
+    swap(items, items + opaque_int(1), opaque_int(sizeof(Item)));
+    return before * items[0].weight * *items[0].value + items[1].count * *items[1].value;
+}
+
+static double swaps_names(const double *x) {
+    struct {
+        char name[16];
+        double weight;
+        const double *value;
+    } a = {"first", x[0], x}, b = {"second", x[0] * x[1], x + 1};
+    swap(a.name, b.name, opaque_int(sizeof a.name));
+    return a.weight * *b.value * b.weight * *a.value;
+}
+
+static double aligns_by_shifts(const double *x) {
+    double *numbers = malloc(100 * sizeof *numbers);
+    for (int i = 0; i < 100; i++)
+        numbers[i] = x[0] * i + x[1];
+    const double *aligned = (double *)(((uintptr_t)numbers + 255) >> 8 << 8);
+    double result = numbers[3] * aligned[opaque_int(40) - (aligned - numbers)];
+    free(numbers);
+    return result;
+}
+
+/* The shadows could not follow a division, but these need none. */
+static double aligns_by_division(const double *x) {
+    double *constants = calloc(100, sizeof *constants);
+    double *aligned = (double *)(((uintptr_t)constants + 63) / 64 * 64);
+    aligned[opaque_int(0)] = 3;
+    __builtin_prefetch((void *)((uintptr_t)x / 64 * 64));
+    double result = x[0] * x[1] * aligned[opaque_int(0)];
+    free(constants);
+    return result;
+}
+
+int main(void) {
+    CHECK_MODES(swaps_pointers, 2);
+    CHECK_MODES(swaps_structs, 2);
+    CHECK_MODES(swaps_names, 2);
+    CHECK_MODES(aligns_by_shifts, 2);
+    CHECK_MODES(aligns_by_division, 2);
+    return check_status();
+}
