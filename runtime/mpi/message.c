@@ -2,6 +2,8 @@
 #include "runtime/mpi/state.h"
 
 #include <limits.h>
+#include <stdio.h>
+#include <string.h>
 
 static bool is_collective(const Message *message) { return message->pattern > RECEIVE; }
 
@@ -156,9 +158,25 @@ static void check_active_input(const Message *message, Contents contents, ad_fac
                      "pointer in __ad_stop if no derivative should pass");
 }
 
+/* Nothing tells whether an absolute address has a shadow. It is no error, as constants have none. */
+static void warn_of_bottom(ad_site site) {
+    static _Atomic bool has_warned;
+    if (__c11_atomic_exchange(&has_warned, true, __ATOMIC_RELAXED))
+        return;
+    const char *end = site ? strstr(site, ": error: ") : NULL;
+    fprintf(
+        stderr,
+        "%.*s: warning: the numbers at MPI_BOTTOM are taken for constants\n"
+        "  way out: pass the address of an array or a struct; or, if no derivative should pass, "
+        "move all ends of the call to functions with AD_INACTIVE\n",
+        end ? (int)(end - site) : INT_MAX, end ? site : "libad");
+}
+
 void __ad_mpi_writes(void *buffer, size_t bytes, Message *message, Side side, ad_part part,
                      ad_facts facts) {
     bool is_described = !__ad_mpi_is_rerun();
+    if (!part && is_described && buffer == MPI_BOTTOM && message->sides[side].layout.bytes)
+        warn_of_bottom(message->site);
     if (!part && side == OUTPUT)
         message->output = buffer;
     if (!part || !bytes || (is_described && !message->sides[side].layout.bytes))
