@@ -14,7 +14,9 @@ typedef enum {
 } LibraryRole;
 
 typedef enum {
-    ARGUMENT_PLAIN = '-',   /* a number, a handle, or a pointer that is only read through */
+    ARGUMENT_PLAIN = '-', /* a number, a handle, or a pointer that is only read through */
+    ARGUMENT_INTEGER = 'i',
+    ARGUMENT_REST = '.',    /* the `...` of a function that only reads through those arguments */
     ARGUMENT_WRITTEN = 'w', /* a pointer to memory that receives numbers or text */
     ARGUMENT_END = 'e',     /* a pointer to a pointer, which is set to point into argument 0 */
     ARGUMENT_SIZE = 'n',
@@ -22,7 +24,9 @@ typedef enum {
 } LibraryArgument;
 
 typedef enum {
-    RESULT_PLAIN = '-',   /* nothing, or a number */
+    RESULT_PLAIN = '-', /* nothing or integers; or the memory of ROLE_ALLOCATE */
+    RESULT_INTEGER = 'i',
+    RESULT_FLOAT = 'f',
     RESULT_INSIDE = '0',  /* a pointer into the memory of argument 0, or null */
     RESULT_FOREIGN = 'x', /* a pointer to memory that the library manages, or to new text */
     RESULT_MAPPED = 'm',  /* a shadow from an inner derivative's map: a context to the outer one */

@@ -1,4 +1,4 @@
-/* Allocation and copying, in terms of the few functions that rules/library.c describes. */
+/* Allocation and copying, in terms of the few functions that rules/libc.c describes. */
 #include <errno.h>
 #include <stdlib.h>
 

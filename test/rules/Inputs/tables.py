@@ -55,7 +55,8 @@ def check():
     required = {*scalar.pop("instructions"), *scalar["functions"], *models()}
     required |= set(tables("expand.c")["expansions"])
     problems = [f"{name} has no test" for name in sorted(required - tested())]
-    for table, names in {**scalar, **tables("expand.c"), **tables("library.c")}.items():
+    others = [tables(f"{name}.c") for name in ("cuda", "device", "expand", "libc", "library")]
+    for table, names in (entry for found in (scalar, *others) for entry in found.items()):
         problems += [f"{table}: {b} must precede {a}" for a, b in pairwise(names) if a >= b]
     sys.exit("\n".join(problems) or 0)
 
@@ -65,7 +66,7 @@ def references():
         f"#include <{name}.h>\n" for name in HEADERS.split()
     )
     declared = set(re.findall(r"(\w+) *\(", preprocessed(includes, "-O1", "-D_FORTIFY_SOURCE=2")))
-    names = [name for table in tables("library.c").values() for name in table if name in declared]
+    names = [name for table in tables("libc.c").values() for name in table if name in declared]
     print(includes, "void *references[] = {", ", ".join(names), "};")
 
 
