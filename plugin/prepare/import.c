@@ -77,15 +77,14 @@ static bool keeps_value_if_pure(Value call) {
 static void settle_calls(Value function, const char *modelled) {
     bool reads_errno = LLVMGetNamedFunction(module_of(function), "__errno_location") != NULL;
     each_instruction (instruction, function) {
-        Value callee = callee_of(instruction);
-        if (!callee)
+        if (!LLVMIsACallInst(instruction))
             continue;
         if (is_dropped_hint(instruction)) {
             LLVMInstructionEraseFromParent(instruction);
             continue;
         }
         LLVMSetTailCallKind(instruction, LLVMTailCallKindNone);
-        if (modelled && strcmp(name_of(callee), modelled) == 0)
+        if (modelled && strcmp(name_of(LLVMGetCalledValue(instruction)), modelled) == 0)
             add_mark(instruction, REAL_CALL, "");
         if (!reads_errno && scalar_rule_for(instruction) && keeps_value_if_pure(instruction))
             mark_pure(instruction);
@@ -119,7 +118,8 @@ static Value clone_privately(Copy *copy, Value function, Value body) {
     hide_equality_tests(unit->builder, clone);
     const char *name = name_of(function);
     settle_calls(clone, has_prefix(name, model_prefix) ? name + strlen(model_prefix) : NULL);
-    keep_structs_whole(unit, clone);
+    if (runs_on_host(unit->module)) /* a device has no C library */
+        keep_structs_whole(unit, clone);
     run_passes(clone, "lower-expect,sroa");
     note_allocated_structs(clone);
     run_passes(clone, "early-cse,lower-constant-intrinsics,simplifycfg");
@@ -184,11 +184,23 @@ static Value body_for(Copy *copy, Value call) {
     return has_own_body(body) && call_fits(call, body) ? body : NULL;
 }
 
+/* The linker may give a weak alias another body. So its own is only a guess, as for a pointer. */
+static void hide_weak_alias(Session *session, Value call) {
+    Value alias = LLVMIsAGlobalAlias(LLVMGetCalledValue(call));
+    if (!alias || !bridge_may_be_replaced(alias))
+        return;
+    Builder builder = session->unit->builder;
+    position_before(builder, call);
+    Value pointer = runtime_call(&session->runtime, builder, "__ad_stop_pointer", &alias);
+    LLVMSetOperand(call, (unsigned)LLVMGetNumOperands(call) - 1, pointer);
+}
+
 static bool import_callee(Copy *copy, Value call) {
     if (!LLVMIsACallInst(call))
         return false;
     if (apply_launch_rules(copy->session, copy->request, call))
         return true;
+    hide_weak_alias(copy->session, call);
     call = apply_shipped_rules(copy->session, pair_new_and_delete(copy->unit, call));
     if (apply_user_rules(copy->session, call, copy->is_reverse))
         return false;

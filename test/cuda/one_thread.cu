@@ -71,6 +71,16 @@ static void maths_on_host(float *x) {
         x[2 + i] = results[i];
 }
 
+/* A copy of unknown length goes into a local struct. */
+ANYWHERE void moves(float *x) {
+    struct {
+        float copies[2];
+        int count;
+    } local = {{}, x[0] < 100 ? 2 : 1};
+    __builtin_memcpy(local.copies, x, local.count * sizeof *x);
+    x[2] = local.copies[0] * local.copies[1];
+}
+
 ANYWHERE double iterate(double x, double rate, int steps) {
     for (int i = 0; i < steps; i++)
         x = sin(x * rate) + 0.1 * __ad_stop(x);
@@ -157,6 +167,7 @@ int main(int count, char **words) {
     if (count > 1)
         *words[1] == 'h' ? check_by_value(10000000) : check_elements(1);
     CHECK_KERNEL(float, maths, maths_on_host, 2 + FUNCTIONS, 1, 1);
+    CHECK_KERNEL(float, moves, moves, 3, 1, 1);
     check_by_value(5);
     check_by_value(400);
     check_elements(N);
