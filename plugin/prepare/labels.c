@@ -4,6 +4,8 @@
 
 #include "plugin/link_time.h"
 
+#include <llvm-c/Comdat.h>
+
 /* From 1, since no label is null. Blocks that are added at the end leave the numbers as they are. */
 static uint64_t number_of(Block label) {
     uint64_t number = 0;
@@ -12,15 +14,34 @@ static uint64_t number_of(Block label) {
     return number;
 }
 
+/* Another file's copy of an inline function, and of its tables, has real addresses. */
+static void keep_in_this_file(Value global) {
+    LLVMSetLinkage(global, LLVMInternalLinkage);
+    LLVMSetComdat(global, NULL);
+}
+
+static void keep_tables_of(Value constant) {
+    each_use (use, constant) {
+        Value user = LLVMGetUser(use);
+        if (LLVMIsAGlobalVariable(user))
+            keep_in_this_file(user);
+        else if (LLVMIsAConstant(user))
+            keep_tables_of(user);
+    }
+}
+
 static Value number_label(Unit *unit, Block label) {
     Value number = constant_i64(unit->context, (int64_t)number_of(label));
     Value address = LLVMBlockAddress(LLVMGetBasicBlockParent(label), label);
+    keep_tables_of(address);
     LLVMReplaceAllUsesWith(address, LLVMConstIntToPtr(number, LLVMTypeOf(address)));
     return number;
 }
 
 static void replace_with_switch(Unit *unit, Value jump) {
     Builder builder = unit->builder;
+    if (LLVMGetLinkage(function_of(jump)) == LLVMLinkOnceODRLinkage)
+        keep_in_this_file(function_of(jump));
     Block nowhere = LLVMAppendBasicBlockInContext(unit->context, function_of(jump), "");
     position_before(builder, jump);
     Value number =
