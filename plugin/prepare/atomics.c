@@ -152,15 +152,23 @@ static bool is_atomic_load_of(Value load, Value pointer) {
     return LLVMIsALoadInst(load) && LLVMIsAtomic(load) && operand(load, 0) == pointer;
 }
 
+/* Whether it expects what was loaded before its loop, and then what it found in the last round. */
+static bool expects_latest_value(Value exchange) {
+    Value phi = LLVMIsAPHINode(operand(exchange, 1));
+    if (!phi || block_of(phi) != block_of(exchange) || LLVMCountIncoming(phi) != 2)
+        return false;
+    Value found = LLVMIsAExtractValueInst(LLVMGetIncomingValue(phi, 1));
+    return is_atomic_load_of(LLVMGetIncomingValue(phi, 0), operand(exchange, 0)) && found &&
+           operand(found, 0) == exchange;
+}
+
 /* Clang's loop around an exchange reads before it starts. By then, another thread may have changed the
  * derivative and not the value. So each round reads anew, as a part of the same step. */
 static void read_in_each_round(Builder builder, Value exchange) {
-    Value expected =
-        LLVMIsAAtomicCmpXchgInst(exchange) ? LLVMIsAPHINode(operand(exchange, 1)) : NULL;
-    if (!expected || block_of(expected) != block_of(exchange) ||
-        !uses_openmp(module_of(exchange)) ||
-        !is_atomic_load_of(LLVMGetIncomingValue(expected, 0), operand(exchange, 0)))
+    if (!LLVMIsAAtomicCmpXchgInst(exchange) || !uses_openmp(module_of(exchange)) ||
+        !expects_latest_value(exchange))
         return;
+    Value expected = operand(exchange, 1);
     Value load = LLVMInstructionClone(LLVMGetIncomingValue(expected, 0));
     position_after(builder, expected);
     LLVMInsertIntoBuilder(builder, load);

@@ -17,6 +17,7 @@ struct Task {
 };
 
 enum { IS_TIED = 1, HAS_DESTRUCTORS = 8 };
+enum { GRAINSIZE = 1, NUM_TASKS = 2 };
 /* A thread that is done early can then help the others. */
 enum { CHUNKS_PER_THREAD = 4 };
 
@@ -40,22 +41,34 @@ void __ad_run_task_end(Task *task, int flags) {
     free(task);
 }
 
-/* `task` is the chunk's own copy. Clang counts the iterations from 0, in steps of 1. */
-void __ad_run_task_chunk(Task *task, int64_t index, int64_t chunks) {
-    int64_t count = task->last + 1;
-    task->first = count / chunks * index + (index < count % chunks ? index : count % chunks);
-    task->last = task->first + count / chunks - (index >= count % chunks);
-    task->is_last = index == chunks - 1;
+/* `task` is the chunk's own copy. */
+void __ad_run_task_range(Task *task, int64_t first, int64_t last) {
+    task->is_last = last == task->last;
+    task->first = first;
+    task->last = last;
 }
 
-/* Copies of objects with destructors cannot be made by bytes, so those stay in one chunk. */
-void __ad_run_task_loop(Task *task, void (*spawn)(Task *task, int64_t index, int64_t chunks),
-                        int flags) {
-    int64_t chunks =
-        flags & HAS_DESTRUCTORS ? 1 : (int64_t)CHUNKS_PER_THREAD * omp_get_num_threads();
-    chunks = task->last < chunks ? task->last + 1 : chunks;
-    for (int64_t index = 0; index < chunks; index++)
-        spawn(task, index, chunks);
+/* The clauses count where they promise which iterations share a task. Copies of objects with
+ * destructors cannot be made by bytes, so those stay in one chunk. Clang counts the iterations from
+ * 0, in steps of 1. */
+void __ad_run_task_chunks(Task *task, void (*spawn)(Task *task, int64_t first, int64_t last),
+                          int flags, int may_defer, int clause, int64_t size, int is_strict) {
+    int64_t count = task->last + 1, grain = 0;
+    int64_t chunks = (int64_t)CHUNKS_PER_THREAD * omp_get_num_threads();
+    if (flags & HAS_DESTRUCTORS || !may_defer) {
+        chunks = 1;
+    } else if (clause == NUM_TASKS && (is_strict || size == 1)) {
+        chunks = size;
+    } else if (clause == GRAINSIZE && size > 0 && (is_strict || size >= count)) {
+        grain = size;
+        chunks = (count - 1) / grain + 1;
+    }
+    chunks = count < chunks ? count : chunks;
+    for (int64_t index = 0, first = 0; index < chunks; index++) {
+        int64_t end = first + (grain ? grain : count / chunks + (index < count % chunks));
+        spawn(task, first, (end < count ? end : count) - 1);
+        first = end;
+    }
     __ad_task_join();
     __ad_run_task_end(task, flags);
 }

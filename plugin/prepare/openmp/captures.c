@@ -56,7 +56,7 @@ static void pass_by_value(Unit *unit, Value call, unsigned index, Type type) {
         replace_instruction(*load, received);
 }
 
-/* The number in a slot that only this call reads, or else the argument itself. */
+/* The number in a slot that only this argument leads to, or else the argument itself. */
 static Value passed_value(Value call, unsigned index) {
     Value slot = operand(call, index), value = NULL;
     Type type = sole_loaded_type(LLVMGetParam(callee_of(call), index));
@@ -64,7 +64,7 @@ static Value passed_value(Value call, unsigned index) {
         return slot;
     each_use (use, slot) {
         Value user = LLVMGetUser(use);
-        if (user == call)
+        if (use == LLVMGetOperandUse(call, index))
             continue;
         if (value || !LLVMIsAStoreInst(user) || operand(user, 1) != slot ||
             !bridge_comes_before(user, call))

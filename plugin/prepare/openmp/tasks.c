@@ -6,12 +6,12 @@
 
 /* The operands of the calls that allocate a task, and of those that start it. */
 enum { FLAGS = 2, TASK_BYTES, SHARED_BYTES, ENTRY };
-enum { TASK = 2 };
+enum { TASK = 2, LOOP_IF, LOOP_CLAUSE = 8, LOOP_SIZE, LOOP_IS_STRICT };
 enum { TASK_ALIGNMENT = 64 };
 
 static bool allocates_task(Value call) { return calls_named(call, "__kmpc_omp_task_alloc"); }
 
-/* A function of a task, a chunk's index and the number of chunks, after a team's size if it is a
+/* A function of a task and a chunk's first and last iteration, after a team's size if it is a
  * team's. The builder is left inside. */
 static Value open_function(Builder builder, Value allocation, bool is_team) {
     Context context = context_of(allocation);
@@ -69,15 +69,15 @@ static Value build_chunk_function(Session *session, Value allocation) {
         LLVMBuildAlloca(builder, LLVMArrayType2(byte, LLVMConstIntGetZExtValue(bytes)), "");
     LLVMSetAlignment(copy, TASK_ALIGNMENT);
     LLVMBuildMemCpy(builder, copy, 1, LLVMGetParam(function, 1), 1, bytes);
-    runtime_call(&session->runtime, builder, "__ad_run_task_chunk",
+    runtime_call(&session->runtime, builder, "__ad_run_task_range",
                  (Value[]){copy, LLVMGetParam(function, 2), LLVMGetParam(function, 3)});
     run_entry(session, LLVMBuildRetVoid(builder), allocation, copy);
     return function;
 }
 
-static void build_spawn(Builder builder, Value function, Value task, Value index, Value chunks) {
+static void build_spawn(Builder builder, Value function, Value task, Value first, Value last) {
     Value one = LLVMConstInt(LLVMTypeOf(LLVMGetParam(function, 0)), 1, false);
-    add_mark(build_call(builder, function, (Value[]){one, task, index, chunks}, 4), TEAM_MARK,
+    add_mark(build_call(builder, function, (Value[]){one, task, first, last}, 4), TEAM_MARK,
              TEAM_IS_TASK);
 }
 
@@ -98,7 +98,12 @@ void start_task_loop(Session *session, Value call) {
     build_spawn(builder, chunk, LLVMGetParam(spawn, 0), LLVMGetParam(spawn, 1),
                 LLVMGetParam(spawn, 2));
     LLVMBuildRetVoid(builder);
-    call_inlined(session, call, "__ad_run_task_loop", (Value[]){task, spawn, constant_flags(task)});
+    Value is_strict = calls_named(call, "__kmpc_taskloop_5")
+                          ? operand(call, LOOP_IS_STRICT)
+                          : constant_i64(session->unit->context, 0);
+    call_inlined(session, call, "__ad_run_task_chunks",
+                 (Value[]){task, spawn, constant_flags(task), operand(call, LOOP_IF),
+                           operand(call, LOOP_CLAUSE), operand(call, LOOP_SIZE), is_strict});
 }
 
 void run_task_now(Session *session, Value call) {
