@@ -23,6 +23,16 @@ static unsigned leaf_count(Type type) {
     return count;
 }
 
+static unsigned bit_count(Module module, Type type) {
+    return (unsigned)LLVMSizeOfTypeInBits(LLVMGetModuleDataLayout(module), type);
+}
+
+/* The lanes of a vector have no padding between them, not even those of `long double`. */
+static int64_t offset_in(Module module, Type compound, unsigned member) {
+    return is_vector(compound) ? member * bit_count(module, scalar_type(compound)) / 8
+                               : member_offset(module, compound, member);
+}
+
 typedef struct {
     Type type;
     int64_t offset;
@@ -35,7 +45,7 @@ static Leaf leaf_at(Module module, Type type, unsigned index) {
         index -= member;
         for (; index >= leaf_count(member_type(type, member)); member++)
             index -= leaf_count(member_type(type, member));
-        offset += member_offset(module, type, member);
+        offset += offset_in(module, type, member);
         type = member_type(type, member);
     }
     return (Leaf){type, offset};
@@ -127,10 +137,6 @@ static void split_elementwise(Scalarizer *s, Value whole, Value *leaves) {
     }
 }
 
-static unsigned bit_count(Module module, Type type) {
-    return (unsigned)LLVMSizeOfTypeInBits(LLVMGetModuleDataLayout(module), type);
-}
-
 static Value build_shift(Builder builder, LLVMOpcode opcode, Value bits, unsigned distance) {
     Value amount = LLVMConstInt(LLVMTypeOf(bits), distance, false);
     return distance ? LLVMBuildBinOp(builder, opcode, bits, amount, "") : bits;
@@ -162,9 +168,28 @@ static void split_bitcast(Scalarizer *s, Value cast, Value *leaves) {
         leaves[i] = gather_bits(s, operand(cast, 0), i * bit_count(s->unit->module, type), type);
 }
 
+/* Lanes that share bytes, as truth values do, are loaded and stored as one integer. */
+static void split_packed_access(Scalarizer *s, Value access, Type vector, Value *leaves) {
+    Type lane = scalar_type(vector);
+    Type bits = LLVMIntTypeInContext(s->unit->context, bit_count(s->unit->module, vector));
+    Value address = accessed_pointer(access);
+    Value whole =
+        LLVMIsAStoreInst(access)
+            ? LLVMBuildStore(s->builder, gather_bits(s, operand(access, 0), 0, bits), address)
+            : LLVMBuildLoad2(s->builder, bits, address, "");
+    LLVMSetAlignment(whole, LLVMGetAlignment(access));
+    LLVMSetVolatile(whole, LLVMGetVolatile(access));
+    for (unsigned i = 0; LLVMIsALoadInst(access) && i < member_count(vector); i++)
+        leaves[i] = gather_bits(s, whole, i * bit_count(s->unit->module, lane), lane);
+}
+
 static void split_access(Scalarizer *s, Value access, Value *leaves) {
     bool is_store = LLVMIsAStoreInst(access);
     Type type = LLVMTypeOf(is_store ? operand(access, 0) : access);
+    if (is_vector(type) && bit_count(s->unit->module, scalar_type(type)) % 8) {
+        split_packed_access(s, access, type, leaves);
+        return;
+    }
     for (unsigned i = 0; i < leaf_count(type); i++) {
         Leaf leaf = leaf_at(s->unit->module, type, i);
         Value address = build_offset(s->builder, accessed_pointer(access),

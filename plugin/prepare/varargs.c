@@ -58,20 +58,32 @@ static Type passed_type(Value call, unsigned index) {
     return pointee ? pointee : LLVMTypeOf(operand(call, index));
 }
 
+/* LLVM's type of a struct does not show `alignas`. */
+static int64_t passed_alignment(Value call, unsigned index) {
+    unsigned kind = LLVMGetEnumAttributeKindForName("align", strlen("align"));
+    LLVMAttributeRef stated = LLVMGetCallSiteEnumAttribute(call, index + 1, kind);
+    if (stated && by_value_type(call, index))
+        return (int64_t)LLVMGetEnumAttributeValue(stated);
+    return LLVMABIAlignmentOfType(LLVMGetModuleDataLayout(module_of(call)),
+                                  passed_type(call, index));
+}
+
 static int64_t rounded_up(int64_t bytes, int64_t unit) { return (bytes + unit - 1) / unit * unit; }
 
 static Value pack_arguments(Unit *unit, Value call, unsigned first) {
     Builder builder = unit->builder;
-    int64_t *offsets = arena_array(unit->arena, int64_t, operand_count(call)), end = 0;
+    int64_t *offsets = arena_array(unit->arena, int64_t, operand_count(call));
+    int64_t end = 0, alignment = 64;
     for (unsigned i = first; i < operand_count(call); i++) {
-        Type type = passed_type(call, i);
-        offsets[i] =
-            rounded_up(end, LLVMABIAlignmentOfType(LLVMGetModuleDataLayout(unit->module), type));
-        end = rounded_up(offsets[i] + allocated_bytes(unit->module, type), SLOT_BYTES);
+        int64_t own = passed_alignment(call, i);
+        alignment = own > alignment ? own : alignment;
+        offsets[i] = rounded_up(end, own);
+        end = rounded_up(offsets[i] + allocated_bytes(unit->module, passed_type(call, i)),
+                         SLOT_BYTES);
     }
     Value buffer = build_entry_alloca(
         builder, LLVMArrayType2(LLVMInt8TypeInContext(unit->context), (uint64_t)end));
-    LLVMSetAlignment(buffer, 64);
+    LLVMSetAlignment(buffer, (unsigned)alignment);
     for (unsigned i = first; i < operand_count(call); i++) {
         if (!by_value_type(call, i)) {
             store_at(builder, operand(call, i), buffer, offsets[i]);

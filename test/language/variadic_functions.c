@@ -7,6 +7,10 @@ struct pair {
     double a, b;
 };
 
+struct aligned {
+    _Alignas(32) double v[4];
+};
+
 NOINLINE static double fold(const char *format, va_list arguments) {
     double y = 1;
     for (; *format; format++) {
@@ -19,6 +23,9 @@ NOINLINE static double fold(const char *format, va_list arguments) {
         } else if (*format == 's') {
             struct pair p = va_arg(arguments, struct pair);
             y = y * p.a + p.b;
+        } else if (*format == 'a') {
+            struct aligned a = va_arg(arguments, struct aligned);
+            y = y * a.v[0] + a.v[3];
         } else {
             *va_arg(arguments, double *) += y;
         }
@@ -46,8 +53,13 @@ static double aggregates(const double *x) {
     return fold_twice("sLd", (struct pair){x[0], x[1]}, (long double)x[2], x[0]);
 }
 
+static double over_aligned(const double *x) {
+    return fold_twice("dad", x[0], (struct aligned){{x[1], 1, 2, x[2]}}, x[0]);
+}
+
 int main(void) {
     CHECK_MODES(scalars, 3);
     CHECK_MODES(aggregates, 3);
+    CHECK_MODES(over_aligned, 3);
     return check_status();
 }

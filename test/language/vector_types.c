@@ -34,9 +34,19 @@ static double converts(const double *x) {
 
 static double converts_reference(const double *x) { return x[0] * x[0] - 2 * x[1] * x[1]; }
 
+/* These lanes are 10 bytes apart in memory, and not 16 as in an array. */
+typedef long double wide_pair __attribute__((vector_size(2 * sizeof(long double))));
+wide_pair weights = {2, 5};
+
+static double wide_lanes(const double *x) {
+    wide_pair product = weights * (wide_pair){x[0], x[1]} * (long double)x[0];
+    return (double)(product[0] + product[1]);
+}
+
 int main(void) {
     CHECK_MODES(lanes, 4);
     CHECK_MODES_IN_PLACE(swizzles, 4);
     CHECK_MODES_LIKE(converts, converts_reference, any_point(), 2, TOL_FLOAT);
+    CHECK_MODES(wide_lanes, 2);
     return check_status();
 }
