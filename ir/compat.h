@@ -20,6 +20,9 @@ void LLVMSetAtomicSyncScopeID(LLVMValueRef instruction, unsigned scope);
 LLVM_C_EXTERN_C_END
 #endif
 
+/* Whether `llvm.masked.load` and its kin take the alignment as an operand after the address. */
+#define MASKED_ACCESS_TAKES_ALIGNMENT (LLVM_VERSION_MAJOR < 22)
+
 #ifdef __cplusplus
 #include <llvm/Analysis/TypeBasedAliasAnalysis.h>
 #include <llvm/Transforms/Utils/ScalarEvolutionExpander.h>

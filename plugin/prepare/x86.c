@@ -4,6 +4,7 @@
 #include "plugin/prepare/copy.h"
 
 #include "ir/build.h"
+#include "ir/compat.h"
 #include "rules/operators.h"
 #include "rules/symbol.h"
 
@@ -223,33 +224,44 @@ static Value addresses(const Expansion *e, Value base, unsigned count) {
     return result;
 }
 
+/* A read takes (address, mask, other lanes), and a write takes (data, address, mask). */
+static Value masked_access(const Expansion *e, const char *name, Type result,
+                           const Value operands[3]) {
+    Value all[4], *end = all;
+    for (unsigned i = 0; i < 3; i++) {
+        *end++ = operands[i];
+        if (MASKED_ACCESS_TAKES_ALIGNMENT && i == (is_void(result) ? 1 : 0))
+            *end++ = LLVMConstInt(LLVMInt32TypeInContext(context_of(e->call)), 1, false);
+    }
+    return build_intrinsic(e->builder, name, result, all, (unsigned)(end - all));
+}
+
 static Value masked_load(const Expansion *e) {
     Type type = LLVMTypeOf(e->call);
     Value operands[] = {argument(e, 0), lanes_with_sign(e, argument(e, 1), e->lanes),
                         LLVMConstNull(type)};
-    return build_intrinsic(e->builder, "llvm.masked.load", type, operands, 3);
+    return masked_access(e, "llvm.masked.load", type, operands);
 }
 
 static Value masked_store(const Expansion *e) {
     Value data = argument(e, 2);
     Value operands[] = {data, argument(e, 0), lanes_with_sign(e, argument(e, 1), lanes_of(data))};
-    return build_intrinsic(e->builder, "llvm.masked.store", LLVMTypeOf(e->call), operands, 3);
+    return masked_access(e, "llvm.masked.store", LLVMTypeOf(e->call), operands);
 }
 
 static Value gather(const Expansion *e) {
     unsigned count = indexed_lanes(e, e->call);
     Value others = resized(e, argument(e, 0), count), from = addresses(e, argument(e, 1), count);
     Value operands[] = {from, lanes_with_sign(e, argument(e, 3), count), others};
-    return resized(
-        e, build_intrinsic(e->builder, "llvm.masked.gather", LLVMTypeOf(others), operands, 3),
-        e->lanes);
+    return resized(e, masked_access(e, "llvm.masked.gather", LLVMTypeOf(others), operands),
+                   e->lanes);
 }
 
 static Value scatter(const Expansion *e) {
     unsigned count = indexed_lanes(e, argument(e, 3));
     Value data = resized(e, argument(e, 3), count), to = addresses(e, argument(e, 0), count);
     Value operands[] = {data, to, lanes_with_sign(e, argument(e, 1), count)};
-    return build_intrinsic(e->builder, "llvm.masked.scatter", LLVMTypeOf(e->call), operands, 3);
+    return masked_access(e, "llvm.masked.scatter", LLVMTypeOf(e->call), operands);
 }
 
 /* The first that fits is taken. */
