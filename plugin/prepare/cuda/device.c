@@ -54,6 +54,29 @@ static void lower_sincos(Builder builder, Value call) {
     LLVMInstructionEraseFromParent(call);
 }
 
+/* The halves of a double carry its derivative, which the analyses must see. They are joined by an
+ * addition, as that is refused: the halves of a derivative cannot be joined exactly. Null for any
+ * other function. */
+static Value spell_out_halves(Builder builder, Value call) {
+    Context context = context_of(call);
+    Type word = LLVMInt64TypeInContext(context);
+    Value half = constant_i64(context, 32);
+    position_before(builder, call);
+    if (calls_named(call, "__nv_hiloint2double")) {
+        Value high =
+            LLVMBuildShl(builder, LLVMBuildZExt(builder, operand(call, 0), word, ""), half, "");
+        Value low = LLVMBuildZExt(builder, operand(call, 1), word, "");
+        return LLVMBuildBitCast(builder, LLVMBuildAdd(builder, high, low, ""), LLVMTypeOf(call),
+                                "");
+    }
+    bool is_high = calls_named(call, "__nv_double2hiint");
+    if (!is_high && !calls_named(call, "__nv_double2loint"))
+        return NULL;
+    Value bits = LLVMBuildBitCast(builder, operand(call, 0), word, "");
+    return LLVMBuildTrunc(builder, is_high ? LLVMBuildLShr(builder, bits, half, "") : bits,
+                          LLVMTypeOf(call), "");
+}
+
 static bool takes_pointer(Value call) {
     for (unsigned i = 0; i < operand_count(call); i++)
         if (is_pointer(LLVMTypeOf(operand(call, i))))
@@ -63,8 +86,10 @@ static bool takes_pointer(Value call) {
 
 /* Those with a second result go by their C names, which have models. */
 static void lower_maths(Unit *unit, Value call) {
-    Value callee = callee_of(call);
-    if (strstr(name_of(callee), "sincos")) {
+    Value callee = callee_of(call), moved = spell_out_halves(unit->builder, call);
+    if (moved) {
+        replace_instruction(call, moved);
+    } else if (strstr(name_of(callee), "sincos")) {
         lower_sincos(unit->builder, call);
     } else if (calls_named(call, "__nv_frexp") || calls_named(call, "__nv_modf") ||
                calls_named(call, "__nv_remquo")) {
