@@ -16,7 +16,7 @@ static bool read_operator(Value call, Operator *found) {
     found->allocates = drop_prefix(&name, "_Znwm") || drop_prefix(&name, "_Znam");
     if (!found->allocates && !drop_prefix(&name, "_ZdlPv") && !drop_prefix(&name, "_ZdaPv"))
         return false;
-    unsigned next = drop_prefix(&name, "m") ? 2 : 1;
+    unsigned next = !found->allocates && drop_prefix(&name, "m") ? 2 : 1;
     if (drop_prefix(&name, "St11align_val_t") &&
         !constant_integer(operand(call, next), &found->alignment))
         return false;
