@@ -117,7 +117,7 @@ def main() -> None:
     parser.add_argument("plot", type=Path, metavar="SVG")
     options = parser.parse_args()
     try:
-        options.plot.write_text(draw(load_record(options.run)))
+        options.plot.write_text(draw(load_record(options.run)), encoding="utf-8")
     except (OSError, ValueError) as error:
         parser.error(str(error))
 
