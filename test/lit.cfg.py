@@ -13,6 +13,10 @@ if not hasattr(config, "plugin"):
 TESTS = Path(__file__).resolve().parent
 TOOLS = Path(config.llvm_tools)
 
+# lit does not quote %s and %t, so `rm -rf %t` would remove whatever precedes the space.
+if " " in f"{TESTS}{Path(config.test_exec_root).resolve()}":
+    lit_config.fatal("the tests need a source and a build folder without a space in their paths")
+
 # Each executed test is built in these ways. The last two keep calls as calls, and replace the
 # planner's choices by storing everything.
 CHECKED_BUILDS = [
