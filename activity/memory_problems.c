@@ -4,6 +4,7 @@
 #include "activity/ruled.h"
 #include "rules/described.h"
 #include "typeanalysis/layout.h"
+#include "typeanalysis/ranges.h"
 
 static bool reads_usefully(const Activity *activity, const Cell *cell, Value writer) {
     if (!activity->read[cell->id].useful)
@@ -156,11 +157,55 @@ static Problem resize_problem(const Activity *activity, Value instruction) {
     return (Problem){0};
 }
 
+static bool has_derivatives_beside(const Activity *activity, const Object *object,
+                                   const Field *field) {
+    Extent member = field_everywhere(object->shape, field);
+    vec_each (entry, &object->cells) {
+        const Cell *cell = *entry;
+        if (!cell->unit || extents_overlap(cell->extent, member))
+            continue;
+        if (activity->read[cell->id].varied || activity->written[cell->id].varied ||
+            loses_shadow(activity, cell))
+            return true;
+    }
+    return false;
+}
+
+/* The analyses take a copy to stay in the member array where it starts. */
+static int64_t room_behind(const Activity *activity, Value pointer, Value copy) {
+    int64_t room = 0;
+    bool matters = false;
+    vec_each (target, targets_of(activity->types, pointer)) {
+        const Field *field = confining_field(*target, copy);
+        if (!field)
+            return UNBOUNDED;
+        room = field->extent.bytes > room ? field->extent.bytes : room;
+        matters |= has_derivatives_beside(activity, target->object, field);
+    }
+    return matters ? room : UNBOUNDED;
+}
+
+int64_t room_of_copy(const Activity *activity, Value copy) {
+    int64_t to = room_behind(activity, operand(copy, 0), copy);
+    int64_t from = room_behind(activity, operand(copy, 1), copy);
+    return to < from ? to : from;
+}
+
+static void check_room(const Activity *activity, Value copy, Findings *findings) {
+    if (constant_size(copy) < UNBOUNDED || room_of_copy(activity, copy) == UNBOUNDED)
+        return;
+    Problem problem = {copy, "this copy starts in one member of a struct, and runs on into others",
+                       "copy whole structs, or each member by itself"};
+    vec_push(activity->arena, findings, (Finding){problem, FAILS_IF_LONGER});
+}
+
 void find_memory_problems(const Activity *activity, bool is_reverse, Findings *findings) {
     vec_each (instruction, &activity->program->instructions) {
         Operation operation = operation_of(activity->program, *instruction);
         if (operation == OPERATION_STORE || operation == OPERATION_COPY)
             check_constant_store(activity, *instruction, findings);
+        if (operation == OPERATION_COPY)
+            check_room(activity, *instruction, findings);
         find_rule_problems(activity, *instruction, is_reverse, findings);
         Problem problem = resize_problem(activity, *instruction);
         if (!problem.cause)

@@ -12,6 +12,7 @@ typedef enum {
     FAILS_ALWAYS,
     FAILS_IF_REACHED,  /* an indirect call that none of the known functions took */
     FAILS_IF_CONSTANT, /* a write, if its destination turns out to be its own shadow */
+    FAILS_IF_LONGER,   /* a copy, if it goes beyond `room_of_copy` */
 } Failure;
 
 typedef struct {
@@ -29,6 +30,9 @@ void find_memory_problems(const Activity *activity, bool is_reverse, Findings *f
 
 /* Whether what `writer` puts in the cell may later be read, on the way to an active output. */
 bool is_read_back(const Activity *activity, const Cell *cell, Value writer);
+
+/* The most bytes that a copy can move without losing a derivative, or UNBOUNDED. */
+int64_t room_of_copy(const Activity *activity, Value copy);
 
 Problem bit_trick_problem(Value bits);
 /* Looks at any instruction that makes a pointer. */

@@ -39,7 +39,7 @@ void add_ranges(Solver *solver, Cells *cells, Value pointer, int64_t bytes) {
         if (target->object->kind != OBJECT_FUNCTION)
             add_cell_once(solver->arena, cells,
                           memory_cell(&solver->types->memory, target->object,
-                                      range_extent(*target, bytes, 1), 0));
+                                      range_extent(*target, bytes), 0));
 }
 
 static bool is_struct_member(Value pointer) {

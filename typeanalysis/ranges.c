@@ -2,35 +2,59 @@
 
 #include "typeanalysis/operation.h"
 
-static const Field *confining_field(Target target, int64_t bytes, int64_t multiple) {
+/* What is known of the size of a range. */
+typedef struct {
+    int64_t bytes; /* or UNBOUNDED */
+    int64_t multiple;
+    int64_t header; /* the constant in `header + n * size` */
+} Size;
+
+static int64_t header_of(Value size) {
+    int64_t constant = 0;
+    if (opcode_of(size) == LLVMSExt || opcode_of(size) == LLVMZExt)
+        return header_of(operand(size, 0));
+    for (unsigned i = 0; opcode_of(size) == LLVMAdd && i < 2; i++)
+        constant_integer(operand(size, i), &constant);
+    return constant;
+}
+
+static Size size_of(Value instruction) {
+    Value factors[2];
+    unsigned count = size_operands(instruction, factors);
+    Size size = {constant_size(instruction), 1, count == 1 ? header_of(factors[0]) : 0};
+    for (unsigned i = 0; i < count; i++)
+        size.multiple *= known_multiple(factors[i]);
+    return size;
+}
+
+static const Field *field_holding(Target target, Size size) {
     const Shape *shape = target.object->shape;
     const Field *field = shape ? field_around(shape, target.position) : NULL;
-    if (!field || field->extent.start.stride)
+    if (!field || field->extent.start.stride || size.header > field->extent.bytes)
         return NULL;
     bool is_vague = roams(shape, target.position);
-    if (bytes < UNBOUNDED)
-        return is_vague && bytes <= field->extent.bytes ? field : NULL;
+    if (size.bytes < UNBOUNDED)
+        return is_vague && size.bytes <= field->extent.bytes ? field : NULL;
     bool may_be_structs = target.position.anchor % shape->bytes == 0 &&
-                          (multiple == 1 || multiple % shape->bytes == 0);
+                          (size.multiple == 1 || size.multiple % shape->bytes == 0);
     return may_be_structs && !is_vague ? NULL : field;
 }
 
-Extent range_extent(Target target, int64_t bytes, int64_t multiple) {
-    const Field *field = confining_field(target, bytes, multiple);
-    return field ? field_everywhere(target.object->shape, field) : (Extent){target.position, bytes};
+const Field *confining_field(Target target, Value copy) {
+    return field_holding(target, size_of(copy));
 }
 
-static int64_t size_multiple(Value instruction) {
-    Value factors[2];
-    int64_t multiple = 1;
-    for (unsigned i = 0, count = size_operands(instruction, factors); i < count; i++)
-        multiple *= known_multiple(factors[i]);
-    return multiple;
+static Extent sized_extent(Target target, Size size) {
+    const Field *field = field_holding(target, size);
+    return field ? field_everywhere(target.object->shape, field)
+                 : (Extent){target.position, size.bytes};
 }
 
-Extent copied_extent(Target target, Value copy) {
-    return range_extent(target, constant_size(copy), size_multiple(copy));
+Extent range_extent(Target target, int64_t bytes) {
+    return sized_extent(target, (Size){bytes, 1, 0});
 }
+
+Extent copied_extent(Target target, Value copy) { return sized_extent(target, size_of(copy)); }
 
 Position each_scalar(Extent extent, int64_t unit) {
     if (extent.bytes <= unit)
@@ -67,7 +91,7 @@ bool extent_within_range(const Cell *cell, Target start, Value instruction, Exte
     if (cell->unit == 0 || !extents_overlap(cell->extent, copied_extent(start, instruction)))
         return false;
     int64_t bytes = constant_size(instruction);
-    const Field *field = confining_field(start, bytes, size_multiple(instruction));
+    const Field *field = confining_field(start, instruction);
     if (!field)
         return clip_to_range(cell, start.position, bytes, relative);
     if (cell->unit != field->unit)
@@ -78,8 +102,7 @@ bool extent_within_range(const Cell *cell, Target start, Value instruction, Exte
 }
 
 Extent extent_placed(Extent relative, int64_t unit, Target start, Value instruction) {
-    const Field *field =
-        confining_field(start, constant_size(instruction), size_multiple(instruction));
+    const Field *field = confining_field(start, instruction);
     if (field && field->unit == unit)
         return field_everywhere(start.object->shape, field);
     Position offsets = relative.start;

@@ -4,9 +4,11 @@
 
 #include "typeanalysis/memory.h"
 
-/* The bytes from `target` on. A size that is not constant is UNBOUNDED, and a multiple of
- * `multiple`; such a range stays in the array where it starts, unless it may be whole structs. */
-Extent range_extent(Target target, int64_t bytes, int64_t multiple);
+/* The member array that a copy or a fill from `target` on is taken to stay in, or null. One whose size
+ * is not constant does, unless that size looks like one of whole structs, or starts with a header. */
+const Field *confining_field(Target target, Value copy);
+/* The bytes from `target` on, which may be UNBOUNDED. */
+Extent range_extent(Target target, int64_t bytes);
 Extent copied_extent(Target target, Value copy);
 /* The part of `cell` that a range from `start` covers, relative to that start. False if none. */
 bool extent_within_range(const Cell *cell, Target start, Value instruction, Extent *relative);

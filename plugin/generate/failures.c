@@ -58,11 +58,22 @@ static void check_destination(Derivation *derivation, Map *known, Problem proble
             LLVMBuildAnd(derivation->builder, is_constant, is_varied, ""), problem);
 }
 
+static void check_length(Derivation *derivation, Problem problem) {
+    Builder builder = derivation->builder;
+    Value copy = problem.instruction;
+    Value room = constant_i64(context_of(copy), room_of_copy(derivation->activity, copy));
+    position_before(builder, copy);
+    fail_if(derivation, builder,
+            LLVMBuildICmp(builder, LLVMIntUGT, build_size(builder, copy), room, ""), problem);
+}
+
 void check_findings(Derivation *derivation, const Findings *findings) {
     Map variedness = {0};
     vec_each (finding, findings)
         if (finding->failure == FAILS_IF_CONSTANT)
             check_destination(derivation, &variedness, finding->problem);
+        else if (finding->failure == FAILS_IF_LONGER)
+            check_length(derivation, finding->problem);
         else
             fail_at(derivation, finding->problem);
     vec_each (call, &derivation->program->instructions)

@@ -121,7 +121,7 @@ static Activity *assess(Copy *copy, TypeFacts *types) {
 
 static bool may_be_too_blurred(const Copy *copy) {
     vec_each (finding, &copy->findings)
-        if (finding->failure != FAILS_IF_REACHED)
+        if (finding->failure == FAILS_ALWAYS || finding->failure == FAILS_IF_CONSTANT)
             return true;
     return false;
 }
