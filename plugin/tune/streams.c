@@ -3,7 +3,7 @@
 #include "plugin/tune/scalar_loops.h"
 #include "typeanalysis/operation.h"
 
-enum { WIDEST_STENCIL = 8, LONGEST_LOOP = 600 };
+enum { LONGEST_LOOP = 600 };
 
 static int64_t magnitude(int64_t number) { return number < 0 ? -number : number; }
 

@@ -7,6 +7,8 @@
 #include "ir/terms.h"
 #include "ir/unit.h"
 
+enum { WIDEST_STENCIL = 8 }; /* in steps, to either side of a stream's start */
+
 typedef struct {
     Value instruction;
     int64_t offset; /* from the start of its stream */
