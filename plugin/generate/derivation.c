@@ -15,6 +15,10 @@ Body *body_of(const Derivation *derivation, Value original_function) {
 
 bool is_reverse(const Derivation *derivation) { return derivation->request->mode != MODE_FORWARD; }
 
+bool is_active_phi(const Derivation *derivation, Value value) {
+    return LLVMIsAPHINode(value) && is_active(derivation->activity, value);
+}
+
 static void build_forward_sweeps(Derivation *derivation, const Findings *findings) {
     choose_shadow_layouts(derivation);
     place_heap_shadows(derivation);

@@ -86,6 +86,7 @@ Value derive(Session *session, const Request *request, const Activity *activity,
              const Map *refusal_of);
 Body *body_of(const Derivation *derivation, Value original_function);
 bool is_reverse(const Derivation *derivation);
+bool is_active_phi(const Derivation *derivation, Value value);
 
 /* failures.c */
 

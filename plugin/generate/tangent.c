@@ -99,6 +99,6 @@ void build_tangents(Derivation *derivation, Body *body) {
                     value_tangent(derivation, instruction));
     }
     vec_each (phi, &body->routine->instructions)
-        if (LLVMIsAPHINode(*phi) && is_active(activity, *phi))
+        if (is_active_phi(derivation, *phi))
             connect_phi(derivation, *phi);
 }

@@ -12,8 +12,7 @@ enum { MOST_ELEMENTS = 1 << 20 };
 
 static int64_t weighted(const Sweep *sweep, Value value, int64_t cost) {
     const double most_frequent = 1e9;
-    const Loop *loop = loop_of(sweep->program, value);
-    double frequency = loop ? counting_of(sweep, loop)->frequency : 1;
+    double frequency = frequency_of(sweep, loop_of(sweep->program, value));
     return (int64_t)(frequency < most_frequent ? frequency : most_frequent) * cost;
 }
 

@@ -1,13 +1,32 @@
 /* What scalar evolution knows of each loop: how long it runs, and which values move in steps. */
 #include "plugin/generate/reverse/sweep.h"
 
-#include "plugin/generate/threads/threads.h"
-#include "rules/described.h"
-
 /* How often a loop of unknown length is taken to run, when costs are weighed. */
 enum { ASSUMED_TRIPS = 16, MOST_TRIPS = 1024 };
 
 Counting *counting_of(const Sweep *sweep, const Loop *loop) { return &sweep->loops[loop->index]; }
+
+double frequency_of(const Sweep *sweep, const Loop *loop) {
+    return loop ? counting_of(sweep, loop)->frequency : 1;
+}
+
+static Value primal_phi(const Sweep *sweep, Value phi) {
+    Value primal = map_get(&sweep->derivation->primal_phi_of, phi);
+    return primal ? primal : phi;
+}
+
+Value induction_step(const Sweep *sweep, Value value) {
+    return map_get(&sweep->step_of_phi, primal_phi(sweep, value));
+}
+
+Value induction_start(const Sweep *sweep, Value phi) {
+    return incoming_from(phi, loop_of(sweep->program, phi)->preheader->block);
+}
+
+bool is_index(const Sweep *sweep, Value value) {
+    const Loop *loop = loop_of(sweep->program, value);
+    return loop && counting_of(sweep, loop)->index == value;
+}
 
 static Value build_index(Builder builder, const Loop *loop) {
     Block header = loop->header->block;
@@ -35,8 +54,7 @@ static void count_loop(Sweep *sweep, BridgeFlow *flow, Loop *loop) {
     if (counting->last && constant_integer(counting->last, &last) &&
         (last < 0 || last > MOST_TRIPS))
         last = MOST_TRIPS;
-    counting->frequency =
-        (double)(last + 1) * (loop->parent ? counting_of(sweep, loop->parent)->frequency : 1);
+    counting->frequency = (double)(last + 1) * frequency_of(sweep, loop->parent);
 }
 
 /* Inner loops go first, since what is computed for them may add phis to the loops around. */
@@ -54,7 +72,7 @@ static void find_moving_accesses(Sweep *sweep, BridgeFlow *flow) {
         if (!store || !loop || !loop->is_innermost)
             continue;
         int64_t stride = bridge_constant_stride(flow, store, operand(store, 1));
-        if (gcd(stride, 0) >= stored_bytes(module_of(store), LLVMTypeOf(operand(store, 0))))
+        if (gcd(stride, 0) >= accessed_bytes(store))
             set_add(sweep->arena, &sweep->moving, store);
     }
 }
@@ -85,103 +103,3 @@ Sweep *sweep_open(Derivation *derivation, Body *body, Overwrites *overwrites) {
 }
 
 void sweep_close(Sweep *sweep) { LLVMDisposeBuilder(sweep->builder); }
-
-static Value sole_user_in(const Sweep *sweep, const Loop *loop, Value value) {
-    Value sole = NULL;
-    each_use (use, value) {
-        Value user = LLVMGetUser(use);
-        if (!is_in_program(sweep->program, user) || loop_of(sweep->program, user) != loop)
-            continue;
-        if (sole)
-            return NULL;
-        sole = user;
-    }
-    return sole;
-}
-
-static bool adds_to(Value user, Value sum) {
-    for (unsigned i = 0; i < operand_count(user); i++)
-        if (operand(user, i) == sum)
-            return adds_operand(user, i);
-    return false;
-}
-
-/* A phi that is only added to has the same adjoint in every iteration. */
-static bool is_plain_sum(const Sweep *sweep, const Loop *loop, Value phi) {
-    Value sum = phi;
-    for (;;) {
-        Value user = sole_user_in(sweep, loop, sum);
-        if (user == phi)
-            return true;
-        if (!user || !adds_to(user, sum))
-            return false;
-        sum = user;
-    }
-}
-
-static bool is_seen_outside(const Access *access) {
-    vec_each (cell, &access->written)
-        if ((*cell)->object->worlds)
-            return true;
-    return false;
-}
-
-static bool is_own_slot(const Sweep *sweep, const Loop *loop, Value store) {
-    const TypeFacts *types = sweep->derivation->types;
-    for (unsigned step = loop->first_step; step <= loop->last_step; step++) {
-        Value other = sweep->routine->instructions.at[step];
-        const Access *access = access_of(types, other);
-        bool is_same = (LLVMIsALoadInst(other) || LLVMIsAStoreInst(other)) &&
-                       accessed_pointer(other) == operand(store, 1);
-        /* A constant has no shadow to meet, and the caller's memory is never put back. */
-        bool matters =
-            has_reverse_work(sweep->derivation, other) || !is_seen_outside(access_of(types, store));
-        if (!is_same && matters &&
-            (cells_may_meet(&access_of(types, store)->written, &access->read) ||
-             cells_may_meet(&access_of(types, store)->written, &access->written)))
-            return false;
-    }
-    return set_has(&sweep->moving, store);
-}
-
-/* The exit's adjoints reach the iteration that runs first, so only those of sums may be there. */
-static bool leaves_only_sums(const Sweep *sweep, const Loop *loop) {
-    each_instruction_in (phi, loop->exits.at[0].to->block) {
-        if (!LLVMIsAPHINode(phi) || !is_active(sweep->derivation->activity, phi))
-            continue;
-        Value value = incoming_from(phi, loop->latch->block);
-        if (loop_of(sweep->program, value) != loop)
-            continue;
-        Value user = sole_user_in(sweep, loop, value);
-        if (!user || !LLVMIsAPHINode(user) || block_of(user) != loop->header->block ||
-            !is_active(sweep->derivation->activity, user))
-            return false;
-    }
-    return true;
-}
-
-enum { LONGEST_COMMUTING_LOOP = 400 };
-
-bool iterations_commute(const Sweep *sweep, const Loop *loop) {
-    if (!loop->is_innermost || !counting_of(sweep, loop)->last ||
-        loop->exits.at[0].from != loop->latch ||
-        loop->last_step - loop->first_step > LONGEST_COMMUTING_LOOP ||
-        !leaves_only_sums(sweep, loop))
-        return false;
-    for (unsigned step = loop->first_step; step <= loop->last_step; step++) {
-        Value instruction = sweep->routine->instructions.at[step];
-        bool works = has_reverse_work(sweep->derivation, instruction);
-        if (synchronises(sweep->derivation, instruction) || is_remote_call(instruction))
-            return false;
-        if (LLVMIsAStoreInst(instruction) && !is_own_slot(sweep, loop, instruction))
-            return false;
-        if (works && LLVMIsAPHINode(instruction) && block_of(instruction) == loop->header->block &&
-            !is_plain_sum(sweep, loop, instruction))
-            return false;
-        if (works && (called_routine(sweep->program, instruction) ||
-                      (LLVMIsACallInst(instruction) &&
-                       access_of(sweep->derivation->types, instruction)->written.count)))
-            return false;
-    }
-    return true;
-}

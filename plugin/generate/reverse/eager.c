@@ -40,10 +40,6 @@ static bool can_reverse_early(const Derivation *derivation, Set *seen, Value ins
     }
 }
 
-static bool is_active_phi(const Sweep *sweep, Value value) {
-    return LLVMIsAPHINode(value) && is_active(sweep->derivation->activity, value);
-}
-
 static const RunningSum *sum_ending_in(const RunningSums *sums, const Loop *loop, Value value) {
     vec_each (sum, sums)
         if (incoming_from(sum->phi, loop->latch->block) == value)
@@ -53,14 +49,15 @@ static const RunningSum *sum_ending_in(const RunningSums *sums, const Loop *loop
 
 static bool find_sums(Sweep *sweep, const Loop *loop, RunningSums *sums) {
     each_instruction_in (phi, loop->header->block) {
-        if (!is_active_phi(sweep, phi))
+        if (!is_active_phi(sweep->derivation, phi))
             continue;
         vec_push(sweep->arena, sums, (RunningSum){phi, find_running_sum(sweep, loop, phi), NULL});
         if (!vec_last(sums).scaling)
             return false;
     }
     each_instruction_in (phi, loop->exits.at[0].to->block) {
-        Value last = is_active_phi(sweep, phi) ? incoming_from(phi, loop->latch->block) : NULL;
+        Value last =
+            is_active_phi(sweep->derivation, phi) ? incoming_from(phi, loop->latch->block) : NULL;
         if (last && loop_contains(loop, loop_of(sweep->program, last)) &&
             is_active(sweep->derivation->activity, last) && !sum_ending_in(sums, loop, last))
             return false;
@@ -84,8 +81,7 @@ static void consider(Sweep *sweep, BridgeFlow *flow, const Loop *loop) {
         remark(unit, place,
                arena_format(sweep->arena,
                             "tapes all iterations of this sum: derivatives may pass between them, "
-                            "or on from them, "
-                            "through the memory at %s",
+                            "or on from them, through the memory at %s",
                             spell_place(sweep->arena, independence.obstacle)));
         return;
     }

@@ -234,7 +234,7 @@ static void build_mirror(Mirroring *m, BlockInfo *info) {
 /* The back edge is mirrored after the blocks that take the adjoints it passes on. */
 static void reserve_carried_adjoints(Sweep *sweep, const Loop *loop) {
     each_instruction_in (phi, loop->header->block)
-        if (LLVMIsAPHINode(phi) && is_active(sweep->derivation->activity, phi))
+        if (is_active_phi(sweep->derivation, phi))
             reserve_adjoint_slot(sweep, incoming_from(phi, loop->latch->block));
 }
 

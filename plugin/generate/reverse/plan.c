@@ -59,28 +59,6 @@ bool needs_recall(const Sweep *sweep, const Loop *place, Value value) {
            !is_at_hand(sweep, place, value);
 }
 
-static Value primal_phi(const Sweep *sweep, Value phi) {
-    Value primal = map_get(&sweep->derivation->primal_phi_of, phi);
-    return primal ? primal : phi;
-}
-
-Value induction_step(const Sweep *sweep, Value value) {
-    return map_get(&sweep->step_of_phi, primal_phi(sweep, value));
-}
-
-Value induction_start(const Sweep *sweep, Value phi) {
-    return incoming_from(phi, loop_of(sweep->program, phi)->preheader->block);
-}
-
-static bool is_index(const Sweep *sweep, Value value) {
-    const Loop *loop = loop_of(sweep->program, value);
-    return loop && counting_of(sweep, loop)->index == value;
-}
-
-const Snapshot *snapshot_at(const Sweep *sweep, Value value) {
-    return LLVMIsALoadInst(value) ? NULL : map_get(&sweep->snapshot_of, value);
-}
-
 static Item *item_for(Planner *planner, const Loop *place, Value value) {
     bool takes_work = LLVMIsAStoreInst(value) || snapshot_at(planner->sweep, value);
     if (!needs_recall(planner->sweep, takes_work ? NULL : place, value) ||

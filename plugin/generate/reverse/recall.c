@@ -6,8 +6,6 @@
 
 static Value recall(Sweep *sweep, Mirror *mirror, Value before, Value value);
 
-static void position(Sweep *sweep, Value before) { position_before(sweep->builder, before); }
-
 static bool never_wraps(const Sweep *sweep, Value phi) {
     Value next = incoming_from(phi, loop_of(sweep->program, phi)->latch->block);
     return opcode_of(next) == LLVMAdd && LLVMIsAInstruction(next) && LLVMGetNSW(next) &&
@@ -21,7 +19,7 @@ static Value recall_induction(Sweep *sweep, Mirror *mirror, Value before, Value 
     Value step = recall(sweep, mirror, before, induction_step(sweep, phi));
     Value index =
         recall(sweep, mirror, before, counting_of(sweep, loop_of(sweep->program, phi))->index);
-    position(sweep, before);
+    position_before(sweep->builder, before);
     Type type = LLVMTypeOf(phi), wide = LLVMTypeOf(index);
     if (is_integer(type) && LLVMGetIntTypeWidth(type) > LLVMGetIntTypeWidth(wide))
         wide = type;
@@ -48,7 +46,7 @@ static Value compute_again(Sweep *sweep, Mirror *mirror, Value before, Value ins
         LLVMSetOperand(copy, i,
                        recall(sweep, mirror, before, moved ? moved : operand(instruction, i)));
     bridge_drop_metadata(copy);
-    position(sweep, before);
+    position_before(sweep->builder, before);
     LLVMInsertIntoBuilder(sweep->builder, copy);
     LLVMInstructionSetDebugLoc(copy, LLVMInstructionGetDebugLoc(before));
     if (moved)
@@ -76,10 +74,10 @@ static Value recall_anew(Sweep *sweep, Mirror *mirror, Value before, Value value
     if (outside)
         return recall(sweep, outside, LLVMGetBasicBlockTerminator(outside->block), value);
     const Loop *loop = loop_of(sweep->program, value);
-    position(sweep, before);
+    position_before(sweep->builder, before);
     if (is_stored(sweep, value))
         return load_stored(sweep, sweep->builder, value);
-    if (loop && counting_of(sweep, loop)->index == value)
+    if (is_index(sweep, value))
         return LLVMBuildLoad2(sweep->builder, LLVMTypeOf(value), counting_of(sweep, loop)->counter,
                               "");
     return (induction_step(sweep, value) ? recall_induction : compute_again)(sweep, mirror, before,

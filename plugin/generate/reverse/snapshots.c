@@ -2,6 +2,10 @@
  * address in it, and the planner may then repeat the load there. One that no plan uses is dead code. */
 #include "plugin/generate/reverse/sweep.h"
 
+const Snapshot *snapshot_at(const Sweep *sweep, Value value) {
+    return LLVMIsALoadInst(value) ? NULL : map_get(&sweep->snapshot_of, value);
+}
+
 static Value in_elements(const Sweep *sweep, Value bytes, Type element) {
     Derivation *derivation = sweep->derivation;
     int64_t size = allocated_bytes(derivation->unit->module, element);
@@ -45,10 +49,6 @@ static void build_address(Sweep *sweep, BridgeFlow *flow, Snapshot *snapshot, co
     map_set(sweep->arena, &sweep->snapshot_of, visit->access, snapshot);
     map_set(sweep->arena, &sweep->address_in_snapshot, visit->access,
             LLVMBuildGEP2(builder, element, snapshot->place, &index, 1, ""));
-}
-
-static double frequency_of(const Sweep *sweep, const Loop *loop) {
-    return loop ? counting_of(sweep, loop)->frequency : 1;
 }
 
 /* How many elements it has for each run of its nest's surroundings. */

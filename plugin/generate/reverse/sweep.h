@@ -63,7 +63,7 @@ typedef struct {
 
     Counting *loops; /* by the index of the loop */
     Map step_of_phi; /* what an induction variable gains in each iteration */
-    Set moving;      /* accesses whose address differs in each iteration of their loop */
+    Set moving;      /* stores that hit other bytes in each iteration of their loop */
     VEC(Mirror *) mirrors;
 
     Map adjoint_slot_of;
@@ -86,16 +86,27 @@ typedef struct {
     Record *record;
 } Sweep;
 
-/* counting.c: comes before any other change to the function. */
+/* counting.c */
+
+/* Comes before any other change to the function. */
 Sweep *sweep_open(Derivation *derivation, Body *body, Overwrites *overwrites);
 void sweep_close(Sweep *sweep);
 Counting *counting_of(const Sweep *sweep, const Loop *loop);
+/* A guess at how often its body runs in one call; 1 for null. */
+double frequency_of(const Sweep *sweep, const Loop *loop);
+bool is_index(const Sweep *sweep, Value value);
+/* What an induction variable gains in each iteration, or null for any other value. */
+Value induction_step(const Sweep *sweep, Value value);
+Value induction_start(const Sweep *sweep, Value phi);
 void add_loop_incoming(Value phi, const Loop *loop, Value first, Value next);
+
+/* commuting.c */
 bool iterations_commute(const Sweep *sweep, const Loop *loop);
 
 /* sums.c: null unless a phi of a loop's header is a running sum. */
 const Scaling *find_running_sum(Sweep *sweep, const Loop *loop, Value phi);
 Value build_sum_adjoint(Sweep *sweep, const Loop *loop, const Scaling *scaling);
+/* Whether the partial by that operand is 1. */
 bool adds_operand(Value user, unsigned index);
 
 /* eager.c: loops whose iterations are reversed one by one, during the forward sweep. */
@@ -109,6 +120,7 @@ void join_eager_loops(Sweep *sweep);
 
 /* snapshots.c */
 void offer_snapshots(Sweep *sweep, BridgeFlow *flow);
+const Snapshot *snapshot_at(const Sweep *sweep, Value value); /* whose place it is, or null */
 void take_snapshot(Sweep *sweep, const Snapshot *snapshot);
 
 /* mirror.c: the control flow, backwards. */
@@ -133,19 +145,17 @@ int64_t compute_cost(const Sweep *sweep, Value value);
 void plan_sweep(Sweep *sweep);
 /* A value of the forward sweep that the reverse of that loop cannot use as it is. */
 bool needs_recall(const Sweep *sweep, const Loop *place, Value value);
-const Snapshot *snapshot_at(const Sweep *sweep, Value value); /* whose place it is, or null */
+/* Whether computing it again could give another truth value, index or step. */
 bool hangs_on_rounding(Value instruction);
 /* Whether the values of a loop, or of the function for null, are stored by keeping them. */
 bool keeps_values(const Sweep *sweep, const Loop *loop);
-/* What an induction variable gains in each iteration, or null for any other value. */
-Value induction_step(const Sweep *sweep, Value value);
-Value induction_start(const Sweep *sweep, Value phi);
 
 /* remarks.c: comes after the tape is laid out. */
 void explain_plan(const Sweep *sweep);
 
 /* tape.c */
 void lay_out_tape(Sweep *sweep);
+/* Gives a load the alignment and the alias class of the tape. */
 void read_from_tape(Sweep *sweep, Value load);
 bool is_stored(const Sweep *sweep, Value value);
 Value load_stored(Sweep *sweep, Builder builder, Value value);
