@@ -9,7 +9,6 @@
 #include "plugin/generate/cuda/shadows.h"
 #include "rules/cuda.h"
 #include "rules/library.h"
-#include "runtime/tape.h"
 
 enum { LARGEST_STACK_SHADOW = 1 << 16, CACHE_LINE = 64 };
 
@@ -30,8 +29,11 @@ static bool shares_heap_with_map(const Derivation *derivation) {
     return false;
 }
 
-/* `realloc` asks the allocator how large a shadow is, unless they are all made large enough. */
-static bool measures_shadow(const Derivation *derivation, Value pointer) {
+/* Whether a call that frees or measures memory does so to the shadow too. `realloc` asks the allocator
+ * how large a shadow is, unless they are all made large enough. */
+static bool is_mirrored(const Derivation *derivation, Value call, Value pointer) {
+    if (is_void(LLVMTypeOf(call)))
+        return is_heap_shadowed(derivation, pointer);
     vec_each (target, targets_of(derivation->types, pointer))
         if (caller_sees_shadow(target->object))
             return true;
@@ -58,8 +60,7 @@ void place_heap_shadows(Derivation *derivation) {
         changed = false;
         vec_each (call, &derivation->program->instructions) {
             Value pointer = heap_operand(derivation->program, *call);
-            if (!pointer || !(is_void(LLVMTypeOf(*call)) ? is_heap_shadowed
-                                                         : measures_shadow)(derivation, pointer))
+            if (!pointer || !is_mirrored(derivation, *call, pointer))
                 continue;
             vec_each (target, targets_of(derivation->types, pointer))
                 if (target->object->kind == OBJECT_HEAP &&
@@ -68,49 +69,6 @@ void place_heap_shadows(Derivation *derivation) {
                         set_add(derivation->arena, &derivation->heap_shadowed, target->object);
         }
     }
-}
-
-Value build_size(Builder builder, Value instruction) {
-    Value factors[2], size = NULL;
-    Type wide = LLVMInt64TypeInContext(context_of(instruction));
-    for (unsigned i = 0, count = size_operands(instruction, factors); i < count; i++) {
-        Value factor = LLVMBuildIntCast2(builder, factors[i], wide, false, "");
-        size = size ? LLVMBuildMul(builder, size, factor, "") : factor;
-    }
-    return size;
-}
-
-void build_clear(Builder builder, Value start, Value bytes) {
-    LLVMBuildMemSet(builder, start, LLVMConstNull(LLVMInt8TypeInContext(context_of(start))), bytes,
-                    1);
-}
-
-Value build_tape_alloca(Builder builder) {
-    return build_entry_alloca(builder, LLVMArrayType2(pointer_type(builder_context(builder)),
-                                                      sizeof(Tape) / sizeof(void *)));
-}
-
-Value allocate_on_tape(Derivation *derivation, Builder builder, Value tape, Value count,
-                       Value bytes) {
-    return runtime_call(&derivation->session->runtime, builder, "__ad_tape_allocate",
-                        (Value[]){tape, count, bytes});
-}
-
-void move_to_tape(Derivation *derivation, Body *body, Value alloca) {
-    enum { TAPE_ALIGNMENT = 8 };
-    Builder builder = derivation->builder;
-    Context context = derivation->unit->context;
-    int64_t alignment = LLVMGetAlignment(alloca);
-    Value slack = constant_i64(context, alignment > TAPE_ALIGNMENT ? alignment - 1 : 0);
-    position_before(builder, alloca);
-    Value memory = allocate_on_tape(derivation, builder, body->tape, constant_i64(context, 1),
-                                    LLVMBuildAdd(builder, build_size(builder, alloca), slack, ""));
-    if (alignment > TAPE_ALIGNMENT) {
-        Value address = LLVMBuildPtrToInt(builder, memory, LLVMTypeOf(slack), "");
-        memory = build_offset(builder, memory,
-                              LLVMBuildAnd(builder, LLVMBuildNeg(builder, address, ""), slack, ""));
-    }
-    LLVMReplaceAllUsesWith(alloca, memory);
 }
 
 static Value times(Builder builder, Value size, unsigned factor) {
@@ -216,9 +174,7 @@ static void measure_shadows(Derivation *derivation, Value call, Shadows shadows)
                                 least, "");
     }
     vec_each (user, &users)
-        for (unsigned i = 0; i < operand_count(*user); i++)
-            if (operand(*user, i) == call)
-                LLVMSetOperand(*user, i, least);
+        replace_operand(*user, call, least);
 }
 
 void mirror_heap_call(Derivation *derivation, Body *body, Value call) {
@@ -227,7 +183,7 @@ void mirror_heap_call(Derivation *derivation, Body *body, Value call) {
     if (!needs_shadow(derivation->activity, pointer))
         return;
     Place place = place_of(derivation, call, pointer);
-    if (!(is_void(LLVMTypeOf(call)) ? is_heap_shadowed : measures_shadow)(derivation, pointer))
+    if (!is_mirrored(derivation, call, pointer))
         return;
     position_before(builder, call);
     place.shadows = unless_mapped(derivation, pointer, place.shadows);
@@ -245,9 +201,7 @@ void mirror_heap_call(Derivation *derivation, Body *body, Value call) {
         }
         Value mirrored = LLVMInstructionClone(call);
         LLVMInsertIntoBuilder(builder, mirrored);
-        for (unsigned i = 0; i < operand_count(call); i++)
-            if (operand(call, i) == pointer)
-                LLVMSetOperand(mirrored, i, shadow);
+        replace_operand(mirrored, pointer, shadow);
     }
 }
 

@@ -66,7 +66,7 @@ typedef struct {
     Map ruled_call_of; /* by original call: see ruled/calls.c */
     Map constancy_of;  /* by pointer: whether it is its own shadow */
     Map storage_of;    /* by global: where its shadows are */
-    Map displaced_by;  /* by write: the shadow's old bytes, where they must be put back */
+    Map displaced_by;  /* what to put back in the shadow: Shadows by store, logs by range */
     Map primal_load_of, primal_phi_of; /* by load or phi of a shadow pointer */
     Set interleaved;                   /* objects whose shadows are */
     Set heap_shadowed; /* objects whose shadow is allocated and freed like themselves */
@@ -165,10 +165,17 @@ void place_heap_shadows(Derivation *derivation);
 Shadows allocate_shadows(Derivation *derivation, Body *body, Value allocation);
 void mirror_heap_call(Derivation *derivation, Body *body, Value call);
 void postpone_frees(Derivation *derivation, Body *body);
+
+/* memory.c */
+
+enum { TAPE_ALIGNMENT = 8 };
+
 /* For a local variable that is used after its function has returned. */
 void move_to_tape(Derivation *derivation, Body *body, Value alloca);
+/* The bytes of an allocation, a copy or a fill, as an i64. */
 Value build_size(Builder builder, Value instruction);
 void build_clear(Builder builder, Value start, Value bytes);
+/* Room for a `Tape` on the stack. */
 Value build_tape_alloca(Builder builder);
 Value allocate_on_tape(Derivation *derivation, Builder builder, Value tape, Value count,
                        Value bytes);

@@ -4,7 +4,6 @@
  * may lead to has its shadow in the map. */
 #include "plugin/generate/derivation.h"
 
-#include "ir/build.h"
 #include "plugin/generate/contexts/mapped.h"
 #include "plugin/generate/cuda/device.h"
 

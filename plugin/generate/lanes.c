@@ -1,7 +1,5 @@
 #include "plugin/generate/derivation.h"
 
-#include "ir/bridge.h"
-
 Type derivative_type(const Derivation *derivation, Type primal) {
     return derivation->width == 1 ? primal : LLVMVectorType(primal, derivation->width);
 }

@@ -28,19 +28,24 @@ static Value unless(Builder builder, Value is_constant, Value bytes) {
                : bytes;
 }
 
+/* A `calloc` counts as a fill of its result. */
+static Value destination_of(const Derivation *derivation, Value instruction) {
+    return operation_of(derivation->program, instruction) == OPERATION_ALLOCATE
+               ? instruction
+               : operand(instruction, 0);
+}
+
 static Range range_of(Derivation *derivation, Value instruction) {
     const Activity *activity = derivation->activity;
     Builder builder = derivation->builder;
-    Operation operation = operation_of(derivation->program, instruction);
-    Place to = place_of(derivation, instruction,
-                        operation == OPERATION_ALLOCATE ? instruction : operand(instruction, 0));
+    Place to = place_of(derivation, instruction, destination_of(derivation, instruction));
     Range range = {.instruction = instruction,
                    .layout = layout_of(derivation->types, instruction),
                    .to = to.shadows,
                    .lanes = derivation->width,
                    .cuda_call = is_cuda_memory_call(instruction) ? instruction : NULL};
     Place from = {0};
-    if (operation == OPERATION_COPY) {
+    if (operation_of(derivation->program, instruction) == OPERATION_COPY) {
         range.source = operand(instruction, 1);
         range.may_overlap = library_rule_for(callee_of(instruction))->role == ROLE_MOVE;
         if (needs_shadow(activity, range.source) &&
@@ -189,11 +194,7 @@ static bool has_shadow_to_write(const Derivation *derivation, Value instruction)
     const Activity *activity = derivation->activity;
     return (writes_derivatives(activity, instruction) ||
             writes_shadow_pointers(activity, instruction)) &&
-           needs_shadow(activity,
-                        LLVMIsACallInst(instruction) &&
-                                operation_of(derivation->program, instruction) == OPERATION_ALLOCATE
-                            ? instruction
-                            : operand(instruction, 0));
+           needs_shadow(activity, destination_of(derivation, instruction));
 }
 
 void mirror_range(Derivation *derivation, Body *body, Value instruction) {

@@ -1,12 +1,7 @@
 /* Keeps a thread's tape in its registers and its local memory. */
 #include "plugin/generate/cuda/device.h"
 
-enum {
-    LOCAL_TAPE_BYTES = 2048,
-    LARGEST_LOCAL_BLOCK = 1 << 14,
-    TAPE_ALIGNMENT = 8,
-    MOST_WITHDRAWN = 16
-};
+enum { LOCAL_TAPE_BYTES = 2048, LARGEST_LOCAL_BLOCK = 1 << 14, MOST_WITHDRAWN = 16 };
 
 static bool takes_tape(const Derivation *derivation) {
     return LLVMGetFirstUse(body_of(derivation, program_root(derivation->program)->function)->tape);

@@ -8,7 +8,7 @@
 
 #include "plugin/generate/cuda/device.h"
 
-enum { TAPE_ALIGNMENT = 8, LARGEST_STACK_BLOCK = 4096 };
+enum { LARGEST_STACK_BLOCK = 4096 };
 /* More live values than this would only be spilled, at a quadratic cost in compile time. */
 enum { MOST_KEPT_VALUES = 200 };
 

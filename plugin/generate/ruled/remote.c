@@ -1,7 +1,6 @@
 /* What the rules of calls that communicate are told, by the convention of <ad/rules.h>. */
 #include "plugin/generate/ruled/calls.h"
 
-#include "activity/problems.h"
 #include "rules/described.h"
 
 enum { IN_REVERSE = 1, HOLDS_FLOATS = 2, READ_BACK = 4 };
