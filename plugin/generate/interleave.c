@@ -70,11 +70,6 @@ static bool needs_primal_layout(const Derivation *derivation, Value instruction)
         return needs_shadow(activity, instruction) &&
                (LLVMIsACallInst(instruction) || !is_pointer(LLVMTypeOf(instruction)));
     case OPERATION_COPY:
-        for (unsigned i = 0; i < 2; i++)
-            if (needs_shadow(activity, operand(instruction, i)) &&
-                is_separate(derivation, operand(instruction, i)))
-                return true;
-        return !moves_whole_floats(derivation, instruction);
     case OPERATION_FILL:
         return !moves_whole_floats(derivation, instruction);
     case OPERATION_INERT:
@@ -87,15 +82,26 @@ static bool needs_primal_layout(const Derivation *derivation, Value instruction)
     }
 }
 
-static bool separate_around(Derivation *derivation, Value instruction) {
-    bool changed = false, is_needed = needs_primal_layout(derivation, instruction);
+static void keep_primal_layout(Derivation *derivation, Value instruction) {
     for (unsigned i = 0; i < operand_count(instruction); i++)
-        if (is_needed || is_separate(derivation, operand(instruction, i)))
-            changed |= separate(derivation, operand(instruction, i));
+        separate(derivation, operand(instruction, i));
     /* A rule follows the pointers in its arguments, too. */
     if (uses_rule(derivation->activity, instruction))
         vec_each (cell, &access_of(derivation->types, instruction)->read)
-            changed |= set_remove(derivation->arena, &derivation->interleaved, (*cell)->object);
+            set_remove(derivation->arena, &derivation->interleaved, (*cell)->object);
+}
+
+static bool spread_separation(Derivation *derivation, Value instruction) {
+    bool changed = false;
+    bool is_copy = operation_of(derivation->program, instruction) == OPERATION_COPY;
+    for (unsigned i = 0; i < operand_count(instruction); i++) {
+        Value pointer = operand(instruction, i);
+        if (!needs_shadow(derivation->activity, pointer) || !is_separate(derivation, pointer))
+            continue;
+        changed |= separate(derivation, pointer);
+        if (is_copy && i < 2)
+            changed |= separate(derivation, operand(instruction, 1 - i));
+    }
     return changed;
 }
 
@@ -105,10 +111,13 @@ void choose_shadow_layouts(Derivation *derivation) {
     vec_each (object, &derivation->types->memory.objects)
         if (can_interleave(derivation, *object))
             set_add(derivation->arena, &derivation->interleaved, *object);
+    vec_each (instruction, &derivation->program->instructions)
+        if (needs_primal_layout(derivation, *instruction))
+            keep_primal_layout(derivation, *instruction);
     for (bool changed = true; changed;) {
         changed = false;
         vec_each (instruction, &derivation->program->instructions)
-            changed |= separate_around(derivation, *instruction);
+            changed |= spread_separation(derivation, *instruction);
     }
 }
 
