@@ -52,27 +52,35 @@ static Value take_derivative(const Entry *entry, unsigned first, Type type) {
     return from_lanes(&entry->lanes, entry->builder, lanes);
 }
 
+static const Body *root_body(const Derivation *derivation) {
+    return body_of(derivation, program_root(derivation->program)->function);
+}
+
 static Type parameter_type(const Request *request, unsigned index) {
     return LLVMTypeOf(LLVMGetParam(request->function, index));
+}
+
+static Value provide_scratch_shadow(Derivation *derivation, const Entry *entry, const Group *group,
+                                    Value tape) {
+    Value bytes = take_size(entry, group->bytes);
+    Value shadow =
+        cuda_scratch_shadow(derivation, tape, operand(entry->request->call, group->value), bytes);
+    if (shadow)
+        return shadow;
+    shadow =
+        allocate_on_tape(derivation, entry->builder, tape, constant_i64(entry->context, 1), bytes);
+    build_clear(entry->builder, shadow, bytes);
+    if (entry->request->mode == MODE_AUGMENT)
+        call_runtime(entry, "__ad_split_add_scratch",
+                     (Value[]){tape, shadow, bytes, LLVMConstNull(LLVMTypeOf(tape))});
+    return shadow;
 }
 
 static Value take_shadow(Derivation *derivation, const Entry *entry, const Group *group,
                          unsigned lane, Value tape) {
     Builder builder = entry->builder;
-    if (group->kind == GROUP_SCRATCH) {
-        Value bytes = take_size(entry, group->bytes);
-        Value shadow = cuda_scratch_shadow(derivation, tape,
-                                           operand(entry->request->call, group->value), bytes);
-        if (shadow)
-            return shadow;
-        shadow =
-            allocate_on_tape(derivation, builder, tape, constant_i64(entry->context, 1), bytes);
-        build_clear(builder, shadow, bytes);
-        if (entry->request->mode == MODE_AUGMENT)
-            call_runtime(entry, "__ad_split_add_scratch",
-                         (Value[]){tape, shadow, bytes, LLVMConstNull(LLVMTypeOf(tape))});
-        return shadow;
-    }
+    if (group->kind == GROUP_SCRATCH)
+        return provide_scratch_shadow(derivation, entry, group, tape);
     if (group->kind == GROUP_CONTEXT)
         return find_direction(derivation, builder, tape,
                               operand(entry->request->call, group->value), lane);
@@ -86,7 +94,7 @@ static Value take_shadow(Derivation *derivation, const Entry *entry, const Group
 static void pass_group(Derivation *derivation, const Entry *entry, unsigned index, Value *arguments,
                        Value tape) {
     const Request *request = entry->request;
-    const Body *root = body_of(derivation, program_root(derivation->program)->function);
+    const Body *root = root_body(derivation);
     const Group *group = &request->groups[index];
     Type type = parameter_type(request, index);
     Value global = request->inputs[index].global;
@@ -254,7 +262,7 @@ static Value call_root(Derivation *derivation, const Entry *entry, const Body *r
 Value build_entry(Derivation *derivation) {
     Entry entry = open_entry(derivation->session, derivation->request);
     const Request *request = derivation->request;
-    const Body *root = body_of(derivation, program_root(derivation->program)->function);
+    const Body *root = root_body(derivation);
     Value tape = open_tape(&entry);
     if (request->undo)
         call_runtime(&entry, "__ad_undo_open",
