@@ -20,7 +20,7 @@ static inline Strip own_strip(int side, int steps, int steps_per_frame) {
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
     if (size > side) {
-        fprintf(stderr, "%d rows are too few for %d ranks\n", side, size);
+        fprintf(stderr, "%d ranks need as many rows, but the plate has %d\n", size, side);
         MPI_Abort(MPI_COMM_WORLD, 1);
     }
     int first = side * rank / size;
