@@ -43,9 +43,6 @@ static void trace_cell(Trace *trace, const Cell *cell, bool is_scrambled) {
         vec_each (writer, &(*other)->writers)
             if (LLVMIsAStoreInst(*writer))
                 trace_value(trace, operand(*writer, 0), is_scrambled);
-            else
-                vec_each (source, &access_of(trace->types, *writer)->read)
-                    trace_cell(trace, *source, is_scrambled);
     }
 }
 
@@ -57,7 +54,7 @@ static bool is_distance(Value value) {
 static void trace_instruction(Trace *trace, Value instruction, bool is_scrambled) {
     const Program *program = trace->types->program;
     bool is_followed = has_targets(trace, instruction);
-    is_scrambled |= !is_followed;
+    is_scrambled |= !is_followed && !is_pointer(LLVMTypeOf(instruction));
     Operation operation = operation_of(program, instruction);
     if (operation == OPERATION_LOAD) {
         vec_each (cell, &access_of(trace->types, instruction)->read)
@@ -91,25 +88,46 @@ static void trace_value(Trace *trace, Value value, bool is_scrambled) {
     }
 }
 
-/* Whether the pointer may be used for more than comparing it, or handing it to a library. */
+static bool touches_foreign_memory(const Activity *activity) {
+    vec_each (cell, &activity->types->foreign->cells)
+        if ((*cell)->readers.count || (*cell)->writers.count)
+            return true;
+    return false;
+}
+
+static bool may_reach_numbers(const Activity *activity, Value pointer, Set *seen);
+
+/* A pointer may also be a key or a hint, which is compared, kept or handed to a library. */
+static bool is_use_for_numbers(const Activity *activity, Value user, Value pointer, Set *seen) {
+    switch (operation_of(activity->program, user)) {
+    case OPERATION_MOVE:
+    case OPERATION_ADDRESS:
+    case OPERATION_BITS:
+        return may_reach_numbers(activity, user, seen);
+    case OPERATION_LOAD:
+        return is_pointer(LLVMTypeOf(user)) ? may_reach_numbers(activity, user, seen)
+                                            : is_useful(activity, user);
+    case OPERATION_STORE:
+        return operand(user, 1) == pointer || touches_foreign_memory(activity);
+    case OPERATION_CALL:
+    case OPERATION_RETURN:
+        return touches_foreign_memory(activity);
+    case OPERATION_COPY:
+    case OPERATION_FILL:
+    case OPERATION_RULED:
+        return true;
+    default:
+        return false;
+    }
+}
+
 static bool may_reach_numbers(const Activity *activity, Value pointer, Set *seen) {
     if (!set_add(activity->arena, seen, pointer))
         return false;
-    each_use (use, pointer) {
-        Value user = LLVMGetUser(use);
-        if (!is_in_program(activity->program, user))
-            continue;
-        Operation operation = operation_of(activity->program, user);
-        bool passes_on = operation == OPERATION_MOVE || operation == OPERATION_ADDRESS ||
-                         operation == OPERATION_BITS ||
-                         (operation == OPERATION_LOAD && is_pointer(LLVMTypeOf(user)));
-        if (passes_on ? may_reach_numbers(activity, user, seen)
-            : operation == OPERATION_LOAD
-                ? is_useful(activity, user)
-                : operation != OPERATION_NONE && operation != OPERATION_INERT &&
-                      operation != OPERATION_OPAQUE && operation != OPERATION_FREE)
+    each_use (use, pointer)
+        if (is_in_program(activity->program, LLVMGetUser(use)) &&
+            is_use_for_numbers(activity, LLVMGetUser(use), pointer, seen))
             return true;
-    }
     return false;
 }
 

@@ -74,11 +74,28 @@ static double aligns_by_division(const double *x) {
     return result;
 }
 
+typedef struct {
+    const double *numbers, *unused;
+    uintptr_t handle;
+    void *key;
+} Record;
+
+/* Neither a null member, a handle of constants nor a hash is a lost address. */
+static double keeps_numbers_beside(const double *x) {
+    static const double two = 2;
+    Record records[2] = {{x, NULL, (uintptr_t)&two, NULL}};
+    memcpy(records + 1, records, opaque_int(1) * sizeof *records);
+    records[1].key = (void *)((uintptr_t)x / 8 % 1021);
+    const Record *copy = &records[opaque_int(1)];
+    return copy->numbers[0] * x[1] * (copy->unused ? *copy->unused : *(const double *)copy->handle);
+}
+
 int main(void) {
     CHECK_MODES(swaps_pointers, 2);
     CHECK_MODES(swaps_structs, 2);
     CHECK_MODES(swaps_names, 2);
     CHECK_MODES(aligns_by_shifts, 2);
     CHECK_MODES(aligns_by_division, 2);
+    CHECK_MODES(keeps_numbers_beside, 2);
     return check_status();
 }
