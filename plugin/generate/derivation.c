@@ -19,6 +19,10 @@ bool is_active_phi(const Derivation *derivation, Value value) {
     return LLVMIsAPHINode(value) && is_active(derivation->activity, value);
 }
 
+Value build_runtime_call(const Derivation *derivation, const char *name, Value *arguments) {
+    return runtime_call(&derivation->session->runtime, derivation->builder, name, arguments);
+}
+
 static void build_forward_sweeps(Derivation *derivation, const Findings *findings) {
     choose_shadow_layouts(derivation);
     place_heap_shadows(derivation);

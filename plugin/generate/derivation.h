@@ -87,6 +87,8 @@ Value derive(Session *session, const Request *request, const Activity *activity,
 Body *body_of(const Derivation *derivation, Value original_function);
 bool is_reverse(const Derivation *derivation);
 bool is_active_phi(const Derivation *derivation, Value value);
+/* Calls a function of the runtime, where the forward sweep's builder is. */
+Value build_runtime_call(const Derivation *derivation, const char *name, Value *arguments);
 
 /* failures.c */
 

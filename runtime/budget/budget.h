@@ -181,6 +181,7 @@ void __ad_heap_roll_back(Budget *budget, uint64_t step, uint64_t frontier);
 void __ad_heap_close(Budget *budget);
 
 /* replay.c */
+
 /* Gives `value` in the first run, and what that was in a rerun. A right guess takes no memory. */
 uint64_t __ad_replay_guess(Budget *budget, uint64_t value, uint64_t guess);
 

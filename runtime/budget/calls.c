@@ -3,6 +3,7 @@
 #include "runtime/budget/budget.h"
 #include "runtime/failure.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #define STILL_OPEN                                                                                 \

@@ -68,7 +68,8 @@ static void grow_buckets(Journal *journal) {
     journal->buckets = (Line **)calloc(journal->bucket_count, sizeof(Line *));
     __ad_fail_if(!journal->buckets, NO_MEMORY);
     *journal->meter += (journal->bucket_count - old.bucket_count) * sizeof(Line *);
-    each_line(line, &old) insert(journal, line);
+    each_line (line, &old)
+        insert(journal, line);
     free((void *)old.buckets);
 }
 
@@ -168,7 +169,7 @@ void __ad_journal_forget(Journal *journal, char *address, size_t bytes) {
 }
 
 bool __ad_journal_save_like(Journal *journal, const Journal *like, size_t limit) {
-    each_line(model, like) {
+    each_line (model, like) {
         if (!link_to(journal, model->start) &&
             *journal->meter + __ad_journal_growth(journal) > limit)
             return false;
@@ -189,7 +190,7 @@ static void disown_lines(Journal *journal) {
 }
 
 void __ad_journal_merge(Journal *older, Journal *newer) {
-    each_line(line, newer) {
+    each_line (line, newer) {
         Line **link = link_to(older, line->start);
         if (!link) {
             adopt(older, line);
@@ -203,8 +204,9 @@ void __ad_journal_merge(Journal *older, Journal *newer) {
 }
 
 void __ad_journal_restore(Journal *journal) {
-    each_line(line, journal) for (size_t word = 0; word < WORDS; word++)
-        copy_word(line->start, line->bytes, word, line->held[word]);
+    each_line (line, journal)
+        for (size_t word = 0; word < WORDS; word++)
+            copy_word(line->start, line->bytes, word, line->held[word]);
     __ad_journal_clear(journal);
 }
 
@@ -222,7 +224,9 @@ static void swap_word(Line *line, size_t word) {
 }
 
 void __ad_journal_swap(Journal *journal) {
-    each_line(line, journal) for (size_t word = 0; word < WORDS; word++) swap_word(line, word);
+    each_line (line, journal)
+        for (size_t word = 0; word < WORDS; word++)
+            swap_word(line, word);
 }
 
 static void visit_line(const Line *line, Visitor *visit, void *context) {
@@ -240,10 +244,12 @@ static void visit_line(const Line *line, Visitor *visit, void *context) {
 }
 
 void __ad_journal_visit(const Journal *journal, Visitor *visit, void *context) {
-    each_line(line, journal) visit_line(line, visit, context);
+    each_line (line, journal)
+        visit_line(line, visit, context);
 }
 
 void __ad_journal_clear(Journal *journal) {
-    each_line(line, journal) free(line);
+    each_line (line, journal)
+        free(line);
     disown_lines(journal);
 }

@@ -65,8 +65,7 @@ void join_at_return(Derivation *derivation, const Routine *routine) {
     vec_each (call, &routine->instructions)
         if (is_deferred(derivation, *call)) {
             position_before(derivation->builder, LLVMGetBasicBlockTerminator(routine->exit->block));
-            runtime_call(&derivation->session->runtime, derivation->builder, "__ad_task_join",
-                         NULL);
+            build_runtime_call(derivation, "__ad_task_join", NULL);
             return;
         }
 }

@@ -8,10 +8,6 @@ typedef struct {
     Value records, run;
 } TeamRecord;
 
-static Value call_runtime(Derivation *derivation, const char *name, Value *arguments) {
-    return runtime_call(&derivation->session->runtime, derivation->builder, name, arguments);
-}
-
 /* Only the thread that makes the entry call could clear such a shadow. */
 void find_team_limits(const Derivation *derivation, Findings *findings) {
     vec_each (entry, &derivation->program->instructions) {
@@ -50,7 +46,7 @@ static Value open_thread_function(Derivation *derivation, Value like, const Valu
 static Value own_record(Derivation *derivation, Value call, Value records) {
     if (is_task_call(call))
         return records;
-    Value index = call_runtime(derivation, "__ad_team_index", NULL);
+    Value index = build_runtime_call(derivation, "__ad_team_index", NULL);
     return LLVMBuildInBoundsGEP2(derivation->builder, LLVMTypeOf(records), records, &index, 1, "");
 }
 
@@ -78,7 +74,7 @@ static Value build_forward_thread(Derivation *derivation, Value call, const Valu
     unsigned count = LLVMCountParams(region->function), tape = parameter_index(region->tape);
     for (size_t i = 0; i < globals->count; i++)
         bind_named_global(derivation, globals->at[i], passed + count + i * derivation->width);
-    passed[tape] = call_runtime(
+    passed[tape] = build_runtime_call(
         derivation, is_task_call(call) ? "__ad_task_tape" : "__ad_team_tape", &passed[tape]);
     Value results = build_call(builder, region->function, passed, count);
     if (region->has_reverse_sweep)
@@ -106,8 +102,8 @@ Value build_team_call(Derivation *derivation, Body *caller, Value call, const Va
         for (unsigned lane = 0; lane < derivation->width; lane++)
             vec_push(arena, &all, global_shadows(derivation, caller, *global)[lane]);
     position_before(derivation->builder, call);
-    call_runtime(derivation, is_task_call(call) ? "__ad_task_prepare" : "__ad_team_prepare",
-                 (Value[]){caller->tape, operand(call, 0)});
+    build_runtime_call(derivation, is_task_call(call) ? "__ad_task_prepare" : "__ad_team_prepare",
+                       (Value[]){caller->tape, operand(call, 0)});
     if (region->has_reverse_sweep)
         vec_push(arena, &all, allocate_records(derivation, caller, operand(call, 0)));
 
@@ -119,7 +115,8 @@ Value build_team_call(Derivation *derivation, Body *caller, Value call, const Va
         TeamRecord *record = arena_new(arena, TeamRecord);
         record->records = vec_last(&all);
         if (!is_task_call(call))
-            record->run = call_runtime(derivation, "__ad_team_record", (Value[]){caller->tape});
+            record->run =
+                build_runtime_call(derivation, "__ad_team_record", (Value[]){caller->tape});
         map_set(arena, &derivation->team_record_of, call, record);
     }
     return team_call;

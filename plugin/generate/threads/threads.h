@@ -41,6 +41,11 @@ bool is_deferred(const Derivation *derivation, Value call);
 void place_joins(Derivation *derivation);
 void join_at_return(Derivation *derivation, const Routine *routine);
 
+/* sharing.c */
+
+/* Whether another thread may add to the shadow of what an instruction reads, at the same time. */
+bool reads_with_others(const Derivation *derivation, Value instruction);
+
 /* windows.c: the memory that a loop reads while other threads may. */
 
 /* What one loop reads from one array. */
@@ -60,8 +65,6 @@ typedef struct {
 
 /* Comes before the shadows. Fills `shared_reads_of` and `window_of` of the sweep. */
 void measure_shared_reads(Sweep *sweep);
-/* Whether another thread may add to the shadow of what an instruction reads, at the same time. */
-bool reads_with_others(const Derivation *derivation, Value instruction);
 
 /* shared_sums.c: additions to shadows that threads share. */
 

@@ -131,10 +131,6 @@ static bool needs_own_team(const Derivation *derivation) {
     return false;
 }
 
-static Value call_runtime(Derivation *derivation, const char *name, Value argument) {
-    return runtime_call(&derivation->session->runtime, derivation->builder, name, &argument);
-}
-
 static void check_calling_team(Derivation *derivation, Value orphan) {
     Values calls = call_chain(derivation->program, orphan);
     Problem problem = {orphan,
@@ -142,23 +138,22 @@ static void check_calling_team(Derivation *derivation, Value orphan) {
                        "share a reduction, a lock, or memory without a shadow of the caller's",
                        "start the parallel region inside the differentiated function"};
     position_before(derivation->builder, orphan);
-    call_runtime(derivation, "__ad_team_require_one",
-                 LLVMBuildGlobalString(derivation->builder,
-                                       describe_problem(derivation->unit, problem, &calls),
-                                       "ad.message"));
+    Value message = LLVMBuildGlobalString(
+        derivation->builder, describe_problem(derivation->unit, problem, &calls), "ad.message");
+    build_runtime_call(derivation, "__ad_team_require_one", &message);
 }
 
 static void record_turn(Derivation *derivation, Body *body, Value instruction, Turn *turn) {
     position_before(derivation->builder, instruction);
     if (turn->locks)
-        call_runtime(derivation, "__ad_team_lock", NULL);
+        build_runtime_call(derivation, "__ad_team_lock", NULL);
     if (is_reverse(derivation) && (turn->locks || turn->sync & SYNC_RELEASES))
-        turn->before = call_runtime(derivation, "__ad_team_turn", body->tape);
+        turn->before = build_runtime_call(derivation, "__ad_team_turn", &body->tape);
     position_after(derivation->builder, instruction);
     if (is_reverse(derivation) && (turn->unlocks || turn->sync & SYNC_ACQUIRES))
-        turn->after = call_runtime(derivation, "__ad_team_turn", body->tape);
+        turn->after = build_runtime_call(derivation, "__ad_team_turn", &body->tape);
     if (turn->unlocks)
-        call_runtime(derivation, "__ad_team_unlock", NULL);
+        build_runtime_call(derivation, "__ad_team_unlock", NULL);
 }
 
 void record_turns(Derivation *derivation, Body *body) {

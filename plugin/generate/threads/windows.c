@@ -6,54 +6,6 @@
  * are measured too, and if they do overlap it, the loop adds in place. */
 #include "plugin/generate/threads/windows.h"
 
-#include "plugin/generate/cuda/device.h"
-
-/* Whether every way on from `start` stores to `pointer`, before that changes or threads meet. */
-static bool leads_to_store(const Derivation *derivation, Value start, Value pointer, Set *seen) {
-    for (Value at = start;; at = LLVMGetNextInstruction(at)) {
-        if (LLVMIsAStoreInst(at) && operand(at, 1) == pointer && is_plain_access(at))
-            return true;
-        if (at == pointer || LLVMIsAReturnInst(at) || synchronises(derivation, at))
-            return false;
-        if (!LLVMIsATerminatorInst(at))
-            continue;
-        for (unsigned i = 0; i < LLVMGetNumSuccessors(at); i++) {
-            Value next = LLVMGetFirstInstruction(LLVMGetSuccessor(at, i));
-            if (set_add(derivation->arena, seen, next) &&
-                !leads_to_store(derivation, next, pointer, seen))
-                return false;
-        }
-        return true;
-    }
-}
-
-/* What a thread goes on to write is its own, or else the primal has a race. */
-static bool is_updated(const Derivation *derivation, Value load) {
-    Value pointer = operand(load, 0);
-    bool is_stored = false;
-    each_use (use, pointer) {
-        Value store = LLVMIsAStoreInst(LLVMGetUser(use));
-        if (!store || operand(store, 1) != pointer || function_of(store) != function_of(load))
-            continue;
-        if (LLVMTypeOf(operand(store, 0)) != LLVMTypeOf(load))
-            return false;
-        is_stored = true;
-    }
-    return is_stored && leads_to_store(derivation, load, pointer, &(Set){0});
-}
-
-bool reads_with_others(const Derivation *derivation, Value instruction) {
-    if (is_on_device(derivation))
-        return !is_own_read(derivation, instruction);
-    if (!is_concurrent(derivation->types, instruction))
-        return false;
-    bool is_shared = false;
-    vec_each (cell, &access_of(derivation->types, instruction)->read)
-        is_shared |= derivation->activity->read[(*cell)->id].varied &&
-                     set_has(&derivation->types->shared, (*cell)->object);
-    return is_shared && !(LLVMIsALoadInst(instruction) && is_updated(derivation, instruction));
-}
-
 static bool constant_distance(Value address, int64_t *distance) {
     if (!LLVMIsAGetElementPtrInst(address))
         return false;
@@ -63,7 +15,7 @@ static bool constant_distance(Value address, int64_t *distance) {
     for (unsigned i = 1; i < operand_count(address); i++) {
         if (!constant_integer(operand(address, i), &index))
             return false;
-        bool is_member = i > 1 && LLVMGetTypeKind(type) == LLVMStructTypeKind;
+        bool is_member = i > 1 && is_struct(type);
         Type next = i == 1 ? type : member_type(type, is_member ? (unsigned)index : 0);
         sum += is_member ? member_offset(module, type, (unsigned)index)
                          : index * allocated_bytes(module, next);
@@ -130,7 +82,7 @@ static bool may_meet(const Surveyor *s, Value load, Value writer) {
 static int64_t bytes_written(const Surveyor *s, Value writer) {
     Operation operation = operation_of(s->sweep->program, writer);
     if (operation == OPERATION_STORE)
-        return stored_bytes(module_of(writer), LLVMTypeOf(operand(writer, 0)));
+        return accessed_bytes(writer);
     return operation == OPERATION_COPY || operation == OPERATION_FILL ? constant_size(writer)
                                                                       : UNBOUNDED;
 }
