@@ -32,7 +32,31 @@ static double simulate(double *x) {
     return loss;
 }
 
+static double accumulate(double *total, double y) {
+    int *counts = calloc(4, sizeof *counts);
+#pragma omp parallel for
+    for (int i = 0; i < 8; i++) {
+#pragma omp atomic
+        *total += sin(y + i);
+#pragma omp atomic
+        counts[i % 4]++;
+    }
+    double result = *total * *total / counts[1];
+    free(counts);
+    return result;
+}
+AD_RERUN(accumulate);
+
+static double accumulated(double y) {
+    double total = 0.4, sum = 0;
+    for (int k = 0; k < 5; k++)
+        sum += accumulate(&total, y);
+    return sum;
+}
+
 int main(void) {
+    check_close("atomic updates in a marked call", __ad_autodiff(accumulated, 0.7),
+                __ad_fwddiff(accumulated, 0.7, 1.0), 1e-10);
     CHECK_BUDGET(simulate, N, 160 * KIB);
     return check_status();
 }

@@ -26,6 +26,23 @@ static double simulate(void *handle) {
     return s->now[7] * s->history[0];
 }
 
+static double energy(struct solver *s) {
+    s->now[0] = sin(s->rates[0] * s->rates[1]);
+    return s->now[0] * s->rates[0];
+}
+
+// The map of the inner call is far larger than the budget.
+static double descend(double rate) {
+    double rates[N] = {rate, 0.4}, cell = 0;
+    struct solver s = {.rates = rates, .now = &cell};
+    for (int t = 0; t < STEPS; t++) {
+        double slopes[N] = {0};
+        __ad_autodiff(energy, ad_wrt, rates, slopes, N, ad_context, &s);
+        rates[0] -= 1e-3 * slopes[0];
+    }
+    return rates[0];
+}
+
 int main(void) {
     double rates[N], a[CELLS], b[CELLS], want[N], whole[N] = {0}, got[N] = {0}, halves[N] = {0};
     struct solver solver = {rates, a, b, malloc(sizeof(double)), STEPS};
@@ -44,5 +61,8 @@ int main(void) {
     __ad_reverse(simulate, tape, ad_context, &solver);
     check_array("in halves", halves, whole, N, TOL_EXACT);
     free(solver.history);
+
+    check_close("a context inside a step", __ad_autodiff(descend, ad_budget, BUDGET, 0.7),
+                __ad_fwddiff(descend, 0.7, 1.0), 1e-10);
     return check_status();
 }

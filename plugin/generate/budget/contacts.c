@@ -27,13 +27,20 @@ static void add_reached(Outside *outside, const Targets *targets) {
                 add_reached(outside, &(*cell)->content.targets);
 }
 
+static void log_for_rules(Reruns *reruns, Value global) {
+    if (holds_few_numbers(global, LARGEST_LOGGED_VARIABLE))
+        set_add(reruns->derivation->arena, &reruns->logged_globals, global);
+}
+
 static void add_opaque_writes(Outside *outside, Value call) {
     Arena *arena = outside->types->memory.arena;
     Value callee = callee_of(call);
     Effects effects = effects_of(arena, callee);
-    vec_each (global, &effects.globals)
+    vec_each (global, &effects.written) {
+        log_for_rules(outside->reruns, *global);
         if (object_of(outside->types, *global))
             set_add(arena, &outside->objects, object_of(outside->types, *global));
+    }
     if (!effects.writes_more)
         return;
     outside->anything_shared = true;
@@ -158,15 +165,6 @@ static bool is_read(const Cells *cells) {
     return false;
 }
 
-static bool writes_through(Value call, unsigned index) {
-    if (!is_pointer(LLVMTypeOf(operand(call, index))))
-        return false;
-    if (call_kind(call) == CALL_RULED)
-        return is_written(described_argument(call, index));
-    LibraryArgument use = library_argument(library_rule_for(callee_of(call)), index);
-    return use == ARGUMENT_WRITTEN || use == ARGUMENT_END;
-}
-
 /* The most that a library call writes through an argument, or null. */
 static Value output_bytes(const Reruns *reruns, Value call, unsigned index) {
     Derivation *derivation = reruns->derivation;
@@ -203,8 +201,11 @@ static void add_skipped(Outside *outside, Body *body, Value instruction) {
     Contact contact = {instruction, body, .is_skipped = true};
     if (!find_outputs(outside->reruns, &contact)) {
         contact.outputs.count = 0;
-        vec_each (cell, &access_of(types, instruction)->written)
+        vec_each (cell, &access_of(types, instruction)->written) {
             vec_push(types->memory.arena, &outside->cells, *cell);
+            if ((*cell)->object->kind == OBJECT_GLOBAL)
+                log_for_rules(outside->reruns, (*cell)->object->origin);
+        }
     }
     add_contact(outside->reruns, contact);
     if (operation_of(types->program, instruction) == OPERATION_OPAQUE)
@@ -213,7 +214,7 @@ static void add_skipped(Outside *outside, Body *body, Value instruction) {
 
 void find_contacts(Reruns *reruns) {
     Outside outside = {.reruns = reruns, .types = reruns->derivation->types};
-    Set unread = find_unread_objects(outside.types);
+    Set unread = find_unread_objects(reruns);
     vec_each (body, &reruns->bodies)
         vec_each (instruction, &(*body)->routine->instructions)
             if (is_skipped(outside.types, &unread, *instruction))

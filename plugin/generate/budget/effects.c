@@ -1,16 +1,22 @@
-#include "plugin/generate/budget/reruns.h"
+#include "plugin/generate/budget/effects.h"
 
 #include "ir/bridge.h"
+#include "ir/compat.h"
+#include "plugin/user_rules.h"
 #include "rules/described.h"
 #include "rules/library.h"
 #include "rules/scalar.h"
+
+static const LibraryRule *rule_of(Value call) {
+    return callee_of(call) ? library_rule_for(callee_of(call)) : NULL;
+}
 
 int64_t state_bytes_of(Value call) {
     static const struct {
         const char *name;
         int64_t bytes;
     } generators[] = {{"erand48", 6}, {"jrand48", 6}, {"nrand48", 6}, {"rand_r", 4}};
-    const LibraryRule *rule = callee_of(call) ? library_rule_for(callee_of(call)) : NULL;
+    const LibraryRule *rule = rule_of(call);
     for (unsigned i = 0; rule && i < COUNT_OF(generators); i++)
         if (strcmp(rule->name, generators[i].name) == 0)
             return generators[i].bytes;
@@ -18,7 +24,7 @@ int64_t state_bytes_of(Value call) {
 }
 
 bool is_repeatable_call(Value call) {
-    const LibraryRule *rule = callee_of(call) ? library_rule_for(callee_of(call)) : NULL;
+    const LibraryRule *rule = rule_of(call);
     if (scalar_rule_for(call) || state_bytes_of(call))
         return true;
     if (LLVMIsAInlineAsm(LLVMGetCalledValue(call)))
@@ -26,9 +32,17 @@ bool is_repeatable_call(Value call) {
     if (calls_named(call, "llvm."))
         return !strstr(name_of(callee_of(call)), "counter") &&
                !strstr(name_of(callee_of(call)), ".x86.rd") && !calls_named(call, "llvm.instrprof");
-    return rule ? rule->role != ROLE_INERT || has_prefix(rule->name, "__ad_") ||
-                      bridge_touches_no_memory(call)
-                : bridge_touches_no_memory(call);
+    return (rule && (rule->role != ROLE_INERT || has_prefix(rule->name, "__ad_"))) ||
+           bridge_touches_no_memory(call);
+}
+
+bool writes_through(Value call, unsigned index) {
+    if (!is_pointer(LLVMTypeOf(operand(call, index))))
+        return false;
+    if (call_kind(call) == CALL_RULED)
+        return is_written(described_argument(call, index));
+    LibraryArgument use = library_argument(rule_of(call), index);
+    return use == ARGUMENT_WRITTEN || use == ARGUMENT_END;
 }
 
 bool is_mpi_call(Value call) {
@@ -42,37 +56,68 @@ bool replays_itself(Value call) {
            (is_pointer(LLVMTypeOf(call)) || calls_named(call, "__ad_mpi_close"));
 }
 
-static void add_write(Arena *arena, Effects *effects, Value pointer) {
+static Value variable_behind(Value pointer) {
     Value base = base_of(pointer);
-    if (calls_named(base, "llvm.threadlocal.address"))
-        base = operand(base, 0);
-    if (LLVMIsAGlobalVariable(base))
-        add_once(arena, &effects->globals, base);
-    else if (!LLVMIsAAllocaInst(base))
+    return calls_named(base, "llvm.threadlocal.address") ? operand(base, 0) : base;
+}
+
+bool holds_pointers(Type type) {
+    if (!is_struct(type))
+        return is_compound(type) ? holds_pointers(member_type(type, 0)) : is_pointer(type);
+    for (unsigned i = 0; i < member_count(type); i++)
+        if (holds_pointers(member_type(type, i)))
+            return true;
+    return false;
+}
+
+bool holds_few_numbers(Value global, int64_t most_bytes) {
+    Type type = LLVMGlobalGetValueType(global);
+    return allocated_bytes(module_of(global), type) <= most_bytes && !holds_pointers(type);
+}
+
+/* Returns whether it is one of a global that can change. */
+static bool add_read(Arena *arena, Effects *effects, Value pointer) {
+    Value global = LLVMIsAGlobalVariable(variable_behind(pointer));
+    if (!global || LLVMIsGlobalConstant(global))
+        return false;
+    add_once(arena, &effects->read, global);
+    return true;
+}
+
+static void add_write(Arena *arena, Effects *effects, Value pointer, bool is_atomic) {
+    Value variable = variable_behind(pointer);
+    if (LLVMIsAGlobalVariable(variable)) {
+        add_once(arena, &effects->written, variable);
+        effects->keeps_resources |= is_atomic || holds_pointers(LLVMGlobalGetValueType(variable));
+    } else if (!LLVMIsAAllocaInst(variable)) {
         effects->writes_more = true;
+    }
+}
+
+static bool is_visible(Value function) {
+    return function && !LLVMIsDeclaration(function) && !bridge_may_be_replaced(function);
 }
 
 static void add_function(Arena *arena, Effects *effects, Value function, Set *seen);
 
 static void add_call(Arena *arena, Effects *effects, Value call, Set *seen) {
-    Value callee = callee_of(call);
-    const LibraryRule *rule = callee ? library_rule_for(callee) : NULL;
-    if (!rule) {
-        if (!is_repeatable_call(call))
-            add_function(arena, effects, callee, seen);
-        return;
+    bool takes_global = false;
+    for (unsigned i = 0; i < operand_count(call); i++) {
+        takes_global |= add_read(arena, effects, operand(call, i));
+        if (rule_of(call) && writes_through(call, i))
+            add_write(arena, effects, operand(call, i), false);
     }
-    if (!is_repeatable_call(call))
+    if (is_repeatable_call(call))
+        return;
+    effects->keeps_resources |= takes_global && !is_visible(callee_of(call));
+    if (rule_of(call))
         effects->contact = call;
-    for (unsigned i = 0; i < operand_count(call); i++)
-        if (is_pointer(LLVMTypeOf(operand(call, i))) &&
-            (library_argument(rule, i) == ARGUMENT_WRITTEN ||
-             library_argument(rule, i) == ARGUMENT_END))
-            add_write(arena, effects, operand(call, i));
+    else
+        add_function(arena, effects, callee_of(call), seen);
 }
 
 static void add_function(Arena *arena, Effects *effects, Value function, Set *seen) {
-    if (!function || LLVMIsDeclaration(function) || bridge_may_be_replaced(function)) {
+    if (!is_visible(function)) {
         effects->writes_more = true;
         return;
     }
@@ -82,9 +127,11 @@ static void add_function(Arena *arena, Effects *effects, Value function, Set *se
     each_instruction (instruction, function)
         if (!set_has(&returning, block_of(instruction)))
             continue;
+        else if (LLVMIsALoadInst(instruction) && is_plain_access(instruction))
+            add_read(arena, effects, operand(instruction, 0));
         else if (LLVMIsAStoreInst(instruction) || LLVMIsAAtomicRMWInst(instruction) ||
                  LLVMIsAAtomicCmpXchgInst(instruction))
-            add_write(arena, effects, written_pointer(instruction));
+            add_write(arena, effects, written_pointer(instruction), LLVMIsAtomic(instruction));
         else if (LLVMIsACallInst(instruction) || LLVMIsAInvokeInst(instruction))
             add_call(arena, effects, instruction, seen);
 }
@@ -93,4 +140,12 @@ Effects effects_of(Arena *arena, Value function) {
     Effects effects = {0};
     add_function(arena, &effects, function, &(Set){0});
     return effects;
+}
+
+Effects effects_of_rule(const Derivation *derivation, Value call) {
+    if (is_library_call(call))
+        return (Effects){0};
+    const UserRules *rules = user_rules_of(derivation->session, callee_of(call));
+    Value rule = is_reverse(derivation) ? rules->augment : rules->tangent;
+    return effects_of(derivation->arena, calls_rule(derivation, call) ? rule : callee_of(call));
 }

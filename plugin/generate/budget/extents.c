@@ -2,7 +2,6 @@
 #include "plugin/generate/budget/reruns.h"
 
 #include "plugin/user_rules.h"
-#include "rules/described.h"
 
 int64_t rest_of_variable(const Derivation *derivation, Value pointer) {
     int64_t rest = 0;
@@ -58,15 +57,6 @@ Value build_extent(Derivation *derivation, const Body *body, Value call, unsigne
     int64_t rest = rest_of_variable(derivation, operand(call, index));
     if (extent || rest)
         return extent ? extent : constant_i64(derivation->unit->context, rest);
-    return runtime_call(&derivation->session->runtime, derivation->builder,
-                        "__ad_budget_rest_of_block", (Value[]){body->tape, operand(call, index)});
-}
-
-/* A rerun calls the augmented rule again, or the function itself where no derivative passes. */
-Effects effects_of_rule(const Derivation *derivation, Value call) {
-    if (is_library_call(call))
-        return (Effects){0};
-    const UserRules *rules = user_rules_of(derivation->session, callee_of(call));
-    return effects_of(derivation->arena,
-                      calls_rule(derivation, call) ? rules->augment : callee_of(call));
+    return build_runtime_call(derivation, "__ad_budget_rest_of_block",
+                              (Value[]){body->tape, operand(call, index)});
 }

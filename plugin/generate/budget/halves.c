@@ -3,10 +3,6 @@
 #include "plugin/generate/budget/reruns.h"
 #include "plugin/prepare/budget/calls.h"
 
-static Value call_runtime(Derivation *derivation, const char *name, Value *arguments) {
-    return runtime_call(&derivation->session->runtime, derivation->builder, name, arguments);
-}
-
 static Types parameter_types(Arena *arena, Value function) {
     Types types = {0};
     for (unsigned i = 0; i < LLVMCountParams(function); i++)
@@ -37,9 +33,9 @@ static void build_first_half(Derivation *derivation, const Body *body, Value tap
     unsigned count = LLVMCountParams(taped), tape = parameter_index(body->tape);
     Value *arguments = arena_array(derivation->arena, Value, count);
     LLVMGetParams(body->function, arguments);
-    arguments[tape] = call_runtime(derivation, "__ad_call_start", (Value[]){body->tape});
+    arguments[tape] = build_runtime_call(derivation, "__ad_call_start", (Value[]){body->tape});
     Value results = build_call(builder, taped, arguments, count);
-    arguments[tape] = call_runtime(derivation, "__ad_call_finish", &arguments[tape]);
+    arguments[tape] = build_runtime_call(derivation, "__ad_call_finish", &arguments[tape]);
     Value record =
         allocate_on_tape(derivation, builder, body->tape, constant_i64(context, 1),
                          constant_i64(context, allocated_bytes(derivation->unit->module, layout)));
@@ -60,11 +56,11 @@ static void build_second_half(Derivation *derivation, const Body *body, Value fi
         arguments[i] =
             unaligned(LLVMBuildLoad2(builder, member_type(layout, i),
                                      LLVMBuildStructGEP2(builder, layout, passed[0], i, ""), ""));
-    arguments[tape] = call_runtime(derivation, "__ad_call_start_again", &arguments[tape]);
+    arguments[tape] = build_runtime_call(derivation, "__ad_call_start_again", &arguments[tape]);
     passed[0] = LLVMBuildExtractValue(builder, build_call(builder, first, arguments, count),
                                       (unsigned)body->result.record, "");
     Value adjoints = build_call(builder, second, passed, LLVMCountParams(second));
-    call_runtime(derivation, "__ad_call_finish_again", &arguments[tape]);
+    build_runtime_call(derivation, "__ad_call_finish_again", &arguments[tape]);
     LLVMBuildRet(builder, adjoints);
 }
 

@@ -17,8 +17,8 @@ bool frees_tracked(const Derivation *derivation, Value call) {
 }
 
 void free_tracked(Derivation *derivation, const Body *body, Value pointer, Value release) {
-    runtime_call(&derivation->session->runtime, derivation->builder, "__ad_budget_free",
-                 (Value[]){body->tape, pointer, or_null(derivation, release)});
+    build_runtime_call(derivation, "__ad_budget_free",
+                       (Value[]){body->tape, pointer, or_null(derivation, release)});
 }
 
 /* Only a shadow that the caller may come to own is from the program's own allocator. */
@@ -31,8 +31,8 @@ Shadows allocate_tracked_shadows(Derivation *derivation, Body *body, Value alloc
         shadows[lane] =
             lane >= count
                 ? shadows[0]
-                : runtime_call(
-                      &derivation->session->runtime, derivation->builder, "__ad_budget_shadow",
+                : build_runtime_call(
+                      derivation, "__ad_budget_shadow",
                       (Value[]){body->tape, allocation, bytes,
                                 or_null(derivation, release ? callee_of(allocation) : NULL),
                                 or_null(derivation, release),
@@ -42,18 +42,17 @@ Shadows allocate_tracked_shadows(Derivation *derivation, Body *body, Value alloc
 
 static void note_transient(Derivation *derivation, const Body *body, Value allocation) {
     Builder builder = derivation->builder;
-    Runtime *runtime = &derivation->session->runtime;
     position_before(builder, LLVMGetBasicBlockTerminator(block_of(allocation)));
     Value bytes = build_size(builder, allocation);
-    runtime_call(runtime, builder, "__ad_budget_transient",
-                 (Value[]){body->tape, allocation, bytes});
+    build_runtime_call(derivation, "__ad_budget_transient",
+                       (Value[]){body->tape, allocation, bytes});
     if (!needs_shadow(derivation->activity, allocation))
         return;
     unsigned lanes = is_interleaved(derivation, allocation) ? derivation->width : 1;
     bytes = LLVMBuildMul(builder, bytes, constant_i64(derivation->unit->context, lanes), "");
     for (unsigned lane = 0; lane < derivation->width / lanes; lane++)
-        runtime_call(
-            runtime, builder, "__ad_budget_transient",
+        build_runtime_call(
+            derivation, "__ad_budget_transient",
             (Value[]){body->tape, shadows_of(derivation, allocation, allocation)[lane], bytes});
 }
 
@@ -95,8 +94,8 @@ void reuse_blocks(Reruns *reruns) {
         bool has_contents = release || calls_named(call, "calloc");
         bool must_stay = set_has(&reruns->used_as_bits, object_of(derivation->types, call));
         position_after(builder, call);
-        Value memory = runtime_call(
-            &derivation->session->runtime, builder, "__ad_budget_allocated",
+        Value memory = build_runtime_call(
+            derivation, "__ad_budget_allocated",
             (Value[]){block->body->tape, or_null(derivation, NULL), build_size(builder, call),
                       or_null(derivation, release), constant_i64(context, has_contents),
                       constant_i64(context, must_stay)});

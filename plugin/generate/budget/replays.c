@@ -5,10 +5,6 @@
 #include "ir/bridge.h"
 #include "rules/library.h"
 
-static Value call_runtime(Derivation *derivation, const char *name, Value *arguments) {
-    return runtime_call(&derivation->session->runtime, derivation->builder, name, arguments);
-}
-
 /* Returns the result, which is zero in a rerun. Leaves the builder behind it. */
 static Value skip_in_reruns(Derivation *derivation, const Contact *contact) {
     Builder builder = derivation->builder;
@@ -17,7 +13,8 @@ static Value skip_in_reruns(Derivation *derivation, const Contact *contact) {
     Block after = bridge_split_before(sequel);
     Value jump = LLVMGetBasicBlockTerminator(before);
     position_before(builder, jump);
-    Value is_rerun = call_runtime(derivation, "__ad_is_rerun", (Value[]){contact->body->tape});
+    Value is_rerun =
+        build_runtime_call(derivation, "__ad_is_rerun", (Value[]){contact->body->tape});
     LLVMBuildCondBr(builder, LLVMBuildIsNotNull(builder, is_rerun, ""), after, once);
     LLVMInstructionEraseFromParent(jump);
     position_before(builder, sequel);
@@ -38,8 +35,9 @@ static Value build_logged(Derivation *derivation, Value tape, Value value, unsig
     int64_t bytes = stored_bytes(derivation->unit->module, LLVMTypeOf(value));
     Value slot = build_entry_alloca(builder, LLVMTypeOf(value));
     LLVMBuildStore(builder, value, slot);
-    call_runtime(derivation, "__ad_replay_value",
-                 (Value[]){tape, slot, constant_i64(context, bytes), constant_i64(context, *site)});
+    build_runtime_call(
+        derivation, "__ad_replay_value",
+        (Value[]){tape, slot, constant_i64(context, bytes), constant_i64(context, *site)});
     *site += (unsigned)(bytes + 7) / 8;
     return LLVMBuildLoad2(builder, LLVMTypeOf(value), slot, "");
 }
@@ -71,11 +69,11 @@ static Value build_guessed(Derivation *derivation, const Contact *contact, Value
     const char *name = callee && library_rule_for(callee) ? library_rule_for(callee)->name : "";
     Value arguments[] = {contact->body->tape, drawn};
     if (strcmp(name, "drand48") == 0)
-        return call_runtime(derivation, "__ad_replay_drand48", arguments);
+        return build_runtime_call(derivation, "__ad_replay_drand48", arguments);
     if (strcmp(name, "rand") != 0 && strcmp(name, "random") != 0)
         return NULL;
     return LLVMBuildIntCast2(derivation->builder,
-                             call_runtime(derivation, "__ad_replay_random", arguments),
+                             build_runtime_call(derivation, "__ad_replay_random", arguments),
                              LLVMTypeOf(drawn), false, "");
 }
 
@@ -95,8 +93,8 @@ static void replay_result(Derivation *derivation, const Contact *contact, Value 
 
 static void replay_output(Derivation *derivation, const Contact *contact, const Output *output) {
     Value memory = operand(contact->instruction, output->argument);
-    call_runtime(derivation, "__ad_replay_bytes",
-                 (Value[]){contact->body->tape, memory, output->bytes});
+    build_runtime_call(derivation, "__ad_replay_bytes",
+                       (Value[]){contact->body->tape, memory, output->bytes});
 }
 
 void build_replays(Reruns *reruns) {
@@ -108,9 +106,9 @@ void build_replays(Reruns *reruns) {
         vec_each (output, &contact->outputs)
             replay_output(derivation, contact, output);
         if (contact->is_copy)
-            call_runtime(derivation, "__ad_replay_bytes",
-                         (Value[]){contact->body->tape, operand(instruction, 0),
-                                   build_size(derivation->builder, instruction)});
+            build_runtime_call(derivation, "__ad_replay_bytes",
+                               (Value[]){contact->body->tape, operand(instruction, 0),
+                                         build_size(derivation->builder, instruction)});
         else if (result && LLVMGetFirstUse(result))
             replay_result(derivation, contact, result, &site);
     }

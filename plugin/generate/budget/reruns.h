@@ -4,7 +4,7 @@
 #ifndef AD_PLUGIN_GENERATE_BUDGET_RERUNS_H
 #define AD_PLUGIN_GENERATE_BUDGET_RERUNS_H
 
-#include "plugin/generate/derivation.h"
+#include "plugin/generate/budget/effects.h"
 
 /* Memory of a known size that a skipped call writes. */
 typedef struct {
@@ -36,16 +36,20 @@ struct Reruns {
     VEC(Contact) contacts;
     Set skipped, replayed;              /* instructions */
     Set transients, kept, used_as_bits; /* objects */
+    Set logged_globals;                 /* that skipped calls write, for the rules that read them */
     VEC(Allocation) blocks;             /* of the heap */
     VEC(Allocation) locals;             /* that are kept on the tape */
 };
 
-/* reruns.c: the stages, in the order in which derivation.c calls them. Each does nothing for null. */
+/* The stages, in the order in which derivation.c calls them. The first returns null if no code runs
+ * again, and the others then do nothing. */
 
 Reruns *plan_reruns(Derivation *derivation, Findings *findings);
 void save_before_writes(Reruns *reruns);
 void track_allocations(Reruns *reruns);
 void finish_reruns(Reruns *reruns);
+
+/* reruns.c */
 
 bool is_rerun(const Derivation *derivation, const Body *body);
 bool is_done_once(const Derivation *derivation, Value instruction);
@@ -53,29 +57,10 @@ void refuse_rerun(Reruns *reruns, Value instruction, const char *cause, const ch
 /* Whether the object is gone when the step or the marked call that allocated it ends. */
 bool is_transient(const Reruns *reruns, const Object *object);
 
-/* effects.c: what a function that stays a call does, as far as its body tells. */
+/* skips.c: what only the first run does. */
 
-typedef struct {
-    Values globals; /* that it writes by name */
-    bool writes_more;
-    Value contact; /* a call in it that must not be repeated, or null */
-} Effects;
-
-Effects effects_of(Arena *arena, Value function);
-/* Whether a call of the C library or the runtime gives the same again, and does nothing else. */
-bool is_repeatable_call(Value call);
-/* The bytes behind its first argument that such a call keeps its state in, or 0. */
-int64_t state_bytes_of(Value call);
-
-/* Of runtime/mpi: it reaches outside, or describes what does. No derivative passes through it. */
-bool is_mpi_call(Value call);
-/* Such a call that a rerun makes too, and that then gets its answer from the log. */
-bool replays_itself(Value call);
-
-/* skips.c */
-
-/* Objects that others can reach, and that the program only writes. */
-Set find_unread_objects(const TypeFacts *types);
+/* Objects that others can reach, and that the program and its rules only write. */
+Set find_unread_objects(const Reruns *reruns);
 bool is_skipped(const TypeFacts *types, const Set *unread, Value instruction);
 
 /* contacts.c */
@@ -95,7 +80,6 @@ bool has_known_extent(const Reruns *reruns, Value call, unsigned index, const Ce
 int64_t rest_of_variable(const Derivation *derivation, Value pointer);
 /* The bytes that the call may touch from that argument on. */
 Value build_extent(Derivation *derivation, const Body *body, Value call, unsigned index);
-Effects effects_of_rule(const Derivation *derivation, Value call);
 
 /* saves.c */
 

@@ -2,8 +2,12 @@
  * it, and otherwise at each store. The same goes for reads of what may change before the rerun. */
 #include "plugin/generate/budget/reruns.h"
 
+#include "ir/control.h"
 #include "ir/terms.h"
 #include "rules/described.h"
+#include "typeanalysis/threads.h"
+
+enum { LARGEST_SAVED_GLOBAL = 4096 };
 
 typedef struct {
     Reruns *reruns;
@@ -18,9 +22,8 @@ typedef struct {
 } Pieces;
 
 static void build_save(Derivation *derivation, Value tape, Pieces pieces, bool is_written) {
-    runtime_call(&derivation->session->runtime, derivation->builder,
-                 is_written ? "__ad_budget_writes" : "__ad_budget_reads",
-                 (Value[]){tape, pieces.start, pieces.count, pieces.stride, pieces.bytes});
+    build_runtime_call(derivation, is_written ? "__ad_budget_writes" : "__ad_budget_reads",
+                       (Value[]){tape, pieces.start, pieces.count, pieces.stride, pieces.bytes});
 }
 
 static Pieces one_piece(Value start, Value bytes) {
@@ -50,10 +53,14 @@ bool may_change_before_rerun(const Reruns *reruns, const Cells *cells) {
 }
 
 /* The runtime is told of these, so that it can forget them again. */
+static void note_if_transient(Reruns *reruns, const Object *object) {
+    if (is_transient(reruns, object))
+        set_add(reruns->derivation->arena, &reruns->transients, object);
+}
+
 static void note_transients(Reruns *reruns, const Cells *cells) {
     vec_each (cell, cells)
-        if (is_transient(reruns, (*cell)->object))
-            set_add(reruns->derivation->arena, &reruns->transients, (*cell)->object);
+        note_if_transient(reruns, (*cell)->object);
 }
 
 static bool needs_saving(Reruns *reruns, const Cells *cells, bool is_written) {
@@ -61,11 +68,6 @@ static bool needs_saving(Reruns *reruns, const Cells *cells, bool is_written) {
     if (is_needed)
         note_transients(reruns, cells);
     return is_needed;
-}
-
-static bool runs_in_each_iteration(const BlockInfo *info, const Loop *loop) {
-    return loop->exits.count == 1 && loop->exits.at[0].from == loop->latch &&
-           dominates(info, loop->latch);
 }
 
 /* A loop that may end the program must not have memory read for it that it never reaches. */
@@ -83,15 +85,12 @@ static bool may_abort(const Program *program, const Loop *loop) {
 static bool widen_to_loop(Saver *saver, Value access, Pieces *pieces) {
     const Program *program = saver->derivation->program;
     const Loop *loop = loop_of(program, access);
-    if (!loop || !runs_in_each_iteration(info_of(program, block_of(access)), loop) ||
-        may_abort(program, loop))
+    if (!loop || !exits_at_latch(loop) ||
+        !dominates(info_of(program, block_of(access)), loop->latch) || may_abort(program, loop))
         return false;
     BridgeFlow *flow = saver->flow;
     Block header = loop->header->block;
-    Term address = term_of(flow, pieces->start);
-    Progression progression = term_is_invariant(flow, address, header)
-                                  ? (Progression){address, term_of_number(flow, 0)}
-                                  : term_progression(flow, address, header);
+    Progression progression = term_progression(flow, term_of(flow, pieces->start), header);
     Term count = term_of_iterations(flow, loop->latch->block);
     if (!progression.start || !progression.step || !count)
         return false;
@@ -113,29 +112,96 @@ static void save_scalar(Saver *saver, Value access, Value pointer, Type type, bo
     if (widen_to_loop(saver, access, &pieces) || !is_written)
         build_save(saver->derivation, saver->body->tape, pieces, is_written);
     else
-        runtime_call(&saver->derivation->session->runtime, unit->builder,
-                     "__ad_budget_writes_scalar",
-                     (Value[]){saver->body->tape, pointer, pieces.bytes});
+        build_runtime_call(saver->derivation, "__ad_budget_writes_scalar",
+                           (Value[]){saver->body->tape, pointer, pieces.bytes});
+}
+
+/* An atomic update has no cells, and the store that stands for it may come too late. Under
+ * `AD_RERUN`, nothing else saves what a mere addition adds to. */
+static void save_for_update(Saver *saver, Value update) {
+    Reruns *reruns = saver->reruns;
+    Value pointer = operand(update, 0);
+    const Targets *targets = targets_of(saver->derivation->types, pointer);
+    bool outlives = false;
+    vec_each (target, targets)
+        outlives |= !is_transient(reruns, target->object);
+    if (!outlives)
+        return;
+    vec_each (target, targets)
+        note_if_transient(reruns, target->object);
+    Type type = LLVMTypeOf(operand(update, 1));
+    if (!reruns->step)
+        save_scalar(saver, update, pointer, type, false);
+    save_scalar(saver, update, pointer, type, true);
+}
+
+static void save_argument(Saver *saver, Value call, unsigned index, bool is_written) {
+    Derivation *derivation = saver->derivation;
+    const Cells *cells = argument_cells(derivation->types, call, index, is_written);
+    if (!needs_saving(saver->reruns, cells, is_written))
+        return;
+    if (argument_cells(derivation->types, call, index, true)->count ||
+        is_argument_overwritten(derivation->overwrites, call, index)) {
+        Value bytes = build_extent(derivation, saver->body, call, index);
+        build_save(derivation, saver->body->tape, one_piece(operand(call, index), bytes),
+                   is_written);
+    }
+}
+
+static Pieces whole_global(Builder builder, Value global) {
+    return one_piece(address_of_global(builder, global), size_of_global(global));
+}
+
+/* Nothing tells how much of it a rule reads, so a large one is taken for a table that stays. */
+static bool global_may_change(const Reruns *reruns, Value global) {
+    const Derivation *derivation = reruns->derivation;
+    bool is_small = holds_few_numbers(global, LARGEST_SAVED_GLOBAL);
+    if (reruns->step)
+        return is_small && derivation->overwrites->pause == PAUSE_FREE;
+    const Object *object = object_of(derivation->types, global);
+    return is_small || (object && object_is_written(object));
+}
+
+static void save_global_for_rule(Saver *saver, Value call, Value global) {
+    Derivation *derivation = saver->derivation;
+    Value tape = saver->body->tape;
+    if (set_has(&saver->reruns->logged_globals, global) &&
+        !is_concurrent(derivation->types, call)) {
+        Pieces whole = whole_global(derivation->builder, global);
+        build_save(derivation, tape, whole, true);
+        build_runtime_call(derivation, "__ad_replay_bytes",
+                           (Value[]){tape, whole.start, whole.bytes});
+    } else if (global_may_change(saver->reruns, global)) {
+        build_save(derivation, tape, whole_global(derivation->builder, global), false);
+    }
 }
 
 static void save_for_rule(Saver *saver, Value call) {
     Derivation *derivation = saver->derivation;
-    Builder builder = derivation->builder;
-    position_before(builder, call);
-    for (unsigned i = 0; i < 2 * operand_count(call); i++) {
-        const Cells *cells = argument_cells(derivation->types, call, i / 2, i % 2);
-        if (needs_saving(saver->reruns, cells, i % 2) &&
-            (i % 2 || is_argument_overwritten(derivation->overwrites, call, i / 2) ||
-             argument_cells(derivation->types, call, i / 2, true)->count))
-            build_save(
-                derivation, saver->body->tape,
-                one_piece(operand(call, i / 2), build_extent(derivation, saver->body, call, i / 2)),
-                i % 2);
+    position_before(derivation->builder, call);
+    for (unsigned i = 0; i < operand_count(call); i++) {
+        save_argument(saver, call, i, false);
+        save_argument(saver, call, i, true);
     }
     Effects effects = effects_of_rule(derivation, call);
-    vec_each (global, &effects.globals)
-        build_save(derivation, saver->body->tape,
-                   one_piece(address_of_global(builder, *global), size_of_global(*global)), true);
+    if (!effects.keeps_resources)
+        vec_each (global, &effects.read)
+            save_global_for_rule(saver, call, *global);
+    vec_each (global, &effects.written)
+        build_save(derivation, saver->body->tape, whole_global(derivation->builder, *global), true);
+}
+
+/* The analyses see only that it writes its state, which it reads too. */
+static void save_generator(Saver *saver, Value call) {
+    Derivation *derivation = saver->derivation;
+    const Cells *cells = &access_of(derivation->types, call)->written;
+    Pieces state =
+        one_piece(operand(call, 0), constant_i64(derivation->unit->context, state_bytes_of(call)));
+    position_before(derivation->builder, call);
+    if (needs_saving(saver->reruns, cells, false))
+        build_save(derivation, saver->body->tape, state, false);
+    if (needs_saving(saver->reruns, cells, true))
+        build_save(derivation, saver->body->tape, state, true);
 }
 
 /* What reaches a rerun through the log needs no saving either. */
@@ -149,17 +215,14 @@ static void save_for(Saver *saver, Value instruction, bool is_written) {
     Derivation *derivation = saver->derivation;
     const Access *access = access_of(derivation->types, instruction);
     Operation operation = operation_of(derivation->program, instruction);
-    bool is_range = operation == OPERATION_COPY || operation == OPERATION_FILL;
     if (operation == OPERATION_ALLOCATE ||
         !needs_saving(saver->reruns, is_written ? &access->written : &access->read, is_written))
         return;
     position_before(derivation->builder, instruction);
-    if (is_range || state_bytes_of(instruction)) {
-        Value bytes = is_range
-                          ? build_size(derivation->builder, instruction)
-                          : constant_i64(derivation->unit->context, state_bytes_of(instruction));
+    if (operation == OPERATION_COPY || operation == OPERATION_FILL) {
+        Value start = operand(instruction, is_written ? 0 : 1);
         build_save(derivation, saver->body->tape,
-                   one_piece(operand(instruction, is_written ? 0 : 1), bytes), is_written);
+                   one_piece(start, build_size(derivation->builder, instruction)), is_written);
     } else if (operation == OPERATION_LOAD && !stays_as_read(saver, instruction)) {
         save_scalar(saver, instruction, operand(instruction, 0), LLVMTypeOf(instruction), false);
     } else if (operation == OPERATION_STORE) {
@@ -172,13 +235,16 @@ static void save_in(Reruns *reruns, Body *body) {
     Saver saver = {reruns, reruns->derivation, body, bridge_flow_create(body->routine->function)};
     vec_each (entry, &body->routine->instructions) {
         Value instruction = *entry;
-        if (set_has(&reruns->skipped, instruction) || replays_itself(instruction))
+        /* A wipe changes only what the same step has written. */
+        if (set_has(&reruns->skipped, instruction) || replays_itself(instruction) ||
+            is_wipe(instruction))
             continue;
         if (call_kind(instruction) == CALL_RULED) {
             save_for_rule(&saver, instruction);
         } else if (is_simple_update(instruction)) {
-            save_scalar(&saver, instruction, operand(instruction, 0),
-                        LLVMTypeOf(operand(instruction, 1)), true);
+            save_for_update(&saver, instruction);
+        } else if (state_bytes_of(instruction)) {
+            save_generator(&saver, instruction);
         } else {
             save_for(&saver, instruction, false);
             save_for(&saver, instruction, true);

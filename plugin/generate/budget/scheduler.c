@@ -76,8 +76,8 @@ static void build_first_half(Derivation *derivation, const Body *run, Value adva
         builder, describe_problem(derivation->unit, too_small, NULL), "ad.message");
     Value is_split = constant_i64(context, derivation->request->mode == MODE_AUGMENT);
     Value reruns_all = constant_i64(context, derivation->session->options.rerun_all);
-    Value budget = runtime_call(
-        &derivation->session->runtime, builder, "__ad_budget_run",
+    Value budget = build_runtime_call(
+        derivation, "__ad_budget_run",
         (Value[]){run->tape, advance, reverse, arguments, is_split, reruns_all, message});
     LLVMBuildRet(builder, LLVMBuildInsertValue(builder, LLVMGetPoison(result_type(run->function)),
                                                budget, (unsigned)run->result.record, ""));
@@ -85,8 +85,7 @@ static void build_first_half(Derivation *derivation, const Body *run, Value adva
 
 static void build_second_half(Derivation *derivation, const Body *run) {
     begin_body(derivation, run->reverse);
-    runtime_call(&derivation->session->runtime, derivation->builder, "__ad_budget_reverse",
-                 (Value[]){LLVMGetParam(run->reverse, 0)});
+    build_runtime_call(derivation, "__ad_budget_reverse", (Value[]){LLVMGetParam(run->reverse, 0)});
     LLVMBuildRet(derivation->builder, LLVMGetPoison(result_type(run->reverse)));
 }
 
