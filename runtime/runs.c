@@ -57,22 +57,23 @@ INLINED void __ad_run_copy_pointers(char *to, const char *from, size_t count, si
 
 EACH_REAL(DEFINE_RETURNS)
 
-/* The numbers of `ad_wrt` come in rows of `length`. Tangents are assigned, and adjoints handed over. */
-#define DEFINE_WRT_MOVES(name, Real)                                                               \
-    INLINED void __ad_run_assign_##name(char *to, const char *from, size_t count, size_t step,     \
-                                        size_t length) {                                           \
-        typedef Real UNALIGNED Tangent;                                                            \
-        for (size_t row = 0; row < count; row++)                                                   \
-            for (size_t i = 0; i < length; i++)                                                    \
-                ((Tangent *)(to + row * step))[i] = ((const Tangent *)(from + row * step))[i];     \
-    }                                                                                              \
-                                                                                                   \
-    INLINED void __ad_run_hand_over_##name(char *to, char *from, size_t count, size_t step,        \
-                                           size_t length) {                                        \
-        for (size_t row = 0; row < count; row++)                                                   \
-            __ad_run_return_##name(from + row * step, to + row * step, length, sizeof(Real),       \
-                                   false);                                                         \
+/* One member of the elements of an `ad_wrt`: each has `rows` of `length` numbers, `stride` apart. */
+#define DEFINE_WRT_MOVE(function, Real, move)                                                      \
+    INLINED void function(char *to, char *from, size_t count, size_t step, size_t rows,            \
+                          size_t stride, size_t length) {                                          \
+        typedef Real UNALIGNED Number;                                                             \
+        for (size_t element = 0; element < count; element++)                                       \
+            for (size_t row = 0; row < rows; row++) {                                              \
+                Number *target = (Number *)(to + element * step + row * stride);                   \
+                Number *source = (Number *)(from + element * step + row * stride);                 \
+                for (size_t i = 0; i < length; i++)                                                \
+                    move;                                                                          \
+            }                                                                                      \
     }
+
+#define DEFINE_WRT_MOVES(name, Real)                                                               \
+    DEFINE_WRT_MOVE(__ad_run_copy_tangents_##name, Real, target[i] = source[i])                    \
+    DEFINE_WRT_MOVE(__ad_run_move_adjoints_##name, Real, (target[i] += source[i], source[i] = 0))
 
 EACH_REAL(DEFINE_WRT_MOVES)
 

@@ -53,13 +53,18 @@ __attribute__((noinline)) Zone *__ad_map_add_zone(ShadowMap *map, const void *pr
     return zone;
 }
 
+/* Nothing points to the head of a zone, but to the end of an object that lies right below it. */
+static const char *inside_object(const char *primal) {
+    return (const char *)zone_around(primal) == primal ? primal - 1 : primal;
+}
+
 /* What cannot be an address, such as null, is its own shadow. */
 void *__ad_map_find(const Tape *tape, void *primal, size_t direction) {
     if (!primal || (uintptr_t)primal >> ADDRESS_BITS)
         return primal;
     const Zone *zone = zone_for(tape->map, primal);
     if (__builtin_expect(!zone, 0))
-        zone = __ad_map_add_zone(tape->map, primal);
+        zone = __ad_map_add_zone(tape->map, inside_object(primal));
     return zone->shadows + direction * zone->direction_bytes +
            ((uintptr_t)primal - zone->primal.start);
 }

@@ -32,6 +32,18 @@ static void advance_at_random(struct solver *s) {
     advance(s);
 }
 
+static unsigned seed;
+static int ticks;
+
+static void tick(void) { ticks++; }
+AD_INACTIVE(tick);
+
+static void advance_with_globals(struct solver *s) {
+    tick();
+    s->time += rand_r(&seed) % 7 * 0.1 + ticks;
+    advance(s);
+}
+
 static void advance_by(const double *x, struct solver *s, double *y) {
     advance(s);
     y[0] *= x[2];
@@ -50,6 +62,7 @@ static struct solver *start(const double *point) {
     free(solver.history);
     solver = (struct solver){&x_vector, &y_vector, 0.5, malloc(sizeof(double)), 0, 42};
     solver.history[0] = 1.5;
+    seed = 42, ticks = 0;
     memcpy(x, point, sizeof x);
     fill(y, M, 7);
     return &solver;
@@ -131,6 +144,8 @@ int main(void) {
     check_jacobian("backward", advance);
     __ad_jacobian(advance_at_random, ad_forward, ARRAYS, ad_context, &solver);
     check_jacobian("a library's state", advance_at_random);
+    __ad_jacobian(advance_with_globals, ad_forward, ARRAYS, ad_context, &solver);
+    check_jacobian("globals that calls write", advance_with_globals);
     __ad_jacobian(advance_by, ad_into, &got[0][0], ad_width, 2, ad_input, x, N, ad_context, &solver,
                   ad_output, y, M);
     check_jacobian("parameters that the context reaches too", advance_by_own);

@@ -4,6 +4,10 @@
 // RUN: %clang_ad -O0 -fopenmp -fplugin-arg-ad-no-inline %s -lm -o %t && %t
 #include "contexts.h"
 
+#include <omp.h>
+#include <stdatomic.h>
+#include <unistd.h>
+
 enum { N = 3, CELLS = 3000 };
 
 struct field {
@@ -30,6 +34,40 @@ static double relax(void *handle) {
     return sum / f->n;
 }
 
+struct pipe {
+    double *rates, *in, *out;
+    atomic_int *filled;
+};
+
+// The reader starts its loop before anything is written, and knows the numbers by another name.
+static double piped(void *handle) {
+    const struct pipe *p = handle;
+    double sum = 0;
+    *p->filled = 0;
+#pragma omp parallel num_threads(2)
+    {
+        double *rates = p->rates, *in = p->in, *out = p->out;
+        atomic_int *filled = p->filled;
+        int n = opaque_int(N);
+        if (omp_get_thread_num() == 0) {
+            usleep(20000);
+            for (int i = 0; i < n; i++) {
+                in[i] = rates[i] * rates[0];
+                atomic_store(filled, i + 1);
+            }
+        } else {
+            double own = 0;
+            for (int i = 0; i < n; i++) {
+                while (atomic_load(filled) <= i)
+                    continue;
+                own += out[i];
+            }
+            sum = own;
+        }
+    }
+    return sum;
+}
+
 static double cubic(const struct field *f) { return f->rates[0] * f->rates[1] * f->rates[2]; }
 
 int main(void) {
@@ -38,6 +76,9 @@ int main(void) {
     fill(table, CELLS, 4);
     struct field field = {rates, memory, memory + CELLS, table, CELLS};
     CHECK_CONTEXT(relax, &field, rates, N);
+    atomic_int filled;
+    struct pipe pipe = {rates, memory + CELLS, memory + CELLS, &filled};
+    CHECK_CONTEXT(piped, &pipe, rates, N);
 
 #pragma omp parallel for num_threads(4)
     for (int t = 0; t < 4; t++)

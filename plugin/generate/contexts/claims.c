@@ -7,6 +7,7 @@
 
 #include "ir/terms.h"
 #include "plugin/generate/cuda/shadows.h"
+#include "plugin/generate/threads/threads.h"
 #include "rules/described.h"
 
 enum { DEEPEST_NEST = 2 };
@@ -135,22 +136,28 @@ static const Loop *plan_walk(Planner *planner, Value access, bool asks) {
     return NULL;
 }
 
-static bool is_busy_call(const Program *program, Value instruction) {
-    Operation operation = operation_of(program, instruction);
-    return LLVMIsACallInst(instruction) && operation != OPERATION_ARITHMETIC &&
-           operation != OPERATION_BITS && operation != OPERATION_MOVE;
+/* Whether a callee may claim something there, or another thread that is waited for. */
+static bool lets_others_claim(const Derivation *derivation, Value instruction) {
+    Operation operation = operation_of(derivation->program, instruction);
+    return takes_turn(derivation, instruction) ||
+           (LLVMIsACallInst(instruction) && operation != OPERATION_ARITHMETIC &&
+            operation != OPERATION_BITS && operation != OPERATION_MOVE);
+}
+
+static void mark_busy(Planner *planner, const Loop *loop) {
+    for (; loop; loop = loop->parent)
+        set_add(planner->derivation->arena, &planner->busy, loop);
 }
 
 static void plan_write(Planner *planner, Value instruction) {
     const Derivation *derivation = planner->derivation;
-    const Loop *covered = NULL;
-    if (LLVMIsAStoreInst(instruction) && writes_map(derivation, instruction))
-        covered = plan_walk(planner, instruction, false);
-    else if (!is_busy_call(derivation->program, instruction))
-        return;
-    for (const Loop *loop = covered ? covered->parent : loop_of(derivation->program, instruction);
-         loop; loop = loop->parent)
-        set_add(derivation->arena, &planner->busy, loop);
+    const Loop *own = loop_of(derivation->program, instruction);
+    if (LLVMIsAStoreInst(instruction) && writes_map(derivation, instruction)) {
+        const Loop *covered = plan_walk(planner, instruction, false);
+        mark_busy(planner, covered ? covered->parent : own);
+    }
+    if (lets_others_claim(derivation, instruction))
+        mark_busy(planner, own);
 }
 
 static void plan_read(Planner *planner, Value load) {
@@ -211,22 +218,29 @@ static Value claim_range(Derivation *derivation, Value instruction, Value pointe
                       build_size(derivation->builder, instruction), NULL, asks);
 }
 
+/* A scalar is marked where it starts, but the floats in an integer may start in different blocks. */
+static bool may_span_blocks(const Derivation *derivation, Value access) {
+    Value value = LLVMIsAStoreInst(access) ? operand(access, 0) : access;
+    if (!is_integer(LLVMTypeOf(value)) || LLVMGetAlignment(access) >= accessed_bytes(access))
+        return false;
+    Type element = carried_float(derivation, value);
+    return !element || stored_bytes(module_of(access), element) < accessed_bytes(access);
+}
+
 static Value claim_scalar(Derivation *derivation, Value access, bool asks) {
     Builder builder = derivation->builder;
     const Walk *walk = map_get(&derivation->walk_of, access);
     Value shadow = shadows_of(derivation, walk ? walk->base : accessed_pointer(access), access)[0];
     position_before(builder,
                     walk ? LLVMGetBasicBlockTerminator(walk->loop->preheader->block) : access);
-    if (!walk) {
+    if (!walk && !may_span_blocks(derivation, access)) {
         Value answer = call_map(derivation, builder,
                                 asks ? "__ad_map_is_unclaimed" : "__ad_map_claim_scalar", &shadow);
         return asks ? LLVMBuildIsNotNull(builder, answer, "") : NULL;
     }
-    Type type = LLVMTypeOf(LLVMIsAStoreInst(access) ? operand(access, 0) : access);
-    Value bytes =
-        constant_i64(derivation->unit->context, stored_bytes(derivation->unit->module, type));
-    return claim_walk(derivation, derivation->builder, build_offset(builder, shadow, walk->offset),
-                      bytes, walk, asks);
+    return claim_walk(derivation, builder,
+                      walk ? build_offset(builder, shadow, walk->offset) : shadow,
+                      constant_i64(derivation->unit->context, accessed_bytes(access)), walk, asks);
 }
 
 /* Even reading an untouched shadow would cost a page fault. */

@@ -1,7 +1,7 @@
 #include "plugin/generate/contexts/undo.h"
 
 #include "ir/bridge.h"
-#include "plugin/generate/contexts/mapped.h"
+#include "plugin/generate/budget/effects.h"
 #include "plugin/user_rules.h"
 #include "rules/described.h"
 #include "rules/library.h"
@@ -123,8 +123,7 @@ bool can_undo_sweep(const Session *session, const Activity *activity) {
 
 static void log_bytes(Derivation *derivation, const Body *body, Value start, Value bytes) {
     if (bytes)
-        call_map(derivation, derivation->builder, "__ad_undo_save",
-                 (Value[]){body->tape, start, bytes});
+        build_runtime_call(derivation, "__ad_undo_save", (Value[]){body->tape, start, bytes});
 }
 
 static Value bytes_of(const Derivation *derivation, Value value) {
@@ -155,23 +154,62 @@ static void log_heap_call(Derivation *derivation, const Body *body, Value call) 
     const Object *object = object_of(derivation->types, call);
     if (object && is_from_malloc(object)) {
         position_after(builder, call);
-        call_map(derivation, builder, "__ad_undo_allocated", (Value[]){body->tape, call});
+        build_runtime_call(derivation, "__ad_undo_allocated", (Value[]){body->tape, call});
     }
     if (operation_of(derivation->program, call) != OPERATION_FREE)
         return;
     Value freed = heap_operand(derivation->program, call);
     position_before(builder, call);
     Value is_undone = LLVMBuildIsNotNull(
-        builder, call_map(derivation, builder, "__ad_undo_is_on", (Value[]){body->tape}), "");
+        builder, build_runtime_call(derivation, "__ad_undo_is_on", (Value[]){body->tape}), "");
     Value spared = LLVMBuildSelect(builder, is_undone, LLVMConstNull(LLVMTypeOf(freed)), freed, "");
     for (unsigned i = 0; i < operand_count(call); i++)
         if (operand(call, i) == freed)
             LLVMSetOperand(call, i, spared);
 }
 
+static void add_callees_globals(Arena *arena, Values *globals, Effects effects) {
+    if (!effects.keeps_resources && !effects.contact)
+        vec_each (global, &effects.written)
+            add_once(arena, globals, *global);
+}
+
+/* Adds the globals that a call writes, without saying where. */
+static void add_globals(const Derivation *derivation, Values *globals, Value call) {
+    Operation operation = operation_of(derivation->program, call);
+    if (operation == OPERATION_RULED)
+        add_callees_globals(derivation->arena, globals, effects_of_rule(derivation, call));
+    if (operation == OPERATION_OPAQUE)
+        add_callees_globals(derivation->arena, globals,
+                            effects_of(derivation->arena, callee_of(call)));
+    for (unsigned i = 0; i < operand_count(call); i++)
+        if (may_write_unseen(derivation->session, derivation->types, call, i))
+            vec_each (target, targets_of(derivation->types, operand(call, i)))
+                if (target->object->kind == OBJECT_GLOBAL && is_state(target->object) &&
+                    !holds_pointers(LLVMGlobalGetValueType(target->object->origin)))
+                    add_once(derivation->arena, globals, target->object->origin);
+}
+
+/* Each is logged once, as a whole. */
+static void log_globals_of_calls(Derivation *derivation) {
+    Values globals = {0};
+    vec_each (call, &derivation->program->instructions)
+        if (LLVMIsACallInst(*call))
+            add_globals(derivation, &globals, *call);
+    const Body *root = body_of(derivation, program_root(derivation->program)->function);
+    Value start = first_instruction(root->routine->function);
+    while (LLVMIsAAllocaInst(start))
+        start = LLVMGetNextInstruction(start);
+    position_before(derivation->builder, start);
+    vec_each (global, &globals)
+        log_bytes(derivation, root, address_of_global(derivation->builder, *global),
+                  size_of_global(*global));
+}
+
 void log_changes(Derivation *derivation) {
     if (!derivation->request->undo)
         return;
+    log_globals_of_calls(derivation);
     bool logs_heap = keeps_state_on_heap(derivation->types);
     vec_each (instruction, &derivation->program->instructions) {
         const Body *body = body_of(derivation, function_of(*instruction));

@@ -72,8 +72,8 @@ Values open_map(Derivation *derivation, Value tape) {
     Values bindings = {0};
     if (!uses_map(derivation->activity))
         return bindings;
-    call_map(derivation, derivation->builder, "__ad_map_open",
-             (Value[]){tape, constant_i64(derivation->unit->context, derivation->width)});
+    build_runtime_call(derivation, "__ad_map_open",
+                       (Value[]){tape, constant_i64(derivation->unit->context, derivation->width)});
     vec_push(derivation->arena, &bindings, tape);
     vec_each (wrt, &derivation->request->wrts)
         bind(derivation, wrt, &bindings);
@@ -84,16 +84,16 @@ static void move_field(Derivation *derivation, Builder builder, const Shape *sha
                        const Field *field, Value to, Value from, Value count) {
     Context context = derivation->unit->context;
     const char *helper = arena_format(derivation->arena, "__ad_run_%s_%s",
-                                      is_reverse(derivation) ? "hand_over" : "assign",
+                                      is_reverse(derivation) ? "move_adjoints" : "copy_tangents",
                                       spell_kinds(derivation->arena, field->kind));
     Position start = field->extent.start;
-    for (int64_t at = start.low; at <= start.high; at += start.stride ? start.stride : 1) {
-        Value offset = constant_i64(context, at);
-        call_map(derivation, builder, helper,
-                 (Value[]){build_offset(builder, to, offset), build_offset(builder, from, offset),
-                           count, constant_i64(context, shape->bytes),
-                           constant_i64(context, field->extent.bytes / field->unit)});
-    }
+    Value offset = constant_i64(context, start.low);
+    int64_t rows = start.stride ? (start.high - start.low) / start.stride + 1 : 1;
+    call_map(derivation, builder, helper,
+             (Value[]){build_offset(builder, to, offset), build_offset(builder, from, offset),
+                       count, constant_i64(context, shape->bytes), constant_i64(context, rows),
+                       constant_i64(context, start.stride),
+                       constant_i64(context, field->extent.bytes / field->unit)});
 }
 
 static void move_numbers(Derivation *derivation, Builder builder, const Values *bindings,
