@@ -1,7 +1,5 @@
-add_library(ad-clang MODULE
-  action.cpp entry.cpp enzyme_calls.cpp enzyme_names.cpp enzyme_rules.cpp kernels.cpp read_arrays.cpp
-  read_function.cpp read_groups.cpp read_options.cpp reader.cpp request.cpp shapes.cpp source_lines.cpp
-  user_rules.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.c *.cpp)
+add_library(ad-clang MODULE ${sources})
 target_link_libraries(ad-clang PRIVATE ad-core ${AD_CLANG_LIBRARY} LLVM ${CMAKE_DL_LIBS})
 # GCC sees a null `this` in RecursiveASTVisitor, on a path that is never taken.
 set_source_files_properties(action.cpp PROPERTIES COMPILE_OPTIONS -Wno-nonnull)
@@ -25,6 +23,5 @@ foreach(source IN LISTS mpi_sources)
   string(APPEND mpi_lines "SOURCE(\"${name}\", \"${source}\")\n")
 endforeach()
 file(CONFIGURE OUTPUT mpi_sources.def CONTENT "${mpi_lines}")
-target_sources(ad-clang PRIVATE mpi_family.cpp mpi_sources.c)
 set_source_files_properties(mpi_sources.c PROPERTIES
   INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR} OBJECT_DEPENDS "${mpi_sources}")

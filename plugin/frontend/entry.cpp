@@ -20,10 +20,10 @@ static_assert(std::size(markerNames) == size_t(Marker::Unsupported));
 StringRef nameOf(Marker marker) { return markerNames[size_t(marker)]; }
 
 std::optional<Mode> entryMode(const Decl *declaration) {
-    auto *function = dyn_cast_or_null<FunctionDecl>(declaration);
-    if (!function || !function->getIdentifier())
+    if (!isa_and_nonnull<FunctionDecl>(declaration))
         return std::nullopt;
-    return llvm::StringSwitch<std::optional<Mode>>(function->getName())
+    StringRef name = identifierOf(declaration);
+    return llvm::StringSwitch<std::optional<Mode>>(name)
         .Case("__ad_autodiff", Mode::Reverse)
         .Case("__ad_fwddiff", Mode::Forward)
         .Case("__ad_augment", Mode::Augment)
@@ -32,7 +32,7 @@ std::optional<Mode> entryMode(const Decl *declaration) {
         .Case("__ad_gradient", Mode::Gradient)
         .Case("__ad_hessian", Mode::Hessian)
         .Case("__ad_hessian_vector", Mode::HessianVector)
-        .Default(enzymeMode(function->getName()));
+        .Default(enzymeMode(name));
 }
 
 bool isMarkerList(const DeclContext *context) {

@@ -2,10 +2,9 @@
 #ifndef AD_PLUGIN_FRONTEND_ENTRY_H
 #define AD_PLUGIN_FRONTEND_ENTRY_H
 
-#include <clang/AST/ASTContext.h>
+#include "plugin/frontend/ast.h"
+
 #include <clang/AST/DeclCXX.h>
-#include <clang/AST/Expr.h>
-#include <clang/Basic/Diagnostic.h>
 
 #include <optional>
 
@@ -14,7 +13,6 @@ class Sema;
 }
 
 namespace ad {
-using namespace clang;
 
 /* The entry points: __ad_autodiff, __ad_fwddiff, __ad_augment, __ad_reverse; and then those that
  * fill an array. */
@@ -105,19 +103,10 @@ struct Request {
 Request buildRequest(ASTContext &context, const EntryCall &entry, QualType resultType,
                      unsigned serial);
 
-/* A function that holds the description of docs/ir-form.md. `kernel` may be null. */
-FunctionDecl *buildKernelDescription(ASTContext &context, FunctionDecl *kernel, StringRef words,
-                                     StringRef shapes, ArrayRef<VarDecl *> variables);
-
-/* Reports an error. Returns false, so that a check can end with it. */
-template <unsigned N, typename... Arguments>
-bool reportError(ASTContext &context, const Expr *at, const char (&format)[N],
-                 const Arguments &...arguments) {
-    DiagnosticsEngine &diagnostics = context.getDiagnostics();
-    unsigned id = diagnostics.getCustomDiagID(DiagnosticsEngine::Error, format);
-    (diagnostics.Report(at->getBeginLoc(), id) << ... << arguments) << at->getSourceRange();
-    return false;
-}
+/* The wrapper takes the callable, if there is one, and then each group's value; what is no scalar
+ * comes through a pointer. A last pointer may stand for the result. */
+FunctionDecl *defineWrapper(ASTContext &context, const EntryCall &entry, unsigned serial);
+bool returnsThroughPointer(const ASTContext &context, const EntryCall &entry);
 
 } // namespace ad
 

@@ -1,8 +1,8 @@
 /* Enzyme's entry calls return all derivatives by value, in a struct if there are several. Here they
  * are stored through pointers into a temporary of that type. */
 #include "plugin/frontend/enzyme.h"
-#include "plugin/frontend/shapes.h"
 #include "plugin/frontend/syntax.h"
+#include "plugin/frontend/types.h"
 
 namespace ad {
 namespace {
@@ -10,8 +10,7 @@ namespace {
 /* Zero times infinity is always zero here. */
 bool isImplied(const Expr *argument) {
     auto *name = dyn_cast<DeclRefExpr>(argument->IgnoreParenImpCasts());
-    return name && name->getDecl()->getIdentifier() &&
-           name->getDecl()->getName() == "enzyme_strong_zero";
+    return name && identifierOf(name->getDecl()) == "enzyme_strong_zero";
 }
 
 SmallVector<QualType> returnedTypes(const EntryCall &entry) {

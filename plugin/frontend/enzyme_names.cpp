@@ -5,11 +5,6 @@
 
 namespace ad {
 
-static StringRef identifierOf(const Decl *declaration) {
-    auto *named = dyn_cast_or_null<NamedDecl>(declaration);
-    return named && named->getIdentifier() ? named->getName() : "";
-}
-
 /* The functions are declared once for each prototype, with any suffix. */
 static const char *ourSpelling(StringRef name) {
     return llvm::StringSwitch<const char *>(name)

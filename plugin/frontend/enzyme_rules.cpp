@@ -2,8 +2,8 @@
  * gets an adapter with our signature, and user_rules.cpp checks the outcome like any rule. */
 #include "plugin/frontend/compat.h"
 #include "plugin/frontend/enzyme.h"
-#include "plugin/frontend/shapes.h"
 #include "plugin/frontend/syntax.h"
+#include "plugin/frontend/types.h"
 
 #include <clang/Basic/ParsedAttrInfo.h>
 #include <clang/Sema/ParsedAttr.h>
@@ -17,11 +17,7 @@ using Types = SmallVector<QualType>;
 using Exprs = SmallVector<Expr *>;
 
 FunctionDecl *functionIn(Expr *field) {
-    field = field->IgnoreParenCasts();
-    if (auto *address = dyn_cast<UnaryOperator>(field))
-        return functionIn(address->getSubExpr());
-    auto *name = dyn_cast<DeclRefExpr>(field);
-    auto *function = name ? dyn_cast<FunctionDecl>(name->getDecl()) : nullptr;
+    FunctionDecl *function = namedFunction(field);
     return function && function->getType()->isFunctionProtoType() &&
                    !function->isCXXInstanceMember()
                ? function
@@ -34,12 +30,14 @@ public:
 
     SmallVector<Decl *> definitions;
 
-    void addRule(StringRef kind, ArrayRef<FunctionDecl *> functions) {
+    /* Returns true, so that a translation can end with it. */
+    bool addRule(StringRef kind, ArrayRef<FunctionDecl *> functions) {
         Exprs fields = {make.bitCast(make.string(kind), context.VoidPtrTy)};
         for (FunctionDecl *function : functions)
-            fields.push_back(make.bitCast(make.addressOf(function), context.VoidPtrTy));
+            fields.push_back(make.untyped(function));
         fields.resize(4, make.zero(context.VoidPtrTy));
-        definitions.push_back(make.keptArray(newName("__ad_rule_"), fields));
+        definitions.push_back(make.keptVariable(newName("__ad_rule_"), make.list(fields)));
+        return true;
     }
 
     bool translate(VarDecl *variable) {
@@ -50,9 +48,9 @@ public:
         if (name.starts_with("nofree"))
             return true;
         if (name.starts_with("inactivefn"))
-            return readFunctions({0}) && finish("inactive", {ruled()});
+            return readFunctions({0}) && addRule("inactive", {ruled()});
         if (name.starts_with("allocation_like"))
-            return readFunctions({0, 3}) && finish("allocator", named);
+            return readFunctions({0, 3}) && addRule("allocator", named);
         if (name.starts_with("function_like"))
             return readFunctions({0}) && translateLikeness();
         if (name.starts_with("register_derivative"))
@@ -81,16 +79,11 @@ private:
         return (prefix + "enzyme_" + Twine(make.at.getRawEncoding()) + "_" + Twine(serial++)).str();
     }
 
-    bool finish(StringRef kind, ArrayRef<FunctionDecl *> functions) {
-        addRule(kind, functions);
-        return true;
-    }
-
     bool readFunctions(ArrayRef<unsigned> indices) {
         for (unsigned index : indices) {
             named.push_back(index < fields.size() ? functionIn(fields[index]) : nullptr);
             if (!named.back())
-                return reportError(context, make.integer(0),
+                return reportError(context, make.at,
                                    "entry %0 of this registration must name a function with a "
                                    "prototype",
                                    index + 1);
@@ -103,8 +96,8 @@ private:
             fields.size() > 1 ? dyn_cast<StringLiteral>(fields[1]->IgnoreParenCasts()) : nullptr;
         if (!known || !known->isOrdinary())
             return reportError(context, fields[0], "the name of a function must follow, in quotes");
-        return finish("same_as", {ruled(), make.function(known->getString(), SC_Extern, result(),
-                                                         parametersOf(ruled()), false)});
+        return addRule("same_as", {ruled(), make.function(known->getString(), SC_Extern, result(),
+                                                          parametersOf(ruled()), false)});
     }
 
     /* Adapters */
@@ -188,11 +181,12 @@ private:
         return make.valueOf(shadow);
     }
 
-    /* Takes the pairs off an adapter's parameters. */
     struct Passed {
-        Exprs plain, withShadows, withTangents, companions;
+        Exprs plain, withShadows, withTangents;
+        Exprs companions; /* of the floating numbers */
     };
 
+    /* Takes the pairs off an adapter's parameters. */
     Passed takePairs(ArrayRef<ParmVarDecl *> &rest, bool numbersArePaired, Exprs &steps) const {
         Passed passed;
         for (QualType type : parametersOf(ruled())) {
@@ -249,7 +243,7 @@ private:
             call = offsets ? member(object, 0, result()) : callRule(ruled(), passed.plain);
         }
         steps.push_back(call);
-        return finish("tangent", {ruled(), closeAdapter(adapter, steps)});
+        return addRule("tangent", {ruled(), closeAdapter(adapter, steps)});
     }
 
     /* All that the rule returns is saved. Its tape comes first in there. */
@@ -321,9 +315,9 @@ private:
         auto offsets = returns(augmented, {tape, result()});
         if (!takes(augmented, pairs()) || !offsets)
             return refuse(1, {tape, result()}, pairs(), "AD_ADJOINT_RULE");
-        return finish("adjoint_with_shadows",
-                      {ruled(), adaptAugmented(augmented, *offsets, !tape->isVoidType()),
-                       adaptReverse(reverse, *adjointOffsets, tape)});
+        return addRule("adjoint_with_shadows",
+                       {ruled(), adaptAugmented(augmented, *offsets, !tape->isVoidType()),
+                        adaptReverse(reverse, *adjointOffsets, tape)});
     }
 };
 
@@ -341,7 +335,7 @@ struct InactiveAttribute : ParsedAttrInfo {
         ASTContext &context = declaration->getASTContext();
         if (!isa<FunctionDecl>(declaration) || declaration->isLocalExternDecl() ||
             isa<CXXMethodDecl>(declaration)) {
-            reportError(context, Syntax{context, declaration->getLocation()}.integer(0),
+            reportError(context, declaration->getLocation(),
                         "'enzyme_inactive' is for functions at file scope; use '__ad_stop' on "
                         "the value");
             return AttributeNotApplied;

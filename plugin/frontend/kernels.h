@@ -9,6 +9,10 @@
 
 namespace ad {
 
+/* A set of derivatives of a kernel. */
+using Modes = unsigned;
+enum : Modes { Tangent = 1, Adjoint = 2, BothModes = Tangent | Adjoint };
+
 class Kernels {
 public:
     void noteEntryCall(const EntryCall &entry);
@@ -18,11 +22,14 @@ public:
     SmallVector<FunctionDecl *> describe(ASTContext &context) const;
 
 private:
-    using Modes = unsigned;
-
     llvm::MapVector<Decl *, Modes> roots;
     llvm::DenseMap<const Decl *, Modes> ruled;
 };
+
+/* kernel_description.cpp. Each returns a function that holds a description, or null after an error. */
+FunctionDecl *describeKernel(ASTContext &context, FunctionDecl *kernel, Modes modes);
+/* Asks for the kernel that reverses a copy within the device. */
+FunctionDecl *describeCopyKernel(ASTContext &context);
 
 } // namespace ad
 

@@ -2,11 +2,9 @@
 #include "plugin/frontend/mpi_family.h"
 
 #include "plugin/frontend/compat.h"
+#include "plugin/frontend/syntax.h"
 
 #include <clang/AST/ASTConsumer.h>
-#include <clang/AST/ASTContext.h>
-#include <clang/AST/Attr.h>
-#include <clang/AST/Expr.h>
 #include <clang/CodeGen/CodeGenAction.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Lex/HeaderSearchOptions.h>
@@ -17,8 +15,6 @@
 #include <llvm/Support/Path.h>
 
 extern "C" const char mpi_sources[];
-
-using namespace clang;
 
 namespace ad {
 namespace {
@@ -92,15 +88,9 @@ std::string compileRules(CompilerInstance &program, StringRef mpiFolder) {
 }
 
 VarDecl *carrierOf(ASTContext &context, StringRef bitcode, SourceLocation location) {
-    QualType type = context.getStringLiteralArrayType(context.CharTy, bitcode.size());
-    VarDecl *variable = VarDecl::Create(context, context.getTranslationUnitDecl(), location,
-                                        location, &context.Idents.get("__ad_mpi_family"), type,
-                                        context.getTrivialTypeSourceInfo(type), SC_Static);
-    variable->setInit(StringLiteral::Create(context, bitcode, StringLiteralKind::Ordinary,
-                                            /*Pascal=*/false, type, location));
-    variable->addAttr(UsedAttr::CreateImplicit(context));
+    Syntax make{context, location};
+    VarDecl *variable = make.keptVariable("__ad_mpi_family", make.characters(bitcode));
     variable->addAttr(NoDebugAttr::CreateImplicit(context));
-    variable->addAttr(AsmLabelAttr::CreateImplicit(context, variable->getName()));
     /* Sanitizers leave this section alone, and it reaches no object file. */
     variable->addAttr(SectionAttr::CreateImplicit(context, "llvm.metadata"));
     return variable;

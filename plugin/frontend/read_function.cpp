@@ -9,16 +9,6 @@
 namespace ad {
 namespace {
 
-/* The function in `f`, `&f` or `*f`, under any casts. */
-DeclRefExpr *namedFunction(Expr *fn) {
-    fn = fn->IgnoreParenCasts();
-    if (auto *unary = dyn_cast<UnaryOperator>(fn))
-        if (unary->getOpcode() == UO_AddrOf || unary->getOpcode() == UO_Deref)
-            return namedFunction(unary->getSubExpr());
-    auto *reference = dyn_cast<DeclRefExpr>(fn);
-    return reference && isa<FunctionDecl>(reference->getDecl()) ? reference : nullptr;
-}
-
 /* True of `void *` and `void (*)(void)`, to which people cast a function to pass it around. */
 bool isGenericPointer(QualType type) {
     if (!type->isFunctionPointerType())
@@ -83,7 +73,7 @@ bool Reader::readFunction() {
     Expr *fn = withoutGenericCasts(take());
     QualType type =
         fn->getType()->isPointerType() ? fn->getType()->getPointeeType() : fn->getType();
-    if (DeclRefExpr *name = namedFunction(fn)) {
+    if (DeclRefExpr *name = functionName(fn)) {
         entry.function = cast<FunctionDecl>(name->getDecl());
         type = entry.method() ? withObjectFirst(context, entry.method()) : name->getType();
     } else if (fn->getType()->isFunctionPointerType()) {

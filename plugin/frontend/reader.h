@@ -4,7 +4,7 @@
 #define AD_PLUGIN_FRONTEND_READER_H
 
 #include "plugin/frontend/entry.h"
-#include "plugin/frontend/shapes.h"
+#include "plugin/frontend/types.h"
 
 namespace ad {
 

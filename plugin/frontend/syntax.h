@@ -1,3 +1,4 @@
+/* Makes well-typed expressions and declarations, all at one place in the source. */
 #ifndef AD_PLUGIN_FRONTEND_SYNTAX_H
 #define AD_PLUGIN_FRONTEND_SYNTAX_H
 
@@ -8,7 +9,6 @@
 namespace ad {
 using namespace clang;
 
-/* Makes well-typed expressions and declarations, all at one place in the source. */
 struct Syntax {
     ASTContext &context;
     SourceLocation at;
@@ -23,10 +23,12 @@ struct Syntax {
         return cast(object, object->getType().getUnqualifiedType(), CK_LValueToRValue);
     }
 
-    Expr *valueOf(ParmVarDecl *parameter) const {
-        return load(new (context) DeclRefExpr(context, parameter, false, parameter->getType(),
-                                              VK_LValue, at));
+    Expr *object(VarDecl *variable) const {
+        return new (context)
+            DeclRefExpr(context, variable, false, variable->getType(), VK_LValue, at);
     }
+
+    Expr *valueOf(ParmVarDecl *parameter) const { return load(object(parameter)); }
 
     Expr *addressOf(FunctionDecl *function, QualType type) const {
         Expr *name = new (context) DeclRefExpr(context, function, false, type, VK_PRValue, at);
@@ -103,11 +105,19 @@ struct Syntax {
         return integer(context.getTypeSizeInChars(type).getQuantity());
     }
 
-    Expr *string(StringRef text) const {
+    Expr *characters(StringRef text) const {
         QualType array = context.getStringLiteralArrayType(context.CharTy, text.size());
-        Expr *literal =
-            StringLiteral::Create(context, text, StringLiteralKind::Ordinary, false, array, at);
-        return cast(literal, context.getArrayDecayedType(array), CK_ArrayToPointerDecay);
+        return StringLiteral::Create(context, text, StringLiteralKind::Ordinary, false, array, at);
+    }
+
+    Expr *string(StringRef text) const {
+        Expr *array = characters(text);
+        return cast(array, context.getArrayDecayedType(array->getType()), CK_ArrayToPointerDecay);
+    }
+
+    /* (void *)function */
+    Expr *untyped(FunctionDecl *function) const {
+        return bitCast(addressOf(function), context.VoidPtrTy);
     }
 
     Expr *call(Expr *callee, ArrayRef<Expr *> arguments, QualType result) const {
@@ -145,18 +155,23 @@ struct Syntax {
         function->setBody(CompoundStmt::Create(context, body, {}, at, at));
     }
 
-    /* static void *name[] __attribute__((used)) = {pointers} */
-    VarDecl *keptArray(StringRef name, ArrayRef<Expr *> pointers) const {
-        QualType type = context.getConstantArrayType(
-            context.VoidPtrTy, llvm::APInt(32, pointers.size()), nullptr, {}, 0);
-        auto *array = VarDecl::Create(context, context.getTranslationUnitDecl(), at, at,
-                                      &context.Idents.get(name), type, nullptr, SC_Static);
+    /* (void *[]){pointers}, as an initialiser */
+    Expr *list(ArrayRef<Expr *> pointers) const {
         auto *list = new (context) InitListExpr(context, at, pointers, at);
-        list->setType(type);
-        array->setInit(list);
-        array->addAttr(UsedAttr::CreateImplicit(context));
-        array->addAttr(AsmLabelAttr::CreateImplicit(context, name));
-        return array;
+        list->setType(context.getConstantArrayType(
+            context.VoidPtrTy, llvm::APInt(32, pointers.size()), nullptr, {}, 0));
+        return list;
+    }
+
+    /* A static variable that reaches the passes under this name, though nothing uses it. */
+    VarDecl *keptVariable(StringRef name, Expr *value) const {
+        auto *variable =
+            VarDecl::Create(context, context.getTranslationUnitDecl(), at, at,
+                            &context.Idents.get(name), value->getType(), nullptr, SC_Static);
+        variable->setInit(value);
+        variable->addAttr(UsedAttr::CreateImplicit(context));
+        variable->addAttr(AsmLabelAttr::CreateImplicit(context, name));
+        return variable;
     }
 };
 

@@ -1,7 +1,8 @@
 #include "plugin/frontend/user_rules.h"
 
-#include "plugin/frontend/entry.h"
-#include "plugin/frontend/shapes.h"
+#include "plugin/frontend/ast.h"
+#include "plugin/frontend/syntax.h"
+#include "plugin/frontend/types.h"
 
 #include <llvm/ADT/SmallPtrSet.h>
 #include <llvm/ADT/StringExtras.h>
@@ -26,11 +27,6 @@ struct Signature {
     QualType result;
     SmallVector<Parameter> parameters = {};
 };
-
-bool isNumber(const ASTContext &context, QualType type) {
-    return type->isRealFloatingType() ||
-           (type->isIntegerType() && !type->isBitIntType() && context.getTypeSize(type) <= 64);
-}
 
 /* Whether a value of this type gives a way to write. `const` on a struct says nothing of what its
  * members point to. */
@@ -74,9 +70,8 @@ public:
 
 private:
     bool read(unsigned index, Named &named) {
-        const Expr *expression = fields->getInit(index)->IgnoreParenCasts();
-        auto *reference = dyn_cast<DeclRefExpr>(expression);
-        auto *function = reference ? dyn_cast<FunctionDecl>(reference->getDecl()) : nullptr;
+        Expr *expression = fields->getInit(index)->IgnoreParenCasts();
+        const FunctionDecl *function = namedFunction(expression);
         if (!function)
             return reportError(context, expression, "a rule takes the name of a function here");
         named = {expression, function, function->getType()->getAs<FunctionProtoType>()};
@@ -95,21 +90,19 @@ private:
                            ruled.function);
     }
 
-    bool isScalar(QualType type) const { return isNumber(context, type) || type->isPointerType(); }
-
     bool checkScalars() {
         QualType result = ruled.prototype->getReturnType();
         if (ruled.prototype->isVariadic())
             return reportError(context, ruled.expression,
                                "a variadic function cannot have a derivative rule; pass the "
                                "arguments in an array");
-        if (!result->isVoidType() && !isNumber(context, result))
+        if (!result->isVoidType() && (!isScalar(context, result) || result->isPointerType()))
             return reportError(context, ruled.expression,
                                "a function that returns %0 cannot have a derivative rule; let it "
                                "write its result through a pointer",
                                result);
         for (QualType type : ruled.prototype->param_types())
-            if (!isScalar(type))
+            if (!isScalar(context, type))
                 return reportError(context, ruled.expression,
                                    "a function that takes %0 by value cannot have a derivative "
                                    "rule; pass a pointer to it",
@@ -191,7 +184,7 @@ private:
     bool checkAllocator() {
         const FunctionProtoType *own = ruled.prototype;
         bool takesInteger = own->getNumParams() == 1 && own->getParamType(0)->isIntegerType() &&
-                            isNumber(context, own->getParamType(0));
+                            isScalar(context, own->getParamType(0));
         QualType memory = isDataPointer(resultType()) ? resultType() : QualType(context.VoidPtrTy);
         QualType size = takesInteger ? own->getParamType(0) : context.getSizeType();
         /* A size in elements would leave the shadow too small, and `void` has none. */
@@ -262,10 +255,8 @@ private:
             element = complex->getElementType();
         if (element->isIntegerType() && !element->isCharType())
             return ":int";
-        if (!element->isRealFloatingType() || element->isBFloat16Type())
-            return "";
-        return ":f" +
-               std::to_string(llvm::APFloat::getSizeInBits(context.getFloatTypeSemantics(element)));
+        std::string word = floatWord(context, element);
+        return word.empty() ? "" : ":" + word;
     }
 
     /* Old prototypes lack `const`, so the rule's own counts too. */
@@ -285,8 +276,8 @@ private:
     std::string describeInactive() const {
         ArrayRef<QualType> types = ruled.prototype->getParamTypes();
         bool isVariadic = ruled.prototype->isVariadic();
-        if ((resultType()->isVoidType() || isScalar(resultType())) &&
-            llvm::all_of(types, [&](QualType type) { return isScalar(type); }))
+        if ((resultType()->isVoidType() || isScalar(context, resultType())) &&
+            llvm::all_of(types, [&](QualType type) { return isScalar(context, type); }))
             return describeArguments() + (isVariadic ? " writes" : "");
         bool writes =
             isVariadic || llvm::any_of(types, [&](QualType type) { return mayWrite(type); });
@@ -299,19 +290,11 @@ private:
     SmallVector<QualType> ruleTypes; /* as which the first rule takes the function's parameters */
 };
 
-Expr *textPointer(ASTContext &context, StringRef text, const Expr *like) {
-    QualType type = context.getStringLiteralArrayType(context.CharTy, text.size());
-    Expr *literal = StringLiteral::Create(context, text, StringLiteralKind::Ordinary,
-                                          /*Pascal=*/false, type, like->getBeginLoc());
-    return ImplicitCastExpr::Create(context, like->getType(), CK_ArrayToPointerDecay, literal,
-                                    nullptr, VK_PRValue, FPOptionsOverride());
-}
-
 } // namespace
 
 void completeUserRule(Decl *declaration) {
     auto *variable = dyn_cast<VarDecl>(declaration);
-    if (!variable || !variable->getIdentifier() || !variable->getName().starts_with("__ad_rule_") ||
+    if (!variable || !identifierOf(variable).starts_with("__ad_rule_") ||
         variable->isInvalidDecl() || variable->isFromASTFile())
         return;
     auto *fields = dyn_cast_or_null<InitListExpr>(variable->getInit());
@@ -324,7 +307,9 @@ void completeUserRule(Decl *declaration) {
     std::optional<std::string> words = Checker(context, fields).check(kind->getString());
     if (!words)
         return;
-    fields->setInit(0, textPointer(context, kind->getString().str() + *words, fields->getInit(0)));
+    Syntax make{context, kind->getBeginLoc()};
+    fields->setInit(0, make.bitCast(make.string(kind->getString().str() + *words),
+                                    fields->getInit(0)->getType()));
     variable->setInit(fields); /* forgets a value that was computed already */
 }
 

@@ -1,0 +1,118 @@
+/* The function that a request differentiates. It takes and returns scalars only, and makes the plain
+ * call of fn. So clang lowers fn's signature to the ABI, and the passes never need to know how. */
+#include "plugin/frontend/compat.h"
+#include "plugin/frontend/entry.h"
+#include "plugin/frontend/syntax.h"
+#include "plugin/frontend/types.h"
+
+#include <clang/AST/ExprCXX.h>
+
+namespace ad {
+namespace {
+
+class Wrapper {
+public:
+    Wrapper(ASTContext &context, const EntryCall &entry)
+        : context(context), entry(entry), make{context, entry.location} {}
+
+    FunctionDecl *define(unsigned serial) const {
+        QualType result =
+            returnsThroughPointer(context, entry) ? context.VoidTy : entry.resultType();
+        FunctionDecl *wrapper =
+            make.function(name(serial), SC_Static, result, parameterTypes(), false);
+        /* The target's features decide how vectors are passed, and what can be inlined. */
+        if (auto *target = entry.function ? entry.function->getAttr<TargetAttr>() : nullptr)
+            wrapper->addAttr(target->clone(context));
+
+        Expr *call = plainCall(wrapper->parameters());
+        if (returnsThroughPointer(context, entry))
+            call = make.assign(make.dereference(make.valueOf(wrapper->parameters().back())), call);
+        make.define(wrapper, call);
+        return wrapper;
+    }
+
+private:
+    ASTContext &context;
+    const EntryCall &entry;
+    Syntax make;
+
+    std::string name(unsigned serial) const {
+        StringRef fn = entry.function && entry.function->getIdentifier() ? entry.function->getName()
+                                                                         : "indirect";
+        std::string text = ("__ad_entry_" + fn + "_" + Twine(serial)).str();
+        while (context.Idents.get(text).isFromAST()) /* taken by a precompiled header */
+            text += "_";
+        return text;
+    }
+
+    SmallVector<QualType> parameterTypes() const {
+        SmallVector<QualType> types;
+        if (entry.callable)
+            types.push_back(entry.callable->getType());
+        for (const Group &group : entry.groups) {
+            if (!isScalar(context, group.type))
+                types.push_back(context.getPointerType(group.type));
+            else /* the lengths in a variably modified type are not in the wrapper's scope */
+                types.push_back(group.type->isVariablyModifiedType() ? context.VoidPtrTy
+                                                                     : group.type);
+        }
+        if (returnsThroughPointer(context, entry))
+            types.push_back(context.getPointerType(entry.resultType()));
+        return types;
+    }
+
+    /* The default argument promotions, for what fn takes through `...`. */
+    Expr *promoted(Expr *value) const {
+        QualType type = value->getType();
+        if (type->isSpecificBuiltinType(BuiltinType::Float) || type->isHalfType())
+            return make.cast(value, context.DoubleTy, CK_FloatingCast);
+        if (context.isPromotableIntegerType(type))
+            return make.cast(value, context.getPromotedIntegerType(type), CK_IntegralCast);
+        return value;
+    }
+
+    Expr *memberCall(CXXMethodDecl *method, Expr *object, ArrayRef<Expr *> arguments) const {
+        Expr *callee = MemberExpr::CreateImplicit(context, object, /*IsArrow=*/true, method,
+                                                  context.BoundMemberTy, VK_PRValue, OK_Ordinary);
+        return CXXMemberCallExpr::Create(context, callee, arguments, entry.resultType(), VK_PRValue,
+                                         make.at, {});
+    }
+
+    Expr *plainCall(ArrayRef<ParmVarDecl *> parameters) const {
+        Expr *callable = entry.callable ? make.valueOf(takeFirst(parameters)) : nullptr;
+        SmallVector<Expr *> arguments;
+        for (auto [group, parameter] : llvm::zip(entry.groups, parameters)) {
+            Expr *value = make.valueOf(parameter);
+            if (!isScalar(context, group.type))
+                value = make.load(make.dereference(value));
+            else if (group.type->isVariablyModifiedType())
+                value = make.bitCast(value, group.type);
+            bool isDeclared = arguments.size() < entry.prototype->getNumParams();
+            if (isDeclared && entry.prototype->getParamType(arguments.size())->isReferenceType())
+                value = make.dereference(value);
+            arguments.push_back(isDeclared ? value : promoted(value));
+        }
+        if (auto *method = entry.method())
+            return callable ? memberCall(method, callable, arguments)
+                            : memberCall(method, arguments[0], ArrayRef(arguments).drop_front());
+        return make.call(entry.function
+                             ? make.addressOf(entry.function, QualType(entry.prototype, 0))
+                             : callable,
+                         arguments, entry.resultType());
+    }
+};
+
+} // namespace
+
+/* A bool is one bit in IR but a byte in memory, so clang must be the one to store it. */
+bool returnsThroughPointer(const ASTContext &context, const EntryCall &entry) {
+    QualType result = entry.resultType();
+    return !result->isVoidType() &&
+           (!isScalar(context, result) || (result->isBooleanType() && entry.primal));
+}
+
+FunctionDecl *defineWrapper(ASTContext &context, const EntryCall &entry, unsigned serial) {
+    return Wrapper(context, entry).define(serial);
+}
+
+} // namespace ad
