@@ -1,35 +1,29 @@
 #include "plugin/families.h"
 
 #include "ir/bridge.h"
+#include "plugin/embedded.h"
+#include "plugin/globals.h"
 
 static const char shipped_mark[] = "ad-shipped";
 
-#define FAMILY(name, path)                                                                         \
-    __asm__(".section .rodata\n"                                                                   \
-            ".balign 16\n" #name "_start: .incbin \"" path ".bc\"\n" #name "_end:\n" #name         \
-            "_symbols: .incbin \"" path ".symbols\"\n"                                             \
-            ".byte 0\n"                                                                            \
-            ".previous");                                                                          \
-    __attribute__((visibility("hidden"))) extern const char name##_start[], name##_end[],          \
-        name##_symbols[];
+#define FAMILY(name, path) EMBED(name, path ".bc") EMBED(name##_symbols, path ".symbols")
 #include "families.def"
 #undef FAMILY
 
 typedef struct {
-    const char *start, *end;
+    Embedded bitcode;
     const char *symbols; /* that it defines, one to a line */
 } Family;
 
 static const Family families[] = {
-#define FAMILY(name, path) {name##_start, name##_end, name##_symbols},
+#define FAMILY(name, path) {EMBEDDED(name), name##_symbols_start},
 #include "families.def"
 #undef FAMILY
-    {NULL, NULL, NULL}};
+    {{NULL, NULL}, NULL}};
 
-static void link_family(Module module, const Family *family) {
+static void link_family(Module module, Embedded bitcode) {
     Value last = LLVMGetLastFunction(module);
-    bridge_link_library(module, family->start,
-                        (size_t)((uintptr_t)family->end - (uintptr_t)family->start), NULL);
+    bridge_link_library(module, bitcode.start, embedded_bytes(bitcode), NULL);
     for (Value added = LLVMGetNextFunction(last); added; added = LLVMGetNextFunction(added))
         if (!LLVMIsDeclaration(added))
             add_mark(added, shipped_mark, "");
@@ -45,15 +39,11 @@ static bool covers(Arena *arena, const Family *family, Value function) {
 }
 
 /* Each file that calls MPI brings the family along, as the front end compiled it. */
-static Value next_mpi_family(Value global) {
-    while (global && !has_prefix(name_of(global), "__ad_mpi_family"))
-        global = LLVMGetNextGlobal(global);
-    return global;
-}
+static const char mpi_family[] = "__ad_mpi_family";
 
 static Value mpi_family_for(const Session *session, Value function) {
     return has_prefix(name_of(function), "MPI_")
-               ? next_mpi_family(LLVMGetFirstGlobal(session->unit->module))
+               ? first_global_named(session->unit->module, mpi_family)
                : NULL;
 }
 
@@ -66,7 +56,7 @@ static bool link_mpi_family(Session *session, Value global) {
         return false;
     size_t bytes = 0;
     const char *text = LLVMGetAsString(LLVMGetInitializer(global), &bytes);
-    link_family(session->unit->module, &(Family){text, text + bytes - 1, ""});
+    link_family(session->unit->module, (Embedded){text, text + bytes - 1});
     return true;
 }
 
@@ -85,16 +75,14 @@ static void install_hook(Module module, Value hook, const char *name) {
 void finish_families(Session *session) {
     static const char hook_prefix[] = "__ad_hook_";
     Unit *unit = session->unit;
-    Values hooks = {0}, carried = {0};
+    Values hooks = {0};
     each_function (function, unit->module)
         if (has_prefix(name_of(function), hook_prefix))
             vec_push(unit->arena, &hooks, function);
     vec_each (hook, &hooks)
         install_hook(unit->module, *hook,
                      arena_format(unit->arena, "%s", name_of(*hook) + strlen(hook_prefix)));
-    for (Value global = next_mpi_family(LLVMGetFirstGlobal(unit->module)); global;
-         global = next_mpi_family(LLVMGetNextGlobal(global)))
-        vec_push(unit->arena, &carried, global);
+    Values carried = globals_named(unit->arena, unit->module, mpi_family);
     if (carried.count)
         bridge_erase_kept(unit->module, carried.at, carried.count);
 }
@@ -106,9 +94,9 @@ bool link_family_for(Session *session, Value function) {
         return link_mpi_family(session, carried);
     if (!LLVMIsDeclaration(function) || LLVMGetIntrinsicID(function))
         return false;
-    for (const Family *family = families; family->start; family++)
+    for (const Family *family = families; family->symbols; family++)
         if (covers(arena, family, function) && set_add(arena, &session->linked_families, family)) {
-            link_family(session->unit->module, family);
+            link_family(session->unit->module, family->bitcode);
             return true;
         }
     return false;

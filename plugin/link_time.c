@@ -1,6 +1,7 @@
 #include "plugin/link_time.h"
 
 #include "ir/bridge.h"
+#include "plugin/globals.h"
 #include "plugin/prepare/copy.h"
 
 static const char table_name[] = "ad.pristine.table";
@@ -80,13 +81,7 @@ void prepare_for_link(Session *session) {
         runtime_link(&session->runtime);
 }
 
-static Value next_table(Value global) {
-    while (global && !has_prefix(name_of(global), table_name))
-        global = LLVMGetNextGlobal(global);
-    return global;
-}
-
-bool has_pristine_bodies(Module module) { return next_table(LLVMGetFirstGlobal(module)) != NULL; }
+bool has_pristine_bodies(Module module) { return first_global_named(module, table_name) != NULL; }
 
 static bool is_weak(Value body) { return strcmp(mark_of(body, pristine_mark), weak) == 0; }
 
@@ -99,15 +94,13 @@ static void adopt_body(Session *session, Value function, Value body) {
 
 Values adopt_pristine_bodies(Session *session) {
     Unit *unit = session->unit;
-    Values bodies = {0}, tables = {0};
-    for (Value table = next_table(LLVMGetFirstGlobal(unit->module)); table;
-         table = next_table(LLVMGetNextGlobal(table))) {
-        Value entries = LLVMGetInitializer(table);
+    Values bodies = {0}, tables = globals_named(unit->arena, unit->module, table_name);
+    vec_each (table, &tables) {
+        Value entries = LLVMGetInitializer(*table);
         for (unsigned i = 0; i < operand_count(entries); i += 2) {
             adopt_body(session, operand(entries, i), operand(entries, i + 1));
             vec_push(unit->arena, &bodies, operand(entries, i + 1));
         }
-        vec_push(unit->arena, &tables, table);
     }
     bridge_erase_kept(unit->module, tables.at, tables.count);
     return bodies;

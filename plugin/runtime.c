@@ -1,38 +1,29 @@
 #include "plugin/runtime.h"
 
 #include "ir/bridge.h"
-#include "rules/device.h"
+#include "plugin/embedded.h"
 
 #include <llvm-c/BitReader.h>
 
-#define EMBED(name, path)                                                                          \
-    __asm__(".section .rodata\n"                                                                   \
-            ".balign 16\n" #name "_start: .incbin \"" path "\"\n" #name "_end:\n"                  \
-            ".previous");                                                                          \
-    __attribute__((visibility("hidden"))) extern const char name##_start[], name##_end[];
 EMBED(runtime, AD_RUNTIME_BITCODE)
 EMBED(device, AD_DEVICE_BITCODE)
 
-static const struct {
-    const char *start, *end;
-} parts[] = {[RUNTIME_FOR_DEVICE] = {device_start, device_end},
-             [RUNTIME_FOR_ALL] = {runtime_start, runtime_end}};
-
-static size_t bytes_of(RuntimePart part) {
-    return (size_t)((uintptr_t)parts[part].end - (uintptr_t)parts[part].start);
-}
+static const Embedded parts[] = {[RUNTIME_FOR_DEVICE] = EMBEDDED(device),
+                                 [RUNTIME_FOR_ALL] = EMBEDDED(runtime)};
 
 static Module catalogue_of(Runtime *runtime, RuntimePart part) {
     if (!runtime->catalogues[part])
-        LLVMGetBitcodeModuleInContext2(runtime->unit->context,
-                                       LLVMCreateMemoryBufferWithMemoryRange(
-                                           parts[part].start, bytes_of(part), "libad", false),
-                                       &runtime->catalogues[part]);
+        LLVMGetBitcodeModuleInContext2(
+            runtime->unit->context,
+            LLVMCreateMemoryBufferWithMemoryRange(parts[part].start, embedded_bytes(parts[part]),
+                                                  "libad", false),
+            &runtime->catalogues[part]);
     return runtime->catalogues[part];
 }
 
 static void link_part(Runtime *runtime, RuntimePart part, const char *only) {
-    bridge_link_library(runtime->unit->module, parts[part].start, bytes_of(part), only);
+    bridge_link_library(runtime->unit->module, parts[part].start, embedded_bytes(parts[part]),
+                        only);
 }
 
 static RuntimePart part_with(Runtime *runtime, const char *name) {
