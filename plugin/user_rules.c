@@ -4,7 +4,8 @@
 #include "ir/compat.h"
 #include "ir/diagnostics.h"
 #include "plugin/families.h"
-#include "plugin/request.h"
+#include "plugin/globals.h"
+#include "plugin/registration.h"
 #include "rules/call.h"
 #include "rules/described.h"
 #include "rules/library.h"
@@ -13,141 +14,8 @@
 
 enum { LONGEST_RENAMING = 8 };
 
-/* One global of the module: `{words, function, first, ...}`. Those that it lacks are null. */
-typedef struct {
-    Name kind;
-    const char *words; /* those after the kind */
-    Value function, first, second, third, fourth, fifth;
-} Registration;
-
-static Value next_registration(Value global) {
-    while (global && !has_prefix(name_of(global), "__ad_rule_"))
-        global = LLVMGetNextGlobal(global);
-    return global;
-}
-
-bool has_user_rules(Module module) { return next_registration(LLVMGetFirstGlobal(module)) != NULL; }
-
-static Value as_function(Value value) {
-    return LLVMIsAFunction(LLVMIsAGlobalAlias(value) ? LLVMAliasGetAliasee(value) : value);
-}
-
-static Value function_at(Value fields, unsigned index) {
-    return index < operand_count(fields) ? as_function(operand(fields, index)) : NULL;
-}
-
-static bool read_registration(Arena *arena, Value global, Registration *entry) {
-    Value fields = LLVMGetInitializer(global);
-    if (!LLVMIsAConstantStruct(fields) && !LLVMIsAConstantArray(fields))
-        return false;
-    const char *text =
-        operand_count(fields) >= 3 ? constant_string(arena, operand(fields, 0)) : NULL;
-    if (!text)
-        return false;
-    size_t length = strcspn(text, " ");
-    *entry = (Registration){{text, length},         text + length + (text[length] == ' '),
-                            function_at(fields, 1), function_at(fields, 2),
-                            function_at(fields, 3), function_at(fields, 4),
-                            function_at(fields, 5), function_at(fields, 6)};
-    return entry->function != NULL;
-}
-
-/* The front end has checked the C types. These checks are for IR that came another way. */
-
-static bool takes(Value rule, Type result, const Types *parameters) {
-    return rule && LLVMGlobalGetValueType(rule) ==
-                       LLVMFunctionType(result, parameters->at, parameters->count, false);
-}
-
-/* Adds the function's parameters. Each that may have a derivative is followed by a `companion`, or,
- * if that is null, by another of its own type. */
-static bool add_pairs(Unit *unit, const Registration *entry, Type companion, Types *types) {
-    const char *words = entry->words;
-    for (unsigned i = 0; i < LLVMCountParams(entry->function); i++) {
-        Type type = LLVMTypeOf(LLVMGetParam(entry->function, i));
-        Argument argument;
-        if (!read_argument(unit->context, &words, &argument) || is_compound(type) ||
-            (argument.use != USE_VALUE && !is_pointer(type)))
-            return false;
-        vec_push(unit->arena, types, type);
-        if (is_float(type) || argument.use != USE_VALUE)
-            vec_push(unit->arena, types, companion ? companion : type);
-    }
-    Type result = result_type(entry->function);
-    return !*words && !is_compound(result) &&
-           (!is_pointer(result) || name_is(entry->kind, "library"));
-}
-
-static bool takes_parameters_after(Unit *unit, Value rule, Type result, Types leading,
-                                   Value function) {
-    for (unsigned i = 0; i < LLVMCountParams(function); i++)
-        vec_push(unit->arena, &leading, LLVMTypeOf(LLVMGetParam(function, i)));
-    return takes(rule, result, &leading);
-}
-
-static bool fits_tangent(Unit *unit, const Registration *entry) {
-    Type result = result_type(entry->function);
-    Types types = {0};
-    bool is_described = add_pairs(unit, entry, NULL, &types);
-    if (is_float(result))
-        vec_push(unit->arena, &types, pointer_type(unit->context));
-    return is_described && takes(entry->first, result, &types);
-}
-
-static bool fits_reverse(Unit *unit, const Registration *entry, Value rule) {
-    Type pointer = pointer_type(unit->context), result = result_type(entry->function);
-    Types types = {(Type[]){pointer}, 1, 1};
-    bool is_described = add_pairs(unit, entry, pointer, &types);
-    if (is_float(result))
-        vec_push(unit->arena, &types, result);
-    return is_described && takes(rule, LLVMVoidTypeInContext(unit->context), &types);
-}
-
-static bool fits_adjoint(Unit *unit, const Registration *entry) {
-    Type pointer = pointer_type(unit->context);
-    return fits_reverse(unit, entry, entry->second) &&
-           takes_parameters_after(unit, entry->first, result_type(entry->function),
-                                  (Types){(Type[]){pointer, pointer}, 2, 2}, entry->function);
-}
-
-static bool fits_adjoint_with_shadows(Unit *unit, const Registration *entry) {
-    Type pointer = pointer_type(unit->context);
-    Types types = {(Type[]){pointer, pointer}, 2, 2};
-    const char *words = entry->words;
-    Argument argument;
-    for (unsigned i = 0; i < LLVMCountParams(entry->function); i++) {
-        vec_push(unit->arena, &types, LLVMTypeOf(LLVMGetParam(entry->function, i)));
-        if (read_argument(unit->context, &words, &argument) && argument.use != USE_VALUE)
-            vec_push(unit->arena, &types, pointer);
-    }
-    return fits_reverse(unit, entry, entry->second) &&
-           takes(entry->first, result_type(entry->function), &types);
-}
-
-static bool fits_library(Unit *unit, const Registration *entry) {
-    Type pointer = pointer_type(unit->context), integer = LLVMInt32TypeInContext(unit->context);
-    Type result = result_type(entry->function), nothing = LLVMVoidTypeInContext(unit->context);
-    Types tangent = {0}, augment = {(Type[]){pointer, pointer}, 2, 2};
-    if (!add_pairs(unit, entry, pointer, &tangent) || !add_pairs(unit, entry, integer, &augment) ||
-        (entry->first && !takes(entry->first, nothing, &tangent)))
-        return false;
-    if (!is_void(result))
-        vec_push(unit->arena, &tangent, result);
-    if (is_float(result))
-        vec_push(unit->arena, &tangent, pointer);
-    return (!entry->second || takes(entry->second, nothing, &tangent)) &&
-           (!entry->third || takes(entry->third, result, &augment)) &&
-           (!entry->fourth || fits_reverse(unit, entry, entry->fourth)) &&
-           (!entry->fifth ||
-            takes_parameters_after(unit, entry->fifth, LLVMInt64TypeInContext(unit->context),
-                                   (Types){&integer, 1, 1}, entry->function));
-}
-
-static bool fits_allocator(Unit *unit, const Registration *entry) {
-    Type pointer = pointer_type(unit->context);
-    return LLVMCountParams(entry->function) == 1 && result_type(entry->function) == pointer &&
-           is_integer(LLVMTypeOf(LLVMGetParam(entry->function, 0))) &&
-           takes(entry->first, LLVMVoidTypeInContext(unit->context), &(Types){&pointer, 1, 1});
+bool has_user_rules(Module module) {
+    return first_global_named(module, REGISTRATION_PREFIX) != NULL;
 }
 
 /* At link time, a call may name the function's pristine copy. */
@@ -170,7 +38,7 @@ static bool has_rule(const UserRules *rules) {
 }
 
 /* The user's own rules come first. */
-static bool adopt_library_rule(Session *session, const Registration *entry, UserRules *rules) {
+static void adopt_library_rule(Session *session, const Registration *entry, UserRules *rules) {
     session->has_library_rules = true;
     if (!has_rule(rules))
         *rules = (UserRules){.function = entry->function,
@@ -183,10 +51,9 @@ static bool adopt_library_rule(Session *session, const Registration *entry, User
                              .models = rules->models,
                              .tangent_words = entry->words,
                              .adjoint_words = entry->words};
-    return fits_library(session->unit, entry);
 }
 
-static bool adopt_model(Session *session, const Registration *entry, UserRules *rules) {
+static void adopt_model(Session *session, const Registration *entry, UserRules *rules) {
     session->has_library_rules = true;
     vec_push(session->unit->arena, &rules->models, entry->first);
     Value pristine = map_get(&session->pristine_of, entry->first);
@@ -195,61 +62,63 @@ static bool adopt_model(Session *session, const Registration *entry, UserRules *
     each_instruction (call, body)
         if (callee_of(call) == entry->function)
             add_mark(call, REAL_CALL, "");
-    return true;
 }
 
-static bool adopt(Session *session, const Registration *entry) {
+static void adopt(Session *session, const Registration *entry) {
     UserRules *rules = rules_for(session, entry->function);
-    if (name_is(entry->kind, "library"))
-        return adopt_library_rule(session, entry, rules);
-    if (name_is(entry->kind, "model"))
-        return entry->first && adopt_model(session, entry, rules);
-    if (rules->is_library)
+    if (rules->is_library && entry->kind != REGISTERS_LIBRARY && entry->kind != REGISTERS_MODEL)
         *rules = (UserRules){.function = entry->function};
-    bool has_shadows = name_is(entry->kind, "adjoint_with_shadows");
-    if (name_is(entry->kind, "tangent") && fits_tangent(session->unit, entry)) {
+    switch (entry->kind) {
+    case REGISTERS_TANGENT:
         rules->tangent = entry->first;
         rules->tangent_words = entry->words;
-    } else if (has_shadows
-                   ? fits_adjoint_with_shadows(session->unit, entry)
-                   : name_is(entry->kind, "adjoint") && fits_adjoint(session->unit, entry)) {
-        rules->augment_takes_shadows = has_shadows;
+        break;
+    case REGISTERS_ADJOINT:
+    case REGISTERS_ADJOINT_WITH_SHADOWS:
+        rules->augment_takes_shadows = entry->kind == REGISTERS_ADJOINT_WITH_SHADOWS;
         rules->augment = entry->first;
         rules->reverse = entry->second;
         rules->adjoint_words = entry->words;
-    } else if (name_is(entry->kind, "inactive")) {
+        break;
+    case REGISTERS_INACTIVE:
         rules->inactive_words = *entry->words ? entry->words : "writes";
-    } else if (name_is(entry->kind, "rerun")) {
-        rules->is_rerun = true;
-    } else if (name_is(entry->kind, "allocator") && fits_allocator(session->unit, entry)) {
+        break;
+    case REGISTERS_ALLOCATOR:
         mark_user_allocator(entry->function, rules_for(session, entry->first)->function);
-    } else if (name_is(entry->kind, "same_as") && entry->first &&
-               LLVMGlobalGetValueType(entry->first) == LLVMGlobalGetValueType(entry->function)) {
+        break;
+    case REGISTERS_RERUN:
+        rules->is_rerun = true;
+        break;
+    case REGISTERS_SAME_AS:
         rules->same_as = entry->first;
-    } else {
-        return false;
+        break;
+    case REGISTERS_LIBRARY:
+        adopt_library_rule(session, entry, rules);
+        break;
+    case REGISTERS_MODEL:
+        adopt_model(session, entry, rules);
+        break;
     }
-    return true;
 }
 
 void adopt_user_rules(Session *session) {
     Unit *unit = session->unit;
-    Values globals = {0};
-    for (Value global = next_registration(LLVMGetFirstGlobal(unit->module)); global;
-         global = next_registration(LLVMGetNextGlobal(global))) {
+    Values globals = globals_named(unit->arena, unit->module, REGISTRATION_PREFIX), adopted = {0};
+    vec_each (global, &globals) {
         Registration entry;
-        if (LLVMIsDeclaration(global) || !read_registration(unit->arena, global, &entry) ||
-            !adopt(session, &entry))
+        if (registration_read(unit, *global, &entry)) {
+            adopt(session, &entry);
+            vec_push(unit->arena, &adopted, *global);
+        } else {
             report_module_error(
                 unit, arena_format(unit->arena,
                                    "the rule '%s' is malformed, or does not fit its function",
-                                   name_of(global)));
-        else
-            vec_push(unit->arena, &globals, global);
+                                   name_of(*global)));
+        }
     }
     /* Left there, they would make each rule a candidate for indirect calls. */
-    if (globals.count)
-        bridge_erase_kept(unit->module, globals.at, globals.count);
+    if (adopted.count)
+        bridge_erase_kept(unit->module, adopted.at, adopted.count);
 }
 
 const UserRules *user_rules_of(const Session *session, Value function) {
