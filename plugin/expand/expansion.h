@@ -94,6 +94,7 @@ const char *c_name_of(Type element);
 Changes find_changes(Session *session, const Request *request);
 
 /* jacobian.c */
+/* Whether several forward sweeps may follow each other. Only then are `Changes` needed. */
 bool may_repeat_forward(const Request *request);
 void expand_jacobian(Expansion *expansion);
 

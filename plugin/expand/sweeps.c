@@ -1,0 +1,308 @@
+#include "plugin/expand/sweeps.h"
+
+/* Wider chunks share more of the primal, but idle more where the count turns out small. */
+enum { GOOD_WIDTH = 8, WIDTH_FOR_KNOWN_COUNT = 32 };
+
+/* Direction d of element i is at `i * element_stride + d * direction_stride`. */
+typedef struct {
+    Array array;
+    Value element_stride, direction_stride;
+    Value is_interleaved; /* a constant global, which is set when the request is served */
+} Shadow;
+
+/* The sweeps of one mode. Under `inout`, dx and dy are the same. */
+typedef struct {
+    const Jacobian *jacobian;
+    bool is_forward, has_one_chunk;
+    unsigned width;
+    Value directions;
+    Shadow dx, dy;
+} Sweeps;
+
+/* Shadows. These two functions alone know their layout. */
+
+static Shadow reserve_shadow(const Jacobian *jacobian, Array primal, unsigned width) {
+    Builder builder = jacobian->builder;
+    Type truth = LLVMInt1TypeInContext(jacobian->expansion->context);
+    Value flag = LLVMAddGlobal(builder_module(builder), truth, "ad.interleaved");
+    LLVMSetLinkage(flag, LLVMPrivateLinkage);
+    LLVMSetGlobalConstant(flag, true);
+    LLVMSetInitializer(flag, LLVMConstNull(truth));
+    Value one = constant(jacobian, 1), is_set = LLVMBuildLoad2(builder, truth, flag, "");
+    Array array = reserve_array(jacobian->expansion, primal, width);
+    Value length = array_length(jacobian->expansion, primal);
+    return (Shadow){array, LLVMBuildSelect(builder, is_set, constant(jacobian, width), one, ""),
+                    LLVMBuildSelect(builder, is_set, one, length, ""), flag};
+}
+
+static void draft_shadowed_group(Draft *draft, const Group *group, const Shadow *shadow,
+                                 unsigned width) {
+    const Expansion *expansion = draft->expansion;
+    if (has_contexts(expansion->request)) {
+        Value shadows[WIDEST] = {0}, bytes = array_bytes(expansion, shadow->array);
+        for (unsigned lane = 0; lane < width; lane++)
+            shadows[lane] = lane ? build_offset(expansion->builder, shadows[lane - 1], bytes)
+                                 : shadow->array.start;
+        draft_by_address(draft, group, given(expansion, group->value), shadows, width,
+                         array_length(expansion, shadow->array));
+        return;
+    }
+    draft_word(draft, "dupv?", group->suffixes);
+    draft_operand(draft, array_bytes(draft->expansion, shadow->array));
+    draft_operand(draft, given(draft->expansion, group->value));
+    draft_operand(draft, shadow->array.start);
+    draft_operand(draft, shadow->is_interleaved);
+}
+
+/* Chunks. */
+
+unsigned widest_chunk(const Request *request, Value directions) {
+    if (request->has_width)
+        return request->width;
+    return LLVMIsAConstantInt(directions) ? WIDTH_FOR_KNOWN_COUNT : GOOD_WIDTH;
+}
+
+bool fits_one_chunk(const Request *request, Value directions) {
+    int64_t count = 0;
+    return constant_integer(directions, &count) && count <= widest_chunk(request, directions);
+}
+
+/* A known count is shared evenly among the fewest chunks, so that few lanes are idle. */
+static unsigned chunk_width(const Request *request, Value directions) {
+    int64_t count = 0, widest = widest_chunk(request, directions);
+    if (!constant_integer(directions, &count))
+        return (unsigned)widest;
+    return count <= 1 ? 1 : (unsigned)((count - 1) / ((count - 1) / widest + 1) + 1);
+}
+
+/* An empty Jacobian has none, and gets one idle sweep for the function's effects. */
+static Value count_directions(const Jacobian *jacobian, Array seeded, Array collected) {
+    Value is_empty =
+        LLVMBuildIsNull(jacobian->builder, array_length(jacobian->expansion, collected), "");
+    return LLVMBuildSelect(jacobian->builder, is_empty, constant(jacobian, 0), seeded.count, "");
+}
+
+static Sweeps open_sweeps(const Jacobian *jacobian, bool is_forward) {
+    Array seeded = is_forward ? jacobian->x : jacobian->y;
+    Sweeps sweeps = {.jacobian = jacobian,
+                     .is_forward = is_forward,
+                     .has_one_chunk = fits_one_chunk(jacobian->request, seeded.count),
+                     .width = chunk_width(jacobian->request, seeded.count),
+                     .directions = seeded.count};
+    if (!sweeps.has_one_chunk)
+        sweeps.directions =
+            count_directions(jacobian, seeded, is_forward ? jacobian->y : jacobian->x);
+    sweeps.dx = reserve_shadow(jacobian, jacobian->x, sweeps.width);
+    sweeps.dy =
+        is_in_place(jacobian) ? sweeps.dx : reserve_shadow(jacobian, jacobian->y, sweeps.width);
+    return sweeps;
+}
+
+static void close_sweeps(const Sweeps *sweeps) {
+    release_array(sweeps->jacobian->expansion, sweeps->dx.array);
+    if (!is_in_place(sweeps->jacobian))
+        release_array(sweeps->jacobian->expansion, sweeps->dy.array);
+}
+
+typedef struct {
+    Value first, count; /* of its directions */
+} Chunk;
+
+static Chunk first_chunk(const Sweeps *sweeps) {
+    const Jacobian *jacobian = sweeps->jacobian;
+    Builder builder = jacobian->builder;
+    Value zero = constant(jacobian, 0), width = constant(jacobian, sweeps->width);
+    if (sweeps->has_one_chunk)
+        return (Chunk){zero, sweeps->directions};
+    Block before = LLVMGetInsertBlock(builder), loop = new_block(jacobian);
+    LLVMBuildBr(builder, loop);
+    LLVMPositionBuilderAtEnd(builder, loop);
+    Value first = LLVMBuildPhi(builder, LLVMTypeOf(zero), "");
+    LLVMAddIncoming(first, &zero, &before, 1);
+    Value left = LLVMBuildSub(builder, sweeps->directions, first, "");
+    Value is_short = LLVMBuildICmp(builder, LLVMIntSLT, left, width, "");
+    return (Chunk){first, LLVMBuildSelect(builder, is_short, left, width, "")};
+}
+
+/* Closes the loop. Returns the jump that is taken between two chunks, if there is one. */
+static Value next_chunk(const Sweeps *sweeps, Chunk chunk) {
+    const Jacobian *jacobian = sweeps->jacobian;
+    Builder builder = jacobian->builder;
+    if (sweeps->has_one_chunk)
+        return NULL;
+    Block between = new_block(jacobian), done = new_block(jacobian);
+    Value next = LLVMBuildAdd(builder, chunk.first, constant(jacobian, sweeps->width), "");
+    LLVMBuildCondBr(builder, LLVMBuildICmp(builder, LLVMIntSLT, next, sweeps->directions, ""),
+                    between, done);
+    LLVMPositionBuilderAtEnd(builder, between);
+    Value jump = LLVMBuildBr(builder, block_of(chunk.first));
+    LLVMAddIncoming(chunk.first, &next, &between, 1);
+    LLVMPositionBuilderAtEnd(builder, done);
+    return jump;
+}
+
+static void seed(const Sweeps *sweeps, Chunk chunk) {
+    const Expansion *expansion = sweeps->jacobian->expansion;
+    Shadow seeded = sweeps->is_forward ? sweeps->dx : sweeps->dy;
+    clear_array(expansion, sweeps->dx.array, sweeps->width);
+    if (!is_in_place(sweeps->jacobian))
+        clear_array(expansion, sweeps->dy.array, sweeps->width);
+    call_helper(expansion,
+                arena_format(expansion->arena, "__ad_run_seed_%s", c_name_of(seeded.array.element)),
+                (Value[]){seeded.array.start, seeded.element_stride, seeded.direction_stride,
+                          seeded.array.batch, seeded.array.count, chunk.first, chunk.count});
+}
+
+static void collect(const Sweeps *sweeps, Chunk chunk) {
+    const Jacobian *jacobian = sweeps->jacobian;
+    Builder builder = jacobian->builder;
+    Shadow shadow = sweeps->is_forward ? sweeps->dy : sweeps->dx;
+    Array array = shadow.array;
+    Matrices to = jacobian->into, from = {.start = array.start, .element = array.element};
+    Value skipped = LLVMBuildMul(builder, chunk.first,
+                                 sweeps->is_forward ? to.strides.column : to.strides.row, "");
+    to.start = LLVMBuildGEP2(builder, to.element, to.start, &skipped, 1, "");
+    Value sample = LLVMBuildMul(builder, array.count, shadow.element_stride, "");
+    if (sweeps->is_forward) {
+        from.strides = (Strides){sample, shadow.element_stride, shadow.direction_stride};
+        copy_matrices(jacobian->expansion, to, from, array.batch, array.count, chunk.count);
+    } else {
+        from.strides = (Strides){sample, shadow.direction_stride, shadow.element_stride};
+        copy_matrices(jacobian->expansion, to, from, array.batch, chunk.count, array.count);
+    }
+}
+
+/* The requests. */
+
+static Draft open_request(const Sweeps *sweeps, const char *mode) {
+    Draft draft =
+        draft_open(sweeps->jacobian->expansion, sweeps->jacobian->request->function, mode);
+    draft_width(&draft, sweeps->width);
+    return draft;
+}
+
+static void pass_primal(Draft *draft) {
+    const Request *request = draft->expansion->request;
+    if (!request->primal)
+        return;
+    draft_word(draft, "primal", "");
+    draft_operand(draft, operand(request->call, request->primal));
+}
+
+/* The function's result is no row of the Jacobian. */
+static void ignore_result(Draft *draft, unsigned width) {
+    Type result = result_type(draft->expansion->request->function);
+    if (!is_float(result))
+        return;
+    draft_word(draft, "seed", "");
+    for (unsigned lane = 0; lane < width; lane++)
+        draft_operand(draft, LLVMConstNull(result));
+}
+
+static Value finish_request(const Sweeps *sweeps, Draft *draft) {
+    const Request *request = sweeps->jacobian->request;
+    const Value *operands = operands_of(draft->expansion->arena, request->call);
+    for (unsigned i = 0; i < LLVMCountParams(request->function); i++) {
+        const Group *group = &request->groups[i];
+        if (group == request->input || group == request->output)
+            draft_shadowed_group(draft, group, group == request->input ? &sweeps->dx : &sweeps->dy,
+                                 sweeps->width);
+        else
+            draft_plain_group(draft, group, operands);
+    }
+    if (request->input->is_reached)
+        draft_shadowed_group(draft, request->input, &sweeps->dx, sweeps->width);
+    if (request->output->is_reached && request->output != request->input)
+        draft_shadowed_group(draft, request->output, &sweeps->dy, sweeps->width);
+    return draft_finish(draft);
+}
+
+/* All sweeps but the last put the contexts back. */
+static void pass_undo(const Sweeps *sweeps, Draft *draft, Chunk chunk) {
+    Builder builder = sweeps->jacobian->builder;
+    Changes changes = draft->expansion->changes;
+    if (sweeps->has_one_chunk || !changes.of_contexts || changes.are_lasting)
+        return;
+    Value end = LLVMBuildAdd(builder, chunk.first, chunk.count, "");
+    draft_word(draft, "undo", "");
+    draft_operand(draft, LLVMBuildICmp(builder, LLVMIntSLT, end, sweeps->directions, ""));
+}
+
+/* Runs the function, and in backward mode its adjoint right after. */
+static void sweep_whole(const Sweeps *sweeps, Chunk chunk) {
+    seed(sweeps, chunk);
+    Draft draft = open_request(sweeps, sweeps->is_forward ? "forward" : "reverse");
+    pass_primal(&draft);
+    if (sweeps->is_forward)
+        pass_undo(sweeps, &draft, chunk);
+    else
+        ignore_result(&draft, sweeps->width);
+    finish_request(sweeps, &draft);
+    collect(sweeps, chunk);
+}
+
+/* Forward mode. */
+
+typedef struct {
+    Value home;
+    Array copy;
+} Saved;
+
+/* Saves nothing if one sweep turns out to be enough. */
+static Saved save(const Sweeps *sweeps, Array array) {
+    const Jacobian *jacobian = sweeps->jacobian;
+    Value repeats = LLVMBuildICmp(jacobian->builder, LLVMIntSGT, sweeps->directions,
+                                  constant(jacobian, sweeps->width), "");
+    array.batch =
+        LLVMBuildSelect(jacobian->builder, repeats, array.batch, constant(jacobian, 0), "");
+    Array copy = reserve_array(jacobian->expansion, array, 1);
+    copy_array(jacobian->expansion, copy.start, array);
+    return (Saved){array.start, copy};
+}
+
+static void sweep_forward_in_chunks(const Sweeps *sweeps) {
+    const Jacobian *jacobian = sweeps->jacobian;
+    Saved saved[2] = {save(sweeps, jacobian->y)};
+    unsigned count = 1;
+    /* An input that is only read must not be restored: it may be read-only, or shared by threads. */
+    if (jacobian->expansion->changes.of_input)
+        saved[count++] = save(sweeps, jacobian->x);
+    Chunk chunk = first_chunk(sweeps);
+    sweep_whole(sweeps, chunk);
+    Value between = next_chunk(sweeps, chunk);
+    Block done = LLVMGetInsertBlock(jacobian->builder);
+    position_before(jacobian->builder, between);
+    for (unsigned i = 0; i < count; i++)
+        copy_array(jacobian->expansion, saved[i].home, saved[i].copy);
+    LLVMPositionBuilderAtEnd(jacobian->builder, done);
+    for (unsigned i = 0; i < count; i++)
+        release_array(jacobian->expansion, saved[i].copy);
+}
+
+/* Backward mode. */
+
+static void sweep_backward_in_chunks(const Sweeps *sweeps) {
+    const Jacobian *jacobian = sweeps->jacobian;
+    Draft first_half = open_request(sweeps, "augment unchanged");
+    pass_primal(&first_half);
+    Value tape = finish_request(sweeps, &first_half);
+
+    Chunk chunk = first_chunk(sweeps);
+    seed(sweeps, chunk);
+    Draft second_half = open_request(sweeps, "adjoint unchanged keep");
+    draft_operand(&second_half, tape);
+    ignore_result(&second_half, sweeps->width);
+    finish_request(sweeps, &second_half);
+    collect(sweeps, chunk);
+    next_chunk(sweeps, chunk);
+    call_helper(jacobian->expansion, "__ad_discard", &tape);
+}
+
+void build_sweeps(const Jacobian *jacobian, bool is_forward) {
+    Sweeps sweeps = open_sweeps(jacobian, is_forward);
+    if (sweeps.has_one_chunk)
+        sweep_whole(&sweeps, first_chunk(&sweeps));
+    else
+        (is_forward ? sweep_forward_in_chunks : sweep_backward_in_chunks)(&sweeps);
+    close_sweeps(&sweeps);
+}
