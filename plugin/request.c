@@ -51,8 +51,6 @@ char *constant_string(Arena *arena, Value pointer) {
 
 typedef bool TypeTest(Type type);
 
-static bool is_number(Type type) { return is_float(type) || is_integer(type); }
-
 /* Takes `count` operands and returns the index of the first. */
 static unsigned take(Reader *reader, unsigned count, TypeTest *fits) {
     Value call = reader->request->call;
@@ -75,8 +73,8 @@ static bool take_word(const char **text, const char *word) {
 static bool read_option(Reader *reader, const char *word) {
     Request *request = reader->request;
     bool returns_float = is_float(result_type(request->function));
-    if (take_word(&word, "width") && *word == '=') {
-        unsigned long width = strtoul(word + 1, NULL, 10);
+    if (has_prefix(word, "width=")) {
+        unsigned long width = strtoul(word + strlen("width="), NULL, 10);
         require(reader, width >= 1 && width <= WIDEST, "its width is not from 1 to 64");
         require(reader, !request->seeds && !reader->next_group && !request->wrts.count,
                 "its width comes too late");
@@ -151,7 +149,7 @@ static Value named_global(Value pointer) {
     return LLVMIsAGlobalVariable(pointer);
 }
 
-static void read_suffixes(Reader *reader, const char *suffix, const Group *group, Input *input) {
+static void read_suffixes(Reader *reader, const char *suffix, unsigned value, Input *input) {
     if (*suffix == ':') {
         char *end = NULL;
         unsigned long index = strtoul(suffix + 1, &end, 10);
@@ -162,7 +160,7 @@ static void read_suffixes(Reader *reader, const char *suffix, const Group *group
     input->is_private = *suffix == '!';
     suffix += input->is_private;
     if (*suffix == '@' && !reader->mistake) {
-        input->global = named_global(operand(reader->request->call, group->value));
+        input->global = named_global(operand(reader->request->call, value));
         suffix++;
     }
     require(reader, !*suffix, "a word has an unknown suffix");
@@ -194,7 +192,7 @@ static void read_wrt(Reader *reader, const char *word) {
     if (*word == '=')
         input.shape =
             shape_of_type(reader->arena, module_of(request->call), take_element(reader, &word));
-    read_suffixes(reader, word, &(Group){.value = wrt.value}, &input);
+    read_suffixes(reader, word, wrt.value, &input);
     require(reader, input.shape && !input.shape->is_open_ended && !is_expanded(request),
             "`wrt` has no type of a fixed size, or does not fit its mode");
     wrt.shape = input.shape;
@@ -237,6 +235,56 @@ static unsigned take_layout_flag(Reader *reader, const char **word) {
     return index;
 }
 
+/* The kinds of group that only a pointer can have. */
+static void read_pointer_group(Reader *reader, const char **word, Group *group) {
+    if (take_word(word, "context")) {
+        *group = (Group){.kind = GROUP_CONTEXT, .value = take(reader, 1, is_pointer)};
+    } else if (take_word(word, "dupv")) {
+        *group = (Group){.kind = GROUP_STRIDED, .bytes = take(reader, 1, is_integer)};
+        group->value = take(reader, 1, is_pointer);
+        group->shadows = take(reader, 1, is_pointer);
+        group->layout_flag = take_layout_flag(reader, word);
+    } else if (take_word(word, "scratch")) {
+        *group = (Group){.kind = GROUP_SCRATCH, .value = take(reader, 1, is_pointer)};
+        group->bytes = take(reader, 1, is_integer);
+    } else {
+        require(reader, is_expanded(reader->request) && read_array(reader, word, group),
+                "it has an unknown word");
+    }
+}
+
+static void read_kind_and_operands(Reader *reader, const char **word, Type type, Group *group) {
+    const Request *request = reader->request;
+    TypeTest *same = is_pointer(type) ? is_pointer : is_float(type) ? is_float : is_integer;
+    if (take_word(word, "const")) {
+        *group = (Group){.kind = GROUP_CONST, .value = take(reader, 1, same)};
+    } else if (take_word(word, "out")) {
+        require(reader, is_float(type) && request->mode != MODE_FORWARD, "`out` does not fit here");
+        *group = (Group){.kind = GROUP_OUT, .value = take(reader, 1, same)};
+    } else if (take_word(word, "dup") || take_word(word, "dupnoneed")) {
+        require(reader, !is_integer(type), "an integer has no shadow");
+        *group = (Group){.kind = GROUP_DUP, .value = take(reader, 1, same)};
+        group->shadows =
+            take(reader, request->width, request->mode == MODE_FORWARD ? same : is_pointer);
+    } else {
+        require(reader, is_pointer(type), "it has an unknown word");
+        read_pointer_group(reader, word, group);
+    }
+}
+
+static Input input_of(GroupKind kind, Type type) {
+    switch (kind) {
+    case GROUP_CONST:
+        return (Input){.world = WORLD_CONSTANT};
+    case GROUP_CONTEXT:
+        return (Input){.world = WORLD_CONTEXT};
+    case GROUP_SCRATCH:
+        return (Input){.world = WORLD_SCRATCH};
+    default:
+        return (Input){.world = WORLD_SHADOWED, .is_active = is_float(type)};
+    }
+}
+
 static void read_group(Reader *reader, const char *word) {
     Request *request = reader->request;
     require(reader, reader->next_group < LLVMCountParams(request->function),
@@ -246,43 +294,20 @@ static void read_group(Reader *reader, const char *word) {
     Type type = LLVMTypeOf(LLVMGetParam(request->function, reader->next_group));
     Group *group = &request->groups[reader->next_group];
     Input *input = &request->inputs[reader->next_group++];
-    TypeTest *same = is_pointer(type) ? is_pointer : is_float(type) ? is_float : is_integer;
-    require(reader, is_pointer(type) || is_number(type), "a parameter is not a scalar");
-    const char *whole_word = word;
-    *input = (Input){.world = WORLD_SHADOWED, .is_active = is_float(type)};
-    if (take_word(&word, "const")) {
-        *group = (Group){.kind = GROUP_CONST, .value = take(reader, 1, same)};
-        *input = (Input){.world = WORLD_CONSTANT};
-    } else if (take_word(&word, "out")) {
-        require(reader, is_float(type) && request->mode != MODE_FORWARD, "`out` does not fit here");
-        *group = (Group){.kind = GROUP_OUT, .value = take(reader, 1, same)};
-    } else if (take_word(&word, "dup") || take_word(&word, "dupnoneed")) {
-        require(reader, !is_integer(type), "an integer has no shadow");
-        *group = (Group){.kind = GROUP_DUP, .value = take(reader, 1, same)};
-        group->shadows =
-            take(reader, request->width, request->mode == MODE_FORWARD ? same : is_pointer);
-    } else if (is_pointer(type) && take_word(&word, "context")) {
-        *group = (Group){.kind = GROUP_CONTEXT, .value = take(reader, 1, is_pointer)};
-        input->world = WORLD_CONTEXT;
-    } else if (is_pointer(type) && take_word(&word, "dupv")) {
-        *group = (Group){.kind = GROUP_STRIDED, .bytes = take(reader, 1, is_integer)};
-        group->value = take(reader, 1, is_pointer);
-        group->shadows = take(reader, 1, is_pointer);
-        group->layout_flag = take_layout_flag(reader, &word);
-    } else if (!is_pointer(type) || !is_expanded(request) || !read_array(reader, &word, group)) {
-        require(reader, is_pointer(type) && take_word(&word, "scratch"), "it has an unknown word");
-        *group = (Group){.kind = GROUP_SCRATCH, .value = take(reader, 1, is_pointer)};
-        group->bytes = take(reader, 1, is_integer);
-        input->world = WORLD_SCRATCH;
-    }
-    group->word = whole_word;
-    group->suffixes = word;
-    read_suffixes(reader, word, group, input);
+    require(reader, is_pointer(type) || is_float(type) || is_integer(type),
+            "a parameter is not a scalar");
+    const char *suffixes = word;
+    read_kind_and_operands(reader, &suffixes, type, group);
+    group->word = word;
+    group->suffixes = suffixes;
+    *input = input_of(group->kind, type);
+    read_suffixes(reader, suffixes, group->value, input);
     if (group->kind == GROUP_CONTEXT)
         input->global = NULL;
 }
 
 static void read_mode(Reader *reader, const char *word) {
+    /* In the order of `Mode`. */
     static const char *const names[] = {"forward",  "reverse",  "augment", "adjoint",
                                         "jacobian", "gradient", "hessian", "hessian_vector"};
     Request *request = reader->request;
