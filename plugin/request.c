@@ -141,10 +141,18 @@ static bool read_expansion_option(Reader *reader, const char *word) {
     return true;
 }
 
+static bool has_zero_indices(Value offset) {
+    for (unsigned i = 1; i < operand_count(offset); i++)
+        if (!LLVMIsNull(operand(offset, i)))
+            return false;
+    return true;
+}
+
+/* The global that starts at a pointer, or null. A reference in C++ may name a part of one. */
 static Value named_global(Value pointer) {
-    if (calls_named(pointer, "llvm.threadlocal.address"))
+    while (opcode_of(pointer) == LLVMGetElementPtr && has_zero_indices(pointer))
         pointer = operand(pointer, 0);
-    while (opcode_of(pointer) == LLVMGetElementPtr)
+    if (calls_named(pointer, "llvm.threadlocal.address"))
         pointer = operand(pointer, 0);
     return LLVMIsAGlobalVariable(pointer);
 }

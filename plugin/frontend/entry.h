@@ -56,7 +56,8 @@ struct Group {
     Expr *value = nullptr;
     Expr *bytes = nullptr; /* ad_dupv's stride, or ad_scratch's size */
     SmallVector<Expr *, 1> shadows = {};
-    Expr *count = nullptr; /* of ad_input, ad_output or ad_inout */
+    Expr *count = nullptr;      /* of ad_input, ad_output or ad_inout */
+    CastExpr *toBase = nullptr; /* if the wrapper is to convert; `type` is then the value's */
 };
 
 /* A call that passed every check. Its values are converted to the types that fn takes. */
@@ -100,8 +101,7 @@ struct Request {
     Expr *call;
     FunctionDecl *wrapper;
 };
-Request buildRequest(ASTContext &context, const EntryCall &entry, QualType resultType,
-                     unsigned serial);
+Request buildRequest(ASTContext &context, EntryCall entry, QualType resultType, unsigned serial);
 
 /* The wrapper takes the callable, if there is one, and then each group's value; what is no scalar
  * comes through a pointer. A last pointer may stand for the result. */

@@ -32,6 +32,33 @@ bool isWholeGlobal(const ASTContext &context, const Expr *pointer) {
     return isArrayDecay(pointer) && startsGlobal(context, pointer);
 }
 
+CastExpr *conversionToBase(Expr *pointer) {
+    auto *cast = dyn_cast<CastExpr>(pointer->IgnoreParens());
+    if (cast && cast->getCastKind() == CK_NoOp)
+        return conversionToBase(cast->getSubExpr());
+    return cast && cast->getCastKind() == CK_DerivedToBase ? cast : nullptr;
+}
+
+/* The passes know a global by its own address, and a base class may lie at another. So the request
+ * takes the whole object and its shadows, and leaves the conversion to the wrapper. */
+void passWholeGlobal(ASTContext &context, Group &group) {
+    CastExpr *toBase = conversionToBase(group.value);
+    if (!toBase || group.shadows.empty() || !isWholeGlobal(context, group.value))
+        return;
+    Expr *whole = toBase->getSubExpr();
+    SmallVector<Expr *, 1> shadows;
+    for (Expr *shadow : group.shadows) {
+        CastExpr *cast = conversionToBase(shadow);
+        if (!cast || !context.hasCvrSimilarType(cast->getSubExpr()->getType(), whole->getType()))
+            return;
+        shadows.push_back(cast->getSubExpr());
+    }
+    group.type = whole->getType();
+    group.value = whole;
+    group.shadows = shadows;
+    group.toBase = toBase;
+}
+
 StringRef wordOf(Marker marker) { return nameOf(marker).drop_front(strlen("ad_")); }
 
 class Builder {
@@ -196,8 +223,9 @@ private:
 
 } // namespace
 
-Request buildRequest(ASTContext &context, const EntryCall &entry, QualType resultType,
-                     unsigned serial) {
+Request buildRequest(ASTContext &context, EntryCall entry, QualType resultType, unsigned serial) {
+    for (Group &group : entry.groups)
+        passWholeGlobal(context, group);
     return Builder(context, entry).build(resultType, serial);
 }
 

@@ -71,6 +71,12 @@ private:
         return value;
     }
 
+    Expr *convertedLike(CastExpr *toBase, Expr *pointer) const {
+        CXXCastPath path(toBase->path());
+        return ImplicitCastExpr::Create(context, toBase->getType(), CK_UncheckedDerivedToBase,
+                                        pointer, &path, VK_PRValue, {});
+    }
+
     Expr *memberCall(CXXMethodDecl *method, Expr *object, ArrayRef<Expr *> arguments) const {
         Expr *callee = MemberExpr::CreateImplicit(context, object, /*IsArrow=*/true, method,
                                                   context.BoundMemberTy, VK_PRValue, OK_Ordinary);
@@ -87,6 +93,8 @@ private:
                 value = make.load(make.dereference(value));
             else if (group.type->isVariablyModifiedType())
                 value = make.bitCast(value, group.type);
+            else if (group.toBase)
+                value = convertedLike(group.toBase, value);
             bool isDeclared = arguments.size() < entry.prototype->getNumParams();
             if (isDeclared && entry.prototype->getParamType(arguments.size())->isReferenceType())
                 value = make.dereference(value);
