@@ -290,6 +290,16 @@ private:
     SmallVector<QualType> ruleTypes; /* as which the first rule takes the function's parameters */
 };
 
+/* Functions in two namespaces may have one name. So would their rules, and clang would keep one. */
+void makeLabelUnique(VarDecl *variable) {
+    if (variable->getDeclContext()->getRedeclContext()->isTranslationUnit())
+        return;
+    std::string label =
+        (variable->getName() + "." + Twine(variable->getLocation().getRawEncoding())).str();
+    variable->dropAttr<AsmLabelAttr>();
+    variable->addAttr(AsmLabelAttr::CreateImplicit(variable->getASTContext(), label));
+}
+
 } // namespace
 
 void completeUserRule(Decl *declaration) {
@@ -311,6 +321,7 @@ void completeUserRule(Decl *declaration) {
     fields->setInit(0, make.bitCast(make.string(kind->getString().str() + *words),
                                     fields->getInit(0)->getType()));
     variable->setInit(fields); /* forgets a value that was computed already */
+    makeLabelUnique(variable);
 }
 
 } // namespace ad
