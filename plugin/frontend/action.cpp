@@ -42,6 +42,9 @@ public:
     /* Returns the wrappers that the declaration's requests name. */
     SmallVector<FunctionDecl *> rewrite(Decl *declaration) {
         TraverseDecl(declaration);
+        if (auto *instance = dyn_cast<VarTemplateSpecializationDecl>(declaration);
+            instance && !instance->isTemplated())
+            TraverseStmt(instance->getInit()); /* which the visitor skips */
         return std::exchange(wrappers, {});
     }
 
@@ -66,6 +69,16 @@ public:
     bool TraverseCStyleCastExpr(CStyleCastExpr *cast) {
         return (cast->getType()->isVoidType() && markerOf(cast->getSubExpr())) ||
                RecursiveASTVisitor::TraverseCStyleCastExpr(cast);
+    }
+
+    /* A constructor that clang writes comes as no declaration, yet it initialises the members. */
+    bool VisitCXXConstructExpr(CXXConstructExpr *construction) {
+        CXXConstructorDecl *constructor = construction->getConstructor();
+        if (!constructor->isUserProvided() && constructor->hasBody() &&
+            visitedConstructors.insert(constructor).second)
+            for (CXXCtorInitializer *initialiser : constructor->inits())
+                TraverseStmt(initialiser->getInit());
+        return true;
     }
 
     /* What clang could not make sense of may have been an entry call. */
@@ -114,6 +127,7 @@ private:
     Kernels &kernels;
     SmallVector<FunctionDecl *> wrappers;
     llvm::SmallPtrSet<Expr *, 4> refused; /* some nodes are reached twice */
+    llvm::SmallPtrSet<Decl *, 4> visitedConstructors;
     unsigned requestCount = 0;
 };
 
@@ -125,13 +139,14 @@ public:
     bool HandleTopLevelDecl(DeclGroupRef declarations) override {
         for (Decl *declaration : declarations) {
             notice(declaration);
-            if (mayUseHeaderNames(declaration))
-                for (FunctionDecl *wrapper : rewriter.rewrite(declaration))
-                    define(wrapper);
+            rewrite(declaration);
         }
         lines.remember(declarations);
         return true;
     }
+
+    /* Instances of variable templates come this way too. */
+    void HandleCXXStaticMemberVarInstantiation(VarDecl *variable) override { rewrite(variable); }
 
     void HandleTranslationUnit(ASTContext &context) override {
         if (hasRequests || compiler.getCodeGenOpts().PrepareForLTO)
@@ -142,6 +157,12 @@ public:
     }
 
 private:
+    void rewrite(Decl *declaration) {
+        if (mayUseHeaderNames(declaration))
+            for (FunctionDecl *wrapper : rewriter.rewrite(declaration))
+                define(wrapper);
+    }
+
     void define(Decl *definition) {
         hasRequests = true;
         lines.require();

@@ -12,6 +12,11 @@ template <int Width> double last_tangent(double x) {
     __ad_fwddiff(cube<double>, ad_width, Width, ad_tangent, tangents, x, 1.0, 2.0);
     return tangents[Width - 1];
 }
+template <int X> double slope_at = __ad_autodiff(cube<double>, X);
+template <int X> struct Slopes {
+    static inline double shared = __ad_autodiff(cube<double>, X);
+    double own = __ad_autodiff(cube<double>, X + 1);
+};
 } // namespace shapes
 
 enum class Power { Linear, Square };
@@ -48,6 +53,9 @@ int main() {
     check_close("float", shapes::slope(2.0F), 12, TOL_EXACT);
     check_close("width", shapes::last_tangent<2>(2), 24, TOL_EXACT);
     check_close("initialiser", at_start, 27, TOL_EXACT);
+    check_close("variable template", shapes::slope_at<2>, 12, TOL_EXACT);
+    check_close("static member", shapes::Slopes<2>::shared, 12, TOL_EXACT);
+    check_close("member's initialiser", shapes::Slopes<2>().own, 27, TOL_EXACT);
     auto tangent = [](auto x) { return __ad_fwddiff(cube_slope, x, 1.0); };
     check_close("lambda", tangent(2.0), 12, TOL_EXACT);
     check_close("stop", __ad_autodiff(half_stopped, 5.0), 5, TOL_EXACT);
