@@ -236,7 +236,8 @@ class Action : public PluginASTAction {
         supplyHeader(compiler);
         CodeGenOptions &codegen = compiler.getCodeGenOpts();
         options.before_link = codegen.PrepareForLTO;
-        options.owns_lines = codegen.getDebugInfo() == llvm::codegenoptions::NoDebugInfo;
+        options.owns_lines = codegen.getDebugInfo() == llvm::codegenoptions::NoDebugInfo &&
+                             codegen.CoverageNotesFile.empty() && codegen.CoverageDataFile.empty();
         codegen.PrepareForThinLTO = false; /* a derivative needs all its callees in one module */
         for (const auto &library : codegen.LinkBitcodeFiles)
             if (StringRef(library.Filename).contains("libdevice"))
