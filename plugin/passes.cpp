@@ -68,6 +68,16 @@ void addCompilerPasses(PassBuilder &builder, const Options &options) {
         });
 }
 
+/* No extension point is reached, but verifying and writing the module are passes too. */
+void addToEmptyPipeline(PassBuilder &builder, const Options &options) {
+    builder.getPassInstrumentationCallbacks()->registerBeforeNonSkippedPassCallback(
+        [options, isDone = false](StringRef /*pass*/, Any unit) mutable {
+            const Module **module = any_cast<const Module *>(&unit);
+            if (module && !std::exchange(isDone, true))
+                differentiate_module(wrap(*module), options);
+        });
+}
+
 extern "C" __attribute__((visibility("default"))) void
 adPassPluginInfo(PassPluginLibraryInfo *info) {
     *info = {LLVM_PLUGIN_API_VERSION, "ad", "0.1", addToolPasses};

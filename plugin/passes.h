@@ -11,5 +11,8 @@ class PassBuilder;
 /* Puts differentiation at the start of a compiler's pipeline. */
 __attribute__((visibility("default"))) void addCompilerPasses(llvm::PassBuilder &builder,
                                                               const Options &options);
+/* The same for a compiler that builds no pipeline, and only writes its module. */
+__attribute__((visibility("default"))) void addToEmptyPipeline(llvm::PassBuilder &builder,
+                                                               const Options &options);
 
 #endif

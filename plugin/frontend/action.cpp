@@ -242,8 +242,11 @@ class Action : public PluginASTAction {
         for (const auto &library : codegen.LinkBitcodeFiles)
             if (StringRef(library.Filename).contains("libdevice"))
                 options.libdevice = library.Filename.c_str();
+        /* -save-temps leaves the passes to a second compiler, which takes IR and runs no plugin. */
+        bool savesTemps = codegen.DisableLLVMPasses && !codegen.SaveTempsFilePrefix.empty();
+        auto *add = savesTemps ? addToEmptyPipeline : addCompilerPasses;
         codegen.PassBuilderCallbacks.push_back(
-            [options = options](llvm::PassBuilder &passes) { addCompilerPasses(passes, options); });
+            [add, options = options](llvm::PassBuilder &passes) { add(passes, options); });
         return std::make_unique<Consumer>(compiler, options);
     }
 
