@@ -121,10 +121,9 @@ static Values functions_with_requests(Unit *unit) {
 
 static bool mentions_libad(Module module) {
     each_function (function, module)
-        if (is_request_function(function) || is_public_runtime_function(function))
+        if (is_request_function(function))
             return true;
-    return has_user_rules(module) || has_kernel_descriptions(module) ||
-           LLVMGetNamedFunction(module, "__ad_tape_allocate");
+    return has_user_rules(module) || has_kernel_descriptions(module) || uses_runtime(module);
 }
 
 static void serve_plain_functions(Session *session) {

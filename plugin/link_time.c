@@ -71,13 +71,10 @@ static void ask_for_plugin(Unit *unit, Value declaration) {
 
 void prepare_for_link(Session *session) {
     keep_pristine_copies(session);
-    bool uses_runtime = false;
-    each_function (function, session->unit->module) {
+    each_function (function, session->unit->module)
         if (is_request_function(function))
             ask_for_plugin(session->unit, function);
-        uses_runtime |= is_public_runtime_function(function);
-    }
-    if (uses_runtime)
+    if (uses_runtime(session->unit->module))
         runtime_link(&session->runtime);
 }
 

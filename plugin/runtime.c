@@ -33,12 +33,22 @@ static RuntimePart part_with(Runtime *runtime, const char *name) {
     return own && !LLVMIsDeclaration(own) ? RUNTIME_FOR_DEVICE : RUNTIME_FOR_ALL;
 }
 
-bool is_public_runtime_function(Value function) {
+/* Whether <ad.h> declares it and the runtime defines it. */
+static bool is_public_runtime_function(Value function) {
     const char *name = name_of(function);
     return strcmp(name, "__ad_stop_object") == 0 || strcmp(name, "__ad_discard") == 0 ||
            strcmp(name, "ad_set_error_handler") == 0 || strcmp(name, "__ad_shadows_add") == 0 ||
            strcmp(name, "ad_tape_peak") == 0 || strcmp(name, "ad_shadows_clear") == 0 ||
            strcmp(name, "ad_shadows_free") == 0 || has_prefix(name, "__ad_check_");
+}
+
+/* The last two are for rules: `ad_allocate`, and the adapters of Enzyme's. */
+bool uses_runtime(Module module) {
+    each_function (function, module)
+        if (is_public_runtime_function(function))
+            return true;
+    return LLVMGetNamedFunction(module, "__ad_tape_allocate") ||
+           LLVMGetNamedFunction(module, "__ad_fail_if");
 }
 
 Value runtime_declare(Runtime *runtime, const char *name) {

@@ -12,8 +12,8 @@ typedef struct {
     Module catalogues[RUNTIME_PARTS]; /* their prototypes; read when first asked for */
 } Runtime;
 
-/* Whether `function` is one that <ad.h> declares and the runtime defines. */
-bool is_public_runtime_function(Value function);
+/* Whether the program itself calls the runtime, even without a derivative. */
+bool uses_runtime(Module module);
 /* Declares a function of the runtime in the unit. Null if it has none of that name. */
 Value runtime_declare(Runtime *runtime, const char *name);
 /* The same, with its body. Other functions of the runtime stay declarations. */
