@@ -148,10 +148,20 @@ static bool has_zero_indices(Value offset) {
     return true;
 }
 
+/* What a C++ file calls for the address of a `thread_local` that may need initialising. */
+static Value through_thread_wrapper(Value pointer) {
+    if (calls_named(pointer, "_ZTW"))
+        each_instruction (instruction, callee_of(pointer))
+            if (LLVMIsAReturnInst(instruction))
+                return operand(instruction, 0);
+    return pointer;
+}
+
 /* The global that starts at a pointer, or null. A reference in C++ may name a part of one. */
 static Value named_global(Value pointer) {
     while (opcode_of(pointer) == LLVMGetElementPtr && has_zero_indices(pointer))
         pointer = operand(pointer, 0);
+    pointer = through_thread_wrapper(pointer);
     if (calls_named(pointer, "llvm.threadlocal.address"))
         pointer = operand(pointer, 0);
     return LLVMIsAGlobalVariable(pointer);

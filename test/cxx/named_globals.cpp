@@ -22,6 +22,9 @@ static double array[] = {2, 3, 5};
 static double &middle = array[1];
 static double times_first(const double &x) { return x * array[0]; }
 
+thread_local Both local;
+static double local_product(const Second &part) { return local.a * part.b; }
+
 int main() {
     Both shadow = {}, tangent = {{1}, {10}, 100};
     __ad_autodiff(product, &both, &shadow);
@@ -29,6 +32,9 @@ int main() {
     check_close("second base", shadow.b, 10, TOL_EXACT);
     check_close("member", shadow.c, 6, TOL_EXACT);
     check_close("method", __ad_fwddiff(&Second::scaled, &both, &tangent), 23, TOL_EXACT);
+
+    local = both;
+    check_close("thread_local", __ad_fwddiff(local_product, &local, &tangent), 23, TOL_EXACT);
 
     double slope = 0;
     __ad_autodiff(times_first, &middle, &slope);
