@@ -29,7 +29,7 @@ struct Signature {
 };
 
 /* Whether a value of this type gives a way to write. `const` on a struct says nothing of what its
- * members point to. */
+ * members point to. Bases and references are trusted, or no `const std::vector` would be read-only. */
 bool leadsToWrites(const ASTContext &context, QualType type,
                    llvm::SmallPtrSetImpl<const RecordDecl *> &seen) {
     type = context.getBaseElementType(type);
