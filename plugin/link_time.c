@@ -9,6 +9,9 @@ static const char pristine_mark[] = "ad-pristine", weak[] = "weak";
 
 bool is_pristine(Value function) { return has_mark(function, pristine_mark); }
 
+/* The analyses know the runtime by its names, so its bodies must not be inlined before the link. */
+static bool calls_runtime(Value call) { return calls_named(call, "__ad_"); }
+
 static Value make_pristine_copy(Value function) {
     static const char *const conflicting[] = {"alwaysinline", "optsize", "minsize", "optdebug"};
     Value copy = bridge_clone_function(function);
@@ -18,9 +21,8 @@ static Value make_pristine_copy(Value function) {
     add_attribute(copy, LLVMAttributeFunctionIndex, "optnone");
     add_attribute(copy, LLVMAttributeFunctionIndex, "disable_sanitizer_instrumentation");
     add_mark(copy, pristine_mark, bridge_may_be_replaced(function) ? weak : "");
-    /* The runtime's empty body would take its place. */
     each_instruction (call, copy)
-        if (calls_named(call, "__ad_stop_object"))
+        if (calls_runtime(call))
             add_attribute(call, LLVMAttributeFunctionIndex, "noinline");
     return copy;
 }
@@ -84,6 +86,9 @@ static bool is_weak(Value body) { return strcmp(mark_of(body, pristine_mark), we
 
 /* The linker takes a strong definition, or else the first weak one. */
 static void adopt_body(Session *session, Value function, Value body) {
+    each_instruction (call, body)
+        if (calls_runtime(call))
+            remove_attribute(call, LLVMAttributeFunctionIndex, "noinline");
     Value known = map_get(&session->pristine_of, function);
     if (!known || (is_weak(known) && !is_weak(body)))
         map_set(session->unit->arena, &session->pristine_of, function, body);
