@@ -171,7 +171,7 @@ static void demand_for_derivatives(Demand *demand, Value instruction) {
     if (LLVMIsALoadInst(instruction) && is_active(activity, instruction))
         demand_value(demand, operand(instruction, 0));
     if (may_write_constant_memory(activity, instruction))
-        demand_value(demand, written_pointer(instruction));
+        demand_value(demand, accessed_pointer(instruction));
     if (!writes_derivatives(activity, instruction))
         return;
     switch (operation_of(activity->program, instruction)) {

@@ -1,7 +1,7 @@
 #include "activity/footprint.h"
 
 static Term size_of(const Survey *survey, Value instruction) {
-    if (LLVMIsAStoreInst(instruction) || LLVMIsALoadInst(instruction))
+    if (is_load_or_store(instruction))
         return term_of_number(survey->flow, accessed_bytes(instruction));
     Value factors[2];
     unsigned count = size_operands(instruction, factors);
@@ -26,7 +26,7 @@ static bool repeat_over(const Survey *survey, const Loop *loop, Footprint *footp
 /* Returns the block of the scope from which the access is reached, or null. */
 static const BlockInfo *leave_loops(const Survey *survey, Value access, Footprint *footprint) {
     const Program *program = survey->program;
-    *footprint = (Footprint){.start = term_of(survey->flow, written_pointer(access)),
+    *footprint = (Footprint){.start = term_of(survey->flow, accessed_pointer(access)),
                              .bytes = size_of(survey, access)};
     const BlockInfo *info = info_of(program, block_of(access));
     for (; info->loop != survey->scope; info = info->loop->preheader)

@@ -31,7 +31,7 @@ static void add_uses(Study *study, Uses *uses, Set *seen, Value instruction, Val
         vec_each (inner, &callee->instructions)
             add_uses(study, uses, seen, *inner, site);
     if (!callee && (LLVMIsACallInst(instruction) || LLVMIsAAllocaInst(instruction) ||
-                    LLVMIsALoadInst(instruction) || LLVMIsAStoreInst(instruction)))
+                    is_load_or_store(instruction)))
         vec_push(study->arena, uses,
                  (Use){instruction, site, access_of(study->activity->types, instruction)});
 }

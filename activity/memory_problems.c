@@ -44,7 +44,7 @@ static Problem constant_store_problem(Value writer, bool is_pointer) {
 }
 
 static void check_constant_store(const Activity *activity, Value writer, Findings *findings) {
-    Value destination = written_pointer(writer);
+    Value destination = accessed_pointer(writer);
     bool moves_pointers = writes_shadow_pointers(activity, writer);
     if (!(writes_varied(activity, writer) || moves_pointers) ||
         !may_be_constant(activity, destination))

@@ -22,7 +22,7 @@ static void print_write(const Activity *activity, Value instruction) {
     if (!access_of(activity->types, instruction)->written.count ||
         !is_void(LLVMTypeOf(instruction)))
         return;
-    Value destination = written_pointer(instruction);
+    Value destination = accessed_pointer(instruction);
     bool floats = writes_derivatives(activity, instruction);
     bool pointers = writes_shadow_pointers(activity, instruction);
     printf("  write to %%%s: %s\n", name_of(destination),

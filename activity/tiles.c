@@ -1,6 +1,6 @@
 #include "activity/tiles.h"
 
-#include "ir/build.h"
+#include "ir/metadata.h"
 #include "rules/scalar.h"
 
 enum { WIDEST_HALO = 8, LONGEST_NEST = 1000, DEEPEST_USE = 12, MOST_INTRUDERS = 8 };
@@ -55,7 +55,7 @@ static bool is_plain_nest(const Search *search, const Loop *nest) {
         return false;
     for (unsigned step = nest->first_step; step <= nest->last_step; step++) {
         Value instruction = search->routine->instructions.at[step];
-        bool is_access = LLVMIsALoadInst(instruction) || LLVMIsAStoreInst(instruction);
+        bool is_access = is_load_or_store(instruction);
         if (is_access ? !is_plain_access(instruction)
                       : bridge_has_effects(instruction) && !scalar_rule_for(instruction))
             return false;

@@ -5,24 +5,46 @@
 #include "ir/ir.h"
 #include "ir/map.h"
 
-/* A copy of an instruction, on the copies of those operands that have one. It joins the map. */
-Value build_copy(Arena *arena, Builder builder, Value instruction, Map *copy_of);
+/* Places. Positioning at an instruction adopts its source location. */
+
+void position_before(Builder builder, Value instruction);
+void position_after(Builder builder, Value instruction); /* past the phis, if it is one */
+void position_at_entry(Builder builder, Value function);
+/* Appends a block and moves the builder there, without a source line. */
+Block open_block(Builder builder, Value function);
+Module builder_module(Builder builder);
+Context builder_context(Builder builder);
+
+/* Calls. */
+
+Value declare_function(Module module, const char *name, Type function_type);
+Value build_call(Builder builder, Value function, Value *arguments, unsigned count);
+/* If the module lacks the function, it is declared with the types of the arguments. */
+Value build_named_call(Builder builder, const char *name, Type result, Value *arguments,
+                       unsigned count);
 Value build_intrinsic(Builder builder, const char *name, Type result, Value *operands,
                       unsigned count);
+/* What a list of one alias scope promises holds from here until here is reached again. */
+void declare_scope(Builder builder, LLVMMetadataRef list);
+
+/* Stack slots, which lie in the entry block wherever the builder is. */
+
+Value build_entry_alloca(Builder builder, Type type);
+Value in_new_slot(Builder builder, Value value);
+Value load_slot(Builder builder, Value slot);
+
+/* Values. */
+
+Value build_offset(Builder builder, Value pointer, Value bytes);
+/* The code generator will not turn it into a branch, which it does in quadratic time. */
+Value build_branchless_select(Builder builder, Value condition, Value chosen, Value otherwise);
+Value build_lane(Builder builder, Value vector, unsigned lane);
+Value build_with_lane(Builder builder, Value vector, unsigned lane, Value element);
 /* A floating sum that may be reordered, and so vectorised. */
 Value build_free_sum(Builder builder, Value a, Value b);
 /* Whether a truth value, or any in a vector of them, holds. */
 Value build_any(Builder builder, Value truths);
-/* What a list of one alias scope promises holds from here until here is reached again. */
-void declare_scope(Builder builder, LLVMMetadataRef list);
-
-void replace_operand(Value user, Value old, Value replacement);
-void weigh_branch(Value branch, unsigned taken, unsigned not_taken);
-/* Hints are for the loop that a branch closes. */
-void set_loop_hint(Value branch, const char *name, unsigned value);
-void drop_loop_hint(Value branch, const char *name);
-/* Asks LLVM neither to unroll nor to vectorise the loop that a branch closes. */
-void keep_loop_small(Value branch);
-bool is_kept_small(Value branch);
+/* A copy of an instruction, on the copies of those operands that have one. It joins the map. */
+Value build_copy(Arena *arena, Builder builder, Value instruction, Map *copy_of);
 
 #endif

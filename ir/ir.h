@@ -65,12 +65,23 @@ bool constant_integer(Value value, int64_t *result);
 Value constant_i64(Context context, int64_t value);
 Value constant_true(Context context);
 Value constant_splat(Type type, Value scalar); /* `type` is the scalar's own, or a vector of it */
+bool has_value(const Values *values, Value wanted);
 void add_once(Arena *arena, Values *values, Value value);
 
 /* Instructions and functions. */
 
 unsigned parameter_index(Value parameter);
 Value base_of(Value pointer); /* before its getelementptrs */
+
+/* Each operand of a getelementptr after the first adds `bytes` times an index. */
+typedef struct {
+    Value index; /* null for the member of a struct, which adds `bytes` once */
+    int64_t bytes;
+} AddressStep;
+
+AddressStep address_step(Value address, unsigned operand_index);
+
+bool is_load_or_store(Value value);
 bool is_static_alloca(Value value);
 bool is_plain_access(Value load_or_store); /* neither volatile nor atomic */
 Block block_of(Value instruction);
@@ -91,6 +102,7 @@ unsigned instruction_count(Value function);
 Value incoming_from(Value phi, Block predecessor);
 /* Adds the value once for each edge from that block. */
 void add_incoming(Value phi, Value value, Block predecessor);
+void replace_operand(Value user, Value old, Value replacement);
 void replace_instruction(Value instruction, Value replacement);
 
 bool has_attribute(Value function_or_call, LLVMAttributeIndex index, const char *name);
@@ -104,22 +116,5 @@ void remove_mark(Value function_or_call, const char *name);
 void copy_fast_math(Value from, Value to);
 /* The function or call touches no memory and may be moved, merged or dropped. */
 void mark_pure(Value function_or_call);
-
-/* Building. Positioning at an instruction adopts its source location. */
-
-void position_before(Builder builder, Value instruction);
-void position_after(Builder builder, Value instruction); /* past the phis, if it is one */
-void position_at_entry(Builder builder, Value function);
-Module builder_module(Builder builder);
-Context builder_context(Builder builder);
-Value declare_function(Module module, const char *name, Type function_type);
-Value build_call(Builder builder, Value function, Value *arguments, unsigned count);
-Value build_offset(Builder builder, Value pointer, Value bytes);
-/* The code generator will not turn it into a branch, which it does in quadratic time. */
-Value build_branchless_select(Builder builder, Value condition, Value chosen, Value otherwise);
-Value build_lane(Builder builder, Value vector, unsigned lane);
-Value build_with_lane(Builder builder, Value vector, unsigned lane, Value element);
-/* Leaves the builder where it was. */
-Value build_entry_alloca(Builder builder, Type type);
 
 #endif

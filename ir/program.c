@@ -128,7 +128,7 @@ static bool widen_to_calls(const Program *program, Routine *routine) {
         Span span = root_span(program, *call);
         changed |= span.earliest < routine->earliest || span.latest > routine->latest;
         routine->earliest = span.earliest < routine->earliest ? span.earliest : routine->earliest;
-        routine->latest = span.latest > routine->latest ? span.latest : routine->latest;
+        routine->latest = later_of(span.latest, routine->latest);
     }
     return changed;
 }

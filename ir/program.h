@@ -77,6 +77,8 @@ Loop *loop_of(const Program *program, Value value); /* the innermost around its 
 unsigned step_of(const Program *program, Value instruction);
 bool is_in_program(const Program *program, Value instruction);
 
+static inline unsigned later_of(unsigned a, unsigned b) { return a > b ? a : b; }
+
 bool loop_contains(const Loop *outer, const Loop *inner); /* null stands for the whole function */
 bool dominates(const BlockInfo *first, const BlockInfo *second);
 /* Whether `second` may run after `first` has, within one call of the root. */

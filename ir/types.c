@@ -46,7 +46,12 @@ Type member_type(Type compound, unsigned index) {
 int64_t member_offset(Module module, Type compound, unsigned index) {
     if (is_struct(compound))
         return (int64_t)LLVMOffsetOfElement(LLVMGetModuleDataLayout(module), compound, index);
-    return index * allocated_bytes(module, LLVMGetElementType(compound));
+    /* The lanes of a vector have no padding between them, not even those of `long double`. */
+    Type element = LLVMGetElementType(compound);
+    return is_vector(compound)
+               ? (int64_t)(index * LLVMSizeOfTypeInBits(LLVMGetModuleDataLayout(module), element) /
+                           8)
+               : index * allocated_bytes(module, element);
 }
 
 int64_t stored_bytes(Module module, Type type) {

@@ -2,8 +2,7 @@
 #ifndef AD_IR_UNIT_H
 #define AD_IR_UNIT_H
 
-#include "ir/ir.h"
-#include "ir/map.h"
+#include "ir/build.h"
 
 typedef struct {
     Arena *arena;

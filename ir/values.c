@@ -46,11 +46,16 @@ Value constant_splat(Type type, Value scalar) {
     return LLVMConstVector(elements, count);
 }
 
+bool has_value(const Values *values, Value wanted) {
+    vec_each_reversed (value, values)
+        if (*value == wanted)
+            return true;
+    return false;
+}
+
 void add_once(Arena *arena, Values *values, Value value) {
-    vec_each_reversed (known, values)
-        if (*known == value)
-            return;
-    vec_push(arena, values, value);
+    if (!has_value(values, value))
+        vec_push(arena, values, value);
 }
 
 unsigned parameter_index(Value parameter) {
@@ -65,6 +70,21 @@ Value base_of(Value pointer) {
         pointer = operand(pointer, 0);
     return pointer;
 }
+
+AddressStep address_step(Value address, unsigned operand_index) {
+    Type type = LLVMGetGEPSourceElementType(address);
+    for (unsigned i = 2; i <= operand_index; i++) {
+        unsigned member =
+            is_struct(type) ? (unsigned)LLVMConstIntGetZExtValue(operand(address, i)) : 0;
+        if (i == operand_index && is_struct(type))
+            return (AddressStep){NULL, member_offset(module_of(address), type, member)};
+        type = member_type(type, member);
+    }
+    return (AddressStep){operand(address, operand_index),
+                         allocated_bytes(module_of(address), type)};
+}
+
+bool is_load_or_store(Value value) { return LLVMIsALoadInst(value) || LLVMIsAStoreInst(value); }
 
 bool is_static_alloca(Value value) {
     return LLVMIsAAllocaInst(value) && LLVMIsAConstantInt(operand(value, 0)) &&
@@ -188,4 +208,10 @@ void replace_instruction(Value instruction, Value replacement) {
     if (LLVMGetFirstUse(instruction))
         LLVMReplaceAllUsesWith(instruction, replacement);
     LLVMInstructionEraseFromParent(instruction);
+}
+
+void replace_operand(Value user, Value old, Value replacement) {
+    for (unsigned i = 0; i < operand_count(user); i++)
+        if (operand(user, i) == old)
+            LLVMSetOperand(user, i, replacement);
 }

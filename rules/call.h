@@ -2,6 +2,7 @@
 #ifndef AD_RULES_CALL_H
 #define AD_RULES_CALL_H
 
+#include "ir/build.h"
 #include "rules/symbol.h"
 
 /* Converts a number to another floating or signed integer type. */

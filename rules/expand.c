@@ -1,4 +1,5 @@
 /* Rewrites operations that have two results as operations that have one each. */
+#include "ir/build.h"
 #include "rules/formula.h"
 #include "rules/table.h"
 

@@ -3,7 +3,7 @@
 #ifndef AD_RULES_OPERATORS_H
 #define AD_RULES_OPERATORS_H
 
-#include "ir/ir.h"
+#include "ir/build.h"
 
 /* `derivative * factor`, but zero where `derivative` is zero, whatever `factor` is. Both have one
  * type, floating or a vector of that. A finite constant factor or a constant derivative folds. */

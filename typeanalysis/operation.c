@@ -148,17 +148,11 @@ bool passes_derivative(Value instruction, Operation operation, unsigned index) {
            (operation == OPERATION_MOVE && move_passes(instruction, index));
 }
 
-Value written_pointer(Value store_copy_or_fill) {
-    return operand(store_copy_or_fill, LLVMIsAStoreInst(store_copy_or_fill) ? 1 : 0);
-}
+Value accessed_pointer(Value access) { return operand(access, LLVMIsAStoreInst(access) ? 1 : 0); }
 
 int64_t accessed_bytes(Value access) {
     return stored_bytes(module_of(access),
                         LLVMTypeOf(LLVMIsAStoreInst(access) ? operand(access, 0) : access));
-}
-
-Value accessed_pointer(Value load_or_store) {
-    return operand(load_or_store, LLVMIsAStoreInst(load_or_store) ? 1 : 0);
 }
 
 unsigned size_operands(Value instruction, Value factors[2]) {

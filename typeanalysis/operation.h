@@ -52,8 +52,7 @@ bool keeps_floats_whole(Value bits, Kinds floats);
 bool passes_derivative(Value instruction, Operation operation, unsigned index);
 
 int64_t accessed_bytes(Value access);
-Value accessed_pointer(Value load_or_store);
-Value written_pointer(Value store_copy_or_fill);
+Value accessed_pointer(Value access); /* of a copy: its destination */
 /* The operands whose product is the size of an allocation, a copy or a fill. */
 unsigned size_operands(Value instruction, Value factors[2]);
 /* That product if it is constant, else UNBOUNDED. */

@@ -1,5 +1,7 @@
 #include "typeanalysis/shape.h"
 
+#include "ir/metadata.h"
+
 enum { LONGEST_UNROLLED_ARRAY = 16, MOST_UNROLLED_FIELDS = 256 };
 
 static void add_field(Arena *arena, Shape *shape, Field field) {
@@ -91,10 +93,7 @@ Shape *shape_of_variable(Arena *arena, Module module, Type type) {
     return shape;
 }
 
-static unsigned note_kind(Value instruction) {
-    static const char name[] = "ad.struct";
-    return LLVMGetMDKindIDInContext(context_of(instruction), name, sizeof name - 1);
-}
+static const char note_kind[] = "ad.struct";
 
 Type indexed_struct(Value address) {
     Type type = LLVMIsAGetElementPtrInst(address) ? LLVMGetGEPSourceElementType(address) : NULL;
@@ -108,15 +107,13 @@ void note_allocated_structs(Value function) {
             continue;
         Value call = operand(address, 0);
         LLVMMetadataRef example = LLVMValueAsMetadata(LLVMGetPoison(indexed_struct(address)));
-        if (!LLVMGetMetadata(call, note_kind(call)))
-            LLVMSetMetadata(
-                call, note_kind(call),
-                LLVMMetadataAsValue(context, LLVMMDNodeInContext2(context, &example, 1)));
+        if (!metadata_of(call, note_kind))
+            set_metadata(call, note_kind, LLVMMDNodeInContext2(context, &example, 1));
     }
 }
 
 Shape *noted_shape(Arena *arena, Value allocation) {
-    Value note = LLVMGetMetadata(allocation, note_kind(allocation));
+    Value note = metadata_of(allocation, note_kind);
     return note ? shape_of_type(arena, module_of(allocation), LLVMTypeOf(operand(note, 0))) : NULL;
 }
 

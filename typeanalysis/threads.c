@@ -66,8 +66,8 @@ bool is_contended(const TypeFacts *types, Value instruction, const Cells *cells)
 static bool is_ordered_atomic(Value instruction) {
     if (LLVMIsAAtomicCmpXchgInst(instruction))
         return LLVMGetCmpXchgSuccessOrdering(instruction) > LLVMAtomicOrderingMonotonic;
-    bool has_ordering = LLVMIsALoadInst(instruction) || LLVMIsAStoreInst(instruction) ||
-                        LLVMIsAAtomicRMWInst(instruction) || LLVMIsAFenceInst(instruction);
+    bool has_ordering = is_load_or_store(instruction) || LLVMIsAAtomicRMWInst(instruction) ||
+                        LLVMIsAFenceInst(instruction);
     return has_ordering && LLVMGetOrdering(instruction) > LLVMAtomicOrderingMonotonic;
 }
 

@@ -28,23 +28,14 @@ static Position index_position(Value index, int64_t step, int64_t first) {
     return position_steps(step, first, UNBOUNDED);
 }
 
-static Position address_offset(Module module, Value address) {
-    Type type = LLVMGetGEPSourceElementType(address);
-    if (operand_count(address) == 1)
-        return position_exact(0);
-    Position offset =
-        index_position(operand(address, 1), allocated_bytes(module, type), -UNBOUNDED);
-    for (unsigned i = 2; i < operand_count(address); i++) {
-        Value index = operand(address, i);
-        if (is_struct(type)) {
-            unsigned member = (unsigned)LLVMConstIntGetZExtValue(index);
-            offset = position_sum(offset, position_exact(member_offset(module, type, member)));
-            type = member_type(type, member);
-            continue;
-        }
+static Position address_offset(Value address) {
+    Position offset = position_exact(0);
+    for (unsigned i = 1; i < operand_count(address); i++) {
+        AddressStep step = address_step(address, i);
         /* Old code writes flexible arrays with one element, and walks a matrix from its first row. */
-        type = member_type(type, 0);
-        offset = position_sum(offset, index_position(index, allocated_bytes(module, type), 0));
+        int64_t first = i == 1 ? -UNBOUNDED : 0;
+        offset = position_sum(offset, step.index ? index_position(step.index, step.bytes, first)
+                                                 : position_exact(step.bytes));
     }
     return offset;
 }
@@ -73,7 +64,7 @@ static Position stepped(Target from, Position step, Type element) {
 
 void evaluate_address(Solver *solver, Value address) {
     adopt_struct(solver, address);
-    Position step = address_offset(solver->module, address);
+    Position step = address_offset(address);
     Targets moved = {0};
     vec_each (target, &value_content(solver, operand(address, 0))->targets)
         vec_push(
@@ -86,7 +77,7 @@ void evaluate_address(Solver *solver, Value address) {
 static bool evaluate_walk(Solver *solver, Value phi, Value next) {
     Position step = position_exact(0);
     for (; LLVMIsAGetElementPtrInst(next); next = operand(next, 0))
-        step = position_sum(step, address_offset(solver->module, next));
+        step = position_sum(step, address_offset(next));
     if (next != phi)
         return false;
     pass_moved(solver, phi, phi,

@@ -153,8 +153,7 @@ static Value define_gradient_function(const Expansion *expansion) {
     Expansion inside = *expansion;
     inside.builder = LLVMCreateBuilderInContext(inside.context);
     inside.requests = (Values){0};
-    LLVMPositionBuilderAtEnd(inside.builder,
-                             LLVMAppendBasicBlockInContext(inside.context, function, ""));
+    open_block(inside.builder, function);
     locate_at_entry_call(&inside, function);
     const Value *operands = operands_inside(expansion, function);
     Array gradient = {LLVMGetLastParam(function), constant_i64(inside.context, 1),

@@ -114,7 +114,7 @@ void check_shadows(Derivation *derivation, Body *body) {
             check_pointer(&checker, access, operand(access, 0));
         if (operation == OPERATION_STORE || operation == OPERATION_COPY ||
             operation == OPERATION_FILL)
-            check_pointer(&checker, access, written_pointer(access));
+            check_pointer(&checker, access, accessed_pointer(access));
         if (operation == OPERATION_COPY)
             check_pointer(&checker, access, operand(access, 1));
         for (unsigned i = 0; operation == OPERATION_RULED && i < operand_count(access); i++)

@@ -207,7 +207,7 @@ static Value build_second_half(Derivation *derivation, Entry *entry, const Body 
     Value function =
         function_like(root->function, LLVMVoidTypeInContext(entry->context), &parameters);
     Builder builder = LLVMCreateBuilderInContext(entry->context);
-    LLVMPositionBuilderAtEnd(builder, LLVMAppendBasicBlockInContext(entry->context, function, ""));
+    open_block(builder, function);
     Value adjoints = NULL, numbers = LLVMGetParam(function, 1);
     if (root->reverse) {
         reset_global_shadows(derivation, builder, false);

@@ -52,7 +52,7 @@ bool report_findings(Derivation *derivation, const Findings *findings, const Map
 static void check_destination(Derivation *derivation, Map *known, Problem problem) {
     Value write = problem.instruction;
     Value is_varied = build_write_is_varied(derivation, known, write);
-    Value is_constant = place_of(derivation, write, written_pointer(write)).is_constant;
+    Value is_constant = place_of(derivation, write, accessed_pointer(write)).is_constant;
     position_before(derivation->builder, write);
     fail_if(derivation, derivation->builder,
             LLVMBuildAnd(derivation->builder, is_constant, is_varied, ""), problem);

@@ -262,7 +262,7 @@ void finish_bodies(Derivation *derivation) {
     vec_each (instruction, &program->instructions)
         if (called_routine(program, *instruction))
             retire_call(derivation, *instruction);
-        else if (LLVMIsALoadInst(*instruction) || LLVMIsAStoreInst(*instruction))
+        else if (is_load_or_store(*instruction))
             classify_access(derivation, *instruction, SIDE_PRIMAL, *instruction);
     vec_each (routine, &program->routines) {
         Body *body = body_of(derivation, (*routine)->function);

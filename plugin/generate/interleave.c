@@ -123,21 +123,12 @@ void choose_shadow_layouts(Derivation *derivation) {
 
 Value build_interleaved_address(const Derivation *derivation, Value address, Value shadow) {
     Builder builder = derivation->builder;
-    Module module = derivation->unit->module;
-    Type type = LLVMGetGEPSourceElementType(address);
+    Context context = derivation->unit->context;
     for (unsigned i = 1; i < operand_count(address); i++) {
-        Value index = operand(address, i);
-        int64_t step = 1;
-        if (i > 1 && LLVMGetTypeKind(type) == LLVMStructTypeKind) {
-            unsigned member = (unsigned)LLVMConstIntGetZExtValue(index);
-            index = constant_i64(derivation->unit->context, member_offset(module, type, member));
-            type = member_type(type, member);
-        } else {
-            type = i > 1 ? member_type(type, 0) : type;
-            step = allocated_bytes(module, type);
-        }
-        Type element = LLVMArrayType2(LLVMInt8TypeInContext(derivation->unit->context),
-                                      (uint64_t)step * derivation->width);
+        AddressStep step = address_step(address, i);
+        Value index = step.index ? step.index : constant_i64(context, step.bytes);
+        Type element = LLVMArrayType2(LLVMInt8TypeInContext(context),
+                                      (uint64_t)(step.index ? step.bytes : 1) * derivation->width);
         shadow = LLVMBuildGEP2(builder, element, shadow, &index, 1, "");
     }
     return shadow;

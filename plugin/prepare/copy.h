@@ -54,12 +54,6 @@ Value build_call_like(Unit *unit, Value call, Value callee, const Values *argume
 Type by_value_type(Value function_or_call, unsigned index);
 /* An argument for a callee without `byval`: the copy is made here. */
 Value pass_argument(Unit *unit, Value call, unsigned index);
-Value in_new_slot(Builder builder, Value value);
-/* Appends a block and moves the builder there, without a source line. */
-Block open_block(Builder builder, Value function);
-/* If the module lacks the function, it is declared with the types of the arguments. */
-Value build_named_call(Builder builder, const char *name, Type result, Value *arguments,
-                       unsigned count);
 
 /* fixed_pointers.c */
 void fold_fixed_pointers(Arena *arena, Value function);

@@ -57,26 +57,3 @@ Value pass_argument(Unit *unit, Value call, unsigned index) {
                     constant_i64(unit->context, allocated_bytes(unit->module, type)));
     return copy;
 }
-
-Value in_new_slot(Builder builder, Value value) {
-    Value slot = build_entry_alloca(builder, LLVMTypeOf(value));
-    LLVMBuildStore(builder, value, slot);
-    return slot;
-}
-
-Block open_block(Builder builder, Value function) {
-    Block block = LLVMAppendBasicBlockInContext(context_of(function), function, "");
-    LLVMPositionBuilderAtEnd(builder, block);
-    LLVMSetCurrentDebugLocation2(builder, NULL);
-    return block;
-}
-
-Value build_named_call(Builder builder, const char *name, Type result, Value *arguments,
-                       unsigned count) {
-    Type parameters[count + 1];
-    for (unsigned i = 0; i < count; i++)
-        parameters[i] = LLVMTypeOf(arguments[i]);
-    Type type = LLVMFunctionType(result, parameters, count, false);
-    Value function = declare_function(builder_module(builder), name, type);
-    return build_call(builder, function, arguments, count);
-}

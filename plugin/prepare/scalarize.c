@@ -27,12 +27,6 @@ static unsigned bit_count(Module module, Type type) {
     return (unsigned)LLVMSizeOfTypeInBits(LLVMGetModuleDataLayout(module), type);
 }
 
-/* The lanes of a vector have no padding between them, not even those of `long double`. */
-static int64_t offset_in(Module module, Type compound, unsigned member) {
-    return is_vector(compound) ? member * bit_count(module, scalar_type(compound)) / 8
-                               : member_offset(module, compound, member);
-}
-
 typedef struct {
     Type type;
     int64_t offset;
@@ -45,7 +39,7 @@ static Leaf leaf_at(Module module, Type type, unsigned index) {
         index -= member;
         for (; index >= leaf_count(member_type(type, member)); member++)
             index -= leaf_count(member_type(type, member));
-        offset += offset_in(module, type, member);
+        offset += member_offset(module, type, member);
         type = member_type(type, member);
     }
     return (Leaf){type, offset};

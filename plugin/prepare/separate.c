@@ -4,7 +4,7 @@
 #include "plugin/prepare/copy.h"
 
 #include "activity/tiles.h"
-#include "ir/build.h"
+#include "ir/metadata.h"
 
 typedef struct {
     const Loop *nest;

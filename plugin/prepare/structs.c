@@ -8,7 +8,7 @@ static bool is_in_local_struct(Value pointer) {
     Type type = local ? LLVMGetAllocatedType(local) : NULL;
     while (type && LLVMGetTypeKind(type) == LLVMArrayTypeKind)
         type = member_type(type, 0);
-    return type && LLVMGetTypeKind(type) == LLVMStructTypeKind;
+    return type && is_struct(type);
 }
 
 void keep_structs_whole(Unit *unit, Value function) {

@@ -3,7 +3,7 @@
  * the very same results. LLVM has the transformation, but must be asked. */
 #include "plugin/tune/tune.h"
 
-#include "ir/build.h"
+#include "ir/metadata.h"
 #include "plugin/tune/scalar_loops.h"
 
 enum { SHORT_BODY = 12, LONGEST_BODY = 24, LONGEST_NEST = 64, SHORTEST_SUM = 24 };
@@ -48,7 +48,7 @@ static bool are_independent(BridgeFlow *flow, Block header, const Values *instru
         if (LLVMIsAPHINode(*first) && block_of(*first) == header &&
             !term_progression(flow, term_of(flow, *first), header).step)
             return false;
-        bool is_access = LLVMIsALoadInst(*first) || LLVMIsAStoreInst(*first);
+        bool is_access = is_load_or_store(*first);
         if (is_access ? !is_plain_access(*first) : bridge_has_effects(*first))
             return false;
         vec_each (second, instructions)

@@ -1,6 +1,6 @@
 #include "plugin/tune/scalar_loops.h"
 
-#include "ir/build.h"
+#include "ir/metadata.h"
 #include "rules/operators.h"
 #include "rules/scalar.h"
 #include "typeanalysis/operation.h"

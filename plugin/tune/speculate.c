@@ -6,7 +6,8 @@
  * or compares a result waits for the next stage, with all that must come after it. */
 #include "plugin/tune/tune.h"
 
-#include "ir/build.h"
+#include "ir/metadata.h"
+#include "ir/program.h"
 #include "plugin/tune/scalar_loops.h"
 #include "rules/operators.h"
 
@@ -49,15 +50,12 @@ static bool passes_nan(Value instruction) {
 }
 
 static bool is_access(Value instruction) {
-    return (LLVMIsALoadInst(instruction) || LLVMIsAStoreInst(instruction)) &&
-           is_plain_access(instruction);
+    return is_load_or_store(instruction) && is_plain_access(instruction);
 }
 
 static unsigned stage_of(const Schedule *schedule, Value value) {
     return (unsigned)map_get_number(&schedule->stage_of, value);
 }
-
-static unsigned later_of(unsigned a, unsigned b) { return a > b ? a : b; }
 
 static unsigned earliest_stage(Schedule *schedule, BridgeFlow *flow, Value instruction) {
     unsigned stage = schedule->floor;

@@ -72,13 +72,6 @@ static bool add_phi(StreamLoop *loop, Set *seen, Value phi) {
            users.count == 1;
 }
 
-static bool has_value(const Values *values, Value wanted) {
-    vec_each (value, values)
-        if (*value == wanted)
-            return true;
-    return false;
-}
-
 /* Whether a load is added to and stored back before anything else touches its place. */
 static bool is_addition(StreamLoop *loop, Set *seen, const Stream *stream, const Member *load,
                         unsigned *stores) {
@@ -147,7 +140,7 @@ static bool add_instruction(StreamLoop *loop, Set *seen, Value instruction) {
         return add_phi(loop, seen, instruction);
     if (has_no_vector_form(instruction))
         return false;
-    if (LLVMIsALoadInst(instruction) || LLVMIsAStoreInst(instruction))
+    if (is_load_or_store(instruction))
         return add_access(loop, instruction);
     return LLVMIsATerminatorInst(instruction) || !bridge_has_effects(instruction);
 }

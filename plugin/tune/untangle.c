@@ -4,8 +4,8 @@
  * carried along until the loop gets there. Each element is then added to once. */
 #include "plugin/tune/tune.h"
 
-#include "ir/build.h"
 #include "ir/diagnostics.h"
+#include "ir/metadata.h"
 #include "plugin/tune/scalar_loops.h"
 #include "plugin/tune/version.h"
 

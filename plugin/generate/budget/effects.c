@@ -131,7 +131,7 @@ static void add_function(Arena *arena, Effects *effects, Value function, Set *se
             add_read(arena, effects, operand(instruction, 0));
         else if (LLVMIsAStoreInst(instruction) || LLVMIsAAtomicRMWInst(instruction) ||
                  LLVMIsAAtomicCmpXchgInst(instruction))
-            add_write(arena, effects, written_pointer(instruction), LLVMIsAtomic(instruction));
+            add_write(arena, effects, accessed_pointer(instruction), LLVMIsAtomic(instruction));
         else if (LLVMIsACallInst(instruction) || LLVMIsAInvokeInst(instruction))
             add_call(arena, effects, instruction, seen);
 }

@@ -8,9 +8,7 @@
 void begin_body(Derivation *derivation, Value function) {
     bridge_delete_body(function);
     LLVMSetLinkage(function, LLVMInternalLinkage);
-    LLVMPositionBuilderAtEnd(derivation->builder, LLVMAppendBasicBlockInContext(
-                                                      derivation->unit->context, function, ""));
-    LLVMSetCurrentDebugLocation2(derivation->builder, NULL);
+    open_block(derivation->builder, function);
 }
 
 static Value begin_adapter(Derivation *derivation, Value like, Type result, unsigned pointers) {

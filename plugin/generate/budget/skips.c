@@ -72,7 +72,7 @@ static bool is_shared_atomic_write(const TypeFacts *types, Value write) {
         !(is_simple_update(write) ||
           (LLVMIsAStoreInst(write) && LLVMGetOrdering(write) != LLVMAtomicOrderingNotAtomic)))
         return false;
-    vec_each (target, targets_of(types, written_pointer(write)))
+    vec_each (target, targets_of(types, accessed_pointer(write)))
         if (target->object->worlds)
             return true;
     return false;
@@ -85,7 +85,7 @@ bool is_skipped(const TypeFacts *types, const Set *unread, Value instruction) {
     case OPERATION_STORE:
     case OPERATION_COPY:
     case OPERATION_FILL:
-        return is_all_foreign(types, written_pointer(instruction)) ||
+        return is_all_foreign(types, accessed_pointer(instruction)) ||
                is_only_output(types, unread, instruction);
     case OPERATION_FREE:
         return is_all_foreign(types, heap_operand(types->program, instruction));

@@ -32,7 +32,7 @@ static bool writes_map(const Derivation *derivation, Value instruction) {
     Operation operation = operation_of(derivation->program, instruction);
     return (operation == OPERATION_STORE || operation == OPERATION_COPY ||
             operation == OPERATION_FILL) &&
-           !is_wipe(instruction) && may_be_mapped(activity, written_pointer(instruction)) &&
+           !is_wipe(instruction) && may_be_mapped(activity, accessed_pointer(instruction)) &&
            (writes_derivatives(activity, instruction) ||
             writes_shadow_pointers(activity, instruction));
 }
@@ -285,7 +285,7 @@ void build_claims(Derivation *derivation, Body *body) {
         if (writes_map(derivation, *write) && LLVMIsAStoreInst(*write))
             claim_scalar(derivation, *write, false);
         else if (writes_map(derivation, *write))
-            claim_range(derivation, *write, written_pointer(*write), false);
+            claim_range(derivation, *write, accessed_pointer(*write), false);
     vec_each (read, &body->routine->instructions)
         if (loads_from_map(derivation, *read))
             narrow_source(derivation, *read,

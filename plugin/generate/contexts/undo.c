@@ -140,7 +140,7 @@ static void log_write(Derivation *derivation, const Body *body, Value write) {
     if (!holds_state(&access->written) || is_wipe(write))
         return;
     if (is_spelled_out(operation))
-        log_bytes(derivation, body, written_pointer(write),
+        log_bytes(derivation, body, accessed_pointer(write),
                   LLVMIsAStoreInst(write) ? bytes_of(derivation, operand(write, 0))
                                           : build_size(derivation->builder, write));
     for (unsigned i = 0; operation == OPERATION_RULED && i < operand_count(write); i++)

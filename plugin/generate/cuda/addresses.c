@@ -27,17 +27,13 @@ static void add_index(Address *address, Value index, int64_t scale) {
     }
 }
 
-static void add_indices(Module module, Address *address, Value step) {
-    Type type = LLVMGetGEPSourceElementType(step);
-    for (unsigned i = 1; i < operand_count(step); i++) {
-        if (i > 1 && LLVMGetTypeKind(type) == LLVMStructTypeKind) {
-            unsigned member = (unsigned)LLVMConstIntGetZExtValue(operand(step, i));
-            address->offset += member_offset(module, type, member);
-            type = member_type(type, member);
-            continue;
-        }
-        type = i > 1 ? member_type(type, 0) : type;
-        add_index(address, operand(step, i), allocated_bytes(module, type));
+static void add_indices(Address *address, Value indexing) {
+    for (unsigned i = 1; i < operand_count(indexing); i++) {
+        AddressStep step = address_step(indexing, i);
+        if (step.index)
+            add_index(address, step.index, step.bytes);
+        else
+            address->offset += step.bytes;
     }
 }
 
@@ -56,7 +52,7 @@ static Address address_in_lane(const Derivation *derivation, Value pointer, int 
     Address address = {0};
     for (pointer = origin_of(pointer);; pointer = origin_of(pointer)) {
         if (opcode_of(pointer) == LLVMGetElementPtr) {
-            add_indices(derivation->unit->module, &address, pointer);
+            add_indices(&address, pointer);
             pointer = operand(pointer, 0);
             continue;
         }

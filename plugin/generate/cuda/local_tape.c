@@ -83,23 +83,13 @@ typedef struct {
     Value has_run, address, old, new;
 } Effect;
 
-static Value remember(Builder builder, Value value) {
-    Value slot = build_entry_alloca(builder, LLVMTypeOf(value));
-    LLVMBuildStore(builder, value, slot);
-    return slot;
-}
-
-static Value recall_slot(Builder builder, Value slot) {
-    return LLVMBuildLoad2(builder, LLVMGetAllocatedType(slot), slot, "");
-}
-
 static Effect record_effect(Builder builder, Value store) {
     position_before(builder, store);
     Value old = LLVMBuildLoad2(builder, LLVMTypeOf(operand(store, 0)), operand(store, 1), "");
     LLVMSetAlignment(old, LLVMGetAlignment(store));
     Value truth = constant_true(context_of(store));
-    Effect effect = {remember(builder, truth), remember(builder, operand(store, 1)),
-                     remember(builder, old), remember(builder, operand(store, 0))};
+    Effect effect = {in_new_slot(builder, truth), in_new_slot(builder, operand(store, 1)),
+                     in_new_slot(builder, old), in_new_slot(builder, operand(store, 0))};
     position_after(builder, effect.has_run);
     LLVMBuildStore(builder, LLVMConstNull(LLVMTypeOf(truth)), effect.has_run);
     return effect;
@@ -107,9 +97,9 @@ static Effect record_effect(Builder builder, Value store) {
 
 static void store_again(Builder builder, Value store, Effect effect, Value slot) {
     Value sink = build_entry_alloca(builder, LLVMGetAllocatedType(slot));
-    Value address = LLVMBuildSelect(builder, recall_slot(builder, effect.has_run),
-                                    recall_slot(builder, effect.address), sink, "");
-    LLVMSetAlignment(LLVMBuildStore(builder, recall_slot(builder, slot), address),
+    Value address = LLVMBuildSelect(builder, load_slot(builder, effect.has_run),
+                                    load_slot(builder, effect.address), sink, "");
+    LLVMSetAlignment(LLVMBuildStore(builder, load_slot(builder, slot), address),
                      LLVMGetAlignment(store));
 }
 

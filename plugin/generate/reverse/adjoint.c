@@ -48,8 +48,7 @@ void contribute(Sweep *sweep, Value value, Value adjoint) {
 static Value collect_adjoint(Sweep *sweep, Value value, Value slot) {
     Value pending = map_get(&sweep->pending, value);
     map_set(sweep->arena, &sweep->pending, value, NULL);
-    Value waiting =
-        slot ? LLVMBuildLoad2(sweep->builder, LLVMGetAllocatedType(slot), slot, "") : NULL;
+    Value waiting = slot ? load_slot(sweep->builder, slot) : NULL;
     return build_sum(sweep->derivation, sweep->builder, waiting, pending, value);
 }
 

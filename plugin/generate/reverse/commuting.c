@@ -53,8 +53,7 @@ static bool is_own_slot(const Sweep *sweep, const Loop *loop, Value store) {
     for (unsigned step = loop->first_step; step <= loop->last_step; step++) {
         Value other = sweep->routine->instructions.at[step];
         const Access *access = access_of(types, other);
-        bool is_same = (LLVMIsALoadInst(other) || LLVMIsAStoreInst(other)) &&
-                       accessed_pointer(other) == operand(store, 1);
+        bool is_same = is_load_or_store(other) && accessed_pointer(other) == operand(store, 1);
         /* A constant has no shadow to meet, and the caller's memory is never put back. */
         bool matters = has_reverse_work(sweep->derivation, other) || !is_seen_outside(own);
         if (!is_same && matters &&

@@ -2,6 +2,7 @@
  * came before it. Regions with nothing to reverse are jumped over, and so cost no tape. */
 #include "plugin/generate/reverse/sweep.h"
 
+#include "ir/metadata.h"
 #include "plugin/generate/threads/threads.h"
 
 #include <llvm-c/DebugInfo.h>

@@ -206,8 +206,6 @@ static unsigned step_seen_from(const Sweep *sweep, Value value, const Loop *loop
     return step;
 }
 
-static unsigned later_of(unsigned a, unsigned b) { return a > b ? a : b; }
-
 static void find_needs(Planner *planner, const Mirror *mirror) {
     const Sweep *sweep = planner->sweep;
     unsigned step = mirror->step;

@@ -1,6 +1,7 @@
 /* What `-Rpass=ad` says of a plan: at each source line, what goes on the tape and why. */
 #include "plugin/generate/reverse/sweep.h"
 
+#include "ir/metadata.h"
 #include "rules/scalar.h"
 
 typedef struct {

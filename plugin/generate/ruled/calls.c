@@ -148,10 +148,6 @@ Value zeroed_slot(Builder builder, Type type) {
     return slot;
 }
 
-Value load_slot(Builder builder, Value slot) {
-    return LLVMBuildLoad2(builder, LLVMGetAllocatedType(slot), slot, "");
-}
-
 /* Returns the tangent of the result, or null. */
 static Value call_tangent_rule(Derivation *derivation, Value call, RuledCall *ruled,
                                unsigned lane) {

@@ -32,7 +32,6 @@ typedef struct {
 const UserRules *rules_of(const Derivation *derivation, Value call);
 Value null_pointer(const Derivation *derivation);
 Value zeroed_slot(Builder builder, Type type);
-Value load_slot(Builder builder, Value slot);
 /* Adds the call's arguments, each followed by its entry of `numbers`, or else by its shadow. */
 void add_pairs(Arena *arena, Values *arguments, Value call, const Direction *direction,
                const Value *numbers);

@@ -155,7 +155,7 @@ static const Cells *written_through(const Operand *own, Value writer, unsigned i
     const Access *access = access_of(own->derivation->types, writer);
     if (is_library_call(writer))
         return &access->of_argument[index].written;
-    return operand(writer, index) == written_pointer(writer) ? &access->written : NULL;
+    return operand(writer, index) == accessed_pointer(writer) ? &access->written : NULL;
 }
 
 static bool writes_through_operands(const Operand *own, Value writer) {

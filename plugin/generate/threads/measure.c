@@ -37,16 +37,13 @@ static Value new_slot(const Surveyor *s, int64_t start) {
     return slot;
 }
 
-static Value content(const Surveyor *s, Value slot) {
-    return LLVMBuildLoad2(s->builder, LLVMGetAllocatedType(slot), slot, "");
-}
-
 /* The hull is that of where the first access starts. */
 static void note_places(const Surveyor *s, const Cursor *cursor, Hull hull, Value count) {
     Builder builder = s->builder;
     Value first = LLVMBuildSub(builder, address_of(s, hull.first), address_of(s, cursor->base), "");
     Value slots[] = {cursor->low, cursor->high, cursor->count};
-    Value old[] = {content(s, cursor->low), content(s, cursor->high), content(s, cursor->count)};
+    Value old[] = {load_slot(s->builder, cursor->low), load_slot(s->builder, cursor->high),
+                   load_slot(s->builder, cursor->count)};
     Value noted[] = {least(s, old[0], plus(s, first, hull.low)),
                      greatest(s, old[1], plus(s, first, hull.high)), plus(s, old[2], count)};
     for (unsigned i = 0; i < COUNT_OF(slots); i++)
@@ -82,7 +79,7 @@ static void follow_cursor(const Surveyor *s, const Loop *loop, Cursor *cursor) {
     if (measure_before(s, cursor, loop_of(s->sweep->program, access), loop))
         return;
     position_before(s->builder, access);
-    Hull here = {written_pointer(access), number(s, 0), number(s, 0),
+    Hull here = {accessed_pointer(access), number(s, 0), number(s, 0),
                  constant_true(context_of(access))};
     note_places(s, cursor, here, number(s, 1));
 }
@@ -112,11 +109,11 @@ void measure_loop(const Surveyor *s, Inventory *inventory) {
     position_before(builder, first_non_phi(inventory->loop->exits.at[0].to->block));
     vec_each (entry, &inventory->cursors) {
         Cursor *cursor = *entry;
-        cursor->low =
-            plus(s, content(s, cursor->low), number(s, cursor->nearest - cursor->first_distance));
-        cursor->high =
-            plus(s, content(s, cursor->high), number(s, cursor->farthest - cursor->first_distance));
-        cursor->count = content(s, cursor->count);
+        cursor->low = plus(s, load_slot(s->builder, cursor->low),
+                           number(s, cursor->nearest - cursor->first_distance));
+        cursor->high = plus(s, load_slot(s->builder, cursor->high),
+                            number(s, cursor->farthest - cursor->first_distance));
+        cursor->count = load_slot(s->builder, cursor->count);
     }
     Value in_place = LLVMConstNull(LLVMInt1TypeInContext(s->derivation->unit->context));
     vec_each (window, &inventory->reads.windows)

@@ -37,9 +37,7 @@ static Value open_thread_function(Derivation *derivation, Value like, const Valu
     Value function = function_like(like, LLVMVoidTypeInContext(context), &types);
     remove_attribute(function, LLVMAttributeFunctionIndex, "noinline");
     vec_push(derivation->arena, &derivation->session->generated, function);
-    LLVMPositionBuilderAtEnd(derivation->builder,
-                             LLVMAppendBasicBlockInContext(context, function, ""));
-    LLVMSetCurrentDebugLocation2(derivation->builder, NULL);
+    open_block(derivation->builder, function);
     return function;
 }
 

@@ -9,17 +9,13 @@
 static bool constant_distance(Value address, int64_t *distance) {
     if (!LLVMIsAGetElementPtrInst(address))
         return false;
-    Module module = module_of(address);
-    Type type = LLVMGetGEPSourceElementType(address);
-    int64_t sum = 0, index = 0;
+    int64_t sum = 0;
     for (unsigned i = 1; i < operand_count(address); i++) {
-        if (!constant_integer(operand(address, i), &index))
+        AddressStep step = address_step(address, i);
+        int64_t count = 1;
+        if (step.index && !constant_integer(step.index, &count))
             return false;
-        bool is_member = i > 1 && is_struct(type);
-        Type next = i == 1 ? type : member_type(type, is_member ? (unsigned)index : 0);
-        sum += is_member ? member_offset(module, type, (unsigned)index)
-                         : index * allocated_bytes(module, next);
-        type = next;
+        sum += count * step.bytes;
     }
     *distance += sum;
     return true;
@@ -96,7 +92,7 @@ static bool can_sum_over(const Surveyor *s, Value load, const Inventory *invento
     vec_each (writer, &inventory->writers)
         if (may_meet(s, load, *writer) &&
             (bytes_written(s, *writer) == UNBOUNDED ||
-             !base_before(s->sweep, inventory->loop, written_pointer(*writer))))
+             !base_before(s->sweep, inventory->loop, accessed_pointer(*writer))))
             return false;
     return true;
 }
@@ -104,7 +100,7 @@ static bool can_sum_over(const Surveyor *s, Value load, const Inventory *invento
 static Cursor *cursor_for(const Surveyor *s, Inventory *inventory, Value access, int64_t bytes,
                           Window *window) {
     int64_t distance = 0;
-    Value address = written_pointer(access), pointer = without_constant_steps(address, &distance);
+    Value address = accessed_pointer(access), pointer = without_constant_steps(address, &distance);
     Cursor *cursor = NULL;
     vec_each (known, &inventory->cursors)
         if ((*known)->pointer == pointer && (*known)->window == window &&

@@ -53,7 +53,7 @@ static bool rewrites_memory(const Program *program, const Loop *loop, Value inst
                             unsigned depth) {
     Set seen = {0};
     if (LLVMIsAStoreInst(instruction) || LLVMIsAMemIntrinsic(instruction)) {
-        Value pointer = written_pointer(instruction);
+        Value pointer = accessed_pointer(instruction);
         return !advances(program, loop, pointer, &seen) &&
                (depth == 2 || !LLVMIsAAllocaInst(base_of(pointer)));
     }

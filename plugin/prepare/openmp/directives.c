@@ -1,6 +1,7 @@
 /* Clang's calls for the directives inside a region, reduced to those of rules/threads.h. */
 #include "plugin/prepare/copy.h"
 
+#include "ir/metadata.h"
 #include "rules/threads.h"
 
 /* Nearly every call starts with a location and a thread's number. */
@@ -132,11 +133,9 @@ static bool demands_vectors(Value loop, unsigned count) {
 
 /* `simd` speaks of the primal's loop. LLVM would warn of each derivative that cannot follow it. */
 static void drop_simd(Value branch) {
-    static const char name[] = "llvm.loop";
-    unsigned kind = LLVMGetMDKindIDInContext(context_of(branch), name, strlen(name));
-    Value loop = LLVMGetMetadata(branch, kind);
+    Value loop = metadata_of(branch, "llvm.loop");
     if (loop && demands_vectors(loop, LLVMGetMDNodeNumOperands(loop)))
-        LLVMSetMetadata(branch, kind, NULL);
+        set_metadata(branch, "llvm.loop", NULL);
 }
 
 void lower_directives(Session *session, Value function) {

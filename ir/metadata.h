@@ -1,0 +1,18 @@
+/* Notes on instructions: weights of branches, and hints for loops. */
+#ifndef AD_IR_METADATA_H
+#define AD_IR_METADATA_H
+
+#include "ir/ir.h"
+
+Value metadata_of(Value instruction, const char *kind);                       /* or null */
+void set_metadata(Value instruction, const char *kind, LLVMMetadataRef node); /* null removes it */
+
+void weigh_branch(Value branch, unsigned taken, unsigned not_taken);
+/* Hints are for the loop that a branch closes. */
+void set_loop_hint(Value branch, const char *name, unsigned value);
+void drop_loop_hint(Value branch, const char *name);
+/* Asks LLVM neither to unroll nor to vectorise the loop that a branch closes. */
+void keep_loop_small(Value branch);
+bool is_kept_small(Value branch);
+
+#endif
