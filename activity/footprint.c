@@ -44,8 +44,7 @@ static bool stays_the_same(const Survey *survey, const Footprint *footprint) {
 }
 
 bool find_footprint(const Survey *survey, Value write, Footprint *footprint) {
-    Operation operation = operation_of(survey->program, write);
-    if (operation != OPERATION_STORE && operation != OPERATION_COPY && operation != OPERATION_FILL)
+    if (!is_write(operation_of(survey->program, write)))
         return false;
     const BlockInfo *info = leave_loops(survey, write, footprint);
     return info &&

@@ -22,7 +22,7 @@ static const struct {
 Kinds kind_of_type(Type type) {
     if (is_compound(type)) {
         Kinds kinds = 0;
-        for (unsigned i = 0; i < member_count(type) && (i == 0 || is_struct(type)); i++)
+        for (unsigned i = 0; i < (is_struct(type) ? member_count(type) : 1); i++)
             kinds |= kind_of_type(member_type(type, i));
         return kinds;
     }

@@ -24,6 +24,7 @@ enum {
 };
 
 Kinds kind_of_type(Type type);
+static inline bool holds_pointers(Type type) { return kind_of_type(type) & KIND_POINTER; }
 /* The floating type that `kinds` has as its only one, or null. */
 Type sole_float_type(Context context, Kinds kinds);
 /* Its stride in an array, or 0. */

@@ -27,6 +27,11 @@ typedef enum {
 
 Operation operation_of(const Program *program, Value instruction);
 
+static inline bool is_write(Operation operation) {
+    return operation == OPERATION_STORE || operation == OPERATION_COPY ||
+           operation == OPERATION_FILL;
+}
+
 /* An atomic update of at most a word. It is inert, since the private copy has a load and a store
  * beside it that say what it does. */
 bool is_simple_update(Value instruction);

@@ -46,7 +46,7 @@ Object *inner_map_object(Solver *solver, Value call) {
 /* All elements of a table share their cells, which keeps long tables cheap. */
 static void add_initial_pointers(Solver *solver, Object *object, Value constant, Position place) {
     Type type = LLVMTypeOf(constant);
-    if (!(kind_of_type(type) & KIND_POINTER) || LLVMIsNull(constant) || LLVMIsUndef(constant))
+    if (!holds_pointers(type) || LLVMIsNull(constant) || LLVMIsUndef(constant))
         return;
     if (is_pointer(type)) {
         int64_t bytes = stored_bytes(solver->module, type);

@@ -112,8 +112,7 @@ void check_shadows(Derivation *derivation, Body *body) {
         Operation operation = operation_of(derivation->program, access);
         if (operation == OPERATION_LOAD)
             check_pointer(&checker, access, operand(access, 0));
-        if (operation == OPERATION_STORE || operation == OPERATION_COPY ||
-            operation == OPERATION_FILL)
+        if (is_write(operation))
             check_pointer(&checker, access, accessed_pointer(access));
         if (operation == OPERATION_COPY)
             check_pointer(&checker, access, operand(access, 1));

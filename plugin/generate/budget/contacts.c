@@ -15,17 +15,11 @@ typedef struct {
     Reruns *reruns;
     const TypeFacts *types;
     Cells cells;
-    Set objects;
+    Set named;            /* globals */
+    Closure given;        /* as arguments */
     bool anything_shared; /* that is not active, which the program would be refused for */
     bool even_static_globals;
 } Outside;
-
-static void add_reached(Outside *outside, const Targets *targets) {
-    vec_each (target, targets)
-        if (set_add(outside->types->memory.arena, &outside->objects, target->object))
-            vec_each (cell, &target->object->cells)
-                add_reached(outside, &(*cell)->content.targets);
-}
 
 static void log_for_rules(Reruns *reruns, Value global) {
     if (holds_few_numbers(global, LARGEST_LOGGED_VARIABLE))
@@ -39,7 +33,7 @@ static void add_opaque_writes(Outside *outside, Value call) {
     vec_each (global, &effects.written) {
         log_for_rules(outside->reruns, *global);
         if (object_of(outside->types, *global))
-            set_add(arena, &outside->objects, object_of(outside->types, *global));
+            set_add(arena, &outside->named, object_of(outside->types, *global));
     }
     if (!effects.writes_more)
         return;
@@ -47,7 +41,8 @@ static void add_opaque_writes(Outside *outside, Value call) {
     outside->even_static_globals |= !callee || !LLVMIsDeclaration(callee);
     for (unsigned i = 0; i < operand_count(call); i++)
         if (call_kind(call) != CALL_INACTIVE || is_written(described_argument(call, i)))
-            add_reached(outside, targets_of(outside->types, operand(call, i)));
+            closure_add_targets(arena, &outside->given,
+                                targets_of(outside->types, operand(call, i)));
 }
 
 static bool may_be_written_unseen(const Outside *outside, const Object *object) {
@@ -71,7 +66,8 @@ static bool reads_outside(const Outside *outside, const Cells *cells) {
         const Object *object = (*cell)->object;
         if (object == outside->types->foreign ||
             (!object_is_read_only(object) &&
-             (set_has(&outside->objects, object) || may_be_written_unseen(outside, object))))
+             (set_has(&outside->named, object) || set_has(&outside->given.members, object) ||
+              may_be_written_unseen(outside, object))))
             return true;
     }
     return is_written_by_library(outside, cells);

@@ -61,15 +61,6 @@ static Value variable_behind(Value pointer) {
     return calls_named(base, "llvm.threadlocal.address") ? operand(base, 0) : base;
 }
 
-bool holds_pointers(Type type) {
-    if (!is_struct(type))
-        return is_compound(type) ? holds_pointers(member_type(type, 0)) : is_pointer(type);
-    for (unsigned i = 0; i < member_count(type); i++)
-        if (holds_pointers(member_type(type, i)))
-            return true;
-    return false;
-}
-
 bool holds_few_numbers(Value global, int64_t most_bytes) {
     Type type = LLVMGlobalGetValueType(global);
     return allocated_bytes(module_of(global), type) <= most_bytes && !holds_pointers(type);

@@ -15,7 +15,6 @@ Effects effects_of(Arena *arena, Value function);
 /* Of what the derivative calls in the place of a call with a rule. */
 Effects effects_of_rule(const Derivation *derivation, Value call);
 
-bool holds_pointers(Type type);
 /* Whether a global is that small, and has no pointer, whose old value may lead to freed memory. */
 bool holds_few_numbers(Value global, int64_t most_bytes);
 

@@ -30,9 +30,8 @@ typedef struct {
 static bool writes_map(const Derivation *derivation, Value instruction) {
     const Activity *activity = derivation->activity;
     Operation operation = operation_of(derivation->program, instruction);
-    return (operation == OPERATION_STORE || operation == OPERATION_COPY ||
-            operation == OPERATION_FILL) &&
-           !is_wipe(instruction) && may_be_mapped(activity, accessed_pointer(instruction)) &&
+    return is_write(operation) && !is_wipe(instruction) &&
+           may_be_mapped(activity, accessed_pointer(instruction)) &&
            (writes_derivatives(activity, instruction) ||
             writes_shadow_pointers(activity, instruction));
 }

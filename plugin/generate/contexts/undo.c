@@ -24,15 +24,10 @@ static bool holds_state(const Cells *cells) {
     return false;
 }
 
-static bool is_spelled_out(Operation operation) {
-    return operation == OPERATION_STORE || operation == OPERATION_COPY ||
-           operation == OPERATION_FILL;
-}
-
 bool changes_mapped_memory(const Activity *activity) {
     vec_each (instruction, &activity->program->instructions) {
         Operation operation = operation_of(activity->program, *instruction);
-        if (is_spelled_out(operation) || operation == OPERATION_RULED)
+        if (is_write(operation) || operation == OPERATION_RULED)
             vec_each (cell, &access_of(activity->types, *instruction)->written)
                 if ((*cell)->object->is_mapped)
                     return true;
@@ -139,7 +134,7 @@ static void log_write(Derivation *derivation, const Body *body, Value write) {
         log_bytes(derivation, body, operand(write, 0), bytes_of(derivation, operand(write, 1)));
     if (!holds_state(&access->written) || is_wipe(write))
         return;
-    if (is_spelled_out(operation))
+    if (is_write(operation))
         log_bytes(derivation, body, accessed_pointer(write),
                   LLVMIsAStoreInst(write) ? bytes_of(derivation, operand(write, 0))
                                           : build_size(derivation->builder, write));

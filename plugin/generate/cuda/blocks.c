@@ -7,10 +7,6 @@
 
 enum { SHADOW_ALIGNMENT = 16 };
 
-static Value call_runtime(Derivation *derivation, const char *name, Value *arguments) {
-    return runtime_call(&derivation->session->runtime, derivation->builder, name, arguments);
-}
-
 bool has_block_barrier(const Program *program) {
     vec_each (instruction, &program->instructions)
         if (device_call_of(*instruction) == DEVICE_BLOCK_BARRIER)
@@ -73,7 +69,7 @@ static void clear_shadows(Derivation *derivation, Value variable, Value is_whole
     Value bytes = LLVMIsDeclaration(variable) ? dynamic_bytes(derivation, builder)
                                               : constant_i64(context, padded_bytes(variable));
     for (unsigned lane = 0; lane < derivation->width; lane++)
-        call_runtime(
+        build_runtime_call(
             derivation, "__ad_block_clear",
             (Value[]){LLVMBuildAddrSpaceCast(builder, shadows[lane], pointer_type(context), ""),
                       bytes, is_whole});
@@ -88,11 +84,11 @@ static void clear_shared_shadows(Derivation *derivation) {
         if (!is_whole)
             is_whole = is_derived_kernel(derivation->request)
                            ? constant_true(derivation->unit->context)
-                           : call_runtime(derivation, "__ad_block_gather", NULL);
+                           : build_runtime_call(derivation, "__ad_block_gather", NULL);
         clear_shadows(derivation, (*object)->origin, is_whole);
     }
     if (is_whole)
-        call_runtime(derivation, "__ad_block_barrier", NULL);
+        build_runtime_call(derivation, "__ad_block_barrier", NULL);
 }
 
 void enter_device_derivative(Derivation *derivation, Value tape) {
@@ -138,7 +134,7 @@ void leave_device_derivative(Derivation *derivation) {
         ends_kernel(request->call))
         return;
     if (has_block_barrier(derivation->program))
-        call_runtime(derivation, "__ad_block_leave", NULL);
+        build_runtime_call(derivation, "__ad_block_leave", NULL);
     else if (whole_warp_barrier(derivation->program))
         repeat_barrier(derivation->builder, whole_warp_barrier(derivation->program));
 }

@@ -160,8 +160,7 @@ static const Cells *written_through(const Operand *own, Value writer, unsigned i
 
 static bool writes_through_operands(const Operand *own, Value writer) {
     Operation operation = operation_of(own->derivation->program, writer);
-    return is_library_call(writer) || operation == OPERATION_STORE || operation == OPERATION_COPY ||
-           operation == OPERATION_FILL;
+    return is_library_call(writer) || is_write(operation);
 }
 
 static Value either(const Operand *own, Value a, Value b) {
