@@ -97,3 +97,19 @@ Partial scalar_rule_partial(const ScalarRule *rule, Builder builder, Value instr
 }
 
 unsigned scalar_rule_cost(const ScalarRule *rule) { return rule->cost; }
+
+static bool is_extreme(const ScalarRule *rule) {
+    const char *name = rule->name + (has_prefix(rule->name, "llvm.") ? strlen("llvm.") : 1);
+    return has_prefix(name, "max") || has_prefix(name, "min");
+}
+
+void put_constants_second(Value function) {
+    each_instruction (call, function) {
+        const ScalarRule *rule = LLVMIsACallInst(call) ? scalar_rule_for(call) : NULL;
+        if (!rule || !is_extreme(rule) || !LLVMIsAConstant(operand(call, 0)))
+            continue;
+        Value constant = operand(call, 0);
+        LLVMSetOperand(call, 0, operand(call, 1));
+        LLVMSetOperand(call, 1, constant);
+    }
+}

@@ -45,4 +45,7 @@ unsigned scalar_rule_cost(const ScalarRule *rule);
  * and `lgamma` with `signgam`) as operations that have rules. */
 void expand_multiple_results(Builder builder, Value function);
 
+/* Turns `fmax(0, x)` into `fmax(x, 0)`, so that its kink is taken from the same side as others in x. */
+void put_constants_second(Value function);
+
 #endif

@@ -8,6 +8,7 @@
 #include "plugin/prepare/budget/calls.h"
 #include "plugin/prepare/budget/steps.h"
 #include "plugin/prepare/cuda/device.h"
+#include "rules/scalar.h"
 
 static const char simplification[] =
     "sroa,early-cse<memssa>,sccp,instsimplify,simplifycfg,"
@@ -42,6 +43,7 @@ void normalise(Unit *unit, Value function) {
     /* Splitting a stack slot can bring vectors back, once. */
     for (int round = 0; round < 2 && scalarize(unit, function); round++)
         run_passes(function, round ? "adce" : "sroa,early-cse,instsimplify,adce,simplifycfg");
+    put_constants_second(function);
     /* fix-irreducible miscompiles a branch whose two ways both enter the cycle, so none is left. */
     if (bridge_has_irreducible_loop(function))
         run_passes(function, "lower-switch,break-crit-edges,fix-irreducible");
