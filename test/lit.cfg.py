@@ -60,6 +60,7 @@ config.substitutions += [
     ("%check_error", " && ".join(map(fail_to_build, ["-O0", "-O2"]))),
     ("%check", " && ".join(map(build_and_run, CHECKED_BUILDS))),
     ("%{flags}", ""),
+    ("%openmpi_cflags", config.openmpi_cflags),
     ("%emit_scalar_ir", "%emit_ir -O2 -fno-vectorize -fno-slp-vectorize -fno-unroll-loops"),
     ("%emit_ir", "%clang_ad -S -emit-llvm %s -o -"),
     ("%clang_ad", "%clang -fplugin=%plugin -Wall -Wextra -Werror -I %root/test/include"),

@@ -41,4 +41,4 @@ for name in PACKAGES:
         (f"%{name}_run", LAUNCHERS[name]),
         (f"%{name}_flags", flags),
     ]
-config.substitutions.append(("%openmpi_cflags", flags_of("openmpi", "--cflags")))
+config.openmpi_cflags = flags_of("openmpi", "--cflags")
