@@ -17,6 +17,16 @@ static double squares(const double *w, int n, int samples) {
     return sum / samples;
 }
 
+/* Recursion keeps this a call. */
+static double power(double x, int n) { return n ? x * power(x, n - 1) : 1; }
+
+static double powers(double x, int n, int samples) {
+    double sum = 0;
+    for (int i = 0; i < samples; i++)
+        sum += power(x * (i % 2), n);
+    return sum / samples;
+}
+
 /* A level field stays level, and each point then has the slope 1. */
 static void flow(int n, int steps, double *u, double *next) {
     for (int step = 0; step < steps; step++) {
@@ -74,6 +84,8 @@ int main(void) {
     __ad_autodiff(squares, w, dw, opaque_int(WIDTH), opaque_int(SAMPLES));
     check_close("squares", dw[0], w[WIDTH - 1], 1e-9);
     check_true("one sample", ad_tape_peak() <= 4 * sizeof w);
+    check_close("powers", __ad_autodiff(powers, 2.0, opaque_int(3), opaque_int(SAMPLES)), 6, 1e-9);
+    check_true("one sample's calls", ad_tape_peak() <= 4 * sizeof w);
 
     static double u[POINTS], du[POINTS], next[POINTS], dnext[POINTS];
     for (int i = 0; i < POINTS; i++)

@@ -34,6 +34,7 @@ static bool can_reverse_early(const Derivation *derivation, Set *seen, Value ins
     case OPERATION_COPY:
     case OPERATION_FILL:
     case OPERATION_CALL:
+    case OPERATION_RETURN:
         return true;
     default:
         return !has_reverse_work(derivation, instruction);
