@@ -98,7 +98,9 @@ static Type lay_out_result(const Derivation *derivation, Body *body) {
     bool has_tangent = !is_reverse(derivation) && is_active(derivation->activity, function);
     Types members = {0};
     ResultLayout *result = &body->result;
-    result->primal = add_types(arena, &members, !is_void(type), type, 1);
+    /* Without it, what only the result needs is gone before the loops are tuned. */
+    bool is_wanted = body->routine->call_sites.count || derivation->request->primal;
+    result->primal = add_types(arena, &members, is_wanted && !is_void(type), type, 1);
     result->tangent = add_types(arena, &members, has_tangent,
                                 has_tangent ? derivative_type(derivation, type) : NULL, 1);
     result->shadows = add_types(arena, &members, returns_shadow(derivation->activity, function),

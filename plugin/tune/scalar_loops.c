@@ -5,7 +5,7 @@
 #include "rules/scalar.h"
 #include "typeanalysis/operation.h"
 
-enum { DEAREST_INSTRUCTION = 8 };
+enum { DEAREST_INSTRUCTION = 8, USUAL_LANES = 4 };
 
 bool has_no_vector_form(Value instruction) {
     if (is_vector(LLVMTypeOf(instruction)))
@@ -33,20 +33,32 @@ static bool is_scattered(BridgeFlow *flow, Block header, Value instruction) {
     return !is_vector_step(instruction, address.step);
 }
 
-/* Whether a carried float is multiplied on its way to the next iteration. */
-static bool is_recurrence(Value phi, Block header) {
-    if (!LLVMIsAPHINode(phi) || block_of(phi) != header || !is_float(LLVMTypeOf(phi)))
+static bool adds_in_order(Value user, Value phi) {
+    bool is_sum = opcode_of(user) == LLVMFAdd || opcode_of(user) == LLVMFSub ||
+                  calls_named(user, "llvm.fmuladd.");
+    if (!is_sum || LLVMGetFastMathFlags(user) & LLVMFastMathAllowReassoc)
         return false;
-    each_use (use, phi)
-        if (is_guarded_product(LLVMGetUser(use)))
+    each_use (use, user)
+        if (LLVMGetUser(use) == phi)
             return true;
     return false;
 }
 
+/* Whether a carried float is multiplied on its way to the next iteration, or added to in order. */
+static bool is_recurrence(Value phi, Block header) {
+    if (!LLVMIsAPHINode(phi) || block_of(phi) != header || !is_float(LLVMTypeOf(phi)))
+        return false;
+    each_use (use, phi)
+        if (is_guarded_product(LLVMGetUser(use)) || adds_in_order(LLVMGetUser(use), phi))
+            return true;
+    return false;
+}
+
+/* LLVM vectorises a short loop only if it leaves no iterations over. */
 static bool ends_short_loop(BridgeFlow *flow, Block block) {
     int64_t iterations = 0;
     return term_is_number(term_of_iterations(flow, block), &iterations) &&
-           iterations < FEWEST_VECTOR_ITERATIONS;
+           iterations < FEWEST_VECTOR_ITERATIONS && iterations != USUAL_LANES;
 }
 
 Set find_scalar_loops(Arena *arena, BridgeFlow *flow, Value function) {

@@ -1,0 +1,26 @@
+// A loop of four iterations is left to the vectoriser, unless an ordered sum keeps it scalar. Then
+// it runs without the guards of its products, and tests for a NaN.
+// RUN: %emit_scalar_ir | FileCheck %s --check-prefix=VECTOR
+// RUN: %emit_scalar_ir -DWITH_VALUE | FileCheck %s --check-prefix=SCALAR
+// VECTOR-NOT: fcmp uno
+// SCALAR: fcmp uno
+#include <ad.h>
+
+static double quadrature(const double *restrict x, const double *restrict points) {
+    double sum = 0;
+#pragma nounroll
+    for (int i = 0; i < 4; i++) {
+        double u = x[0] * points[i] + x[1], v = x[2] * u * u + x[1];
+        sum += u * v * (u + v) * (u - v * x[0]);
+    }
+    return sum;
+}
+
+void gradient(const double *x, double *dx, const double *points, double *value) {
+#ifdef WITH_VALUE
+    __ad_autodiff(quadrature, ad_primal, value, x, dx, ad_const, points);
+#else
+    (void)value;
+    __ad_autodiff(quadrature, x, dx, ad_const, points);
+#endif
+}
