@@ -4,7 +4,6 @@
 #include "activity/ruled.h"
 #include "rules/described.h"
 #include "typeanalysis/layout.h"
-#include "typeanalysis/ranges.h"
 
 static bool reads_usefully(const Activity *activity, const Cell *cell, Value writer) {
     if (!activity->read[cell->id].useful)
@@ -25,8 +24,7 @@ bool is_read_back(const Activity *activity, const Cell *cell, Value writer) {
     return false;
 }
 
-/* Shadows of globals can be found by address, and so need not be stored. */
-static bool loses_shadow(const Activity *activity, const Cell *cell) {
+bool loses_shadow(const Activity *activity, const Cell *cell) {
     vec_each (other, &cell->overlaps)
         vec_each (target, &(*other)->content.targets)
             if (has_shadow(activity, target->object) && target->object->kind != OBJECT_GLOBAL)
@@ -157,42 +155,8 @@ static Problem resize_problem(const Activity *activity, Value instruction) {
     return (Problem){0};
 }
 
-static bool has_derivatives_beside(const Activity *activity, const Object *object,
-                                   const Field *field) {
-    Extent member = field_everywhere(object->shape, field);
-    vec_each (entry, &object->cells) {
-        const Cell *cell = *entry;
-        if (!cell->unit || extents_overlap(cell->extent, member))
-            continue;
-        if (activity->read[cell->id].varied || activity->written[cell->id].varied ||
-            loses_shadow(activity, cell))
-            return true;
-    }
-    return false;
-}
-
-/* The analyses take a copy to stay in the member array where it starts. */
-static int64_t room_behind(const Activity *activity, Value pointer, Value copy) {
-    int64_t room = 0;
-    bool matters = false;
-    vec_each (target, targets_of(activity->types, pointer)) {
-        const Field *field = confining_field(*target, copy);
-        if (!field)
-            return UNBOUNDED;
-        room = field->extent.bytes > room ? field->extent.bytes : room;
-        matters |= has_derivatives_beside(activity, target->object, field);
-    }
-    return matters ? room : UNBOUNDED;
-}
-
-int64_t room_of_copy(const Activity *activity, Value copy) {
-    int64_t to = room_behind(activity, operand(copy, 0), copy);
-    int64_t from = room_behind(activity, operand(copy, 1), copy);
-    return to < from ? to : from;
-}
-
-static void check_room(const Activity *activity, Value copy, Findings *findings) {
-    if (constant_size(copy) < UNBOUNDED || room_of_copy(activity, copy) == UNBOUNDED)
+static void check_room(const Activity *activity, Value copy, bool is_reverse, Findings *findings) {
+    if (room_of_copy(activity, copy, is_reverse) == UNBOUNDED)
         return;
     Problem problem = {copy, "this copy starts in one member of a struct, and runs on into others",
                        "copy whole structs, or each member by itself"};
@@ -205,7 +169,7 @@ void find_memory_problems(const Activity *activity, bool is_reverse, Findings *f
         if (operation == OPERATION_STORE || operation == OPERATION_COPY)
             check_constant_store(activity, *instruction, findings);
         if (operation == OPERATION_COPY)
-            check_room(activity, *instruction, findings);
+            check_room(activity, *instruction, is_reverse, findings);
         find_rule_problems(activity, *instruction, is_reverse, findings);
         Problem problem = resize_problem(activity, *instruction);
         if (!problem.cause)

@@ -31,8 +31,11 @@ void find_memory_problems(const Activity *activity, bool is_reverse, Findings *f
 /* Whether what `writer` puts in the cell may later be read, on the way to an active output. */
 bool is_read_back(const Activity *activity, const Cell *cell, Value writer);
 
+/* Whether the cell holds a pointer whose shadow must be stored. Those of globals are found by address. */
+bool loses_shadow(const Activity *activity, const Cell *cell);
+
 /* The most bytes that a copy can move without losing a derivative, or UNBOUNDED. */
-int64_t room_of_copy(const Activity *activity, Value copy);
+int64_t room_of_copy(const Activity *activity, Value copy, bool is_reverse);
 
 Problem bit_trick_problem(Value bits);
 /* Looks at any instruction that makes a pointer. */
