@@ -24,11 +24,28 @@ static bool holds_only_integers(const Object *object) {
     return object->shape && object->kind != OBJECT_STACK && object->kind != OBJECT_HEAP;
 }
 
+/* Letters from an arena or a union seem to be bytes of the pointers that lie there too. */
+static bool holds_only_letters(const Object *object) {
+    vec_each (cell, &object->cells)
+        if ((*cell)->unit > 1)
+            return false;
+    if (object->shape)
+        vec_each (field, &object->shape->fields)
+            if (field->kind == KIND_POINTER)
+                return false;
+    return true;
+}
+
 Objects objects_given_to(const TypeFacts *types, Value unseen) {
+    Arena *arena = types->memory.arena;
     Closure given = {0};
     for (unsigned i = 0; i < operand_count(unseen); i++)
         vec_each (target, targets_of(types, operand(unseen, i)))
-            if (!holds_only_integers(target->object))
-                closure_add(types->memory.arena, &given, target->object);
+            if (holds_only_integers(target->object))
+                continue;
+            else if (!holds_only_letters(target->object))
+                closure_add(arena, &given, target->object);
+            else if (set_add(arena, &given.members, target->object))
+                vec_push(arena, &given.objects, target->object);
     return given.objects;
 }
