@@ -2,8 +2,9 @@
 // distance from the start, and its numbers in the places that atomic operations gave them.
 // RUN: %check_cuda
 // RUN: env EMULATOR_PACKS=1 %t
-// RUN: not %t wide 2>&1 | FileCheck %s --check-prefix=WIDE
-// RUN: not %clang_cuda --cuda-device-only -DREFUSED -c %s -o %t.o 2>&1 | FileCheck %s --check-prefix=REFUSED
+// RUN: %t | not grep warning
+// RUN: %t wide | FileCheck %s --check-prefix=WIDE --implicit-check-not=warning
+// RUN: %t reverse | FileCheck %s --check-prefix=REVERSE --implicit-check-not=warning
 #include "device.h"
 
 enum { N = 64, BYTES = N * sizeof(float) };
@@ -43,8 +44,6 @@ static void ranges_on_host(float *x) {
 }
 
 static __global__ void compact(const float *x, float *y, unsigned *count) {
-    // WIDE: reruns.cu:[[@LINE+2]]:{{.*}} error: this kernel is run again for its tangent
-    // REFUSED-DAG: reruns.cu:[[@LINE+1]]:{{.*}} error: this kernel is run again for its adjoint
     y[atomicInc(count, N)] = x[threadIdx.x];
 }
 
@@ -88,28 +87,36 @@ static void queue_on_host(float *x) {
         x[i] = sinf(x[i]);
 }
 
-#ifdef REFUSED
-static __global__ void append(const float *x, float *y, int *count) {
-    // REFUSED-DAG: reruns.cu:[[@LINE+1]]:{{.*}} error: this kernel is run again for its adjoint
-    y[atomicAdd_block(count, 1)] = x[blockIdx.x];
+/* Each thread has a counter of its own, so its places repeat. */
+static __global__ void append(const float *x, float *y, unsigned *counts) {
+    // WIDE: reruns.cu:[[@LINE+2]]:{{.*}} warning: this kernel is run again for its tangent
+    // REVERSE: reruns.cu:[[@LINE+1]]:{{.*}} warning: this kernel is run again for its adjoint
+    y[threadIdx.x + atomicInc(&counts[threadIdx.x], N)] = x[threadIdx.x] * x[threadIdx.x];
 }
 
-static void appends(float *x) { append<<<N, 1>>>(x, x + N, nullptr); }
-
-void gradients(float *x, float *dx) {
-    __ad_autodiff(compacts, x, dx);
-    __ad_autodiff(appends, x, dx);
+static void appends(float *x) {
+    unsigned *counts = nullptr;
+    MUST(cudaMalloc(&counts, N * sizeof *counts));
+    MUST(cudaMemset(counts, 0, N * sizeof *counts));
+    append<<<1, N>>>(x, x + N, counts);
+    MUST(cudaFree(counts));
 }
-#endif
+
+static void appends_on_host(float *x) {
+    for (int i = 0; i < N; i++)
+        x[N + i] = x[i] * x[i];
+}
 
 template <void (*Function)(float *), int Size> static void wide(float *x, float *dx) {
     __ad_fwddiff(Function, ad_width, 2, x, dx, dx + Size);
 }
 
-int main(int count, char **) {
-    if (count > 1)
-        check_mode<float>("compacts", "tangents", 4 * N, wide<compacts, 2 * N>,
-                          wide<compacts_on_host, 2 * N>);
+int main(int count, char **arguments) {
+    if (count > 1 && *arguments[1] == 'w')
+        check_mode<float>("appends", "tangents", 4 * N, wide<appends, 2 * N>,
+                          wide<appends_on_host, 2 * N>);
+    if (count > 1 && *arguments[1] == 'r')
+        CHECK_LAUNCHES(float, appends, appends_on_host, 2 * N);
     check_mode<float>(
         "compacts", "tangent", N + 1, [](float *x, float *dx) { __ad_fwddiff(compacts, x, dx); },
         [](float *x, float *dx) { __ad_fwddiff(compacts_on_host, x, dx); });

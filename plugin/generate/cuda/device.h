@@ -30,7 +30,7 @@ bool is_thread_index(Value value);
 
 Problem rerun_problem(const Derivation *derivation, Value instruction);
 /* Only the host knows whether a tangent kernel runs in the place of the plain one, or beside it. */
-void check_tangent_rerun(Derivation *derivation);
+void warn_of_rerun(Derivation *derivation);
 
 /* ownership.c: reads whose adjoints no other thread adds to. Comes after the shadows. */
 

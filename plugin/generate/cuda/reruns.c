@@ -41,30 +41,38 @@ static bool writes_in_order_of_arrival(const Derivation *derivation, Value write
 }
 
 Problem rerun_problem(const Derivation *derivation, Value instruction) {
-    if (!is_derived_kernel(derivation->request) || !is_reverse(derivation))
-        return (Problem){0};
-    if (is_simple_update(instruction) ? !is_observed(instruction)
-                                      : !writes_in_order_of_arrival(derivation, instruction))
+    if (!is_derived_kernel(derivation->request) || !is_reverse(derivation) ||
+        !is_simple_update(instruction) || !is_observed(instruction))
         return (Problem){0};
     return (Problem){instruction,
-                     "this kernel is run again for its adjoint, and the result of an atomic "
-                     "operation that it uses here may then differ",
+                     "this kernel is run again for its adjoint, and the result of this atomic "
+                     "operation may then differ",
                      "compute what depends on that result in a kernel of its own"};
 }
 
-void check_tangent_rerun(Derivation *derivation) {
-    if (!is_derived_kernel(derivation->request) || is_reverse(derivation))
-        return;
+static void warn_at(Derivation *derivation, Value write) {
     Builder builder = derivation->builder;
-    vec_each (write, &derivation->program->instructions)
-        if (writes_in_order_of_arrival(derivation, *write)) {
-            Value is_apart = runtime_call(&derivation->session->runtime, builder,
-                                          "__ad_kernel_runs_apart", NULL);
-            fail_if(derivation, builder, LLVMBuildIsNotNull(builder, is_apart, ""),
-                    (Problem){*write,
-                              "this kernel is run again for its tangent, and the result of an "
-                              "atomic operation that it uses here may then differ",
-                              "take one direction at a time, and do not print in this kernel"});
-            return;
-        }
+    Runtime *runtime = &derivation->session->runtime;
+    bool is_adjoint = is_reverse(derivation);
+    const char *text = arena_format(
+        derivation->arena,
+        "%s: warning: this kernel is run again for its %s, which is wrong if an atomic operation "
+        "then gives this number another place\n  way out: %s",
+        spell_place(derivation->arena, write), is_adjoint ? "adjoint" : "tangent",
+        is_adjoint ? "compute the places in a kernel of its own"
+                   : "take one direction at a time, and do not print in this kernel");
+    Value is_rerun = is_adjoint ? constant_true(derivation->unit->context)
+                                : runtime_call(runtime, builder, "__ad_kernel_runs_apart", NULL);
+    runtime_call(runtime, builder, "__ad_kernel_warn_if",
+                 (Value[]){is_rerun, LLVMBuildGlobalString(builder, text, "ad.message")});
+}
+
+/* It is no error: each thread may have a counter of its own, or the numbers may only be summed. */
+void warn_of_rerun(Derivation *derivation) {
+    if (is_derived_kernel(derivation->request))
+        vec_each (write, &derivation->program->instructions)
+            if (writes_in_order_of_arrival(derivation, *write)) {
+                warn_at(derivation, *write);
+                return;
+            }
 }
