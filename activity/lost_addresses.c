@@ -97,25 +97,55 @@ static bool touches_foreign_memory(const Activity *activity) {
 
 static bool may_reach_numbers(const Activity *activity, Value pointer, Set *seen);
 
+static bool is_read_for_numbers(const Activity *activity, Value write, Set *seen) {
+    if (!touches_foreign_memory(activity) ||
+        !set_add(activity->arena, seen, access_of(activity->types, write)))
+        return false;
+    vec_each (cell, &access_of(activity->types, write)->written)
+        vec_each (other, &(*cell)->overlaps)
+            vec_each (reader, &(*other)->readers)
+                if (LLVMIsALoadInst(*reader) ? may_reach_numbers(activity, *reader, seen)
+                                             : is_read_for_numbers(activity, *reader, seen))
+                    return true;
+    return false;
+}
+
+static bool is_passed_for_numbers(const Activity *activity, Value call, Value pointer, Set *seen) {
+    for (unsigned i = 0; i < operand_count(call); i++)
+        if (operand(call, i) == pointer &&
+            may_reach_numbers(activity, LLVMGetParam(callee_of(call), i), seen))
+            return true;
+    return false;
+}
+
+static bool is_returned_for_numbers(const Activity *activity, Value exit, Set *seen) {
+    vec_each (call, &routine_of(activity->program, function_of(exit))->call_sites)
+        if (may_reach_numbers(activity, *call, seen))
+            return true;
+    return false;
+}
+
 /* A pointer may also be a key or a hint, which is compared, kept or handed to a library. */
 static bool is_use_for_numbers(const Activity *activity, Value user, Value pointer, Set *seen) {
     switch (operation_of(activity->program, user)) {
     case OPERATION_MOVE:
-    case OPERATION_ADDRESS:
     case OPERATION_BITS:
         return may_reach_numbers(activity, user, seen);
+    case OPERATION_ADDRESS:
+        return operand(user, 0) == pointer && may_reach_numbers(activity, user, seen);
     case OPERATION_LOAD:
         return is_pointer(LLVMTypeOf(user)) ? may_reach_numbers(activity, user, seen)
                                             : is_useful(activity, user);
     case OPERATION_STORE:
-        return operand(user, 1) == pointer || touches_foreign_memory(activity);
+        return operand(user, 1) == pointer || is_read_for_numbers(activity, user, seen);
     case OPERATION_CALL:
+        return is_passed_for_numbers(activity, user, pointer, seen);
     case OPERATION_RETURN:
-        return touches_foreign_memory(activity);
+        return is_returned_for_numbers(activity, user, seen);
     case OPERATION_COPY:
     case OPERATION_FILL:
     case OPERATION_RULED:
-        return true;
+        return is_pointer(LLVMTypeOf(pointer));
     default:
         return false;
     }

@@ -148,6 +148,9 @@ void expand_x86_intrinsics(Builder builder, Value function);
 /* structs.c */
 void keep_structs_whole(Unit *unit, Value function);
 
+/* roundings.c: false if no number is rounded by a division. */
+bool round_by_remainders(Copy *copy);
+
 /* stop.c */
 void expand_stops(Session *session, Value function);
 

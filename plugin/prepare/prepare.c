@@ -128,6 +128,13 @@ static bool may_be_too_blurred(const Copy *copy) {
     return false;
 }
 
+static bool would_be_refused(const Copy *copy) {
+    vec_each (finding, &copy->findings)
+        if (finding->failure == FAILS_ALWAYS)
+            return true;
+    return false;
+}
+
 static void mark_contexts(const Copy *copy, const Request *request) {
     Kinds kinds = 0;
     vec_each (wrt, &request->wrts)
@@ -173,6 +180,9 @@ Activity *prepare_copy(Copy *copy, Session *session, const Request *request) {
     note_restricted_inputs(request, copy->root);
     mark_contexts(copy, request);
     Activity *activity = analyse_fully(copy);
+    /* Only if need be: a rounded address that a library gets, as of a page, is best left a number. */
+    if (would_be_refused(copy) && round_by_remainders(copy))
+        activity = analyse_fully(copy);
     if (request->budget)
         cut_into_steps(copy, activity->program);
     if (request->budget || isolate_rerun_calls(copy))

@@ -5,7 +5,7 @@
 
 static double divided(const double *x) {
     // CHECK-DAG: .c:[[#@LINE+1]]:{{[0-9]+}}: error: a pointer to active memory is put together
-    return *(const double *)((uintptr_t)x / 8 * 8);
+    return *(const double *)((uintptr_t)x / 8 << 3);
 }
 
 static double sign_extended(const double *x) {
@@ -38,8 +38,16 @@ static double from_a_table(double x, int index) {
 static double only_written(double x, int index) {
     double numbers[16] = {0};
     // CHECK-DAG: .c:[[#@LINE+1]]:{{[0-9]+}}: error: a pointer to active memory is put together
-    *(double *)(((uintptr_t)numbers + 63) / 64 * 64) = x;
+    *(double *)(((uintptr_t)numbers + 63) / 64 << 6) = x;
     return numbers[index];
+}
+
+static double kept_and_copied(const double *x, int index) {
+    const double *kept[2], *copied[2];
+    // CHECK-DAG: .c:[[#@LINE+1]]:{{[0-9]+}}: error: a pointer to active memory is put together
+    kept[index] = (const double *)((intptr_t)x << 8 >> 8);
+    __builtin_memcpy(copied, kept, (index + 1) * sizeof *kept);
+    return *copied[index];
 }
 
 void derive(const double *x, double *dx, int index) {
@@ -48,5 +56,6 @@ void derive(const double *x, double *dx, int index) {
     __ad_autodiff(in_halves, x, dx);
     __ad_autodiff(in_a_float, x, dx);
     __ad_autodiff(from_a_table, *x, index);
+    __ad_autodiff(kept_and_copied, x, dx, index);
     __ad_autodiff(only_written, *x, index);
 }

@@ -2,6 +2,7 @@
 // RUN: %check
 #include "modes.h"
 
+#include <errno.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -63,7 +64,7 @@ static double aligns_by_shifts(const double *x) {
     return result;
 }
 
-/* The shadows could not follow a division, but these need none. */
+/* These need no shadows. */
 static double aligns_by_division(const double *x) {
     double *constants = calloc(100, sizeof *constants);
     double *aligned = (double *)(((uintptr_t)constants + 63) / 64 * 64);
@@ -90,6 +91,37 @@ static double keeps_numbers_beside(const double *x) {
     return copy->numbers[0] * x[1] * (copy->unused ? *copy->unused : *(const double *)copy->handle);
 }
 
+static void *take(uintptr_t *next, size_t bytes, size_t alignment) {
+    uintptr_t start = (*next + alignment - 1) / alignment * alignment;
+    *next = start + bytes;
+    return (void *)start;
+}
+
+static double divides_an_arena(const double *x) {
+    char *arena = malloc(1024);
+    uintptr_t next = (uintptr_t)arena;
+    double *squares = take(&next, 2 * sizeof *squares, opaque_int(64));
+    int *order = take(&next, 2 * sizeof *order, 16);
+    double *last = (double *)((next / 32 + 1) * 32);
+    for (int i = 0; i < opaque_int(2); i++) {
+        squares[i] = x[i] * x[i];
+        order[i] = 1 - i;
+    }
+    *last = squares[order[0]] * x[0];
+    double result = *last * squares[order[1]];
+    free(arena);
+    return result;
+}
+
+/* Keys are only compared, and `errno` is other memory that the program did not allocate. */
+static double keeps_keys(const double *x) {
+    void *keys[2];
+    errno = 0;
+    for (int i = 0; i < opaque_int(2); i++)
+        keys[i] = (void *)((uintptr_t)(x + i) / 8);
+    return keys[opaque_int(0)] == keys[1] || errno ? 0 : x[0] * x[1];
+}
+
 int main(void) {
     CHECK_MODES(swaps_pointers, 2);
     CHECK_MODES(swaps_structs, 2);
@@ -97,5 +129,7 @@ int main(void) {
     CHECK_MODES(aligns_by_shifts, 2);
     CHECK_MODES(aligns_by_division, 2);
     CHECK_MODES(keeps_numbers_beside, 2);
+    CHECK_MODES(divides_an_arena, 2);
+    CHECK_MODES(keeps_keys, 2);
     return check_status();
 }
