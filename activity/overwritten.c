@@ -121,8 +121,7 @@ static bool may_overwrite(const Overwrites *overwrites, Value writer, Value load
     vec_each (store, &overwrites->withdrawn)
         if (*store == writer)
             return may_follow(overwrites->types->program, overwrites->withdrawn.at[0], load);
-    return runs_before_reverse_of(overwrites, writer, load) &&
-           !bridge_types_cannot_alias(overwrites->type_rules, writer, load);
+    return runs_before_reverse_of(overwrites, writer, load);
 }
 
 bool may_share_memory(const Overwrites *overwrites, const Cells *read, const Cells *written) {
@@ -138,13 +137,15 @@ bool may_share_memory(const Overwrites *overwrites, const Cells *read, const Cel
     return false;
 }
 
+/* Types keep two names apart, but not two uses of one: a store may give memory a new type. */
 static Value overwriter_by_alias(const Overwrites *overwrites, const Cells *cells, Value load) {
     const TypeFacts *types = overwrites->types;
     vec_each_reversed (writer, &overwrites->shared_writers) {
         const Cells *written = &access_of(types, *writer)->written;
         if ((!written->count || has_hidden_writes(*writer) ||
              may_share_memory(overwrites, cells, written)) &&
-            may_overwrite(overwrites, *writer, load))
+            may_overwrite(overwrites, *writer, load) &&
+            !bridge_types_cannot_alias(overwrites->type_rules, *writer, load))
             return *writer;
     }
     return NULL;
