@@ -3,16 +3,16 @@
 
 #include "ir/bridge.h"
 #include "plugin/expand/expansion.h"
-#include "plugin/families.h"
 #include "plugin/generate/contexts/mapped.h"
 #include "plugin/generate/cuda/device.h"
 #include "plugin/generate/derivation.h"
 #include "plugin/generate/threads/threads.h"
-#include "plugin/link_time.h"
 #include "plugin/prepare/copy.h"
 #include "plugin/prepare/cuda/kernels.h"
+#include "plugin/prepare/link_time.h"
+#include "plugin/session/families.h"
+#include "plugin/session/user_rules.h"
 #include "plugin/tune/tune.h"
-#include "plugin/user_rules.h"
 #include "rules/operators.h"
 
 #include <llvm-c/Analysis.h>

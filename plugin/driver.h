@@ -2,7 +2,7 @@
 #ifndef AD_PLUGIN_DRIVER_H
 #define AD_PLUGIN_DRIVER_H
 
-#include "plugin/options.h"
+#include "plugin/session/options.h"
 
 #include <llvm-c/Types.h>
 

@@ -2,7 +2,7 @@
 #ifndef AD_PLUGIN_PASSES_H
 #define AD_PLUGIN_PASSES_H
 
-#include "plugin/options.h"
+#include "plugin/session/options.h"
 
 namespace llvm {
 class PassBuilder;

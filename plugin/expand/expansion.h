@@ -4,8 +4,8 @@
 #ifndef AD_PLUGIN_EXPAND_EXPANSION_H
 #define AD_PLUGIN_EXPAND_EXPANSION_H
 
-#include "plugin/request.h"
-#include "plugin/session.h"
+#include "plugin/session/request.h"
+#include "plugin/session/session.h"
 
 typedef struct {
     bool of_input;

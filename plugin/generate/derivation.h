@@ -8,8 +8,8 @@
 #include "activity/overwritten.h"
 #include "activity/problems.h"
 #include "ir/build.h"
-#include "plugin/request.h"
-#include "plugin/session.h"
+#include "plugin/session/request.h"
+#include "plugin/session/session.h"
 #include "typeanalysis/layout.h"
 
 /* One shadow pointer for each direction. */

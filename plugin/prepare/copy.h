@@ -5,8 +5,8 @@
 
 #include "activity/overwritten.h"
 #include "activity/problems.h"
-#include "plugin/request.h"
-#include "plugin/session.h"
+#include "plugin/session/request.h"
+#include "plugin/session/session.h"
 
 typedef struct {
     Session *session;

@@ -6,7 +6,7 @@
 #include "plugin/prepare/budget/calls.h"
 #include "plugin/prepare/cuda/device.h"
 #include "plugin/prepare/cuda/kernels.h"
-#include "plugin/user_rules.h"
+#include "plugin/session/user_rules.h"
 #include "rules/described.h"
 #include "rules/library.h"
 #include "rules/operators.h"

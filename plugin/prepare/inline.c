@@ -5,8 +5,8 @@
 #include "plugin/prepare/copy.h"
 
 #include "ir/bridge.h"
-#include "plugin/families.h"
 #include "plugin/prepare/budget/calls.h"
+#include "plugin/session/families.h"
 #include "rules/described.h"
 #include "rules/device.h"
 

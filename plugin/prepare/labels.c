@@ -2,7 +2,7 @@
  * are shared by a function and its clones, so this is done to the function itself. */
 #include "plugin/prepare/copy.h"
 
-#include "plugin/link_time.h"
+#include "plugin/prepare/link_time.h"
 
 #include <llvm-c/Comdat.h>
 

@@ -3,7 +3,7 @@
 #ifndef AD_PLUGIN_TUNE_TUNE_H
 #define AD_PLUGIN_TUNE_TUNE_H
 
-#include "plugin/runtime.h"
+#include "plugin/session/runtime.h"
 
 /* tune.c: all steps. */
 void tune_derivative(Runtime *runtime, Value function);

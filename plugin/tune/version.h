@@ -3,7 +3,7 @@
 #ifndef AD_PLUGIN_TUNE_VERSION_H
 #define AD_PLUGIN_TUNE_VERSION_H
 
-#include "plugin/runtime.h"
+#include "plugin/session/runtime.h"
 #include "plugin/tune/streams.h"
 
 /* A stream in the new version. */

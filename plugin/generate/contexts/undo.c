@@ -2,7 +2,7 @@
 
 #include "ir/bridge.h"
 #include "plugin/generate/budget/effects.h"
-#include "plugin/user_rules.h"
+#include "plugin/session/user_rules.h"
 #include "rules/described.h"
 #include "rules/library.h"
 #include "typeanalysis/threads.h"

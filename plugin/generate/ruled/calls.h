@@ -3,7 +3,7 @@
 #define AD_PLUGIN_GENERATE_RULED_CALLS_H
 
 #include "plugin/generate/reverse/sweep.h"
-#include "plugin/user_rules.h"
+#include "plugin/session/user_rules.h"
 
 /* What a rule is to find at one place in the shadow of a context. */
 typedef struct {

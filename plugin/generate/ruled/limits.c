@@ -2,7 +2,7 @@
 #include "plugin/generate/derivation.h"
 
 #include "activity/ruled.h"
-#include "plugin/user_rules.h"
+#include "plugin/session/user_rules.h"
 #include "rules/described.h"
 
 /* Adds every constant that code or an initialiser names, and what those name in turn. */

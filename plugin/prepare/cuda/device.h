@@ -2,8 +2,8 @@
 #ifndef AD_PLUGIN_PREPARE_CUDA_DEVICE_H
 #define AD_PLUGIN_PREPARE_CUDA_DEVICE_H
 
-#include "plugin/request.h"
-#include "plugin/session.h"
+#include "plugin/session/request.h"
+#include "plugin/session/session.h"
 #include "rules/device.h"
 
 static inline bool is_derived_kernel(const Request *request) {

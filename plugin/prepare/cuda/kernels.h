@@ -4,8 +4,8 @@
 #ifndef AD_PLUGIN_PREPARE_CUDA_KERNELS_H
 #define AD_PLUGIN_PREPARE_CUDA_KERNELS_H
 
-#include "plugin/request.h"
-#include "plugin/session.h"
+#include "plugin/session/request.h"
+#include "plugin/session/session.h"
 #include "runtime/cuda/launch.h"
 
 #define TANGENT_SUFFIX "__ad_tangent"

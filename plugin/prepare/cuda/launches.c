@@ -3,7 +3,7 @@
 #include "plugin/prepare/cuda/kernels.h"
 
 #include "plugin/prepare/copy.h"
-#include "plugin/user_rules.h"
+#include "plugin/session/user_rules.h"
 
 enum { DESCRIPTION_FIELD = 5 };
 /* Of cudaLaunchKernel, where each dim3 is passed as two integers. */

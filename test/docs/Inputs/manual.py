@@ -113,7 +113,7 @@ def missing_paths(page: Path) -> Iterator[str]:
 
 def public_names() -> set[str]:
     header = (ROOT / "runtime/include/ad.h").read_text()
-    options = (ROOT / "plugin/options.c").read_text()
+    options = (ROOT / "plugin/session/options.c").read_text()
     kinds = [
         re.findall(r"\b(?:ad|AD)_\w+", header),
         re.findall(r"(?:__AD_ENTRY\(|#define )(__ad_\w+)", header),

@@ -1,8 +1,8 @@
-#include "plugin/families.h"
+#include "plugin/session/families.h"
 
 #include "ir/bridge.h"
-#include "plugin/embedded.h"
-#include "plugin/globals.h"
+#include "plugin/session/embedded.h"
+#include "plugin/session/globals.h"
 
 static const char shipped_mark[] = "ad-shipped";
 

@@ -1,6 +1,6 @@
 /* Files that the plugin carries in its own binary. */
-#ifndef AD_PLUGIN_EMBEDDED_H
-#define AD_PLUGIN_EMBEDDED_H
+#ifndef AD_PLUGIN_SESSION_EMBEDDED_H
+#define AD_PLUGIN_SESSION_EMBEDDED_H
 
 #include <stddef.h>
 #include <stdint.h>

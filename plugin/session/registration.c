@@ -1,6 +1,6 @@
-#include "plugin/registration.h"
+#include "plugin/session/registration.h"
 
-#include "plugin/request.h"
+#include "plugin/session/request.h"
 #include "rules/described.h"
 #include "rules/symbol.h"
 

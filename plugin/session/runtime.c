@@ -1,7 +1,7 @@
-#include "plugin/runtime.h"
+#include "plugin/session/runtime.h"
 
 #include "ir/bridge.h"
-#include "plugin/embedded.h"
+#include "plugin/session/embedded.h"
 
 #include <llvm-c/BitReader.h>
 

@@ -1,6 +1,6 @@
 /* One rule in IR, as docs/ir-form.md describes it: a global `{words, function, first, ...}`. */
-#ifndef AD_PLUGIN_REGISTRATION_H
-#define AD_PLUGIN_REGISTRATION_H
+#ifndef AD_PLUGIN_SESSION_REGISTRATION_H
+#define AD_PLUGIN_SESSION_REGISTRATION_H
 
 #include "ir/unit.h"
 

@@ -1,6 +1,6 @@
 /* Settings for one run of the plugin. */
-#ifndef AD_PLUGIN_OPTIONS_H
-#define AD_PLUGIN_OPTIONS_H
+#ifndef AD_PLUGIN_SESSION_OPTIONS_H
+#define AD_PLUGIN_SESSION_OPTIONS_H
 
 #include <stdbool.h>
 

@@ -1,10 +1,10 @@
 /* One run of the plugin over one module. */
-#ifndef AD_PLUGIN_SESSION_H
-#define AD_PLUGIN_SESSION_H
+#ifndef AD_PLUGIN_SESSION_SESSION_H
+#define AD_PLUGIN_SESSION_SESSION_H
 
 #include "ir/map.h"
-#include "plugin/options.h"
-#include "plugin/runtime.h"
+#include "plugin/session/options.h"
+#include "plugin/session/runtime.h"
 
 typedef struct Session Session;
 

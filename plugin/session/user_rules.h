@@ -1,9 +1,9 @@
 /* What the macros of <ad.h> say of the user's functions, and those of <ad/rules.h> of a library's.
  * docs/ir-form.md has their form in IR. */
-#ifndef AD_PLUGIN_USER_RULES_H
-#define AD_PLUGIN_USER_RULES_H
+#ifndef AD_PLUGIN_SESSION_USER_RULES_H
+#define AD_PLUGIN_SESSION_USER_RULES_H
 
-#include "plugin/session.h"
+#include "plugin/session/session.h"
 
 typedef struct {
     Value function;

@@ -1,8 +1,8 @@
-#include "plugin/link_time.h"
+#include "plugin/prepare/link_time.h"
 
 #include "ir/bridge.h"
-#include "plugin/globals.h"
 #include "plugin/prepare/copy.h"
+#include "plugin/session/globals.h"
 
 static const char table_name[] = "ad.pristine.table";
 static const char pristine_mark[] = "ad-pristine", weak[] = "weak";

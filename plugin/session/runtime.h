@@ -1,6 +1,6 @@
 /* The runtime, which the plugin carries as bitcode and adds to a module as far as it is used. */
-#ifndef AD_PLUGIN_RUNTIME_H
-#define AD_PLUGIN_RUNTIME_H
+#ifndef AD_PLUGIN_SESSION_RUNTIME_H
+#define AD_PLUGIN_SESSION_RUNTIME_H
 
 #include "ir/unit.h"
 

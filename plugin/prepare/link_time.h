@@ -3,10 +3,10 @@
  * Each file is optimised before the link, which would change derivatives. So it also keeps a
  * *pristine* copy of each function, as the front end left it, which the optimiser does not touch.
  * Requests wait until the link, where they are served from those copies. */
-#ifndef AD_PLUGIN_LINK_TIME_H
-#define AD_PLUGIN_LINK_TIME_H
+#ifndef AD_PLUGIN_PREPARE_LINK_TIME_H
+#define AD_PLUGIN_PREPARE_LINK_TIME_H
 
-#include "plugin/session.h"
+#include "plugin/session/session.h"
 
 void prepare_for_link(Session *session);
 

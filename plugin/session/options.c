@@ -1,4 +1,4 @@
-#include "plugin/options.h"
+#include "plugin/session/options.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "plugin/request.h"
+#include "plugin/session/request.h"
 
 #include "ir/diagnostics.h"
 

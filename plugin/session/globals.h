@@ -1,6 +1,6 @@
 /* Finds the globals in which the front end, or a run before the link, has left something. */
-#ifndef AD_PLUGIN_GLOBALS_H
-#define AD_PLUGIN_GLOBALS_H
+#ifndef AD_PLUGIN_SESSION_GLOBALS_H
+#define AD_PLUGIN_SESSION_GLOBALS_H
 
 #include "ir/ir.h"
 

@@ -1,9 +1,9 @@
 /* A family is the shipped rules of one library, as bitcode in the plugin. A module takes one in only
  * when differentiated code calls a function that it covers. See runtime/families.cmake. */
-#ifndef AD_PLUGIN_FAMILIES_H
-#define AD_PLUGIN_FAMILIES_H
+#ifndef AD_PLUGIN_SESSION_FAMILIES_H
+#define AD_PLUGIN_SESSION_FAMILIES_H
 
-#include "plugin/session.h"
+#include "plugin/session/session.h"
 
 /* Links the next family that covers a declared function, with its rules as globals that are yet to
  * be adopted. False if there is none left. */

@@ -1,6 +1,6 @@
 /* An entry call, as docs/ir-form.md describes it. */
-#ifndef AD_PLUGIN_REQUEST_H
-#define AD_PLUGIN_REQUEST_H
+#ifndef AD_PLUGIN_SESSION_REQUEST_H
+#define AD_PLUGIN_SESSION_REQUEST_H
 
 #include "typeanalysis/types.h"
 
