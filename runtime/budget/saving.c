@@ -65,11 +65,14 @@ static void save_range(Budget *budget, Use use, const Range *range) {
             save_bytes(budget, use, range->start + (ptrdiff_t)(i * range->stride), range->bytes);
 }
 
+static INLINED inline uintptr_t hash_of(const char *address) {
+    return (uintptr_t)address * 0x9E3779B97F4A7C15U >> 40;
+}
+
 void __ad_budget_writes(Tape *tape, char *start, size_t count, size_t stride, size_t bytes) {
     Budget *budget = budget_of(tape);
     Range range = {start, count, stride, bytes, generation_of(budget)};
-    Range *recent =
-        &__ad_recent.ranges[((uintptr_t)start * 0x9E3779B97F4A7C15U >> 40) % RECENT_RANGES];
+    Range *recent = &__ad_recent.ranges[hash_of(start) % RECENT_RANGES];
     if (!start || budget->saves_no_writes || __builtin_memcmp(recent, &range, sizeof range) == 0)
         return;
     lock_for(tape);
@@ -107,13 +110,24 @@ INLINED void __ad_budget_writes_scalar(Tape *tape, char *start, size_t bytes) {
         __ad_budget_writes_anew(tape, start, bytes);
 }
 
+/* A rule's table is saved whole at each call, which would cost a search for each of its lines. */
+static bool was_just_read(const Range *range) {
+    enum { RECENT_TABLES = 8 };
+    static _Thread_local Range tables[RECENT_TABLES];
+    Range *recent = &tables[hash_of(range->start) % RECENT_TABLES];
+    bool is_same = __builtin_memcmp(recent, range, sizeof *range) == 0;
+    *recent = *range;
+    return is_same;
+}
+
 /* For memory that others may change before the rerun. */
 void __ad_budget_reads(Tape *tape, char *start, size_t count, size_t stride, size_t bytes) {
     Budget *budget = budget_of(tape);
-    if (!start || budget->is_rerun)
+    Range range = {start, count, stride, bytes, generation_of(budget)};
+    if (!start || budget->is_rerun || (bytes > LINE_BYTES && was_just_read(&range)))
         return;
     lock_for(tape);
-    save_range(budget, READ, &(Range){start, count, stride, bytes, 0});
+    save_range(budget, READ, &range);
     unlock_for(tape);
 }
 

@@ -101,6 +101,36 @@ static double staged(double *x) {
     return y;
 }
 
+static double restaged(double *x) {
+    double y = x[0];
+    for (int k = 0; k < 3; k++) {
+        set_gain(k + 1);
+        y += 100 * stage(y * x[1]);
+    }
+    return y;
+}
+
+double table[500] = {2};
+
+static double look_up(double x) { return table[(int)x] * x; }
+
+static double look_up_augment(ad_tape *tape, double **slope, double x) {
+    *slope = ad_allocate(tape, sizeof **slope);
+    **slope = table[(int)x];
+    return look_up(x);
+}
+
+AD_ADJOINT_RULE(look_up, look_up_augment, amplify_reverse);
+
+static double halve(double x) { return look_up(x) / 4; }
+AD_RERUN(halve);
+
+static double looks_up_often(double x) {
+    for (int k = 0; k < 10; k++)
+        x = halve(x);
+    return x;
+}
+
 int main(void) {
     CHECK_RERUN(shaken);
     CHECK_BUDGET(counted, 2, BUDGET);
@@ -109,6 +139,10 @@ int main(void) {
                 __ad_fwddiff(scheduled, 0.7, 1.0), 1e-10);
     CHECK_BUDGET(steered, 2, BUDGET);
     CHECK_RERUN(staged);
+    CHECK_RERUN(restaged);
+    ad_tape_peak();
+    check_close("table", __ad_autodiff(looks_up_often, 0.5), 1.0 / 1024, 0);
+    check_close("a table that stays is not copied", ad_tape_peak() < sizeof table, 1, 0);
 
     gain = 1e-3;
     double slope = __ad_fwddiff(steady, 0.7, 1.0);

@@ -109,7 +109,7 @@ static void add_call(Arena *arena, Effects *effects, Value call, Set *seen) {
 
 static void add_function(Arena *arena, Effects *effects, Value function, Set *seen) {
     if (!is_visible(function)) {
-        effects->writes_more = true;
+        effects->writes_more = effects->calls_unseen_code = true;
         return;
     }
     if (!set_add(arena, seen, function))
@@ -139,4 +139,25 @@ Effects effects_of_rule(const Derivation *derivation, Value call) {
     const UserRules *rules = user_rules_of(derivation->session, callee_of(call));
     Value rule = is_reverse(derivation) ? rules->augment : rules->tangent;
     return effects_of(derivation->arena, calls_rule(derivation, call) ? rule : callee_of(call));
+}
+
+Effects effects_of_all_calls(const Derivation *derivation) {
+    Arena *arena = derivation->arena;
+    Effects effects = {0};
+    Set seen = {0};
+    vec_each (entry, &derivation->program->instructions) {
+        Value call = *entry;
+        if (call_kind(call) == CALL_RULED && is_library_call(call))
+            continue;
+        if (call_kind(call) == CALL_RULED && calls_rule(derivation, call)) {
+            const UserRules *rules = user_rules_of(derivation->session, callee_of(call));
+            add_function(arena, &effects, rules->augment, &seen);
+            add_function(arena, &effects, rules->reverse, &seen);
+        } else if (call_kind(call) == CALL_RULED ||
+                   (LLVMIsACallInst(call) &&
+                    operation_of(derivation->program, call) == OPERATION_OPAQUE)) {
+            add_function(arena, &effects, callee_of(call), &seen);
+        }
+    }
+    return effects;
 }

@@ -6,7 +6,7 @@
 
 typedef struct {
     Values read, written; /* the global variables that it uses by name */
-    bool writes_more;
+    bool writes_more, calls_unseen_code;
     bool keeps_resources; /* in globals, such as memory or a lock, which old bytes would break */
     Value contact;        /* a call in it that must not be repeated, or null */
 } Effects;
@@ -14,6 +14,8 @@ typedef struct {
 Effects effects_of(Arena *arena, Value function);
 /* Of what the derivative calls in the place of a call with a rule. */
 Effects effects_of_rule(const Derivation *derivation, Value call);
+/* Of all the program's calls that stay calls, in both sweeps, less those of known libraries. */
+Effects effects_of_all_calls(const Derivation *derivation);
 
 /* Whether a global is that small, and has no pointer, whose old value may lead to freed memory. */
 bool holds_few_numbers(Value global, int64_t most_bytes);

@@ -14,6 +14,7 @@ typedef struct {
     Derivation *derivation;
     Body *body;
     BridgeFlow *flow;
+    const Effects *of_calls; /* the writes of all the program's calls that stay calls */
 } Saver;
 
 /* `count` pieces of `bytes` bytes, `stride` apart. */
@@ -153,13 +154,18 @@ static Pieces whole_global(Builder builder, Value global) {
 }
 
 /* Nothing tells how much of it a rule reads, so a large one is taken for a table that stays. */
-static bool global_may_change(const Reruns *reruns, Value global) {
-    const Derivation *derivation = reruns->derivation;
+static bool global_may_change(const Saver *saver, Value global) {
+    const Derivation *derivation = saver->derivation;
     bool is_small = holds_few_numbers(global, LARGEST_SAVED_GLOBAL);
-    if (reruns->step)
-        return is_small && derivation->overwrites->pause == PAUSE_FREE;
+    if (is_small && derivation->overwrites->pause == PAUSE_FREE)
+        return true;
+    if (saver->reruns->step)
+        return false;
     const Object *object = object_of(derivation->types, global);
-    return is_small || (object && object_is_written(object));
+    bool by_calls = saver->of_calls->calls_unseen_code && bridge_address_escapes(global);
+    vec_each (written, &saver->of_calls->written)
+        by_calls |= *written == global;
+    return (is_small && by_calls) || (object && object_is_written(object));
 }
 
 static void save_global_for_rule(Saver *saver, Value call, Value global) {
@@ -171,7 +177,7 @@ static void save_global_for_rule(Saver *saver, Value call, Value global) {
         build_save(derivation, tape, whole, true);
         build_runtime_call(derivation, "__ad_replay_bytes",
                            (Value[]){tape, whole.start, whole.bytes});
-    } else if (global_may_change(saver->reruns, global)) {
+    } else if (global_may_change(saver, global)) {
         build_save(derivation, tape, whole_global(derivation->builder, global), false);
     }
 }
@@ -231,8 +237,9 @@ static void save_for(Saver *saver, Value instruction, bool is_written) {
     }
 }
 
-static void save_in(Reruns *reruns, Body *body) {
-    Saver saver = {reruns, reruns->derivation, body, bridge_flow_create(body->routine->function)};
+static void save_in(Reruns *reruns, Body *body, const Effects *of_calls) {
+    Saver saver = {reruns, reruns->derivation, body, bridge_flow_create(body->routine->function),
+                   of_calls};
     vec_each (entry, &body->routine->instructions) {
         Value instruction = *entry;
         /* A wipe changes only what the same step has written. */
@@ -266,8 +273,9 @@ static void save_outputs(Reruns *reruns, const Contact *contact) {
 void save_before_writes(Reruns *reruns) {
     if (!reruns)
         return;
+    Effects of_calls = effects_of_all_calls(reruns->derivation);
     vec_each (body, &reruns->bodies)
-        save_in(reruns, *body);
+        save_in(reruns, *body, &of_calls);
     vec_each (contact, &reruns->contacts)
         save_outputs(reruns, contact);
 }
