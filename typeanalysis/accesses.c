@@ -24,6 +24,8 @@ static Cell *scalar_cell(Solver *solver, Target target, Type type) {
     if (field && field->kind == kind_of_type(type) && field->unit == unit &&
         !(is_integer(type) && unit >= 8))
         extent = field_everywhere(object->shape, field);
+    else if (is_float(type))
+        extent = behind_header(solver, target, extent);
     return memory_cell(&solver->types->memory, object, extent, unit);
 }
 
@@ -128,6 +130,8 @@ static Cell *counterpart(Solver *solver, const Cell *cell, Target from, Target t
     if (!extent_within_range(cell, from, copy, &extent))
         return NULL;
     extent = extent_placed(extent, cell->unit, to, copy);
+    if (cell->content.held & KINDS_WHOLE_FLOATS)
+        extent = behind_header(solver, to, extent);
     Memory *memory = &solver->types->memory;
     Cell *found = memory_find_cell(to.object, extent, cell->unit);
     if (found)

@@ -9,7 +9,7 @@ typedef struct {
     int64_t header; /* the constant in `header + n * size` */
 } Size;
 
-static int64_t header_of(Value size) {
+int64_t header_of(Value size) {
     int64_t constant = 0;
     if (opcode_of(size) == LLVMSExt || opcode_of(size) == LLVMZExt)
         return header_of(operand(size, 0));

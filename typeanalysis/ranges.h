@@ -4,6 +4,8 @@
 
 #include "typeanalysis/memory.h"
 
+/* The constant in a size of the form `header + n * size`, or 0. */
+int64_t header_of(Value size);
 /* The member array that a copy or a fill from `target` on is taken to stay in, or null. One whose size
  * is not constant does, unless that size looks like one of whole structs, or starts with a header. */
 const Field *confining_field(Target target, Value copy);

@@ -221,15 +221,18 @@ static void index_accesses(TypeFacts *types) {
     }
 }
 
-static Solver solve_program(Program *program, const Input *inputs, Map adopted) {
+static Solver solve_program(Program *program, const Input *inputs, Map adopted, Map headers) {
     Arena *arena = program->unit->arena;
     TypeFacts *types = arena_new(arena, TypeFacts);
     *types = (TypeFacts){.program = program,
                          .inputs = inputs,
                          .memory = {.arena = arena},
                          .layout_of = arena_new(arena, Map)};
-    Solver solver = {
-        .types = types, .arena = arena, .module = program->unit->module, .adopted = adopted};
+    Solver solver = {.types = types,
+                     .arena = arena,
+                     .module = program->unit->module,
+                     .adopted = adopted,
+                     .headers = headers};
     schedule_all(&solver, &program->instructions);
     add_inputs(&solver);
     solve(&solver);
@@ -238,14 +241,15 @@ static Solver solve_program(Program *program, const Input *inputs, Map adopted) 
         solve(&solver);
         type_remote_buffers(&solver);
     } while (solver.pending.count);
+    index_accesses(types);
     return solver;
 }
 
 TypeFacts *analyse_types(Program *program, const Input *inputs) {
-    Solver solver = solve_program(program, inputs, (Map){0});
-    if (solver.has_adopted_late)
-        solver = solve_program(program, inputs, solver.adopted);
-    index_accesses(solver.types);
+    Solver solver = solve_program(program, inputs, (Map){0}, (Map){0});
+    Map headers = find_headers(solver.types);
+    if (solver.has_adopted_late || headers.count)
+        solver = solve_program(program, inputs, solver.adopted, headers);
     find_threads(solver.types);
     return solver.types;
 }

@@ -13,6 +13,7 @@ typedef struct {
     Set is_pending;
     Map pointees;          /* by the field or the load that leads to them */
     Map adopted;           /* shapes, by allocation */
+    Map headers;           /* their bytes, by allocation */
     bool has_adopted_late; /* after an access had roamed that the shape would have confined */
 } Solver;
 
@@ -65,6 +66,12 @@ void evaluate_fill(Solver *solver, Value fill);
 void evaluate_inert(Solver *solver, Value instruction);
 void evaluate_opaque(Solver *solver, Value instruction);
 void evaluate_ruled_call(Solver *solver, Value call);
+
+/* headers.c */
+/* Those that floats have seemed to reach into. */
+Map find_headers(const TypeFacts *types);
+/* What is left of floats that are accessed or copied at `start`. */
+Extent behind_header(const Solver *solver, Target start, Extent floats);
 
 /* buffers.c: comes when nothing else is left to learn. */
 void type_remote_buffers(Solver *solver);
