@@ -9,8 +9,10 @@ typedef struct {
 
 /* Sorted by name. Regions, reductions and tasks are absent: the private copy has none of their calls. */
 static const ThreadRule rules[] = {
+    {{"__ad_task_is_final", ROLE_INERT, "-", RESULT_PLAIN}, 0},
     {{"__ad_task_join", ROLE_INERT, "-", RESULT_PLAIN}, SYNC_JOINS},
     {{"__ad_task_prepare", ROLE_INERT, "-", RESULT_PLAIN}, 0},
+    {{"__ad_task_set_final", ROLE_INERT, "-", RESULT_PLAIN}, 0},
     {{"__ad_task_tape", ROLE_INERT, "-", RESULT_INSIDE}, 0},
     {{"__ad_team_add_bfloat", ROLE_INERT, "-", RESULT_PLAIN}, 0},
     {{"__ad_team_add_double", ROLE_INERT, "-", RESULT_PLAIN}, 0},

@@ -10,13 +10,13 @@ struct Task {
     Entry *entry;
     int part;
     Entry *destructors;
-    void *priority;
+    intptr_t is_final; /* in the place of the priority, which is ignored */
     /* Of a taskloop: */
     int64_t first, last, step;
     int is_last;
 };
 
-enum { IS_TIED = 1, HAS_DESTRUCTORS = 8 };
+enum { IS_TIED = 1, IS_FINAL = 2, HAS_DESTRUCTORS = 8 };
 enum { GRAINSIZE = 1, NUM_TASKS = 2 };
 /* A thread that is done early can then help the others. */
 enum { CHUNKS_PER_THREAD = 4 };
@@ -24,14 +24,36 @@ enum { CHUNKS_PER_THREAD = 4 };
 int __kmpc_global_thread_num(const void *location);
 int omp_get_num_threads(void);
 void __ad_task_join(void);
+int __ad_task_is_final(void);
+void __ad_task_set_final(int is_final);
 
 /* An untied task returns wherever another thread might take over, with the number of its next part. */
-void __ad_run_task(Task *task, Entry *entry, int flags) {
+static inline __attribute__((always_inline)) void run_parts(Task *task, Entry *entry, int flags) {
     int thread = __kmpc_global_thread_num(NULL), part = 0;
     do {
         part = flags & IS_TIED ? 0 : task->part;
         entry(thread, task);
     } while (!(flags & IS_TIED) && part != task->part);
+}
+
+void __ad_run_task(Task *task, Entry *entry, int flags) { run_parts(task, entry, flags); }
+
+/* A final task waits for each task that it creates, and those are final too. */
+
+void __ad_run_task_inherit(Task *task, int flags) {
+    task->is_final = flags & IS_FINAL || __ad_task_is_final();
+}
+
+void __ad_run_task_in_scope(Task *task, Entry *entry, int flags) {
+    int outer = __ad_task_is_final();
+    __ad_task_set_final((int)task->is_final);
+    run_parts(task, entry, flags);
+    __ad_task_set_final(outer);
+}
+
+void __ad_run_task_await(void) {
+    if (__ad_task_is_final())
+        __ad_task_join();
 }
 
 void __ad_run_task_end(Task *task, int flags) {

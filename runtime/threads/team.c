@@ -135,6 +135,12 @@ void __ad_task_join(void) {
         __kmpc_omp_taskwait(&nowhere, __kmpc_global_thread_num(&nowhere));
 }
 
+/* Of the task that this thread runs. */
+_Thread_local int __ad_task_finality;
+
+int __ad_task_is_final(void) { return __ad_task_finality; }
+void __ad_task_set_final(int is_final) { __ad_task_finality = is_final; }
+
 void __ad_team_require_one(const char *message) {
     __ad_fail_if(omp_get_num_threads() > 1, message);
 }

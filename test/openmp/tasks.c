@@ -2,6 +2,8 @@
 // RUN: %check_threads
 #include "teams.h"
 
+#include <unistd.h>
+
 enum { N = 12 };
 
 static double halves(const double *x, int n) {
@@ -26,6 +28,32 @@ static double recursive(const double *x) {
 #pragma omp single
     result = halves(x, N);
     return result;
+}
+
+static void update(double *product, double factor) {
+#pragma omp task
+    {
+        double old = *product;
+        usleep(200);
+        *product = sin(old * factor) + 1;
+    }
+}
+
+/* The descendants of a final task run in the order of their creation. */
+static double included(const double *x) {
+    double product = 1;
+#pragma omp parallel
+#pragma omp single
+#pragma omp task final(opaque_int(1)) shared(product)
+    for (int i = 0; i < N; i += 2) {
+        update(&product, x[i]);
+#pragma omp task shared(product)
+        {
+            update(&product, x[i + 1]);
+            product *= x[0];
+        }
+    }
+    return product;
 }
 
 static void dependent(double *v) {
@@ -104,6 +132,7 @@ int main(void) {
 #pragma omp single
     CHECK_MIXES(thirds, 4);
     CHECK_MODES(recursive, N);
+    CHECK_MODES(included, N);
     CHECK_MODES_IN_PLACE(dependent, N);
     CHECK_MODES(task_loops, N);
     CHECK_MODES(from_every_thread, N);

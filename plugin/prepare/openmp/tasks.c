@@ -7,7 +7,7 @@
 /* The operands of the calls that allocate a task, and of those that start it. */
 enum { FLAGS = 2, TASK_BYTES, SHARED_BYTES, ENTRY };
 enum { TASK = 2, LOOP_IF, LOOP_CLAUSE = 8, LOOP_SIZE, LOOP_IS_STRICT };
-enum { TASK_ALIGNMENT = 64 };
+enum { TASK_ALIGNMENT = 64, IS_FINAL = 2 };
 
 static bool allocates_task(Value call) { return calls_named(call, "__kmpc_omp_task_alloc"); }
 
@@ -42,8 +42,34 @@ static void call_inlined(Session *session, Value before, const char *name, Value
     position_before(session->unit->builder, before);
 }
 
+/* Only such a module pays for finding out which tasks descend from a final one. */
+static bool has_final_tasks(Value allocation) {
+    each_use (use, callee_of(allocation)) {
+        Value call = LLVMGetUser(use);
+        int64_t flags = IS_FINAL;
+        if (!allocates_task(call))
+            continue;
+        constant_integer(operand(call, FLAGS), &flags);
+        if (flags & IS_FINAL)
+            return true;
+    }
+    return false;
+}
+
+static void inherit_finality(Session *session, Value task) {
+    if (has_final_tasks(task))
+        runtime_call(&session->runtime, session->unit->builder, "__ad_run_task_inherit",
+                     (Value[]){task, operand(task, FLAGS)});
+}
+
+static void await_if_included(Session *session, Value allocation) {
+    if (has_final_tasks(allocation))
+        runtime_call(&session->runtime, session->unit->builder, "__ad_run_task_await", NULL);
+}
+
 static void run_entry(Session *session, Value before, Value allocation, Value task) {
-    call_inlined(session, before, "__ad_run_task",
+    call_inlined(session, before,
+                 has_final_tasks(allocation) ? "__ad_run_task_in_scope" : "__ad_run_task",
                  (Value[]){task, operand(allocation, ENTRY), constant_flags(allocation)});
 }
 
@@ -88,15 +114,20 @@ void start_task(Session *session, Value call) {
         return;
     Value function = build_task_function(session, task);
     position_before(session->unit->builder, call);
+    inherit_finality(session, task);
     build_spawn(session->unit->builder, function, task, zero, zero);
+    await_if_included(session, task);
 }
 
 void start_task_loop(Session *session, Value call) {
     Builder builder = session->unit->builder;
-    Value task = operand(call, TASK), chunk = build_chunk_function(session, task);
+    Value task = operand(call, TASK);
+    inherit_finality(session, task);
+    Value chunk = build_chunk_function(session, task);
     Value spawn = open_function(builder, task, false);
     build_spawn(builder, chunk, LLVMGetParam(spawn, 0), LLVMGetParam(spawn, 1),
                 LLVMGetParam(spawn, 2));
+    await_if_included(session, task);
     LLVMBuildRetVoid(builder);
     Value is_strict = calls_named(call, "__kmpc_taskloop_5")
                           ? operand(call, LOOP_IS_STRICT)
@@ -107,6 +138,7 @@ void start_task_loop(Session *session, Value call) {
 }
 
 void run_task_now(Session *session, Value call) {
+    inherit_finality(session, operand(call, TASK));
     run_to_end(session, call, operand(call, TASK), operand(call, TASK));
 }
 
