@@ -87,6 +87,7 @@ typedef struct BridgeFlow BridgeFlow;
 BridgeFlow *bridge_flow_create(LLVMValueRef function);
 void bridge_flow_dispose(BridgeFlow *flow);
 LLVMBasicBlockRef bridge_dominator(BridgeFlow *flow, LLVMBasicBlockRef block);
+bool bridge_dominates(BridgeFlow *flow, LLVMBasicBlockRef upper, LLVMBasicBlockRef lower);
 LLVMBasicBlockRef bridge_loop_header(BridgeFlow *flow, LLVMBasicBlockRef block);
 LLVMBasicBlockRef bridge_preheader(BridgeFlow *flow, LLVMBasicBlockRef header); /* or null */
 bool bridge_loop_contains(BridgeFlow *flow, LLVMBasicBlockRef header, LLVMBasicBlockRef block);

@@ -13,6 +13,10 @@ LLVMBasicBlockRef bridge_dominator(BridgeFlow *flow, LLVMBasicBlockRef block) {
     return parent ? wrap(parent->getBlock()) : nullptr;
 }
 
+bool bridge_dominates(BridgeFlow *flow, LLVMBasicBlockRef upper, LLVMBasicBlockRef lower) {
+    return flow->dominators.dominates(unwrap(upper), unwrap(lower));
+}
+
 LLVMBasicBlockRef bridge_loop_header(BridgeFlow *flow, LLVMBasicBlockRef block) {
     Loop *loop = flow->loops.getLoopFor(unwrap(block));
     return loop ? wrap(loop->getHeader()) : nullptr;

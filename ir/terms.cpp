@@ -41,6 +41,10 @@ bool term_is_number(Term term, int64_t *number) {
     return constant != nullptr;
 }
 
+bool term_is_moderate(BridgeFlow *flow, Term term) {
+    return term && flow->evolution.getSignedRange(unwrap(term)).getMinSignedBits() < 64;
+}
+
 bool term_is_invariant(BridgeFlow *flow, Term term, LLVMBasicBlockRef header) {
     return term &&
            flow->evolution.isLoopInvariant(unwrap(term), flow->loops.getLoopFor(unwrap(header)));

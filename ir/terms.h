@@ -23,6 +23,8 @@ Term term_of_number(BridgeFlow *flow, int64_t number);
 Term term_of_iterations(BridgeFlow *flow, LLVMBasicBlockRef exiting);
 
 bool term_is_number(Term term, int64_t *number);
+/* Whether it is known to lie within 2^62 of zero. */
+bool term_is_moderate(BridgeFlow *flow, Term term);
 bool term_is_invariant(BridgeFlow *flow, Term term, LLVMBasicBlockRef header);
 Progression term_progression(BridgeFlow *flow, Term term, LLVMBasicBlockRef header);
 

@@ -21,20 +21,53 @@ static bool is_guard(BridgeFlow *flow, Value branch) {
            (never_wraps(operand(test, 0)) || never_wraps(operand(test, 1)));
 }
 
+static bool is_in_every_iteration(BridgeFlow *flow, Block block, Block loop) {
+    each_use (use, LLVMBasicBlockAsValue(loop)) {
+        Block from = block_of(LLVMGetUser(use));
+        if (from != bridge_preheader(flow, loop) && !bridge_dominates(flow, block, from))
+            return false;
+    }
+    return true;
+}
+
+/* Whether a block that runs in any iteration of the loop runs in the first. */
+static bool is_in_first_iteration(BridgeFlow *flow, Block block, Block loop) {
+    if (is_in_every_iteration(flow, block, loop))
+        return true;
+    LLVMUseRef only = LLVMGetFirstUse(LLVMBasicBlockAsValue(block));
+    Value branch = LLVMGetNextUse(only) ? NULL : LLVMIsABranchInst(LLVMGetUser(only));
+    return branch &&
+           (!LLVMIsConditional(branch) ||
+            term_is_invariant(flow, term_of(flow, LLVMGetCondition(branch)), loop)) &&
+           is_in_first_iteration(flow, block_of(branch), loop);
+}
+
 static void hoist_guard(Builder builder, BridgeFlow *flow, Value branch) {
     Value test = LLVMGetCondition(branch);
-    Term room = term_minus(flow, term_of(flow, operand(test, 1)), term_of(flow, operand(test, 0)));
-    Block outermost = NULL;
-    for (Block loop = bridge_loop_header(flow, block_of(test));
-         loop && term_is_invariant(flow, room, loop);
-         loop = bridge_loop_header(flow, bridge_preheader(flow, loop)))
+    Term low = term_of(flow, operand(test, 0)), high = term_of(flow, operand(test, 1));
+    Term room = term_minus(flow, high, low);
+    /* Where the difference could overflow, the bounds of the first iteration are compared. */
+    bool is_moderate = term_is_moderate(flow, room);
+    if (is_moderate)
+        low = term_of_number(flow, 0), high = room;
+    Block outermost = NULL, place = block_of(test);
+    for (Block loop = bridge_loop_header(flow, place); loop;
+         loop = bridge_loop_header(flow, place)) {
+        Progression from = term_progression(flow, low, loop),
+                    to = term_progression(flow, high, loop);
+        if (!from.step || from.step != to.step ||
+            !(is_moderate || is_in_first_iteration(flow, place, loop)))
+            break;
+        low = from.start, high = to.start;
         outermost = loop;
-    Value count = outermost ? term_build(flow, room, outermost) : NULL;
-    if (!count)
+        place = bridge_preheader(flow, loop);
+    }
+    if (!outermost || !term_can_be_built(flow, low, outermost) ||
+        !term_can_be_built(flow, high, outermost))
         return;
-    position_before(builder, LLVMGetBasicBlockTerminator(bridge_preheader(flow, outermost)));
-    LLVMSetCondition(branch, LLVMBuildICmp(builder, LLVMGetICmpPredicate(test),
-                                           LLVMConstNull(LLVMTypeOf(count)), count, ""));
+    Value first = term_build(flow, low, outermost), end = term_build(flow, high, outermost);
+    position_before(builder, LLVMGetBasicBlockTerminator(place));
+    LLVMSetCondition(branch, LLVMBuildICmp(builder, LLVMGetICmpPredicate(test), first, end, ""));
 }
 
 void hoist_guards(Unit *unit, Value function) {

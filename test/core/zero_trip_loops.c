@@ -2,6 +2,8 @@
 // RUN: %check
 #include "modes.h"
 
+#include <limits.h>
+
 static int rows, columns;
 
 static double nest(const double *x) {
@@ -21,7 +23,19 @@ static double product(const double *x, int n) {
     return p;
 }
 
+/* The bounds of an empty range may lie further apart than their type can count. */
+static double shifted_ranges(double x, long low, long high, int n) {
+    double product = x;
+    for (long i = 0; i < n; i++)
+        for (long c = low + i; c < high + i; c++)
+            if ((product *= x) > 1e6)
+                break;
+    return product;
+}
+
 int main(void) {
+    check_close("far apart", __ad_autodiff(shifted_ranges, 3.0, LONG_MAX - 9, LONG_MIN, 4), 1, 0);
+    check_close("near", __ad_autodiff(shifted_ranges, 2.0, 5, 7, 2), 80, 0);
     for (rows = -1; rows <= 3; rows++)
         for (columns = -2; columns <= 2; columns++)
             CHECK_MODES(nest, 3);
