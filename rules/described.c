@@ -27,7 +27,7 @@ static Name take_word(const char **words) {
 
 bool read_argument(Context context, const char **words, Argument *argument) {
     Name word = take_word(words);
-    *argument = (Argument){USE_VALUE, NULL};
+    *argument = (Argument){.use = USE_VALUE, .is_guess = drop_suffix(&word, "?")};
     if (drop_prefix(&word, "reads"))
         argument->use = USE_READS;
     else if (drop_prefix(&word, "writes"))
@@ -74,7 +74,7 @@ bool is_remote_call(Value instruction) { return supplied_argument(instruction, "
 
 Argument described_argument(Value call, unsigned index) {
     const char *words = mark_of(call, marks[call_kind(call)]);
-    Argument argument = {USE_VALUE, NULL};
+    Argument argument = {.use = USE_VALUE};
     for (unsigned i = 0; i <= index && *words; i++)
         read_argument(context_of(call), &words, &argument);
     return argument;

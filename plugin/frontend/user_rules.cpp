@@ -28,20 +28,54 @@ struct Signature {
     SmallVector<Parameter> parameters = {};
 };
 
-/* Whether a value of this type gives a way to write. `const` on a struct says nothing of what its
- * members point to. Bases and references are trusted, or no `const std::vector` would be read-only. */
-bool leadsToWrites(const ASTContext &context, QualType type,
-                   llvm::SmallPtrSetImpl<const RecordDecl *> &seen) {
-    type = context.getBaseElementType(type);
-    if (isDataPointer(type))
-        return !elementOf(context, type).isConstQualified() ||
-               leadsToWrites(context, elementOf(context, type), seen);
-    const RecordDecl *record = type->getAsRecordDecl();
-    return record && seen.insert(record).second &&
-           llvm::any_of(record->fields(), [&](const FieldDecl *field) {
-               return leadsToWrites(context, field->getType(), seen);
-           });
+/* What a type says of writes through it. A guess yields to what the function's body does. */
+enum class Writes { No, GuessedNo, GuessedYes, Yes };
+
+std::string wordFor(Writes writes, const std::string &suffix = "") {
+    bool isGuess = writes == Writes::GuessedNo || writes == Writes::GuessedYes;
+    return (writes >= Writes::GuessedYes ? " writes" : " reads") + suffix + (isGuess ? "?" : "");
 }
+
+/* `const` on a struct says nothing of what its members point to. But a `const std::vector` has such
+ * pointers in a base, and is only read; so bases and references give a guess. */
+class WriteFinder {
+public:
+    static Writes of(const ASTContext &context, QualType type) {
+        if (WriteFinder(context, false).leadsToWrites(type))
+            return Writes::Yes;
+        if (type->isReferenceType() && !elementOf(context, type).isConstQualified())
+            return Writes::GuessedYes;
+        /* A `mutable` member is a cache or a workspace, which the body does write. */
+        WriteFinder finder(context, true);
+        return finder.leadsToWrites(type) && !finder.hasMutable ? Writes::GuessedNo : Writes::No;
+    }
+
+private:
+    WriteFinder(const ASTContext &context, bool followsAll)
+        : context(context), followsAll(followsAll) {}
+
+    bool leadsToWrites(QualType type) {
+        type = context.getBaseElementType(type);
+        if (isDataPointer(type) || (followsAll && type->isReferenceType()))
+            return leadsToWrites(elementOf(context, type)) ||
+                   !elementOf(context, type).isConstQualified();
+        const RecordDecl *record = type->getAsRecordDecl();
+        if (!record || !seen.insert(record).second)
+            return false;
+        bool leads = false;
+        for (const FieldDecl *field : record->fields()) {
+            hasMutable |= field->isMutable();
+            leads |= leadsToWrites(field->getType());
+        }
+        for (const CXXBaseSpecifier &base : basesOf(record))
+            leads |= followsAll && leadsToWrites(base.getType());
+        return leads;
+    }
+
+    const ASTContext &context;
+    bool followsAll, hasMutable = false;
+    llvm::SmallPtrSet<const RecordDecl *, 8> seen;
+};
 
 class Checker {
 public:
@@ -245,11 +279,6 @@ private:
         return true;
     }
 
-    bool mayWrite(QualType type) const {
-        llvm::SmallPtrSet<const RecordDecl *, 8> seen;
-        return leadsToWrites(context, type, seen);
-    }
-
     std::string elementSuffix(QualType element) const {
         if (auto *complex = element->getAs<ComplexType>())
             element = complex->getElementType();
@@ -263,9 +292,11 @@ private:
     std::string describeArguments() const {
         std::string words;
         for (auto [index, type] : llvm::enumerate(ruled.prototype->param_types())) {
-            bool writes = mayWrite(type) && (ruleTypes.empty() || mayWrite(ruleTypes[index]));
-            if (isDataPointer(type))
-                words += (writes ? " writes" : " reads") + elementSuffix(elementOf(context, type));
+            Writes writes = WriteFinder::of(context, type);
+            if (!ruleTypes.empty())
+                writes = std::min(writes, WriteFinder::of(context, ruleTypes[index]));
+            if (isDataPointer(type) || type->isReferenceType())
+                words += wordFor(writes, elementSuffix(elementOf(context, type)));
             else
                 words += " value";
         }
@@ -276,12 +307,16 @@ private:
     std::string describeInactive() const {
         ArrayRef<QualType> types = ruled.prototype->getParamTypes();
         bool isVariadic = ruled.prototype->isVariadic();
-        if ((resultType()->isVoidType() || isScalar(context, resultType())) &&
-            llvm::all_of(types, [&](QualType type) { return isScalar(context, type); }))
+        auto isOneValue = [&](QualType type) {
+            return isScalar(context, type) || type->isReferenceType();
+        };
+        if ((resultType()->isVoidType() || isOneValue(resultType())) &&
+            llvm::all_of(types, isOneValue))
             return describeArguments() + (isVariadic ? " writes" : "");
-        bool writes =
-            isVariadic || llvm::any_of(types, [&](QualType type) { return mayWrite(type); });
-        return writes ? " writes" : " reads";
+        Writes most = isVariadic ? Writes::Yes : Writes::No;
+        for (QualType type : types)
+            most = std::max(most, WriteFinder::of(context, type));
+        return wordFor(most);
     }
 
     ASTContext &context;

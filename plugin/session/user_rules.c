@@ -5,6 +5,7 @@
 #include "ir/diagnostics.h"
 #include "plugin/session/families.h"
 #include "plugin/session/globals.h"
+#include "plugin/session/reach.h"
 #include "plugin/session/registration.h"
 #include "rules/call.h"
 #include "rules/described.h"
@@ -64,6 +65,40 @@ static void adopt_model(Session *session, const Registration *entry, UserRules *
             add_mark(call, REAL_CALL, "");
 }
 
+static const char *word_from_body(Arena *arena, Value clone, unsigned index, Argument guess) {
+    Value parameter = LLVMGetParam(clone, index);
+    if (!is_pointer(LLVMTypeOf(parameter)))
+        return "value";
+    Reach reach = reach_in(arena, clone, parameter);
+    if (reach.writes_floats || (is_written(guess) && reach.is_lost))
+        return "writes";
+    return is_written(guess) && reach.writes ? "writes:int" : "reads";
+}
+
+/* The words, with what the body does in the place of each guess. */
+static const char *settle_guesses(Session *session, const Registration *entry) {
+    Arena *arena = session->unit->arena;
+    Value pristine = map_get(&session->pristine_of, entry->function);
+    Value clone =
+        strchr(entry->words, '?') ? flat_clone(arena, pristine ? pristine : entry->function) : NULL;
+    if (!clone)
+        return entry->words;
+    const char *rest = entry->words, *word = rest, *settled = "";
+    Argument argument = {0};
+    for (unsigned i = 0; i < LLVMCountParams(clone); i++) {
+        if (*rest) {
+            word = arena_format(arena, "%.*s", (int)strcspn(rest, " "), rest);
+            read_argument(session->unit->context, &rest, &argument);
+        }
+        settled = arena_format(arena, "%s%s%s", settled, i ? " " : "",
+                               argument.is_guess && may_reach_floats(argument)
+                                   ? word_from_body(arena, clone, i, argument)
+                                   : word);
+    }
+    LLVMDeleteFunction(clone);
+    return *rest ? arena_format(arena, "%s %s", settled, rest) : settled;
+}
+
 static void adopt(Session *session, const Registration *entry) {
     UserRules *rules = rules_for(session, entry->function);
     if (rules->is_library && entry->kind != REGISTERS_LIBRARY && entry->kind != REGISTERS_MODEL)
@@ -107,6 +142,7 @@ void adopt_user_rules(Session *session) {
     vec_each (global, &globals) {
         Registration entry;
         if (registration_read(unit, *global, &entry)) {
+            entry.words = settle_guesses(session, &entry);
             adopt(session, &entry);
             vec_push(unit->arena, &adopted, *global);
         } else {
