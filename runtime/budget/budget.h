@@ -83,6 +83,12 @@ typedef struct Transient {
     size_t bytes;
 } Transient;
 
+/* What lasts until the last rerun. */
+struct Kept {
+    Kept *next;
+    void *thing;
+};
+
 /* What the program has allocated, and the shadows of that. */
 typedef struct {
     void *by_address;
@@ -187,6 +193,9 @@ uint64_t __ad_replay_guess(Budget *budget, uint64_t value, uint64_t guess);
 
 /* Returns the step that was running before. */
 Tape *__ad_enter_step(Tape *tape);
+
+/* workspaces.c: ends the program if it has returned to where a global leads to freed memory. */
+void __ad_budget_check_workspaces(const Budget *budget);
 
 /* log.c */
 

@@ -83,11 +83,6 @@ Tape *__ad_enter_step(Tape *tape) {
 
 void __ad_budget_count_open(void *tape, int change) { budget_of(tape)->open_count += change; }
 
-struct Kept {
-    Kept *next;
-    void *thing;
-};
-
 int __ad_budget_keep(void *tape, void *thing, void (*release)(void *)) {
     Budget *budget = budget_of(tape);
     for (const Kept *kept = budget->kept; kept; kept = kept->next)

@@ -190,6 +190,7 @@ void __ad_budget_roll_back(Budget *budget, const Moment *frontier) {
         __ad_budget_deallocate(budget, epoch, sizeof *epoch);
     }
     budget->now = budget->epoch->start;
+    __ad_budget_check_workspaces(budget);
     __ad_budget_forget_recent(budget);
     __ad_heap_roll_back(budget, budget->now.step, frontier->step);
 }

@@ -133,12 +133,16 @@ Effects effects_of(Arena *arena, Value function) {
     return effects;
 }
 
-Effects effects_of_rule(const Derivation *derivation, Value call) {
-    if (is_library_call(call))
-        return (Effects){0};
+Value function_called_for(const Derivation *derivation, Value call) {
     const UserRules *rules = user_rules_of(derivation->session, callee_of(call));
     Value rule = is_reverse(derivation) ? rules->augment : rules->tangent;
-    return effects_of(derivation->arena, calls_rule(derivation, call) ? rule : callee_of(call));
+    return calls_rule(derivation, call) ? rule : callee_of(call);
+}
+
+Effects effects_of_rule(const Derivation *derivation, Value call) {
+    return is_library_call(call)
+               ? (Effects){0}
+               : effects_of(derivation->arena, function_called_for(derivation, call));
 }
 
 Effects effects_of_all_calls(const Derivation *derivation) {

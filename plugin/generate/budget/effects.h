@@ -12,7 +12,8 @@ typedef struct {
 } Effects;
 
 Effects effects_of(Arena *arena, Value function);
-/* Of what the derivative calls in the place of a call with a rule. */
+/* What the derivative calls in the place of a call with a rule of the user's, and its effects. */
+Value function_called_for(const Derivation *derivation, Value call);
 Effects effects_of_rule(const Derivation *derivation, Value call);
 /* Of all the program's calls that stay calls, in both sweeps, less those of known libraries. */
 Effects effects_of_all_calls(const Derivation *derivation);

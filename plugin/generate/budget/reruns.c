@@ -50,7 +50,8 @@ static void add_if_marked(Reruns *reruns, Body *body) {
             if (called_routine(derivation->program, *call))
                 add_body(reruns, reruns->step = body_of(derivation, callee_of(*call)));
     } else if (has_mark(routine->function, IS_RERUN) &&
-               !is_concurrent(derivation->types, routine->instructions.at[0])) {
+               !is_concurrent(derivation->types, routine->instructions.at[0]) &&
+               !rules_read_unsaved(derivation, routine)) {
         vec_push(derivation->arena, &reruns->marked, body);
         add_body(reruns, body);
     }

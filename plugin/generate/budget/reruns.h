@@ -91,6 +91,13 @@ void save_shadow_pointer(Derivation *derivation, Place place, bool is_written);
 void save_shadow_run(Derivation *derivation, Value instruction, Value start, Value count,
                      int64_t stride, bool is_written);
 
+/* rule_globals.c: what the user's rules reach through globals. */
+
+/* Has the runtime told of each pointer there that the call may free and replace. */
+void watch_workspaces(Derivation *derivation, const Body *body, Value call, const Values *written);
+/* Whether a rule in the routine or its callees reads what is overwritten later and cannot be saved. */
+bool rules_read_unsaved(const Derivation *derivation, const Routine *routine);
+
 /* heap.c */
 
 Shadows allocate_tracked_shadows(Derivation *derivation, Body *body, Value allocation, Value bytes,

@@ -195,6 +195,8 @@ static void save_for_rule(Saver *saver, Value call) {
             save_global_for_rule(saver, call, *global);
     vec_each (global, &effects.written)
         build_save(derivation, saver->body->tape, whole_global(derivation->builder, *global), true);
+    if (saver->reruns->step && effects.keeps_resources)
+        watch_workspaces(derivation, saver->body, call, &effects.written);
 }
 
 /* The analyses see only that it writes its state, which it reads too. */

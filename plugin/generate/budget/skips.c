@@ -1,6 +1,7 @@
 /* What only the first run does. */
 #include "plugin/generate/budget/reruns.h"
 
+#include "ir/bridge.h"
 #include "rules/described.h"
 #include "rules/threads.h"
 #include "typeanalysis/threads.h"
@@ -26,27 +27,40 @@ static bool has_readers(const Object *object) {
     return false;
 }
 
-static Set find_globals_read_by_rules(const Reruns *reruns) {
-    Set globals = {0};
+typedef struct {
+    Set globals;
+    bool has_pointers; /* among them */
+} ReadByRules;
+
+static ReadByRules find_globals_read_by_rules(const Reruns *reruns) {
+    ReadByRules read = {0};
     vec_each (body, &reruns->bodies)
         vec_each (call, &(*body)->routine->instructions) {
             if (call_kind(*call) != CALL_RULED)
                 continue;
             Effects effects = effects_of_rule(reruns->derivation, *call);
-            vec_each (global, &effects.read)
-                set_add(reruns->derivation->arena, &globals, *global);
+            vec_each (global, &effects.read) {
+                set_add(reruns->derivation->arena, &read.globals, *global);
+                read.has_pointers |= holds_pointers(LLVMGlobalGetValueType(*global));
+            }
         }
-    return globals;
+    return read;
+}
+
+static bool rules_may_read(const ReadByRules *read, const Object *object, const Set *restricted) {
+    if (object->kind != OBJECT_GLOBAL)
+        return read->has_pointers && !set_has(restricted, object);
+    return set_has(&read->globals, object->origin) ||
+           (read->has_pointers && bridge_address_escapes(object->origin));
 }
 
 Set find_unread_objects(const Reruns *reruns) {
     const TypeFacts *types = reruns->derivation->types;
     Set unread = {0}, restricted = restricted_objects(types);
-    Set read_by_rules = find_globals_read_by_rules(reruns);
+    ReadByRules read_by_rules = find_globals_read_by_rules(reruns);
     vec_each (object, &types->memory.objects) {
-        bool is_read =
-            !(*object)->worlds || has_readers(*object) ||
-            ((*object)->kind == OBJECT_GLOBAL && set_has(&read_by_rules, (*object)->origin));
+        bool is_read = !(*object)->worlds || has_readers(*object) ||
+                       rules_may_read(&read_by_rules, *object, &restricted);
         vec_each (other, &types->memory.objects)
             is_read = is_read || (objects_may_alias(*object, *other) && has_readers(*other) &&
                                   !set_has(&restricted, *object) && !set_has(&restricted, *other));
