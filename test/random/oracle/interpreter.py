@@ -9,7 +9,7 @@ from .errors import UnfitError, require
 from .memory import Pointer, Value, allocate, as_int, as_pointer, as_real, is_floating, scalar_types
 from .reals import Real, Record
 
-MAX_STATEMENTS = 1500
+MAX_STATEMENTS = 2500
 MAX_CALL_DEPTH = 12
 
 COMPARISONS: dict[str, Callable[[float, float], bool]] = {
@@ -36,8 +36,8 @@ class Interpreter:
         self.statements_run = 0
         self.call_depth = 0
         self.result: Value | None = None
-        self.stack: list[Pointer] = []
-        self.variables: dict[str, Pointer] = {}  # a function never reuses a name
+        self.stack: list[tuple[str, Pointer | None]] = []  # names, with the variables they hide
+        self.variables: dict[str, Pointer] = {}
         for variable in unit.variables:
             self.declare(variable)
         self.globals = self.variables
@@ -52,8 +52,8 @@ class Interpreter:
         self.call_depth += 1
         result = self.run_function(self.functions[name], arguments)
         self.call_depth -= 1
-        self.variables = callers_variables
         self.unwind(height)
+        self.variables = callers_variables
         return result
 
     def run_function(self, function: c.Function, arguments: list[Value]) -> Value:
@@ -70,8 +70,8 @@ class Interpreter:
         kind = declaration.element
         for extent in reversed(declaration.extents):
             kind = c.ArrayOf(kind, as_int(self.evaluate(extent)) * kind.size)
+        self.stack.append((declaration.name, self.variables.get(declaration.name)))
         place = self.variables[declaration.name] = allocate(kind)
-        self.stack.append(place)
         if declaration.initial:
             self.initialise(place, [self.evaluate(value) for value in declaration.initial])
         return place
@@ -86,7 +86,10 @@ class Interpreter:
 
     def unwind(self, height: int) -> None:
         while len(self.stack) > height:
-            self.stack.pop().into.alive = False
+            name, hidden = self.stack.pop()
+            self.variables.pop(name).into.alive = False
+            if hidden:
+                self.variables[name] = hidden
 
     # Statements return the target of the jump that left them, if one did.
 
