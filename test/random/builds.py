@@ -31,8 +31,14 @@ class Build:
 
 BOTH_MODES = ("forward", "reverse")
 FIRST_ORDER = [
-    [Build(level, inlining, BOTH_MODES), Build(other, ("store-all", *rest), ("reverse",))]
-    for inlining, rest in [((), ()), (("no-inline",), ()), ((), ("no-inline",))]
+    [Build(level, inlining, BOTH_MODES), Build(other, options, (mode,))]
+    for inlining, options, mode in [
+        ((), ("no-inline",), "split"),
+        (("no-inline",), (), "reverse"),
+        ((), ("store-all", "no-inline"), "reverse"),
+        (("no-inline",), (), "split"),
+        ((), ("store-all",), "reverse"),
+    ]
     for level, other in [("-O3", "-O0"), ("-O0", "-O3")]
 ]
 
@@ -91,7 +97,7 @@ class Toolchain:
 
     def command(self, build: Build) -> list[str]:
         checks = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
-        flags = ["-w", "-ffp-contract=off", "-fverify-intermediate-code", *build.flags()]
+        flags = ["-w", "-fverify-intermediate-code", *build.flags()]
         flags += ["-fopenmp"] if self.openmp else []
         flags += ["-DIN_CONTEXT"] if self.in_context else []
         return [self.clang, f"-fplugin={self.plugin}", *flags, *(checks if self.sanitize else [])]

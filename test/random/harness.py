@@ -12,11 +12,12 @@ Case = tuple[Program, Answer]
 
 
 def source(cases: Sequence[Case], modes: Sequence[str]) -> str:
-    """A file to be linked with the driver."""
+    """A file to be linked with the driver. The cases of one seed share their program's text."""
     parts = [HEADER.read_text()]
-    for program, answer in cases:
-        parts += [program.source(), entries(program, modes), description(program, answer, modes)]
-    addresses = "".join(f"&program_{program.seed}, " for program, _ in cases)
+    for program in {program.seed: program for program, _ in cases}.values():
+        parts += [program.source(), entries(program, modes)]
+    parts += [description(f"call_{k}", *case, modes) for k, case in enumerate(cases)]
+    addresses = "".join(f"&call_{k}, " for k in range(len(cases)))
     parts.append(f"const struct program *const programs[] = {{{addresses}0}};\n")
     return "\n".join(parts)
 
@@ -50,7 +51,7 @@ def mode_description(mode: str, seed: int, shadows: Sequence[Shadow]) -> str:
     return braced([f'"{mode}"', f"{mode}_{seed}", len(shadows), before, after])
 
 
-def description(program: Program, answer: Answer, modes: Sequence[str]) -> str:
+def description(variable: str, program: Program, answer: Answer, modes: Sequence[str]) -> str:
     seed = program.seed
     described = [mode_description(mode, seed, answer.shadows.get(mode, [])) for mode in modes]
     fields = {
@@ -70,7 +71,7 @@ def description(program: Program, answer: Answer, modes: Sequence[str]) -> str:
         "tolerance": answer.tolerance,
     }
     body = "".join(f"    .{name} = {value},\n" for name, value in fields.items())
-    return f"static const struct program program_{seed} = {{\n{body}}};\n"
+    return f"static const struct program {variable} = {{\n{body}}};\n"
 
 
 def braced(values: Sequence[object]) -> str:

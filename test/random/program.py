@@ -1,4 +1,4 @@
-"""A random program and the call that tests it. Inputs/harness.h is the same contract in C.
+"""A random program and a call that tests it. Inputs/harness.h is the same contract in C.
 
 Every program maps SLOTS numbers to SLOTS numbers, in place: the cells that `x`, `y` and the
 model's weights point into, the model's biases and gain, and a scalar that is an argument on
@@ -8,7 +8,7 @@ entry and the result on return.
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-LENGTH = 4  # no vector is used beyond n <= LENGTH elements
+LENGTH = 12  # no vector is used beyond n <= LENGTH elements
 CELLS = 3 * LENGTH
 SLOTS = CELLS + 4
 WIDTHS = range(2, 9)

@@ -38,13 +38,14 @@ class Tester:
 
     def test_batch(self, seeds: list[int]) -> list[Finding]:
         """At most one finding for each seed."""
-        cases = [draw(seed, self.suite, self.toolchain.openmp) for seed in seeds]
+        cases = [case for seed in seeds for case in draw(seed, self.suite, self.toolchain.openmp)]
         findings: list[Finding] = []
         for build in self.builds(seeds[0] // BATCH):
             if cases and (batch := self.attempt(cases, build)):
-                alone = [self.isolate(case, build) for case in cases]
-                findings += [finding for finding in alone if finding] or [batch]
-                cases = [case for case, finding in zip(cases, alone, strict=True) if not finding]
+                programs = itertools.groupby(cases, key=lambda case: case[0].seed)
+                alone = {seed: self.isolate(list(calls), build) for seed, calls in programs}
+                findings += [finding for finding in alone.values() if finding] or [batch]
+                cases = [case for case in cases if not alone[case[0].seed]]
         return findings
 
     def builds(self, batch: int) -> list[Build]:
@@ -57,13 +58,15 @@ class Tester:
         failure = self.toolchain.test(cases, build)
         return Finding(cases, build, failure) if failure else None
 
-    def isolate(self, case: Case, build: Build) -> Finding | None:
-        """Tests one program by itself, and narrows a failure down to one mode."""
-        finding = self.attempt([case], build)
-        if finding and len(build.modes) > 1:
-            singly = (self.attempt([case], replace(build, modes=(mode,))) for mode in build.modes)
-            finding = next(filter(None, singly), finding)
-        return self.shrink(finding) if finding and self.reduces else finding
+    def isolate(self, calls: Sequence[Case], build: Build) -> Finding | None:
+        """Tests one program by itself, and narrows a failure down to one call in one mode."""
+        finding = self.attempt(calls, build)
+        if not finding:
+            return None
+        builds = [replace(build, modes=(mode,)) for mode in build.modes]
+        singly = (self.attempt([call], single) for call in calls for single in builds)
+        finding = next(filter(None, singly), finding)
+        return self.shrink(finding) if self.reduces else finding
 
     def shrink(self, finding: Finding) -> Finding:
         def still_fails(case: Case) -> bool:

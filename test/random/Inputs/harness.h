@@ -6,7 +6,7 @@
 
 #define NOINLINE __attribute__((noinline))
 
-enum { LENGTH = 4, CELLS = 3 * LENGTH, SLOTS = CELLS + 4 };
+enum { LENGTH = 12, CELLS = 3 * LENGTH, SLOTS = CELLS + 4 };
 enum { MAX_MODES = 4, MAX_SHADOWS = 8 };
 
 typedef double unary(double);
@@ -79,6 +79,16 @@ extern const struct program *const programs[]; /* ends with a null pointer */
     d->scalar = __ad_autodiff(f, ad_primal, &s->scalar, ad_seed, d->scalar, MEMORY_ARGUMENTS,      \
                               ad_out, s->scalar, s->n)
 
+/* The second half finds NaN in the cells. */
+#define CALL_SPLIT(f)                                                                              \
+    ad_tape *tape =                                                                                \
+        __ad_augment(f, ad_primal, &s->scalar, MEMORY_ARGUMENTS, ad_out, s->scalar, s->n);         \
+    struct state outputs = *s;                                                                     \
+    memset(s->cells, 0xff, sizeof s->cells);                                                       \
+    d->scalar =                                                                                    \
+        __ad_reverse(f, tape, ad_seed, d->scalar, MEMORY_ARGUMENTS, ad_out, s->scalar, s->n);      \
+    *s = outputs
+
 #define CALL_BUDGET(f)                                                                             \
     d->scalar = __ad_autodiff(f, BUDGET, ad_primal, &s->scalar, ad_seed, d->scalar,                \
                               MEMORY_ARGUMENTS, ad_out, s->scalar, s->n)
@@ -131,7 +141,6 @@ extern const struct program *const programs[]; /* ends with a null pointer */
     __ad_autodiff(f, ad_width, width, ad_primal, &s->scalar, ad_seed, LANES_##width(seeds, ),      \
                   WIDE_ARGUMENTS(width, GROUP, &d))
 
-/* The second half finds NaN in the cells. */
 #define CALL_WIDE_SPLIT(f, width, GROUP) CALL_HALVES(f, width, GROUP, ad_primal)
 #define CALL_WIDE_BUDGET(f, width, GROUP) CALL_HALVES(f, width, GROUP, BUDGET, ad_primal)
 #define CALL_HALVES(f, width, GROUP, ...)                                                          \

@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-from program import LENGTH
-
 from . import control
 from . import expressions as e
 from .builder import Builder, Construct, Vector, need
@@ -29,7 +27,7 @@ def initialise(b: Builder, name: str) -> None:
 
 
 def braced_values(b: Builder) -> str:
-    return "{" + ", ".join(e.argument(b) for _ in range(LENGTH)) + "}"
+    return "{" + ", ".join(e.argument(b) for _ in range(b.length)) + "}"
 
 
 def own(b: Builder, name: str) -> None:
@@ -40,9 +38,9 @@ def own(b: Builder, name: str) -> None:
 def stack_array(b: Builder) -> None:
     name = b.fresh("a")
     if b.chance(0.3):
-        b.emit(f"double {name}[{LENGTH}] = {b.pick([braced_values(b), '{0}'])};")
+        b.emit(f"double {name}[{b.length}] = {b.pick([braced_values(b), '{0}'])};")
     else:
-        b.emit(f"double {name}[{LENGTH}];")
+        b.emit(f"double {name}[{b.length}];")
         initialise(b, name)
     b.scope.vectors.append(Vector(name, b.scope.depth))
 
@@ -56,7 +54,7 @@ def variable_length_array(b: Builder) -> None:
 
 def matrix(b: Builder) -> None:
     name = b.fresh("a")
-    b.emit(f"double {name}[2][{b.pick(['n', str(LENGTH)])}];")
+    b.emit(f"double {name}[2][{b.pick(['n', str(b.length)])}];")
     initialise(b, f"{name}[0]")
     initialise(b, f"{name}[1]")
     rows = ["0", f"{e.integer(b)} % 2"]
@@ -66,7 +64,7 @@ def matrix(b: Builder) -> None:
 def float_array(b: Builder) -> None:
     need(b.uses_float)
     name = b.fresh("a")
-    b.emit(f"float {name}[{b.pick(['n', str(LENGTH)])}];")
+    b.emit(f"float {name}[{b.pick(['n', str(b.length)])}];")
     for_each(b, name + "[{i}] = {value}")
     b.scope.float_arrays.append(name)
 
@@ -153,7 +151,7 @@ def swap(b: Builder, kind: str, first: str, second: str) -> None:
 def double_buffer(b: Builder) -> None:
     control.need_nesting(b, loops=1)
     first, second, step = e.vector(b, writable=True), b.fresh("a"), b.fresh("i")
-    b.emit(f"double {second}[{LENGTH}] = {{0}};")
+    b.emit(f"double {second}[{b.length}] = {{0}};")
     declare_pointer(b, second, writable=True)
     declare_pointer(b, first.text, writable=True)
     new, old = (v.text for v in b.scope.vectors[-2:])

@@ -6,12 +6,15 @@ import copy
 import random
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
+
+from program import LENGTH
 
 Item = TypeVar("Item")
 
 RESULT = "u"  # a parameter of every function, in which it collects what it has computed
+SHORT_LENGTH = 4
 
 
 class NotHereError(Exception):
@@ -27,6 +30,19 @@ class Vector:
     writable: bool = True
     assignable: bool = False
     owns_heap: bool = False
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Initialised numbers, row by row. Neither extent exceeds `n`, and either may be zero."""
+
+    text: str
+    rows: str
+    columns: str
+    writable: bool = True
+
+    def at(self, row: str, column: str) -> str:
+        return f"{self.text}[({row}) * ({self.columns}) + {column}]"
 
 
 @dataclass(frozen=True)
@@ -51,6 +67,9 @@ class Scope:
     indices: list[str] = field(default_factory=list)  # read-only, in [0, n)
     tables: list[str] = field(default_factory=list)  # arrays of n indices
     vectors: list[Vector] = field(default_factory=list)
+    grids: list[Grid] = field(default_factory=list)
+    coefficients: list[str] = field(default_factory=list)  # arrays that never get a derivative
+    permutations: list[str] = field(default_factory=list)  # the tables that can be written
     float_arrays: list[str] = field(default_factory=list)
     records: list[Record] = field(default_factory=list)
     cleanups: list[str] = field(default_factory=list)
@@ -61,6 +80,16 @@ class Scope:
         inner.depth += 1
         return inner
 
+    def seal(self) -> None:
+        """From here on, only what is declared later can be written, and no jump leads out."""
+        self.pure = True
+        self.vectors = [
+            replace(v, writable=False, assignable=False, owns_heap=False) for v in self.vectors
+        ]
+        self.grids = [replace(grid, writable=False) for grid in self.grids]
+        self.reals, self.counters, self.float_arrays, self.records = [], [], [], []
+        self.coefficients, self.permutations, self.exits = [], [], {}
+
     def allow(self, *jumps: str) -> None:
         self.exits.update(dict.fromkeys(jumps, len(self.cleanups)))
 
@@ -70,6 +99,10 @@ class Builder:
         self.seed = seed
         self.rng = rng
         self.uses_float = self.chance(0.3)
+        # A numerical program is mostly plain nests, long enough for vectors and unrolled rows.
+        self.is_numerical = self.chance(0.5)
+        self.length = LENGTH if self.is_numerical else SHORT_LENGTH  # the largest `n`
+        self.is_restricted = self.chance(0.15)
         self.lines: list[str] = []
         self.line_limit = 0
         self.scope = Scope()

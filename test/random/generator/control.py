@@ -1,7 +1,10 @@
 """Assignments and control flow."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from . import expressions as e
-from .builder import RESULT, Builder, Construct, need
+from .builder import RESULT, Builder, Construct, Scope, need
 
 MAX_DEPTH = 4
 MAX_LOOPS = 2
@@ -34,6 +37,15 @@ def loop_body(b: Builder, opener: str, index: str | None = None, closer: str = "
         scope.indices += [index] if index else []
         scope.allow("break", "continue")
         body(b)
+
+
+@contextmanager
+def counting(b: Builder, i: str, end: str = "n") -> Iterator[Scope]:
+    """Opens a loop from 0 to `end`, which is at most `n`."""
+    with b.block(f"for (int {i} = 0; {i} < {end}; {i}++)") as scope:
+        scope.loops += 1
+        scope.indices.append(i)
+        yield scope
 
 
 def assignment(b: Builder) -> None:
@@ -118,7 +130,8 @@ def data_dependent_loop(b: Builder) -> None:
 
 
 def maybe_jump(b: Builder, jump: str) -> None:
-    actions = [*reversed(b.scope.cleanups[b.scope.exits[jump] :]), f"{jump};"]
+    last_words = [f"{e.place(b)} = {e.bounded(b, 1)};"] if b.chance(0.5) else []
+    actions = [*last_words, *reversed(b.scope.cleanups[b.scope.exits[jump] :]), f"{jump};"]
     b.emit(f"if ({e.condition(b)}) {{ {' '.join(actions)} }}")
 
 
@@ -131,9 +144,7 @@ def early_exit(b: Builder) -> None:
 def goto_out_of_loop(b: Builder) -> None:
     need_nesting(b, loops=1)
     label, i = b.fresh("done"), b.fresh("i")
-    with b.block(f"for (int {i} = 0; {i} < n; {i}++)") as scope:
-        scope.loops += 1
-        scope.indices.append(i)
+    with counting(b, i) as scope:
         scope.allow("break", "continue", f"goto {label}")
         body(b)
         maybe_jump(b, f"goto {label}")

@@ -1,4 +1,4 @@
-"""From a seed to a program and its answer."""
+"""From a seed to a program, its calls and their answers."""
 
 import random
 
@@ -6,42 +6,54 @@ from oracle.answer import answer
 from oracle.errors import UnfitError
 from program import CELLS, LENGTH, SLOTS, Answer, Program
 
-from . import arrays, control, functions, parallel, records
+from . import arrays, control, functions, nests, parallel, passive, records, sums, updates
 from .builder import Builder
 
 TARGET_LINES = 36
 MIN_ENTRY_LINES = 16
 MIN_INPUTS_USED = 4
+CALLS = {"first": 3, "width": 1, "budget": 1, "second": 2}
 
 
-def draw(seed: int, suite: str, is_parallel: bool = False) -> tuple[Program, Answer]:
-    """The first candidate of this seed that the oracle accepts and that computes something."""
+def draw(seed: int, suite: str, is_parallel: bool = False) -> list[tuple[Program, Answer]]:
+    """The first candidate of this seed that the oracle accepts and that computes something.
+
+    It is called several times, as each call takes one path and costs far less than the build.
+    """
     rng = random.Random(seed)
     while True:
-        program = candidate(seed, suite, is_parallel, rng)
-        try:
-            expected = answer(program)
-        except UnfitError:
-            continue
-        (adjoint,) = expected.shadows["reverse"]
-        pairs = zip(adjoint.before, adjoint.after, strict=True)
-        if sum(before != after for before, after in pairs) >= MIN_INPUTS_USED:
-            return program, expected
+        b = Builder(seed, rng)
+        write_source(b, is_parallel)
+        first = judged(call(b, suite, rng.randint(b.length * 2 // 3 + 1, b.length)))
+        if first and inputs_used(first[0][1]) >= MIN_INPUTS_USED:
+            others = (call(b, suite, rng.randint(3, b.length)) for _ in range(CALLS[suite] - 1))
+            return first + [case for program in others for case in judged(program)]
 
 
-def candidate(seed: int, suite: str, is_parallel: bool, rng: random.Random) -> Program:
-    b = Builder(seed, rng)
-    write_source(b, is_parallel)
-    n = rng.randint(3, LENGTH)
+def judged(program: Program) -> list[tuple[Program, Answer]]:
+    """Empty if the oracle declines."""
+    try:
+        return [(program, answer(program))]
+    except UnfitError:
+        return []
+
+
+def inputs_used(expected: Answer) -> int:
+    (adjoint,) = expected.shadows["reverse"]
+    return sum(before != after for before, after in zip(adjoint.before, adjoint.after, strict=True))
+
+
+def call(b: Builder, suite: str, n: int) -> Program:
+    rng = b.rng
     apart = (0, LENGTH, 2 * LENGTH)
-    overlapping = tuple(rng.choice([0, 0, 1, 2, CELLS - LENGTH]) for _ in apart)
+    overlapping = tuple(rng.choice([0, 0, 1, 2, n - 1, n, CELLS - LENGTH]) for _ in apart)
     return Program(
-        seed=seed,
+        seed=b.seed,
         suite=suite,
         lines=tuple(b.lines),
         uses_float=b.uses_float,
         n=n,
-        offsets=overlapping if b.chance(0.4) else apart,
+        offsets=overlapping if b.chance(0.4) and not b.is_restricted else apart,
         order=tuple(rng.randrange(n) for _ in range(LENGTH)),
         constants=numbers(rng, LENGTH),
         scratch=numbers(rng, LENGTH),
@@ -53,17 +65,23 @@ def candidate(seed: int, suite: str, is_parallel: bool, rng: random.Random) -> P
 
 def write_source(b: Builder, is_parallel: bool) -> None:
     # A program with few kinds of statement uses each often enough for them to interact.
-    optional = control.OPTIONAL + arrays.OPTIONAL + records.OPTIONAL + functions.OPTIONAL
-    share = b.pick([0.2, 0.4, 0.7])
+    modules = [control, arrays, records, functions, updates, passive]
+    optional = [construct for module in modules for construct in module.OPTIONAL]
+    share = b.pick([0.03, 0.1] if b.is_numerical else [0.2, 0.4, 0.7])
     enabled = [construct for construct in dict.fromkeys(optional) if b.chance(share)]
-    b.constructs = control.ALWAYS + [construct for construct in optional if construct in enabled]
+    b.constructs = [construct for construct in optional if construct in enabled]
+    if b.is_numerical:
+        b.constructs += nests.ALWAYS + sums.ALWAYS + passive.OPTIONAL * b.pick([0, 0, 2])
+    else:
+        b.constructs += control.ALWAYS
     if is_parallel:
         b.constructs = [c for c in b.constructs if c is not control.side_effect] + parallel.ALWAYS
 
     b.emit(f"static double scratch_{b.seed}[{LENGTH}];", f"static int calls_{b.seed} = 0;")
     records.define_struct(b)
     functions.define_helpers(b)
-    functions.define_entry(b, max(MIN_ENTRY_LINES, TARGET_LINES - len(b.lines)))
+    lines = 0 if b.is_numerical else TARGET_LINES - len(b.lines)
+    functions.define_entry(b, max(MIN_ENTRY_LINES, lines))
 
 
 def numbers(rng: random.Random, count: int) -> tuple[float, ...]:

@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from . import arrays, control, records
+from . import arrays, control, nests, records, sums, updates
 from . import expressions as e
 from .builder import RESULT, Builder, Construct, Record, Scope, Vector, need
 
 HELPER_LINES = 4
+ENDING_LINES = 8
 
 
 @contextmanager
@@ -20,18 +21,31 @@ def function(b: Builder, header: str, parameters: Scope, lines: int) -> Iterator
         yield scope
 
 
-def finish(b: Builder, result: str, sink: str | None = None) -> None:
+def finish(
+    b: Builder, result: str, sink: str | None = None, ending: Construct | None = None
+) -> None:
     """Fills the function with statements, and returns `result` after its cleanups.
 
     A function that does not return RESULT adds it to `sink`, so that its statements are not dead.
     """
     jump = f"return {result}".strip()
     b.scope.exits[jump] = 0
+    b.line_limit -= ENDING_LINES if ending else 0
     control.statements(b, b.line_limit)
+    if ending:
+        b.line_limit = len(b.lines) + ENDING_LINES
+        ending(b)
     if sink:
         b.emit(f"{sink} += 0.5 * {RESULT};")
     b.emit(*reversed(b.scope.cleanups), f"{jump};")
     b.scope.cleanups.clear()
+
+
+def returned(b: Builder) -> str:
+    """A result of RESULT and the parameters, which the cleanups leave alone."""
+    target = e.element(b, writable=True)
+    others = [f"{target} += {RESULT}", f"{target} *= {RESULT}", f"{RESULT} * {e.element(b)}"]
+    return b.pick(others) if b.chance(0.3) else RESULT
 
 
 def source_and_target() -> Scope:
@@ -101,6 +115,23 @@ def define_by_reference(b: Builder, name: str) -> None:
         finish(b, "", sink="*sum")
 
 
+def define_updater(b: Builder, name: str) -> None:
+    header = f"double {name}(double *p, double *q, double u, int n)"
+    with function(b, header, Scope(reals=["q[0]", "p[0]"]), 0):
+        if b.chance(0.3):
+            control.assignment(b)
+        b.emit(f"return {updates.update(b, 'p[0]')};")
+
+
+def define_step(b: Builder, name: str) -> None:
+    header = f"double {name}(double *out, const double *in, double u, int n)"
+    with function(b, header, source_and_target(), 0):
+        result = returned(b)
+        b.first_that_fits(nests.KERNELS)
+        b.emit(*reversed(b.scope.cleanups), f"return {result};")
+        b.scope.cleanups.clear()
+
+
 def target_and_source(b: Builder) -> str:
     return f"{e.vector(b, writable=True).text}, {e.vector(b).text}, {e.argument(b)}"
 
@@ -151,7 +182,12 @@ def call_by_value(b: Builder) -> None:
     callee = impure(b, "by_value")
     if not b.scope.records:
         records.new_record(b)
-    records.declare_record(b, f"{callee}({b.pick(b.scope.records).text}, {e.argument(b)}, n)")
+    record = b.pick(b.scope.records)
+    call = f"{callee}({record.text}, {e.argument(b)}, n)"
+    if record.assignable and not {"data", "view"} & set(b.members) and b.chance(0.5):
+        b.emit(f"{record.text} = {call};")
+    else:
+        records.declare_record(b, call)
 
 
 def call_by_reference(b: Builder) -> None:
@@ -163,6 +199,17 @@ def call_by_reference(b: Builder) -> None:
         b.scope.reals.append(name)
 
 
+def call_updater(b: Builder) -> None:
+    callee = impure(b, "updater")
+    first, second = (f"&{e.vector(b, writable=True).text}[{e.index(b)}]" for _ in range(2))
+    control.declare_real(b, f"{callee}({first}, {second}, {e.argument(b)}, n)")
+
+
+def call_step(b: Builder) -> None:
+    need(b.scope.loops < 2)
+    control.declare_real(b, f"{impure(b, 'step')}({target_and_source(b)}, n)")
+
+
 SIGNATURES: dict[str, tuple[Callable[[Builder, str], None], Construct]] = {
     "kernel": (define_kernel, call_kernel),
     "reader": (define_reader, call_reader),
@@ -172,11 +219,16 @@ SIGNATURES: dict[str, tuple[Callable[[Builder, str], None], Construct]] = {
     "allocator": (define_allocator, call_allocator),
     "by_value": (define_by_value, call_by_value),
     "by_reference": (define_by_reference, call_by_reference),
+    "updater": (define_updater, call_updater),
+    "step": (define_step, call_step),
 }
 
 
 def define_helpers(b: Builder) -> None:
-    for signature in b.rng.sample(list(SIGNATURES), b.pick([0, 1, 1, 2, 2])):
+    signatures = ["updater", "step", "reader", "by_value"] if b.is_numerical else list(SIGNATURES)
+    for signature in b.rng.sample(
+        signatures, b.pick([0, 0, 1] if b.is_numerical else [0, 1, 2, 2])
+    ):
         define, call = SIGNATURES[signature]
         # A pointer to a kernel needs two to choose from.
         for _ in range(2 if signature == "kernel" else 1):
@@ -195,9 +247,10 @@ def define_entry(b: Builder, lines: int) -> None:
         Vector("x", 0, writable=b.chance(0.5)),
         Vector("y", 0),
     ]
-    declarations = "double *x, double *y, const double *c, struct model *m, double u, int n"
+    pointer = "double *restrict " if b.is_restricted else "double *"
+    declarations = f"{pointer}x, {pointer}y, const double *c, struct model *m, double u, int n"
     with function(b, f"double f_{b.seed}({declarations})", parameters, lines):
-        finish(b, RESULT)
+        finish(b, returned(b), ending=sums.sum_loop if b.is_numerical and b.chance(0.5) else None)
 
 
 OPTIONAL: list[Construct] = [call_libm_through_table]

@@ -2,9 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
-
-from program import LENGTH
 
 from . import control
 from . import expressions as e
@@ -21,13 +18,8 @@ def shared_out(b: Builder, directive: str, result: str) -> Iterator[str]:
     b.emit(f"#pragma omp {directive} {b.pick(SCHEDULES)}")
     with b.block(f"for (int {i} = 0; {i} < n; {i}++)") as scope:
         scope.loops += 1
-        scope.pure = True
         scope.indices.append(i)
-        scope.vectors = [
-            replace(v, writable=False, assignable=False, owns_heap=False) for v in scope.vectors
-        ]
-        scope.reals, scope.counters, scope.float_arrays, scope.records = [], [], [], []
-        scope.exits = {}
+        scope.seal()
         for value in copied:
             control.declare_real(b, value)
         b.emit(f"double {RESULT} = {result};")
@@ -45,7 +37,7 @@ def start(b: Builder) -> tuple[str, str, str, str]:
     control.need_nesting(b, loops=1)
     result, total, array = b.fresh("before"), b.fresh("t"), b.fresh("a")
     b.emit(f"double {result} = {RESULT};", f"double {total} = {e.argument(b)};")
-    b.emit(f"double {array}[{LENGTH}] = {{0.5}};")
+    b.emit(f"double {array}[{b.length}] = {{0.5}};")
     return result, total, array, b.pick(["", "", "atomic", "critical"])
 
 

@@ -1,17 +1,16 @@
 """Each program's own struct type: variables of it, copies, and linked lists."""
 
-from program import LENGTH
-
 from . import arrays, control
 from . import expressions as e
 from .builder import RESULT, Builder, Construct, Record, Vector, need
 
 DECLARATIONS = {
     "value": "double value;",
+    "partner": "double partner;",
     "next": "{struct} *next;",
     "tag": "int tag;",
     "weight": "float weight;",
-    "cells": f"double cells[{LENGTH}];",
+    "cells": "double cells[{length}];",
     "data": "double *data;",
     "view": "const double *view;",
 }
@@ -19,10 +18,11 @@ DECLARATIONS = {
 
 def define_struct(b: Builder) -> None:
     optional = [name for name in DECLARATIONS if name != "weight" or b.uses_float]
-    b.members = [name for name in optional if name == "value" or b.chance(0.55)]
+    share = b.pick([0.25, 0.55])  # a small struct travels in registers
+    b.members = [name for name in optional if name == "value" or b.chance(share)]
     b.rng.shuffle(b.members)
-    members = " ".join(DECLARATIONS[name].format(struct=b.struct) for name in b.members)
-    b.emit(f"{b.struct} {{ {members} }};")
+    members = " ".join(DECLARATIONS[name] for name in b.members)
+    b.emit(f"{b.struct} {{ {members.format(struct=b.struct, length=b.length)} }};")
 
 
 def initial_value(b: Builder, member: str) -> str:
@@ -43,7 +43,7 @@ def expose(b: Builder, record: Record) -> None:
     b.scope.records.append(record)
     for member in b.members:
         text = record.member(member)
-        if member in ("value", "weight"):
+        if member in ("value", "partner", "weight"):
             b.scope.reals.append(text)
         elif member == "tag":
             b.scope.counters.append(text)
@@ -68,6 +68,36 @@ def record_array(b: Builder) -> None:
     b.emit(f"{b.struct} {name}[2] = {{{initialiser(b)}, {initialiser(b)}}};")
     for position in ("0", f"{b.pick(['n', *b.scope.indices])} % 2"):
         expose(b, Record(f"{name}[{position}]", b.scope.depth))
+
+
+def particles(b: Builder) -> None:
+    """An array of `n` structs, and a loop in which they meet."""
+    control.need_nesting(b, loops=1)
+    name, value, i, depth = b.fresh("r"), b.fresh("r"), b.fresh("i"), b.scope.depth
+    b.emit(f"{b.struct} {name}[{b.pick(['n', b.length])}];")
+    with control.counting(b, i):
+        b.emit(f"{b.struct} {value} = {initialiser(b)};", f"{name}[{i}] = {value};")
+    with control.counting(b, i):
+        own, other = (Record(f"{name}[{position}]", depth) for position in (i, e.index(b)))
+        expose(b, other)
+        expose(b, own)
+        control.body(b)
+        b.emit(f"{own.member('value')} += sin({other.member('value')} * {e.variable(b)});")
+        if b.chance(0.5):
+            arrays.swap(b, f"{b.struct} ", own.text, other.text)
+    expose(b, Record(f"{name}[{b.pick(['0', 'n - 1'])}]", depth))
+
+
+def restore_model(b: Builder) -> None:
+    """Struct assignment to the caller's memory."""
+    need("m->bias[0]" in b.scope.reals)
+    control.need_nesting(b)
+    name = b.fresh("r")
+    with b.block("") as scope:
+        b.emit(f"struct model {name} = *m;")
+        scope.reals += [f"{name}.bias[0]", f"{name}.bias[1]"]
+        control.body(b)
+        b.emit(f"*m = {name};")
 
 
 def heap_record(b: Builder) -> None:
@@ -115,6 +145,8 @@ def build_list(b: Builder, head: str) -> None:
 OPTIONAL: list[Construct] = [
     *[new_record] * 2,
     record_array,
+    particles,
+    restore_model,
     *[heap_record] * 2,
     *[copy_record] * 4,
     *[linked_list] * 2,

@@ -17,7 +17,7 @@ def shadows(program: Program, sweeps: Sweeps) -> Shadows:
         return first | {"budget": first["reverse"], "wide_budget": adjoints}
     if program.suite == "second":
         return first | nested(first["forward"][0], first["reverse"][0], sweeps)
-    return first
+    return first | {"split": first["reverse"]}
 
 
 def wide(program: Program, sweeps: Sweeps) -> Shadows:

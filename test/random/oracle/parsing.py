@@ -11,8 +11,8 @@ Item = TypeVar("Item")
 
 TOKEN = re.compile(r"\d+\.\d+f?|\w+|->|\+\+|--|&&|\|\||[-+*/<>=!]=|\S")
 DIRECTIVE = re.compile(r"#pragma .*")
-IGNORED = {"static", "const", "NOINLINE"}
-SCALARS = {"void", "int", "float", "double", "unary", "kernel"}
+IGNORED = {"static", "const", "restrict", "NOINLINE"}
+SCALARS = {"void", "int", "long", "unsigned", "size_t", "float", "double", "unary", "kernel"}
 LEVELS = ["||", "&&", "== !=", "< > <= >=", "+ -", "* / %"]
 PRECEDENCE = {operator: level for level, row in enumerate(LEVELS) for operator in row.split()}
 ASSIGNMENTS = {"=", "+=", "-=", "*=", "/="}
