@@ -58,6 +58,15 @@ static Value build_union(Derivation *derivation, Builder builder, Value a, Value
     return LLVMBuildOr(builder, a, b, "");
 }
 
+/* The adjoints of the two words that a float was cut into are words of one number too. */
+static bool are_words(Value low, Value high) {
+    if (opcode_of(low) != LLVMZExt || opcode_of(high) != LLVMShl)
+        return false;
+    Type word = scalar_type(LLVMTypeOf(operand(low, 0))), whole = LLVMTypeOf(high);
+    Value shift = LLVMConstInt(scalar_type(whole), LLVMGetIntTypeWidth(word), false);
+    return operand(high, 1) == constant_splat(whole, shift);
+}
+
 /* The order of a derivative's sums is ours. */
 Value build_sum(Derivation *derivation, Builder builder, Value a, Value b, Value primal) {
     if (!a || !b)
@@ -67,6 +76,8 @@ Value build_sum(Derivation *derivation, Builder builder, Value a, Value b, Value
     Type element = carried_float(derivation, primal);
     if (!element)
         return build_union(derivation, builder, a, b, primal);
+    if (are_words(a, b) || are_words(b, a))
+        return LLVMBuildOr(builder, a, b, "");
     Type floats = recut(derivation->unit->module, LLVMTypeOf(a), element);
     Value sum = build_free_sum(builder, LLVMBuildBitCast(builder, a, floats, ""),
                                LLVMBuildBitCast(builder, b, floats, ""));

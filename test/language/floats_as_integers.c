@@ -43,7 +43,17 @@ static double inspects(const double *x) {
     return to_bits(x[1]) & SIGN ? x[2] * exponent : x[2] * x[0];
 }
 
+static double rejoined(double x) {
+    uint64_t bits = to_bits(x);
+    volatile uint32_t high = bits >> 32, low = bits;
+    return from_bits((uint64_t)high << 32 | low) * x;
+}
+
 int main(void) {
+    double wide[2] = {0, 0};
+    __ad_autodiff(rejoined, ad_width, 2, ad_dup, 1.1, &wide[0], &wide[1]);
+    check_close("words in lanes", wide[1], 2.2, TOL_EXACT);
+    check_close("words", __ad_autodiff(rejoined, 1.1), 2.2, TOL_EXACT);
     CHECK_MODES(travels, 3);
     for (int signs = 0; signs < 8; signs++) {
         double x[3] = {signs & 1 ? -2.5 : 2.5, signs & 2 ? -0.7 : 0.7, signs & 4 ? -1.2 : 1.2};
