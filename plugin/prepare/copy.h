@@ -151,6 +151,9 @@ void keep_structs_whole(Unit *unit, Value function);
 /* roundings.c: false if no number is rounded by a division. */
 bool round_by_remainders(Copy *copy);
 
+/* rebase.c */
+void rebase_pointers(Builder builder, Value function);
+
 /* stop.c */
 void expand_stops(Session *session, Value function);
 

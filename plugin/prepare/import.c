@@ -122,6 +122,7 @@ static Value clone_privately(Copy *copy, Value function, Value body) {
         keep_structs_whole(unit, clone);
     run_passes(clone, "lower-expect,sroa");
     note_allocated_structs(clone);
+    rebase_pointers(unit->builder, clone);
     run_passes(clone, "early-cse,lower-constant-intrinsics,simplifycfg");
     return clone;
 }

@@ -42,7 +42,50 @@ static double moves_pointers(const double *x) {
     return y;
 }
 
+static double moves_cursor(const double *x) {
+    size_t room = 2;
+    double *base = malloc(room * sizeof *base), *cursor = base;
+    for (int i = 0; i < opaque_int(20); i++) {
+        if (cursor == base + room) {
+            double *grown = realloc(base, (room *= 2) * sizeof *base);
+            cursor = (double *)((char *)cursor + ((char *)grown - (char *)base));
+            base = grown;
+        }
+        *cursor++ = sin(x[i % N] * i);
+    }
+    double y = base[3] * base[18] + cursor[-1];
+    free(base);
+    return y;
+}
+
+typedef struct {
+    double *base, *top, *end;
+} Stack;
+
+static void push(Stack *stack, double number) {
+    if (stack->top == stack->end) {
+        size_t room = 2 * (stack->end - stack->base);
+        double *grown = realloc(stack->base, room * sizeof *grown);
+        stack->top += grown - stack->base;
+        stack->base = grown;
+        stack->end = grown + room;
+    }
+    *stack->top++ = number;
+}
+
+static double moves_member(const double *x) {
+    double *first = malloc(sizeof *first);
+    Stack stack = {first, first, first + 1};
+    for (int i = 0; i < opaque_int(20); i++)
+        push(&stack, sin(x[i % N] * i));
+    double y = stack.base[3] * stack.base[18] + stack.top[-1];
+    free(stack.base);
+    return y;
+}
+
 int main(void) {
+    CHECK_MODES(moves_cursor, N);
+    CHECK_MODES(moves_member, N);
     CHECK_MODES(shrinks_then_moves, N);
     CHECK_MODES(moves_pointers, N);
     return check_status();

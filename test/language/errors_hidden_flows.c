@@ -29,7 +29,7 @@ static double through_rebased_pointer(double x, size_t n) {
     double *old = calloc(n, sizeof *old), *grown = calloc(2 * n, sizeof *grown), *cursor = old + 1;
     grown[n] = x;
     // CHECK-DAG: .c:[[#@LINE+1]]:{{[0-9]+}}: error: a pointer is moved by the distance between two
-    cursor = (double *)((char *)cursor + ((char *)grown - (char *)old));
+    cursor = (double *)((char *)cursor + ((char *)(grown + 1) - (char *)(old + 1)));
     *cursor += x;
     return cursor[n - 1];
 }
