@@ -2,7 +2,6 @@
 
 #include "ir/bridge.h"
 #include "rules/cxx.h"
-#include "typeanalysis/kinds.h"
 
 enum { DEEPEST_INLINING = 16, LARGEST_CLONE = 20000 };
 
@@ -70,11 +69,6 @@ static bool writes_no_floats(Value callee) {
     return is_of_cxx_library(callee) && !has_prefix(name_of(callee), "_ZNSi");
 }
 
-static bool is_local_with_pointers(Value pointer) {
-    Value local = LLVMIsAAllocaInst(base_of(pointer));
-    return local && holds_pointers(LLVMGetAllocatedType(local));
-}
-
 static void follow_into_call(Walk *walk, Value call, unsigned index, Depth depth) {
     Value callee = called_function(call);
     const LibraryRule *rule = library_rule_for(callee);
@@ -88,8 +82,6 @@ static void follow_into_call(Walk *walk, Value call, unsigned index, Depth depth
         walk->reach.is_lost = true;
     } else if (library_argument(rule, index) == ARGUMENT_WRITTEN) {
         note_write(walk, true);
-    } else if (rule->role == ROLE_COPY || rule->role == ROLE_MOVE) {
-        walk->reach.is_lost |= is_local_with_pointers(operand(call, 0));
     }
     if (rule && rule->result == RESULT_INSIDE && index == 0)
         follow(walk, call, depth);
@@ -111,11 +103,9 @@ static void follow_use(Walk *walk, Value user, Value pointer, Depth depth) {
         for (unsigned i = 0; i < LLVMGetNumArgOperands(user); i++)
             if (operand(user, i) == pointer)
                 follow_into_call(walk, user, i, depth);
-    } else if (LLVMIsAPtrToIntInst(user)) {
-        each_use (use, user) /* a container finds its size by a difference */
-            walk->reach.is_lost |= opcode_of(LLVMGetUser(use)) != LLVMSub;
-    } else if (!LLVMIsAICmpInst(user)) {
-        walk->reach.is_lost = true;
+    } else if (!LLVMIsAICmpInst(user) && !LLVMIsAPtrToIntInst(user)) {
+        /* Any copy of a container or a smart pointer hands on the pointers within. */
+        walk->reach.is_lost |= depth == AT_START;
     }
 }
 

@@ -6,7 +6,7 @@
 
 typedef struct {
     bool writes, writes_floats; /* somewhere in all that it leads to; bytes may be floats */
-    bool is_lost;               /* it goes where it cannot be followed */
+    bool is_lost;               /* unknown code is given the memory */
     Values releases;            /* calls that free a pointer which lies in that very memory */
 } Reach;
 

@@ -6,6 +6,7 @@
 #include <ad.h>
 
 #include <algorithm>
+#include <memory>
 #include <sstream>
 #include <vector>
 
@@ -31,14 +32,15 @@ static double through_base(double x) {
 struct Model {
     std::string name;
     std::vector<double> weights;
-    int reports;
+    std::shared_ptr<int> reports;
 };
 
 static void report(Model &model) {
     std::vector<double> sorted = model.weights;
     std::sort(sorted.begin(), sorted.end());
     std::ostringstream() << model.name << sorted[0];
-    model.reports++;
+    std::shared_ptr<int> reports = model.reports;
+    ++*reports;
 }
 AD_INACTIVE(report);
 
@@ -74,7 +76,7 @@ double use(double x) { return __ad_autodiff(overwrites, x); }
 
 int main() {
     check_close("base", __ad_fwddiff(through_base, 3.0, 1.0), 6, TOL_EXACT);
-    Model model = {"model", {0, 20}, 0}, shadow = {"", {0, 0}, 0};
+    Model model = {"model", {0, 20}, std::make_shared<int>()}, shadow = {"", {0, 0}, nullptr};
     check_close("only read", __ad_autodiff(only_read, 3.0, &model, &shadow), 120, TOL_EXACT);
     return check_status();
 }
