@@ -65,12 +65,12 @@ static double with_workspace(double *x) {
 
 static double entries[2];
 
-static double with_tables(double *x) {
-    double y = x[0];
+static double with_tables(double x) {
+    double y = x;
     for (int t = 0; t < opaque_int(STEPS); t++) {
         if (t % 100 == 0)
             rates[7] = cos(t), entries[1] = sin(t);
-        y += 1e-3 * pointed(large(sin(y + x[1]), 7), 1);
+        y += 1e-3 * pointed(large(sin(y + x), 7), 1);
     }
     return y;
 }
@@ -100,7 +100,8 @@ int main(int argc, char **argv) {
     CHECK_BUDGET_AFTER((free(work), work = NULL, room = 0), with_workspace, 2, 20 * KIB);
     growth = 1;
     CHECK_BUDGET_AFTER(reserve(&work, &room, STEPS), with_workspace, 2, 20 * KIB);
-    CHECK_BUDGET(with_tables, 2, 20 * KIB);
+    check_close("tables", __ad_autodiff(with_tables, ad_budget, 20 * KIB, 0.3),
+                __ad_fwddiff(with_tables, 0.3, 1.0), 1e-10);
     CHECK_MARKED(growing_stages);
     CHECK_MARKED(large_stages);
     CHECK_MARKED(pointed_stages);
