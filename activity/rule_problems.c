@@ -119,7 +119,9 @@ static Problem inactive_argument_problem(const Activity *activity, Value call, u
     if (!writes || !reaches_active(activity, call, operand(call, index)))
         return (Problem){0};
     return argument_problem(activity, call, index,
-                            "lets an inactive function write over active numbers",
+                            argument.is_guess
+                                ? "may let an inactive function write over active numbers"
+                                : "lets an inactive function write over active numbers",
                             "let it write to a variable of its own; or, if it only reads them, "
                             "declare the parameter const or wrap the pointer in __ad_stop");
 }
@@ -135,7 +137,9 @@ void find_rule_problems(const Activity *activity, Value call, bool is_reverse, F
     for (unsigned i = 0; i < operand_count(call); i++) {
         Problem problem = is_inactive ? inactive_argument_problem(activity, call, i)
                                       : ruled_argument_problem(activity, call, i, is_reverse);
-        if (problem.cause)
-            vec_push(activity->arena, findings, (Finding){problem, FAILS_ALWAYS});
+        if (!problem.cause)
+            continue;
+        bool is_doubt = is_inactive && described_argument(call, i).is_guess;
+        vec_push(activity->arena, findings, (Finding){problem, is_doubt ? MAY_FAIL : FAILS_ALWAYS});
     }
 }

@@ -74,7 +74,8 @@ bool bridge_types_cannot_alias(BridgeTypeRules *rules, LLVMValueRef first, LLVMV
 
 /* Messages to the compiler that hosts the plugin: bridge_report.cpp. A location may be null. */
 
-void bridge_report_error(LLVMValueRef function, LLVMMetadataRef location, const char *message);
+void bridge_report(LLVMValueRef function, LLVMMetadataRef location, const char *message,
+                   bool is_error);
 bool bridge_wants_remarks(LLVMContextRef context);
 void bridge_remark(LLVMBasicBlockRef block, LLVMMetadataRef location, const char *text);
 void bridge_report_module_error(LLVMModuleRef module, const char *message);

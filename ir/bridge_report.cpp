@@ -6,10 +6,12 @@
 
 using namespace llvm;
 
-void bridge_report_error(LLVMValueRef function, LLVMMetadataRef location, const char *message) {
+void bridge_report(LLVMValueRef function, LLVMMetadataRef location, const char *message,
+                   bool is_error) {
     Function &where = *unwrap<Function>(function);
     DebugLoc line(cast_or_null<DILocation>(unwrap(location)));
-    where.getContext().diagnose(DiagnosticInfoUnsupported(where, message, line));
+    where.getContext().diagnose(
+        DiagnosticInfoUnsupported(where, message, line, is_error ? DS_Error : DS_Warning));
 }
 
 static const char passName[] = "ad";

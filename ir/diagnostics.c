@@ -86,13 +86,21 @@ static bool is_new(Unit *unit, Value instruction, const char *text) {
                    LLVMMDStringInContext2(unit->context, placed, strlen(placed)));
 }
 
-void report_problem(Unit *unit, Problem problem, const Values *calls) {
+static void report(Unit *unit, Problem problem, const Values *calls, bool is_error) {
     Locations frames = frames_of(unit->arena, problem, calls);
     Value outermost = calls && calls->count ? vec_last(calls) : problem.instruction;
     const char *text = compose(unit->arena, problem, &frames);
     if (is_new(unit, problem.instruction, text))
-        bridge_report_error(function_of(outermost), frames.count ? frames.at[0] : NULL, text);
-    unit->failed = true;
+        bridge_report(function_of(outermost), frames.count ? frames.at[0] : NULL, text, is_error);
+    unit->failed |= is_error;
+}
+
+void report_problem(Unit *unit, Problem problem, const Values *calls) {
+    report(unit, problem, calls, true);
+}
+
+void warn_of_problem(Unit *unit, Problem problem, const Values *calls) {
+    report(unit, problem, calls, false);
 }
 
 void report_module_error(Unit *unit, const char *message) {

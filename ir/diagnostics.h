@@ -12,6 +12,7 @@ typedef struct {
 
 /* `calls` lead from the entry call to the problem's function, innermost first. It may be null. */
 void report_problem(Unit *unit, Problem problem, const Values *calls);
+void warn_of_problem(Unit *unit, Problem problem, const Values *calls);
 
 /* For what has no line, as it can only come from IR that the front end did not make. */
 void report_module_error(Unit *unit, const char *message);

@@ -17,7 +17,7 @@ typedef struct {
     /* Of the array behind a pointer; null for a context, with all that it reaches; and void for a
      * buffer whose type only run time tells. */
     Type element;
-    bool is_guess; /* `use` is, and the body of the function may tell better */
+    bool is_guess; /* the types of C++ suggest `use`, and the function's body has not settled it */
 } Argument;
 
 /* Reads the first of `words`, and moves on to the next. False if it is malformed. */

@@ -70,8 +70,11 @@ static const char *word_from_body(Arena *arena, Value clone, unsigned index, Arg
     if (!is_pointer(LLVMTypeOf(parameter)))
         return "value";
     Reach reach = reach_in(arena, clone, parameter);
-    if (reach.writes_floats || (is_written(guess) && reach.is_lost))
+    /* Of a whole object, the body does not tell which numbers it writes. */
+    if (reach.writes_floats && guess.element)
         return "writes";
+    if (reach.writes_floats || (is_written(guess) && reach.is_lost))
+        return "writes?";
     return is_written(guess) && reach.writes ? "writes:int" : "reads";
 }
 

@@ -45,15 +45,15 @@ LINKAGE ad_shape LAYER(conv)(real *y, ad_shape xs, const real *x, ad_shape ws, c
     return xs;
 }
 
-LINKAGE ad_shape LAYER(max_pool)(real *y, ad_shape shape, const real *x, ad_pooling how) {
-    KERNEL(choose)(__ad_nn_plan_pool(&shape, KIND_MAX_POOL, &how), x, y, NULL);
-    return shape;
+LINKAGE ad_shape LAYER(max_pool)(real *y, ad_shape xs, const real *x, ad_pooling how) {
+    KERNEL(choose)(__ad_nn_plan_pool(&xs, KIND_MAX_POOL, &how), x, y, NULL);
+    return xs;
 }
 
-LINKAGE ad_shape LAYER(mean_pool)(real *y, ad_shape shape, const real *x, ad_pooling how) {
-    PlanId plan = __ad_nn_plan_pool(&shape, KIND_MEAN_POOL, &how);
+LINKAGE ad_shape LAYER(mean_pool)(real *y, ad_shape xs, const real *x, ad_pooling how) {
+    PlanId plan = __ad_nn_plan_pool(&xs, KIND_MEAN_POOL, &how);
     KERNEL(linear)(plan, OUTPUT, NULL, x, OVERWRITE, y);
-    return shape;
+    return xs;
 }
 
 LINKAGE ad_shape LAYER(dense)(real *y, ad_shape xs, const real *x, ad_shape ws, const real *w,
@@ -69,30 +69,30 @@ LINKAGE ad_shape LAYER(matmul)(real *c, ad_shape as, const real *a, ad_shape bs,
     return as;
 }
 
-LINKAGE ad_shape LAYER(gather)(real *y, ad_shape shape, const real *x, int axis, ptrdiff_t count,
+LINKAGE ad_shape LAYER(gather)(real *y, ad_shape xs, const real *x, int axis, ptrdiff_t count,
                                const int32_t *indices) {
-    PlanId plan = __ad_nn_plan_gather(&shape, axis, count);
+    PlanId plan = __ad_nn_plan_gather(&xs, axis, count);
     KERNEL(linear)(plan, OUTPUT, indices, x, OVERWRITE, y);
-    return shape;
+    return xs;
 }
 
-LINKAGE ad_shape LAYER(permute)(real *y, ad_shape shape, const real *x, ad_shape order) {
-    KERNEL(linear)(__ad_nn_plan_permute(&shape, &order), OUTPUT, NULL, x, OVERWRITE, y);
-    return shape;
+LINKAGE ad_shape LAYER(permute)(real *y, ad_shape xs, const real *x, ad_shape order) {
+    KERNEL(linear)(__ad_nn_plan_permute(&xs, &order), OUTPUT, NULL, x, OVERWRITE, y);
+    return xs;
 }
 
-LINKAGE ad_shape LAYER(sum)(real *y, ad_shape shape, const real *x, int axis) {
-    KERNEL(linear)(__ad_nn_plan_sum(&shape, axis, false), OUTPUT, NULL, x, OVERWRITE, y);
-    return shape;
+LINKAGE ad_shape LAYER(sum)(real *y, ad_shape xs, const real *x, int axis) {
+    KERNEL(linear)(__ad_nn_plan_sum(&xs, axis, false), OUTPUT, NULL, x, OVERWRITE, y);
+    return xs;
 }
 
-LINKAGE ad_shape LAYER(mean)(real *y, ad_shape shape, const real *x, int axis) {
-    KERNEL(linear)(__ad_nn_plan_sum(&shape, axis, true), OUTPUT, NULL, x, OVERWRITE, y);
-    return shape;
+LINKAGE ad_shape LAYER(mean)(real *y, ad_shape xs, const real *x, int axis) {
+    KERNEL(linear)(__ad_nn_plan_sum(&xs, axis, true), OUTPUT, NULL, x, OVERWRITE, y);
+    return xs;
 }
 
-LINKAGE ad_shape LAYER(moments)(real *mean, real *variance, ad_shape shape, const real *x) {
-    PlanId plan = __ad_nn_plan_table(&shape, KIND_BATCH_NORM, 0);
+LINKAGE ad_shape LAYER(moments)(real *mean, real *variance, ad_shape xs, const real *x) {
+    PlanId plan = __ad_nn_plan_table(&xs, KIND_BATCH_NORM, 0);
     size_t channels = __ad_nn_elements(__ad_nn_part(plan, PART_GROUPS), FIRST);
     real *centred = TYPED(temporary)(plan, OUTPUT);
     TYPED(centre)(plan, x, mean, centred);
@@ -102,21 +102,21 @@ LINKAGE ad_shape LAYER(moments)(real *mean, real *variance, ad_shape shape, cons
     return AD_SHAPE((ptrdiff_t)channels);
 }
 
-LINKAGE real LAYER(dot)(const real *x, ad_shape shape, const real *y) {
-    return KERNEL(dot)(ad_nn_count(shape), x, y);
+LINKAGE real LAYER(dot)(const real *x, ad_shape xs, const real *y) {
+    return KERNEL(dot)(ad_nn_count(xs), x, y);
 }
 
-LINKAGE ad_shape LAYER(batch_norm)(real *y, ad_shape shape, const real *x, const real *scale,
+LINKAGE ad_shape LAYER(batch_norm)(real *y, ad_shape xs, const real *x, const real *scale,
                                    const real *shift, double epsilon) {
-    PlanId plan = __ad_nn_plan_table(&shape, KIND_BATCH_NORM, epsilon);
+    PlanId plan = __ad_nn_plan_table(&xs, KIND_BATCH_NORM, epsilon);
     KERNEL(normalise)(plan, epsilon, x, scale, shift, y, NULL);
-    return shape;
+    return xs;
 }
 
-LINKAGE ad_shape LAYER(batch_norm_with)(real *y, ad_shape shape, const real *x, const real *mean,
+LINKAGE ad_shape LAYER(batch_norm_with)(real *y, ad_shape xs, const real *x, const real *mean,
                                         const real *variance, const real *scale, const real *shift,
                                         double epsilon) {
-    PlanId plan = __ad_nn_plan_table(&shape, KIND_BATCH_NORM, epsilon);
+    PlanId plan = __ad_nn_plan_table(&xs, KIND_BATCH_NORM, epsilon);
     PlanId columns = __ad_nn_part(plan, PART_COLUMNS), rsqrt = __ad_nn_part(plan, PART_GROUP_RSQRT);
     size_t count = __ad_nn_elements(plan, FIRST), channels = __ad_nn_elements(rsqrt, FIRST);
     real *centred = TYPED(temporary)(plan, OUTPUT);
@@ -134,25 +134,25 @@ LINKAGE ad_shape LAYER(batch_norm_with)(real *y, ad_shape shape, const real *x, 
     ad_nn_free(factor);
     ad_nn_free(row);
     ad_nn_free(centred);
-    return shape;
+    return xs;
 }
 
-LINKAGE ad_shape LAYER(layer_norm)(real *y, ad_shape shape, const real *x, const real *scale,
+LINKAGE ad_shape LAYER(layer_norm)(real *y, ad_shape xs, const real *x, const real *scale,
                                    const real *shift, double epsilon) {
-    PlanId plan = __ad_nn_plan_table(&shape, KIND_LAYER_NORM, epsilon);
+    PlanId plan = __ad_nn_plan_table(&xs, KIND_LAYER_NORM, epsilon);
     KERNEL(normalise)(plan, epsilon, x, scale, shift, y, NULL);
-    return shape;
+    return xs;
 }
 
-LINKAGE ad_shape LAYER(relu)(real *y, ad_shape shape, const real *x) {
-    KERNEL(choose)(__ad_nn_plan_table(&shape, KIND_RELU, 0), x, y, NULL);
-    return shape;
+LINKAGE ad_shape LAYER(relu)(real *y, ad_shape xs, const real *x) {
+    KERNEL(choose)(__ad_nn_plan_table(&xs, KIND_RELU, 0), x, y, NULL);
+    return xs;
 }
 
 #define SMOOTH_LAYER(name, kind)                                                                   \
-    LINKAGE ad_shape name(real *y, ad_shape shape, const real *x) {                                \
-        KERNEL(smooth)(__ad_nn_plan_table(&shape, kind, 0), x, y);                                 \
-        return shape;                                                                              \
+    LINKAGE ad_shape name(real *y, ad_shape xs, const real *x) {                                   \
+        KERNEL(smooth)(__ad_nn_plan_table(&xs, kind, 0), x, y);                                    \
+        return xs;                                                                                 \
     }
 
 SMOOTH_LAYER(LAYER(softmax), KIND_SOFTMAX)
@@ -189,22 +189,22 @@ LINKAGE ad_shape LAYER(multiply)(real *c, ad_shape as, const real *a, ad_shape b
     return as;
 }
 
-LINKAGE ad_shape LAYER(scale)(real *y, ad_shape shape, real alpha, const real *x) {
-    KERNEL(scale)(ad_nn_count(shape), alpha, x, OVERWRITE, y);
-    return shape;
+LINKAGE ad_shape LAYER(scale)(real *y, ad_shape xs, real alpha, const real *x) {
+    KERNEL(scale)(ad_nn_count(xs), alpha, x, OVERWRITE, y);
+    return xs;
 }
 
-LINKAGE ad_shape LAYER(axpy)(real *y, ad_shape shape, real alpha, const real *x) {
-    KERNEL(scale)(ad_nn_count(shape), alpha, x, ADD, y);
-    return shape;
+LINKAGE ad_shape LAYER(axpy)(real *y, ad_shape xs, real alpha, const real *x) {
+    KERNEL(scale)(ad_nn_count(xs), alpha, x, ADD, y);
+    return xs;
 }
 
-LINKAGE ad_shape LAYER(copy)(real *y, ad_shape shape, const real *x) {
-    KERNEL(scale)(ad_nn_count(shape), 1, x, OVERWRITE, y);
-    return shape;
+LINKAGE ad_shape LAYER(copy)(real *y, ad_shape xs, const real *x) {
+    KERNEL(scale)(ad_nn_count(xs), 1, x, OVERWRITE, y);
+    return xs;
 }
 
-LINKAGE ad_shape LAYER(zero)(real *y, ad_shape shape) {
-    KERNEL(clear)(ad_nn_count(shape), y);
-    return shape;
+LINKAGE ad_shape LAYER(zero)(real *y, ad_shape xs) {
+    KERNEL(clear)(ad_nn_count(xs), y);
+    return xs;
 }

@@ -1,6 +1,7 @@
 // What a function with a rule writes through a reference or a base class is seen in its body.
 // RUN: %clang_ad -O0 %s -lstdc++ -lm -o %t && %t
 // RUN: %clang_ad -O2 %s -lstdc++ -lm -o %t && %t
+// RUN: %clang_ad -Wno-error -DMAY_OVERWRITE -c %s -o /dev/null 2>&1 | FileCheck %s --check-prefix=DOUBT
 // RUN: not %clang_ad -DOVERWRITES -c %s -o /dev/null 2>&1 | FileCheck %s
 #include "check.h"
 #include <ad.h>
@@ -57,19 +58,31 @@ static double only_read(double x, Model *model) {
     return scale * model->weights[0];
 }
 
-#ifdef OVERWRITES
+#ifdef MAY_OVERWRITE
 static void clear(std::vector<double> &numbers) { std::fill(numbers.begin(), numbers.end(), 1); }
 AD_INACTIVE(clear);
-void draw(double &number);
+void show(double &number);
+AD_INACTIVE(show);
+
+static double may_overwrite(double x) {
+    std::vector<double> numbers(3, x);
+    // DOUBT-DAG: :[[@LINE+1]]:{{.*}} warning: argument 1 of 'clear{{.*}} write over active numbers
+    clear(numbers);
+    // DOUBT-DAG: :[[@LINE+1]]:{{.*}} warning: argument 1 of 'show{{.*}} write over active numbers
+    show(x);
+    return x * numbers[1];
+}
+double use(double x) { return __ad_autodiff(may_overwrite, x); }
+#endif
+
+#ifdef OVERWRITES
+static void draw(double &number) { number = 0.25; }
 AD_INACTIVE(draw);
 
 static double overwrites(double x) {
-    std::vector<double> numbers(3, x);
-    // CHECK-DAG: :[[@LINE+1]]:{{.*}} error: argument 1 of 'clear{{.*}} write over active numbers
-    clear(numbers);
-    // CHECK-DAG: :[[@LINE+1]]:{{.*}} error: argument 1 of 'draw{{.*}} write over active numbers
+    // CHECK: :[[@LINE+1]]:{{.*}} error: argument 1 of 'draw{{.*}} write over active numbers
     draw(x);
-    return x * numbers[1];
+    return x;
 }
 double use(double x) { return __ad_autodiff(overwrites, x); }
 #endif
