@@ -53,7 +53,7 @@ def call(b: Builder, suite: str, n: int) -> Program:
         lines=tuple(b.lines),
         uses_float=b.uses_float,
         n=n,
-        offsets=overlapping if b.chance(0.4) and not b.is_restricted else apart,
+        offsets=overlapping if b.chance(0.6) and not b.is_restricted else apart,
         order=tuple(rng.randrange(n) for _ in range(LENGTH)),
         constants=numbers(rng, LENGTH),
         scratch=numbers(rng, LENGTH),

@@ -51,15 +51,15 @@ def retyped_array(b: Builder) -> None:
 
 def weighted_sum(b: Builder) -> None:
     """Reads them more often than they are written, which is where undoing a store pays."""
-    control.need_nesting(b, loops=2)
+    control.need_nesting(b, loops=1)
     if not b.scope.coefficients:
         new_coefficients(b)
     weights, i, j = b.pick(b.scope.coefficients), b.fresh("i"), b.fresh("i")
     with control.counting(b, i, b.pick(["n", "3"])), control.counting(b, j):
         position = b.pick([e.index(b), f"({i} + {j}) % n"])
         b.emit(f"{RESULT} = 0.875 * {RESULT} + 0.25 * {weights}[{position}] * {e.element(b)};")
-    if b.chance(0.5):
-        guarded_store(b)
+    if b.chance(0.75):
+        b.first_that_fits([guarded_store, guarded_store, exchange])
 
 
 def store(b: Builder) -> None:
@@ -75,6 +75,15 @@ def guarded_store(b: Builder) -> None:
         store(b)
         if scope.exits and b.chance(0.8):
             control.maybe_jump(b, b.pick(list(scope.exits)))
+
+
+def exchange(b: Builder) -> None:
+    """Uses each old value after its store."""
+    control.need_nesting(b, loops=1)
+    name, old, i = b.pick(b.scope.coefficients), b.fresh("old"), b.fresh("i")
+    with control.counting(b, i):
+        b.emit(f"double {old} = {name}[{i}];", f"{name}[{i}] = {value(b)};")
+        b.emit(f"{RESULT} += {old} * {e.element(b)};")
 
 
 def refresh(b: Builder) -> None:

@@ -1,6 +1,6 @@
 """Sums over loops that the planner can reverse eagerly, and loops that just fail to be such."""
 
-from . import arrays, control, nests
+from . import arrays, control, nests, passive
 from . import expressions as e
 from .builder import RESULT, Builder, Construct, Vector
 
@@ -32,6 +32,10 @@ def sum_loop(b: Builder) -> None:
     for _ in range(b.pick([0, 1, 1, 2])):
         nests.workspace(b)
         spaces.append(b.scope.vectors.pop().text)
+    has_state = b.chance(0.25)  # that passes between iterations, and has no derivative
+    if has_state:
+        passive.new_coefficients(b)
+    state = b.scope.coefficients[-1:]
     totals, start = [b.fresh("t") for _ in range(b.pick([1, 1, 2]))], b.fresh("before")
     b.emit(*(f"double {total} = {e.argument(b)};" for total in totals))
     b.emit(f"double {start} = {e.argument(b)};")
@@ -39,13 +43,17 @@ def sum_loop(b: Builder) -> None:
     with control.counting(b, b.fresh("i"), b.pick(["3", "n / 2", "n / 4", "n"])) as scope:
         if b.chance(0.85):
             scope.seal()
-        scope.exits = {}
+        scope.exits, scope.coefficients = {}, state
         b.emit(f"double {RESULT} = {start};")
         scope.reals.append(RESULT)
         for space in spaces:
             fill(b, space)
             scope.vectors.append(Vector(space, scope.depth - 1))
-        control.body(b)
+        if has_state and scope.loops == 1:
+            passive.weighted_sum(b)
+            passive.store(b)
+        else:
+            control.body(b)
         for total in totals:
             add_term(b, total)
     b.emit(*(f"{RESULT} {b.pick(['+=', '-='])} {total} * {factor};" for total in totals))
