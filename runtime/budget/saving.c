@@ -157,6 +157,8 @@ void __ad_budget_save_outcome(Budget *budget, char *start, size_t bytes) {
 
 /* Making room may remove any epoch but the first, so the copying then starts over. */
 void __ad_budget_keep_outcome(Budget *budget) {
+    /* A block may have changed since it was read, and be in no journal because it was fresh. */
+    __ad_journal_save_like(&budget->outcome, &budget->outcome, SIZE_MAX);
     __ad_heap_save_borrowed(budget);
     for (const Epoch *epoch = budget->epoch; epoch;) {
         size_t limit = budget->limit - (__ad_budget_used(budget) - budget->used);
