@@ -4,6 +4,7 @@
 #include "plugin/frontend/syntax.h"
 #include "plugin/frontend/types.h"
 
+#include <clang/AST/DeclCXX.h>
 #include <llvm/ADT/SmallPtrSet.h>
 #include <llvm/ADT/StringExtras.h>
 
