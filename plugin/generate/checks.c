@@ -42,15 +42,13 @@ static void check_passed_shadows(Derivation *derivation, Value access, Value bas
                                  Shadows shadows) {
     Builder builder = derivation->builder;
     bool may_be_own = may_be_constant(derivation->activity, base);
-    Values calls = call_chain(derivation->program, access);
     Problem problem = {access,
                        may_be_own ? "the shadow of this memory is null"
                                   : "the shadow of this memory is null, or is the memory itself",
                        may_be_own ? "pass a shadow for it"
                                   : "pass a shadow for it, or add ad_runtime_activity to make a "
                                     "pointer that is its own shadow constant"};
-    Value message = LLVMBuildGlobalString(
-        builder, describe_problem(derivation->unit, problem, &calls), "ad.message");
+    Value message = build_problem_text(derivation, builder, problem);
     for (unsigned lane = 0; lane < derivation->width; lane++)
         runtime_call(&derivation->session->runtime, builder,
                      may_be_own ? "__ad_check_null" : "__ad_check_shadow",

@@ -96,6 +96,8 @@ Value build_runtime_call(const Derivation *derivation, const char *name, Value *
 bool report_findings(Derivation *derivation, const Findings *findings, const Map *refusal_of);
 /* Builds the checks for the others. */
 void check_findings(Derivation *derivation, const Findings *findings);
+/* The text of an error at run time, with the calls that lead to it, as a string of the program's. */
+Value build_problem_text(const Derivation *derivation, Builder builder, Problem problem);
 void fail_if(Derivation *derivation, Builder builder, Value condition, Problem problem);
 
 /* checks.c */

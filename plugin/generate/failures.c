@@ -3,6 +3,12 @@
 
 #include "plugin/prepare/copy.h"
 
+Value build_problem_text(const Derivation *derivation, Builder builder, Problem problem) {
+    Values calls = call_chain(derivation->program, problem.instruction);
+    return LLVMBuildGlobalString(builder, describe_problem(derivation->unit, problem, &calls),
+                                 "ad.message");
+}
+
 void fail_if(Derivation *derivation, Builder builder, Value condition, Problem problem) {
     Values calls = call_chain(derivation->program, problem.instruction);
     runtime_fail_if(&derivation->session->runtime, builder, condition,

@@ -22,13 +22,11 @@ static void add_pointer_slots(Derivation *derivation, Value address, Type type, 
 }
 
 static Value build_message(Derivation *derivation, Value call) {
-    Values calls = call_chain(derivation->program, call);
     Problem problem = {call,
                        "ad_budget cannot rerun this: its rule has freed memory that a global "
                        "pointed to at a checkpoint",
                        "give that workspace its full size before the entry call"};
-    return LLVMBuildGlobalString(derivation->builder,
-                                 describe_problem(derivation->unit, problem, &calls), "ad.message");
+    return build_problem_text(derivation, derivation->builder, problem);
 }
 
 /* New memory may have the address of the old. Then a size that changes only with it tells. */

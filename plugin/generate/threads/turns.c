@@ -132,14 +132,12 @@ static bool needs_own_team(const Derivation *derivation) {
 }
 
 static void check_calling_team(Derivation *derivation, Value orphan) {
-    Values calls = call_chain(derivation->program, orphan);
     Problem problem = {orphan,
                        "this directive binds to the team that makes the entry call, whose threads "
                        "share a reduction, a lock, or memory without a shadow of the caller's",
                        "start the parallel region inside the differentiated function"};
     position_before(derivation->builder, orphan);
-    Value message = LLVMBuildGlobalString(
-        derivation->builder, describe_problem(derivation->unit, problem, &calls), "ad.message");
+    Value message = build_problem_text(derivation, derivation->builder, problem);
     build_runtime_call(derivation, "__ad_team_require_one", &message);
 }
 
