@@ -94,6 +94,8 @@ Value callee_of(Value value); /* the function that `value` calls directly, or nu
 bool calls_named(Value value, const char *prefix);
 /* Whether the program may hold a pointer to it. Being differentiated does not count. */
 bool has_address_taken(Value function);
+/* Whether it is defined here, and the linker cannot choose another definition. False of null. */
+bool has_final_body(Value function);
 bool is_indirect_call(Value value);
 /* Whether the arguments and the result of a call have the types that `function` declares. */
 bool call_fits(Value call, Value function);

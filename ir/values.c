@@ -1,5 +1,7 @@
 #include "ir/ir.h"
 
+#include "ir/bridge.h"
+
 Context context_of(Value value) { return LLVMGetTypeContext(LLVMTypeOf(value)); }
 
 const char *name_of(Value value) {
@@ -163,6 +165,10 @@ bool has_address_taken(Value function) {
         if (hands_out_address(LLVMGetUser(use), function))
             return true;
     return false;
+}
+
+bool has_final_body(Value function) {
+    return function && !LLVMIsDeclaration(function) && !bridge_may_be_replaced(function);
 }
 
 bool is_indirect_call(Value value) {

@@ -29,6 +29,8 @@ Pause pause_of(const Request *request);
 void erase_functions(const Values *functions);
 /* Gives one function the form that ir/program.h asks for. */
 void normalise(Unit *unit, Value function);
+/* By the latest analysis. */
+bool would_be_refused(const Copy *copy);
 
 /* import.c */
 bool is_private(Value function);

@@ -152,10 +152,6 @@ Value import_function(Copy *copy, Value function) {
     return clone;
 }
 
-static bool has_own_body(Value function) {
-    return !LLVMIsDeclaration(function) && !bridge_may_be_replaced(function);
-}
-
 /* A model is C in the runtime that stands in for a library function or an intrinsic. The helpers
  * of generated code are their own models. */
 static Value model_for(Copy *copy, Value callee) {
@@ -182,7 +178,7 @@ static Value body_for(Copy *copy, Value call) {
         LLVMIsDeclaration(callee) || LLVMGetLinkage(callee) == LLVMAvailableExternallyLinkage;
     Value model = is_library ? model_for(copy, callee) : NULL;
     Value body = model ? model : taped_half_of(callee);
-    return has_own_body(body) && call_fits(call, body) ? body : NULL;
+    return has_final_body(body) && call_fits(call, body) ? body : NULL;
 }
 
 /* The linker may give a weak alias another body. So its own is only a guess, as for a pointer. */

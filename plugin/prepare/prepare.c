@@ -128,7 +128,7 @@ static bool may_be_too_blurred(const Copy *copy) {
     return false;
 }
 
-static bool would_be_refused(const Copy *copy) {
+bool would_be_refused(const Copy *copy) {
     vec_each (finding, &copy->findings)
         if (finding->failure == FAILS_ALWAYS)
             return true;

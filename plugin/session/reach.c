@@ -11,8 +11,7 @@ static Value called_function(Value instruction) {
 }
 
 static bool has_known_body(Value function) {
-    return function && !LLVMIsDeclaration(function) && !bridge_may_be_replaced(function) &&
-           !library_rule_for(function);
+    return has_final_body(function) && !library_rule_for(function);
 }
 
 static bool inline_one_level(Arena *arena, Value clone) {

@@ -167,7 +167,7 @@ const UserRules *user_rules_of(const Session *session, Value function) {
 static bool describe_for_mode(const UserRules *rules, Value call, bool is_reverse) {
     const char *words = is_reverse ? rules->adjoint_words : rules->tangent_words;
     /* Without a body, the other mode's words tell whether the missing rule is needed. */
-    if (!words && (LLVMIsDeclaration(rules->function) || bridge_may_be_replaced(rules->function)))
+    if (!words && !has_final_body(rules->function))
         words = is_reverse ? rules->tangent_words : rules->adjoint_words;
     if (rules->inactive_words)
         describe_call(call, CALL_INACTIVE, rules->inactive_words);

@@ -85,10 +85,6 @@ static void add_write(Arena *arena, Effects *effects, Value pointer, bool is_ato
     }
 }
 
-static bool is_visible(Value function) {
-    return function && !LLVMIsDeclaration(function) && !bridge_may_be_replaced(function);
-}
-
 static void add_function(Arena *arena, Effects *effects, Value function, Set *seen);
 
 static void add_call(Arena *arena, Effects *effects, Value call, Set *seen) {
@@ -100,7 +96,7 @@ static void add_call(Arena *arena, Effects *effects, Value call, Set *seen) {
     }
     if (is_repeatable_call(call))
         return;
-    effects->keeps_resources |= takes_global && !is_visible(callee_of(call));
+    effects->keeps_resources |= takes_global && !has_final_body(callee_of(call));
     if (rule_of(call))
         effects->contact = call;
     else
@@ -108,7 +104,7 @@ static void add_call(Arena *arena, Effects *effects, Value call, Set *seen) {
 }
 
 static void add_function(Arena *arena, Effects *effects, Value function, Set *seen) {
-    if (!is_visible(function)) {
+    if (!has_final_body(function)) {
         effects->writes_more = effects->calls_unseen_code = true;
         return;
     }

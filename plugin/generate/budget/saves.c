@@ -162,9 +162,8 @@ static bool global_may_change(const Saver *saver, Value global) {
     if (saver->reruns->step)
         return false;
     const Object *object = object_of(derivation->types, global);
-    bool by_calls = saver->of_calls->calls_unseen_code && bridge_address_escapes(global);
-    vec_each (written, &saver->of_calls->written)
-        by_calls |= *written == global;
+    bool by_calls = (saver->of_calls->calls_unseen_code && bridge_address_escapes(global)) ||
+                    has_value(&saver->of_calls->written, global);
     return (is_small && by_calls) || (object && object_is_written(object));
 }
 

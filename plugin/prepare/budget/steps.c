@@ -260,18 +260,11 @@ static void build_root(Cutter *cutter, Value run) {
         LLVMBuildRetVoid(builder);
 }
 
-static bool has_errors(const Copy *copy) {
-    vec_each (finding, &copy->findings)
-        if (finding->failure == FAILS_ALWAYS)
-            return true;
-    return false;
-}
-
 void cut_into_steps(Copy *copy, const Program *analysed) {
     Unit *unit = copy->unit;
     if (!program_root(analysed)->exit)
         return;
-    inline_time_loops(copy, !has_errors(copy));
+    inline_time_loops(copy, !would_be_refused(copy));
     do {
         /* Stores on both sides of a branch become one, whose range is known before its loop. */
         run_passes(copy->root, "sroa,adce,simplifycfg<sink-common-insts>");
