@@ -6,7 +6,7 @@ Activity *analyse_activity(const TypeFacts *types, bool caller_passes_constants)
                            .program = types->program,
                            .arena = types->memory.arena,
                            .caller_passes_constants = caller_passes_constants};
-    survey_contexts(activity);
+    survey_collapsed(activity);
     find_flow(activity);
     find_shadow_demand(activity);
     return activity;

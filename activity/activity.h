@@ -25,14 +25,14 @@ typedef struct {
 
     Map node_of;              /* a function stands for its result */
     FlowNode *read, *written; /* by cell */
-    FlowNode mapped;          /* between the writes and the reads of all that contexts reach */
-    Values context_readers;   /* those that may read floats */
-    bool is_context_seen;     /* some of that memory has a shadow of the caller's */
-    bool map_holds_others;    /* a context is given a pointer whose shadow is not in the map */
-    bool map_holds_constants; /* or that has none */
+    FlowNode collapsed;       /* between all writes and all reads of collapsed memory */
+    Values last_readers;      /* of floats there: one for each routine */
+    bool is_collapsed_seen;   /* some of that memory has a shadow of the caller's */
+    bool holds_constants;     /* a pointer there may be constant */
+    Objects escaped_globals;  /* that have a shadow which no address leads to */
 
     Set shadowed_values, shadowed_results, pointer_writes;
-    Set shadowable_globals, shadowed_objects, reused_cells;
+    Set shadowable_globals, shadowed_objects;
     bool shadows_hold_constants; /* a constant pointer is stored in the caller's active memory */
 } Activity;
 
@@ -75,23 +75,25 @@ bool can_have_shadow(const Activity *activity, const Object *object);
 bool has_shadow(const Activity *activity, const Object *object);
 bool object_may_be_constant(const Activity *activity, const Object *object);
 bool may_be_constant(const Activity *activity, Value pointer);
-/* Whether the shadow of these cells may hold a pointer at one time and an adjoint at another. */
-bool is_reused(const Activity *activity, const Cells *cells);
 
-/* Memory whose shadow is found by its address: mapped.c. */
+/* Collapsed memory: collapsed.c. */
 
-/* Mapped memory, and whatever the program lets that point to. Any two of these may be the same. */
-bool is_in_context(const Object *object);
 /* Whether a write to the cell may be read under another name. */
-bool feeds_context(const Activity *activity, const Cell *cell);
-void survey_contexts(Activity *activity);
-/* If not, mapped memory is constant. */
-bool map_is_needed(const Activity *activity);
+bool feeds_collapsed(const Activity *activity, const Cell *cell);
+void survey_collapsed(Activity *activity);
+/* If not, collapsed memory is constant. */
 bool uses_map(const Activity *activity);
+/* Whether the shadows of the pointers in collapsed memory are kept, in a table beside the map. If not,
+ * the value of such a pointer says all about its shadow. */
+bool uses_pointer_table(const Activity *activity);
 bool global_pointers_may_meet_globals(const Activity *activity);
 bool may_be_mapped(const Activity *activity, Value pointer);
-/* Whether the value of a pointer that is loaded says all about its shadow. */
-bool is_found_by_address(const Activity *activity, Value load);
+
+/* unproved.c: the objects that must be collapsed, as the kinds of their bytes are needed and unknown. */
+Objects find_unproved(const Activity *activity, bool is_reverse);
+/* Not where it touches a device's memory, which has no map. */
+bool can_be_untyped(const Program *program, Value instruction);
+bool is_unproved(const Activity *activity, Value instruction, bool is_reverse);
 
 void print_activity(const Activity *activity);
 

@@ -4,17 +4,17 @@
 #include "activity/activity.h"
 
 #include "activity/ruled.h"
+#include "ir/bridge.h"
 
 typedef struct {
     Activity *activity;
     Values pending;
     Set demanded_cells;
-    bool has_demanded_context;
 } Demand;
 
 bool can_have_shadow(const Activity *activity, const Object *object) {
-    if (object->is_mapped)
-        return map_is_needed(activity);
+    if (is_collapsed(object))
+        return uses_map(activity) && (object->is_mapped || object->home != WORLD_CONSTANT);
     if (object->home & (WORLD_SHADOWED | WORLD_SCRATCH))
         return true;
     return !object->home || set_has(&activity->shadowable_globals, object);
@@ -39,7 +39,7 @@ static void find_shadowable_globals(Activity *activity) {
         changed = false;
         vec_each (entry, &activity->types->memory.objects) {
             const Object *object = *entry;
-            if (object->kind == OBJECT_GLOBAL && !object_is_read_only(object) &&
+            if (object->kind == OBJECT_GLOBAL && !object_is_read_only(object) && !is_collapsed(object) &&
                 (object_is_active(activity, object) ||
                  is_given_shadowed_pointers(activity, object)))
                 changed |= set_add(activity->arena, &activity->shadowable_globals, object);
@@ -61,7 +61,8 @@ static bool may_write_pointers(const Activity *activity, Value writer, const Cel
         return kinds_of(activity->types, operand(writer, 0)) & KIND_POINTER;
     Operation operation = operation_of(activity->program, writer);
     return (operation == OPERATION_COPY || operation == OPERATION_FILL) &&
-           cell_held(cell) & KIND_POINTER;
+           (is_collapsed(cell->object) ? may_hold(cell->object, KIND_POINTER)
+                                       : cell_held(cell) & KIND_POINTER);
 }
 
 static void demand_writers(Demand *demand, const Cell *cell) {
@@ -77,24 +78,29 @@ static void demand_writers(Demand *demand, const Cell *cell) {
     }
 }
 
-/* A pointer that is read from a context may have been stored there under any name. */
-static void demand_context(Demand *demand) {
-    if (demand->has_demanded_context || !map_is_needed(demand->activity))
-        return;
-    demand->has_demanded_context = true;
-    vec_each (cell, &demand->activity->types->memory.cells)
-        if (is_in_context((*cell)->object))
-            demand_writers(demand, *cell);
+/* A pointer that is read from collapsed memory may have been stored there under any name, and an
+ * address that is allocated anew may have had a shadow before. */
+static void demand_for_collapsed(Demand *demand) {
+    const Activity *activity = demand->activity;
+    vec_each (entry, &activity->types->memory.objects) {
+        const Object *object = *entry;
+        if (!is_collapsed(object) || !uses_map(activity))
+            continue;
+        if (!object->home &&
+            may_hold(object, KINDS_FLOATING | (uses_pointer_table(activity) ? KIND_POINTER : 0)))
+            demand_value(demand, object->origin);
+        if (uses_pointer_table(activity))
+            vec_each (cell, &object->cells)
+                demand_writers(demand, *cell);
+    }
 }
 
 static void demand_cells(Demand *demand, const Cells *cells) {
-    vec_each (cell, cells) {
-        if (set_add(demand->activity->arena, &demand->demanded_cells, *cell))
+    vec_each (cell, cells)
+        if (!is_collapsed((*cell)->object) &&
+            set_add(demand->activity->arena, &demand->demanded_cells, *cell))
             vec_each (other, &(*cell)->overlaps)
                 demand_writers(demand, *other);
-        if (is_in_context((*cell)->object))
-            demand_context(demand);
-    }
 }
 
 static void demand_objects(Demand *demand, Value pointer) {
@@ -123,7 +129,8 @@ static void demand_sources(Demand *demand, Value value) {
             demand_value(demand, operand(value, i));
         break;
     case OPERATION_LOAD:
-        if (is_found_by_address(demand->activity, value))
+        if (points_to_collapsed(demand->activity->types, operand(value, 0)) &&
+            !uses_pointer_table(demand->activity))
             break;
         demand_value(demand, operand(value, 0));
         demand_cells(demand, &access_of(demand->activity->types, value)->read);
@@ -200,8 +207,10 @@ static bool demand_for_heap(Demand *demand) {
             continue;
         bool is_measured = !is_void(LLVMTypeOf(*instruction));
         vec_each (target, targets_of(activity->types, pointer))
-            if (has_shadow(activity, target->object) && !target->object->is_mapped &&
-                (target->object->kind == OBJECT_HEAP || is_measured))
+            if (target->object->is_mapped
+                    ? uses_pointer_table(activity) && target->object->kind == OBJECT_OUTSIDE
+                    : has_shadow(activity, target->object) &&
+                          (target->object->kind == OBJECT_HEAP || is_measured))
                 demand_value(demand, pointer);
     }
     return demand->pending.count > 0;
@@ -214,39 +223,24 @@ static bool holds_constant_pointer(const Activity *activity, const Cell *cell) {
     return false;
 }
 
-/* A declared pointer in the caller's memory is one, whatever else may stray over it. */
-static bool is_reused_pointer(const Activity *activity, const Cell *cell) {
-    const Object *object = cell->object;
-    if (!(cell->content.held & KIND_POINTER) || !is_mixed(cell_held(cell)))
-        return false;
-    if (caller_sees_shadow(object) && object->shape &&
-        shape_has_pointer_at(object->shape, cell->extent.start))
-        return false;
-    vec_each (other, &cell->overlaps)
-        vec_each (writer, &(*other)->writers)
-            if (writes_shadow_pointers(activity, *writer))
-                return true;
-    return false;
-}
-
 void find_shadow_demand(Activity *activity) {
     Demand demand = {.activity = activity};
     find_shadowable_globals(activity);
     vec_each (instruction, &activity->program->instructions)
         demand_for_derivatives(&demand, *instruction);
     vec_each (cell, &activity->types->memory.cells)
-        if (caller_sees_shadow((*cell)->object)) {
+        if (caller_sees_shadow((*cell)->object) && !is_collapsed((*cell)->object)) {
             demand_writers(&demand, *cell);
             activity->shadows_hold_constants |= holds_constant_pointer(activity, *cell);
         }
+    demand_for_collapsed(&demand);
     do
         settle(&demand);
     while (demand_for_heap(&demand));
-
-    vec_each (cell, &activity->types->memory.cells)
-        if (is_reused_pointer(activity, *cell))
-            vec_each (other, &(*cell)->overlaps)
-                set_add(activity->arena, &activity->reused_cells, *other);
+    vec_each (object, &activity->types->memory.objects)
+        if ((*object)->kind == OBJECT_GLOBAL && !is_collapsed(*object) &&
+            has_shadow(activity, *object) && bridge_address_escapes((*object)->origin))
+            vec_push(activity->arena, &activity->escaped_globals, *object);
 }
 
 bool needs_shadow(const Activity *activity, Value value) {
@@ -269,7 +263,7 @@ bool object_may_be_constant(const Activity *activity, const Object *object) {
     if (!can_have_shadow(activity, object))
         return true;
     if (object->is_mapped)
-        return activity->map_holds_constants;
+        return activity->holds_constants;
     if (object->home != WORLD_SHADOWED || object->is_private)
         return false;
     bool is_inner = LLVMIsAInstruction(object->origin) != NULL;
@@ -279,13 +273,6 @@ bool object_may_be_constant(const Activity *activity, const Object *object) {
 bool may_be_constant(const Activity *activity, Value pointer) {
     vec_each (target, targets_of(activity->types, pointer))
         if (object_may_be_constant(activity, target->object))
-            return true;
-    return false;
-}
-
-bool is_reused(const Activity *activity, const Cells *cells) {
-    vec_each (cell, cells)
-        if (set_has(&activity->reused_cells, *cell))
             return true;
     return false;
 }

@@ -131,36 +131,32 @@ static void connect_instruction(Activity *activity, Value instruction) {
 
 /* What is written to memory that can have no shadow is read back as a constant. */
 static bool keeps_derivatives(const Object *object) {
-    if (object->is_mapped)
-        return true;
     if (object->kind == OBJECT_OUTSIDE)
-        return object->home & (WORLD_SHADOWED | WORLD_SCRATCH);
+        return object->is_mapped || object->home & (WORLD_SHADOWED | WORLD_SCRATCH);
     return !object_is_read_only(object);
 }
 
-bool may_hold_floats(const Cell *cell) { return cell_held(cell) & (KINDS_FLOATING | KIND_UNKNOWN); }
-
-static void connect_to_context(Activity *activity, const Cell *cell) {
-    if (cell->readers.count)
-        connect(activity, &activity->mapped, &activity->read[cell->id]);
-    if (feeds_context(activity, cell))
-        connect(activity, &activity->written[cell->id], &activity->mapped);
+bool may_hold_floats(const Cell *cell) {
+    return cell_held(cell) & (KINDS_FLOATING | KIND_UNKNOWN);
 }
 
 static void connect_cells(Activity *activity, const Cell *cell) {
     if (!keeps_derivatives(cell->object) || !may_hold_floats(cell))
         return;
-    if (is_in_context(cell->object))
-        connect_to_context(activity, cell);
-    if (!cell->readers.count || cell->object->is_mapped)
+    if (is_collapsed(cell->object) && feeds_collapsed(activity, cell))
+        connect(activity, &activity->written[cell->id], &activity->collapsed);
+    if (!cell->readers.count)
         return;
-    vec_each (other, &cell->overlaps)
-        if ((*other)->writers.count)
-            connect(activity, &activity->written[(*other)->id], &activity->read[cell->id]);
+    if (is_collapsed(cell->object))
+        connect(activity, &activity->collapsed, &activity->read[cell->id]);
+    else
+        vec_each (other, &cell->overlaps)
+            if ((*other)->writers.count)
+                connect(activity, &activity->written[(*other)->id], &activity->read[cell->id]);
 }
 
 bool caller_sees_shadow(const Object *object) {
-    return (object->home ? object->home : object->worlds) & WORLD_SHADOWED;
+    return !object->is_mapped && (object->home ? object->home : object->worlds) & WORLD_SHADOWED;
 }
 
 bool any_seen_by_caller(const Cells *cells) {
@@ -210,8 +206,8 @@ static void add_ends_in_memory(Activity *activity, Ends *ends) {
         if (caller_expects_floats(cell) || cell_held(cell) & KIND_UNKNOWN)
             vec_push(activity->arena, &ends->outputs, &activity->written[cell->id]);
     }
-    if (activity->is_context_seen)
-        add_both_ends(activity->arena, ends, &activity->mapped);
+    if (activity->is_collapsed_seen)
+        add_both_ends(activity->arena, ends, &activity->collapsed);
 }
 
 static Ends find_ends(Activity *activity) {
@@ -288,6 +284,8 @@ static bool is_read_actively(const Activity *activity, const Cell *cell) {
 bool must_write_derivative(const Activity *activity, const Cell *cell, bool is_varied) {
     if (!activity->written[cell->id].useful)
         return false;
+    if (is_collapsed(cell->object))
+        return activity->collapsed.varied;
     return is_varied ||
            (caller_sees_shadow(cell->object) ? caller_expects_floats(cell) || !cell->unit
                                              : is_read_actively(activity, cell));
@@ -295,6 +293,8 @@ bool must_write_derivative(const Activity *activity, const Cell *cell, bool is_v
 
 bool writes_derivatives(const Activity *activity, Value instruction) {
     if (LLVMIsAStoreInst(instruction) && is_pointer(LLVMTypeOf(operand(instruction, 0))))
+        return false;
+    if (access_of(activity->types, instruction)->is_integral)
         return false;
     const Cells *written = &access_of(activity->types, instruction)->written;
     bool is_varied = written->count && writes_varied(activity, instruction);
@@ -314,6 +314,9 @@ bool object_is_active(const Activity *activity, const Object *object) {
 }
 
 bool holds_derivatives(const Activity *activity, const Object *object) {
+    if (is_collapsed(object) && activity->collapsed.varied && keeps_derivatives(object) &&
+        may_hold(object, KINDS_FLOATING))
+        return true;
     vec_each (cell, &object->cells)
         if (activity->written[(*cell)->id].varied)
             return true;

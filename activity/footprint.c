@@ -19,7 +19,7 @@ static bool repeat_over(const Survey *survey, const Loop *loop, Footprint *footp
     Progression address = term_progression(survey->flow, footprint->start, loop->header->block);
     Repetition repetition = {address.step, term_of_iterations(survey->flow, loop->latch->block)};
     footprint->start = address.start;
-    vec_push(survey->program->unit->arena, &footprint->repetitions, repetition);
+    vec_push(survey->program->arena, &footprint->repetitions, repetition);
     return is_steady(survey, repetition.stride) && is_steady(survey, repetition.count);
 }
 

@@ -106,7 +106,7 @@ static Value find_lasting_allocation(Study *study) {
 
 static bool is_own_memory(const Object *object) {
     return !object->worlds || (object->is_private && object->worlds == WORLD_SCRATCH) ||
-           (object->kind == OBJECT_GLOBAL && !caller_sees_shadow(object) && !is_in_context(object));
+           (object->kind == OBJECT_GLOBAL && !caller_sees_shadow(object) && !is_collapsed(object));
 }
 
 static const Loop *loop_around_uses(const Study *study, const Object *object) {
@@ -191,8 +191,7 @@ static bool writes_shadow_floats(const Study *study, Value instruction) {
     case OPERATION_STORE:
     case OPERATION_COPY:
     case OPERATION_FILL:
-        return writes_derivatives(study->activity, instruction) ||
-               is_reused(study->activity, &access->written);
+        return writes_derivatives(study->activity, instruction);
     case OPERATION_ALLOCATE:
     case OPERATION_INERT:
         return false;
@@ -224,8 +223,7 @@ static Value sort_written_objects(const Study *study, Set *carried) {
                 continue;
             if (set_add(study->arena, &seen, object) && !is_workspace(study, object))
                 set_add(study->arena, carried, object);
-            if (is_reused(study->activity, &use->access->written) ||
-                (set_has(carried, object) && writes_shadow_floats(study, use->instruction)))
+            if (set_has(carried, object) && writes_shadow_floats(study, use->instruction))
                 return use->instruction;
         }
     return NULL;

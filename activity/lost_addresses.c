@@ -163,7 +163,7 @@ static bool may_reach_numbers(const Activity *activity, Value pointer, Set *seen
 
 /* A store through the pointer seems to go to foreign memory. */
 static bool needs_its_shadow(const Activity *activity, const Object *object) {
-    if (holds_derivatives(activity, object) || (object->is_mapped && activity->mapped.varied))
+    if (holds_derivatives(activity, object))
         return true;
     vec_each (cell, &object->cells)
         if (activity->read[(*cell)->id].useful)
@@ -185,8 +185,8 @@ static bool is_scrambled_address(const Activity *activity, Value pointer) {
 }
 
 static bool is_found_in_memory(const Object *object) {
-    return object->is_mapped ||
-           (object->kind == OBJECT_OUTSIDE && object->origin && !LLVMIsAArgument(object->origin));
+    return object->kind == OBJECT_OUTSIDE &&
+           (object->is_mapped || (object->origin && !LLVMIsAArgument(object->origin)));
 }
 
 /* Two pointers in the caller's memory may well be into one array, as a vector's two ends are. */

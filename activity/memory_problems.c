@@ -1,27 +1,30 @@
-/* Derivatives that would be lost in memory without a shadow, or moved in bytes of unknown type. */
+/* Derivatives that would be lost in memory. */
 #include "activity/problems.h"
 
 #include "activity/ruled.h"
-#include "rules/described.h"
-#include "typeanalysis/layout.h"
 
-static bool reads_usefully(const Activity *activity, const Cell *cell, Value writer) {
-    if (!activity->read[cell->id].useful)
-        return false;
-    vec_each (reader, &cell->readers)
-        if ((!LLVMIsALoadInst(*reader) || is_useful(activity, *reader)) &&
-            may_follow(activity->program, writer, *reader))
-            return true;
-    return false;
+static Value useful_reader(const Activity *activity, const Cell *cell, Value writer) {
+    if (activity->read[cell->id].useful)
+        vec_each (reader, &cell->readers)
+            if ((!LLVMIsALoadInst(*reader) || is_useful(activity, *reader)) &&
+                may_follow(activity->program, writer, *reader))
+                return *reader;
+    return NULL;
+}
+
+static Value reader_after(const Activity *activity, const Cell *cell, Value writer) {
+    vec_each (other, &cell->overlaps) {
+        Value reader = useful_reader(activity, *other, writer);
+        if (reader)
+            return reader;
+    }
+    return NULL;
 }
 
 bool is_read_back(const Activity *activity, const Cell *cell, Value writer) {
     if (cell->object->is_mapped)
         return activity->written[cell->id].useful;
-    vec_each (other, &cell->overlaps)
-        if (reads_usefully(activity, *other, writer))
-            return true;
-    return false;
+    return (is_collapsed(cell->object) && activity->collapsed.useful) || reader_after(activity, cell, writer);
 }
 
 bool loses_shadow(const Activity *activity, const Cell *cell) {
@@ -32,10 +35,13 @@ bool loses_shadow(const Activity *activity, const Cell *cell) {
     return false;
 }
 
-static Problem constant_store_problem(Value writer, bool is_pointer) {
+static Problem constant_store_problem(const Activity *activity, Value writer, const Cell *cell, bool is_pointer) {
     const char *cause =
         is_pointer ? "a pointer to active memory is stored in constant memory and read back"
                    : "an active value is stored in constant memory and read back";
+    Value reader = reader_after(activity, cell, writer);
+    if (reader)
+        cause = with_place(activity->arena, cause, "it is read", reader);
     return (Problem){
         writer, cause,
         "pass that memory under ad_context, or with a shadow under ad_dup or ad_scratch"};
@@ -65,82 +71,18 @@ static void check_constant_store(const Activity *activity, Value writer, Finding
     }
     if (lossy)
         vec_push(activity->arena, findings,
-                 (Finding){constant_store_problem(writer, is_pointer),
+                 (Finding){constant_store_problem(activity, writer, lossy, is_pointer),
                            is_uncertain ? FAILS_IF_CONSTANT : FAILS_ALWAYS});
 }
 
-static bool has_mixed_run(const Layout *layout) {
-    vec_each (run, &layout->runs)
-        if (is_mixed(run->kinds))
-            return true;
-    return false;
-}
-
-static Problem mixed_problem(Value instruction) {
+/* Elsewhere, such memory has been collapsed. */
+static Problem device_type_problem(const Activity *activity, Value instruction, bool is_reverse) {
+    if (can_be_untyped(activity->program, instruction) || !is_unproved(activity, instruction, is_reverse))
+        return (Problem){0};
     return (Problem){instruction,
-                     "these bytes of the caller's memory may hold a pointer or a floating number, "
-                     "so their shadow may be a pointer or an adjoint",
-                     "copy the member that is in use by its own type, keep pointers and numbers in "
-                     "separate members, or use forward mode"};
-}
-
-/* Another process may take any of the bytes for floats. */
-static bool any_sent(const Cells *cells) {
-    vec_each (cell, cells)
-        vec_each (other, &(*cell)->overlaps)
-            vec_each (reader, &(*other)->readers)
-                if (is_remote_call(*reader))
-                    return true;
-    return false;
-}
-
-static Problem range_problem(const Activity *activity, Value instruction) {
-    const Access *access = access_of(activity->types, instruction);
-    Layout layout = layout_of(activity->types, instruction);
-    bool is_copy = access->read.count > 0;
-    bool moves_pointers = writes_shadow_pointers(activity, instruction);
-    bool is_seen = any_seen_by_caller(&access->written);
-    if (has_mixed_run(&layout) && (moves_pointers || is_reused(activity, &access->written)) &&
-        (is_seen || any_seen_by_caller(&access->read)))
-        return mixed_problem(instruction);
-    bool needs_layout = moves_pointers || (is_copy && writes_varied(activity, instruction));
-    bool is_mapped = is_copy && may_be_mapped(activity, operand(instruction, 1));
-    /* Pointers that the program has left in a context could be among the bytes. */
-    bool is_vague = layout.has_unknown ? is_seen || is_mapped || any_sent(&access->written)
-                                       : layout.is_presumed && is_mapped &&
-                                             activity->map_holds_others && moves_pointers;
-    if (needs_layout && !is_wipe(instruction) && (!layout.is_clear || is_vague))
-        return (Problem){
-            instruction, "cannot tell which of these bytes are floating numbers, and of what size",
-            "copy with assignments of the real types, or pass the memory by a typed pointer"};
-    return (Problem){0};
-}
-
-/* Reverse mode adds adjoints, so it must know the type of whatever it moves. */
-static Problem type_problem(const Activity *activity, Value instruction) {
-    const Access *access = access_of(activity->types, instruction);
-    switch (operation_of(activity->program, instruction)) {
-    case OPERATION_LOAD:
-        if (is_active(activity, instruction) && needs_shadow(activity, instruction) &&
-            is_mixed(kinds_of(activity->types, instruction)) && any_seen_by_caller(&access->read))
-            return mixed_problem(instruction);
-        break;
-    case OPERATION_STORE:
-        if ((writes_shadow_pointers(activity, instruction) ||
-             writes_derivatives(activity, instruction)) &&
-            is_reused(activity, &access->written) && any_seen_by_caller(&access->written))
-            return mixed_problem(instruction);
-        break;
-    case OPERATION_COPY:
-    case OPERATION_FILL:
-        if (writes_derivatives(activity, instruction) ||
-            writes_shadow_pointers(activity, instruction))
-            return range_problem(activity, instruction);
-        break;
-    default:
-        break;
-    }
-    return (Problem){0};
+                     "in a device's memory, the type of active bytes must be known at compile time",
+                     "copy with assignments of the real types, and keep pointers and numbers in "
+                     "separate members"};
 }
 
 static Problem resize_problem(const Activity *activity, Value instruction) {
@@ -174,8 +116,8 @@ void find_memory_problems(const Activity *activity, bool is_reverse, Findings *f
         Problem problem = resize_problem(activity, *instruction);
         if (!problem.cause)
             problem = lost_address_problem(activity, *instruction);
-        if (!problem.cause && is_reverse)
-            problem = type_problem(activity, *instruction);
+        if (!problem.cause)
+            problem = device_type_problem(activity, *instruction, is_reverse);
         if (problem.cause)
             vec_push(activity->arena, findings, (Finding){problem, FAILS_ALWAYS});
     }

@@ -11,6 +11,7 @@
 /* How unseen code touches derivatives. What it leaves may reach an active output in two ways. */
 typedef struct {
     bool varied;
+    Value source; /* an instruction that has put a derivative where it can look, or null */
     bool is_output; /* at any time, as by memory whose shadow the caller sees */
     Values takers;  /* through one of these instructions */
 } Contact;
@@ -37,15 +38,20 @@ static void add_outputs(Arena *arena, Contact *contact, const Contact *other) {
     add_takers(arena, contact, &other->takers);
 }
 
-static void touch_context(const Activity *activity, Contact *contact) {
-    contact->varied |= activity->mapped.varied;
-    contact->is_output |= activity->mapped.useful;
+static void touch_collapsed(const Activity *activity, Contact *contact) {
+    contact->varied |= activity->collapsed.varied;
+    contact->is_output |= activity->collapsed.useful;
 }
 
 static void touch_cell(const Activity *activity, const Cell *cell, Contact *contact) {
     if (cell->object->is_mapped && cell->content.held & KINDS_WHOLE_FLOATS)
-        touch_context(activity, contact);
+        touch_collapsed(activity, contact);
     contact->varied |= activity->written[cell->id].varied;
+    if (activity->written[cell->id].varied && !contact->source)
+        vec_each (writer, &cell->writers)
+            if (!contact->source && is_write(operation_of(activity->program, *writer)) &&
+                writes_varied(activity, *writer))
+                contact->source = *writer;
     if (!activity->read[cell->id].useful || object_is_read_only(cell->object))
         return;
     add_takers(activity->arena, contact, &cell->readers);
@@ -58,8 +64,11 @@ static Contact contact_with(const Activity *activity, Objects objects) {
         const FlowNode *bytes = node_of_unseen_bytes(activity, object);
         contact.varied |= caller_sees_shadow(object) || (bytes && bytes->varied);
         contact.is_output |= caller_sees_shadow(object) || (bytes && bytes->useful);
-        if (object->is_mapped && object->home == WORLD_CONTEXT)
-            touch_context(activity, &contact);
+        /* What a global points to, or a library owns, is taken to be what it is used as. */
+        bool is_judged_by_use = object->kind == OBJECT_OUTSIDE && object->home & (WORLD_GLOBAL | WORLD_CONSTANT);
+        if (object->is_mapped && !is_judged_by_use && !object_is_read_only(object) &&
+            may_hold(object, KINDS_FLOATING | KIND_POINTER))
+            touch_collapsed(activity, &contact);
         vec_each (cell, &object->cells)
             touch_cell(activity, *cell, &contact);
     }
@@ -128,6 +137,8 @@ static Contact shared_contact(const Activity *activity, const Values *unseen, bo
 static void check_library_write(const Activity *activity, Value call, Findings *findings) {
     Arena *arena = activity->arena;
     vec_each (cell, &access_of(activity->types, call)->written) {
+        if (is_collapsed((*cell)->object))
+            continue;
         Extent first_byte = {(*cell)->extent.start, 1};
         bool is_seen = caller_sees_shadow((*cell)->object);
         vec_each (other, &(*cell)->overlaps) {
@@ -153,8 +164,13 @@ static void check_unseen(const Activity *activity, Value instruction, const Cont
     if (remote.cause)
         vec_push(activity->arena, findings, (Finding){remote, FAILS_ALWAYS});
     else if ((own.varied || shared->varied) &&
-             (may_be_useful(&own) || is_useful_after(activity, shared, instruction)))
-        vec_push(activity->arena, findings, describe_unseen(activity, instruction, !own.varied));
+             (may_be_useful(&own) || is_useful_after(activity, shared, instruction))) {
+        Finding finding = describe_unseen(activity, instruction, !own.varied);
+        Value source = own.varied ? own.source : shared->source;
+        if (source)
+            finding.problem.cause = with_place(activity->arena, finding.problem.cause, "an active number is stored", source);
+        vec_push(activity->arena, findings, finding);
+    }
 }
 
 void find_opaque_problems(const Activity *activity, Findings *findings) {

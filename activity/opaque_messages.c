@@ -1,6 +1,7 @@
 /* What the user is told of each kind of unseen code. */
 #include "activity/problems.h"
 
+#include "ir/compat.h"
 #include "rules/cuda.h"
 #include "rules/cxx.h"
 #include "rules/symbol.h"
@@ -9,10 +10,11 @@
 #define RULE "a rule (AD_TANGENT_RULE, AD_ADJOINT_RULE, AD_SAME_AS, AD_INACTIVE)"
 #define LINK "compile both files with the plugin and -flto"
 
-static Problem callee_problem(Arena *arena, Value call, bool by_global) {
+static Problem callee_problem(const Program *program, Value call, bool by_global) {
+    Arena *arena = program->arena;
     Value callee = LLVMGetCalledValue(call);
     const char *name = source_name(arena, callee);
-    if (calls_named(call, "pthread_create") || calls_named(call, "thrd_create"))
+    if (has_trait(program, call, TRAIT_STARTS_THREAD))
         return (Problem){call,
                          "no derivative can pass through a thread that the function starts itself",
                          "use OpenMP, or start the threads outside and make an entry call in each"};
@@ -38,6 +40,10 @@ static Problem callee_problem(Arena *arena, Value call, bool by_global) {
 }
 
 Finding describe_unseen(const Activity *activity, Value instruction, bool by_global) {
+    if (!LLVMIsACallInst(instruction) && !LLVMIsAtomic(instruction))
+        return (Finding){{instruction, "this operation on an active value has no derivative",
+                          "write it in plain C, move it to a function with " RULE ", or " STOP},
+                         FAILS_ALWAYS};
     if (!LLVMIsACallInst(instruction))
         return (Finding){{instruction, "this atomic operation on active memory has no derivative",
                           "use a plain load and store, or keep active numbers out of it"},
@@ -52,7 +58,7 @@ Finding describe_unseen(const Activity *activity, Value instruction, bool by_glo
              "an active value goes into an indirect call of a function without a derivative",
              "define the function in this file, " LINK ", or give it " RULE},
             FAILS_IF_REACHED};
-    return (Finding){callee_problem(activity->arena, instruction, by_global), FAILS_ALWAYS};
+    return (Finding){callee_problem(activity->program, instruction, by_global), FAILS_ALWAYS};
 }
 
 /* These would send or complete a message whose other end expects derivatives, if only zeros. */

@@ -22,7 +22,7 @@ static bool any_precedes(const End *end, const Values *accesses) {
 
 static bool is_source_constant(const End *end) {
     vec_each (target, targets_of(end->activity->types, operand(end->copy, SOURCE)))
-        if (holds_derivatives(end->activity, target->object) || target->object->is_mapped)
+        if (holds_derivatives(end->activity, target->object) || is_collapsed(target->object))
             return false;
     return true;
 }
@@ -64,7 +64,7 @@ static int64_t room_in(const End *end, Target start) {
     const Shape *shape = start.object->shape;
     const Field *own = confining_field(start, end->copy);
     int64_t room = UNBOUNDED;
-    if (!own)
+    if (!own || is_collapsed(start.object))
         return room;
     vec_each (field, &shape->fields) {
         int64_t distance = field->extent.start.low - own->extent.start.low;
@@ -96,7 +96,7 @@ static bool is_put_to_use(const Activity *activity, const Object *object) {
             (cell->readers.count && (!cell->unit || cell->content.expected & KIND_POINTER)))
             return true;
     }
-    return caller_sees_shadow(object) || object->is_mapped;
+    return caller_sees_shadow(object) || is_collapsed(object);
 }
 
 static bool is_destination_used(const Activity *activity, Value copy) {

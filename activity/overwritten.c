@@ -36,7 +36,7 @@ Set restricted_objects(const TypeFacts *types) {
     for (unsigned i = 0; i < LLVMCountParams(root); i++) {
         const Object *object = object_of(types, LLVMGetParam(root, i));
         if (object && object->kind == OBJECT_OUTSIDE && types->inputs[i].is_restricted &&
-            !set_has(&published, object))
+            !set_has(&published, object) && !object->is_stored)
             set_add(arena, &restricted, object);
     }
     return restricted;
@@ -49,13 +49,13 @@ static bool lasts(const Overwrites *overwrites, const Object *object) {
         return true;
     if (object == overwrites->types->foreign || (object->worlds && overwrites->pause == PAUSE_FREE))
         return false;
-    if (object->is_mapped && object->kind == OBJECT_OUTSIDE)
+    if (is_collapsed(object) && object->home & (WORLD_CONTEXT | WORLD_GLOBAL) && object->kind == OBJECT_OUTSIDE)
         return !overwrites->context_may_vanish;
     if (object->kind == OBJECT_STACK)
         return overwrites->pause == PAUSE_NONE && is_static_alloca(object->origin) &&
                function_of(object->origin) == program_root(program)->function;
     if (object->kind == OBJECT_HEAP)
-        return !calls_named(object->origin, "__ad_tape_");
+        return !has_trait(program, object->origin, TRAIT_TAPE);
     return !object->is_private || overwrites->pause == PAUSE_NONE;
 }
 
@@ -68,7 +68,7 @@ Overwrites overwrites_open(const TypeFacts *types, Pause pause) {
         if (is_shared_writer(types, *instruction))
             vec_push(types->memory.arena, &overwrites.shared_writers, *instruction);
     vec_each (object, &types->memory.objects)
-        overwrites.context_may_vanish |= is_in_context(*object) && !lasts(&overwrites, *object);
+        overwrites.context_may_vanish |= is_collapsed(*object) && !lasts(&overwrites, *object);
     return overwrites;
 }
 

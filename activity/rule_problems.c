@@ -53,12 +53,12 @@ static bool hides_active_global(const Activity *activity, const Cell *cell) {
 static bool hides_mapped_memory(const Activity *activity, Value call, unsigned index,
                                 const Cell *cell) {
     const Object *object = cell->object;
-    if (!object->is_mapped || described_argument(call, index).element ||
+    if (!is_collapsed(object) || described_argument(call, index).element ||
         !rule_takes_shadow(activity, call, index))
         return false;
     return !is_declared_without_floats(object) &&
            (!points_to(activity->types, operand(call, index), object) ||
-            cell->content.held & KIND_POINTER || !object->shape);
+            may_hold(object, KIND_POINTER));
 }
 
 static Problem ruled_argument_problem(const Activity *activity, Value call, unsigned index,

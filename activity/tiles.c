@@ -19,7 +19,7 @@ static bool feeds_partial(const Activity *activity, Value user, Value value) {
     if (!is_active(activity, user) || opcode == LLVMFAdd || opcode == LLVMFSub ||
         opcode == LLVMFNeg || LLVMIsACastInst(user))
         return false;
-    if (opcode != LLVMFMul && !calls_named(user, "llvm.fmuladd."))
+    if (opcode != LLVMFMul && !has_trait(activity->program, user, TRAIT_MULTIPLY_ADD))
         return opcode != LLVMFDiv || is_active(activity, operand(user, 1)) ||
                operand(user, 1) == value;
     return (operand(user, 0) == value && is_active(activity, operand(user, 1))) ||

@@ -43,6 +43,7 @@ void bridge_add_alias_scopes(LLVMValueRef access, LLVMMetadataRef own, LLVMMetad
 
 void bridge_keep_until_link(LLVMValueRef global);
 void bridge_erase_kept(LLVMModuleRef module, LLVMValueRef *globals, unsigned count);
+void bridge_erase_named_metadata(LLVMModuleRef module, const char *name);
 /* Adds what `module` declares and `bitcode` defines, so that unused copies can be dropped.
  * With a name in `only`, adds that function and the library's static ones alone. */
 void bridge_link_library(LLVMModuleRef module, const char *bitcode, size_t bytes, const char *only);
@@ -55,6 +56,7 @@ bool bridge_comes_before(LLVMValueRef first, LLVMValueRef second);
 bool bridge_may_be_replaced(LLVMValueRef global);
 bool bridge_is_elementwise(unsigned intrinsic_id);
 bool bridge_computes_the_same(LLVMValueRef first, LLVMValueRef second);
+bool bridge_have_same_body(LLVMValueRef first, LLVMValueRef second);
 /* A constant with the bits that may be set in `integer`. */
 LLVMValueRef bridge_possible_bits(LLVMModuleRef module, LLVMValueRef integer);
 bool bridge_touches_no_memory(LLVMValueRef call);
@@ -78,7 +80,7 @@ void bridge_report(LLVMValueRef function, LLVMMetadataRef location, const char *
                    bool is_error);
 bool bridge_wants_remarks(LLVMContextRef context);
 void bridge_remark(LLVMBasicBlockRef block, LLVMMetadataRef location, const char *text);
-void bridge_report_module_error(LLVMModuleRef module, const char *message);
+void bridge_report_text(LLVMModuleRef module, const char *message, bool is_error);
 
 /* Dominators, loops and scalar evolution of one function: bridge_flow.cpp. A loop is named by its
  * header. */

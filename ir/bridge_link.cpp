@@ -65,3 +65,8 @@ void bridge_link_library(LLVMModuleRef module, const char *bitcode, size_t bytes
     for (GlobalVariable *copy : localised)
         copy->setLinkage(GlobalValue::InternalLinkage);
 }
+
+void bridge_erase_named_metadata(LLVMModuleRef module, const char *name) {
+    if (NamedMDNode *node = unwrap(module)->getNamedMetadata(name))
+        node->eraseFromParent();
+}

@@ -10,6 +10,7 @@
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/Module.h>
+#include <llvm/Transforms/Utils/FunctionComparator.h>
 #include <llvm/Support/KnownBits.h>
 #include <llvm/Transforms/Utils/GlobalStatus.h>
 
@@ -50,6 +51,12 @@ bool bridge_is_elementwise(unsigned intrinsic_id) { return isTriviallyVectorizab
 
 bool bridge_computes_the_same(LLVMValueRef first, LLVMValueRef second) {
     return compat::computeTheSame(unwrap<Instruction>(first), unwrap<Instruction>(second));
+}
+
+bool bridge_have_same_body(LLVMValueRef first, LLVMValueRef second) {
+    Function *a = unwrap<Function>(first), *b = unwrap<Function>(second);
+    GlobalNumberState globals;
+    return a == b || (!a->empty() && !b->empty() && FunctionComparator(a, b, &globals).compare() == 0);
 }
 
 LLVMValueRef bridge_possible_bits(LLVMModuleRef module, LLVMValueRef integer) {

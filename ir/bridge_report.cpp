@@ -1,4 +1,5 @@
 #include "ir/bridge.h"
+#include "ir/compat.h"
 
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/DiagnosticInfo.h>
@@ -28,6 +29,7 @@ void bridge_remark(LLVMBasicBlockRef block, LLVMMetadataRef location, const char
     unwrap(block)->getContext().diagnose(remark);
 }
 
-void bridge_report_module_error(LLVMModuleRef module, const char *message) {
-    unwrap(module)->getContext().emitError(message);
+void bridge_report_text(LLVMModuleRef module, const char *message, bool is_error) {
+    unwrap(module)->getContext().diagnose(
+        compat::PlainDiagnostic(Twine(message), is_error ? DS_Error : DS_Warning));
 }

@@ -25,6 +25,7 @@ LLVM_C_EXTERN_C_END
 
 #ifdef __cplusplus
 #include <llvm/Analysis/TypeBasedAliasAnalysis.h>
+#include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/Transforms/Utils/ScalarEvolutionExpander.h>
 #if LLVM_VERSION_MAJOR < 22
 #include <llvm/Passes/PassPlugin.h>
@@ -36,6 +37,7 @@ namespace compat {
 using namespace llvm;
 
 #if LLVM_VERSION_MAJOR < 22
+using PlainDiagnostic = DiagnosticInfoInlineAsm;
 inline TypeBasedAAResult typeRules() { return TypeBasedAAResult(); }
 inline SCEVExpander expander(ScalarEvolution &evolution) {
     return SCEVExpander(evolution, evolution.getDataLayout(), "");
@@ -44,6 +46,7 @@ inline bool computeTheSame(Instruction *a, Instruction *b) {
     return a->isIdenticalToWhenDefined(b);
 }
 #else
+using PlainDiagnostic = DiagnosticInfoGeneric;
 inline TypeBasedAAResult typeRules() { return {/*UsingTypeSanitizer=*/false}; }
 inline SCEVExpander expander(ScalarEvolution &evolution) { return SCEVExpander(evolution, ""); }
 inline bool computeTheSame(Instruction *a, Instruction *b) {

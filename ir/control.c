@@ -3,7 +3,7 @@
 /* Whether no way from a dominator to the return avoids `info`. */
 static bool is_inevitable(const Program *program, const BlockInfo *dominator,
                           const BlockInfo *info) {
-    Arena *arena = program->unit->arena;
+    Arena *arena = program->arena;
     Set between = {0};
     BlockInfos found = {0};
     vec_push(arena, &found, (BlockInfo *)info);
@@ -35,7 +35,7 @@ bool add_conditions(const Program *program, const BlockInfo *from, const BlockIn
                 !LLVMIsABranchInst(branch))
                 return false;
             vec_push(
-                program->unit->arena, conditions,
+                program->arena, conditions,
                 (Condition){LLVMGetCondition(branch), LLVMGetSuccessor(branch, 0) == info->block});
         }
         info = above;

@@ -3,11 +3,12 @@
 #include "ir/bridge.h"
 
 #include <llvm-c/DebugInfo.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 typedef LLVMMetadataRef Location;
 
-enum { LONGEST_CHAIN = 12 };
+enum { LONGEST_CHAIN = 12, MOST_OTHER_PLACES = 8 };
 
 static Location own_location(Value instruction) {
     Location location = LLVMInstructionGetDebugLoc(instruction);
@@ -55,18 +56,45 @@ static void add_frames(Arena *arena, Locations *frames, Value instruction) {
             vec_push(arena, frames, at);
 }
 
-/* The problem's own line, then the line of each call around it. */
-static Locations frames_of(Arena *arena, Problem problem, const Values *calls) {
-    Locations frames = {0};
-    add_frames(arena, &frames, problem.instruction);
-    if (calls)
-        vec_each (call, calls)
-            add_frames(arena, &frames, *call);
-    return frames;
+static bool is_in_system_header(const Unit *unit, Location location) {
+    LLVMMetadataRef file = LLVMDIScopeGetFile(LLVMDILocationGetScope(location));
+    unsigned length = 0, folder_length = 0;
+    const char *name = file ? LLVMDIFileGetFilename(file, &length) : "";
+    const char *folder = file ? LLVMDIFileGetDirectory(file, &folder_length) : "";
+    const char *path = arena_format(unit->arena, "%.*s", (int)length, name);
+    const char *whole = arena_format(unit->arena, "%.*s/%s", (int)folder_length, folder, path);
+    vec_each (system, &unit->system_folders)
+        if (has_prefix(path, *system) || has_prefix(whole, *system))
+            return true;
+    return false;
 }
 
-static const char *compose(Arena *arena, Problem problem, const Locations *frames) {
+/* The lines of a problem. */
+typedef struct {
+    Location header;  /* the innermost, if that is in a system header */
+    Locations frames; /* the first of the user's own, then that of each call around it */
+    bool is_shared;   /* the last stands for several entry calls */
+} Trace;
+
+static Trace trace_of(const Unit *unit, Problem problem, const Values *calls) {
+    Trace trace = {0};
+    Locations *frames = &trace.frames;
+    add_frames(unit->arena, frames, problem.instruction);
+    if (calls)
+        vec_each (call, calls)
+            add_frames(unit->arena, frames, *call);
+    for (; frames->count > 1 && is_in_system_header(unit, frames->at[0]); frames->at++, frames->count--)
+        trace.header = trace.header ? trace.header : frames->at[0];
+    Value outermost = calls && calls->count ? vec_last(calls) : problem.instruction;
+    trace.is_shared = has_mark(function_of(outermost), SERVES_SEVERAL);
+    return trace;
+}
+
+static const char *compose(Arena *arena, Problem problem, const Trace *trace, const char *others) {
+    const Locations *frames = &trace->frames;
     const char *text = problem.cause;
+    if (trace->header)
+        text = arena_format(arena, "%s\n  inside %s", text, spell_location(arena, trace->header));
     const char *previous = frames->count ? spell_location(arena, frames->at[0]) : "";
     for (unsigned i = 1; i < frames->count; i++) {
         const char *place = spell_location(arena, frames->at[i]);
@@ -75,51 +103,91 @@ static const char *compose(Arena *arena, Problem problem, const Locations *frame
             text = arena_format(arena, "%s\n  called from %s", text, place);
         previous = place;
     }
-    return arena_format(arena, "%s\n  way out: %s", text, problem.way_out);
+    return arena_format(arena, "%s%s%s\n  way out: %s", text,
+                        trace->is_shared ? "\n  or from an equal entry call" : "", others, problem.way_out);
+}
+
+static const char *spell_first(Arena *arena, Problem problem, const Trace *trace) {
+    return trace->frames.count ? spell_location(arena, trace->frames.at[0])
+                               : spell_place(arena, problem.instruction);
 }
 
 /* Inlining and unrolling make many instructions of one line, so each message is given once. */
-static bool is_new(Unit *unit, Value instruction, const char *text) {
-    const char *placed =
-        arena_format(unit->arena, "%s %s", spell_place(unit->arena, instruction), text);
+static bool is_new(Unit *unit, const char *place, const char *text) {
+    const char *placed = arena_format(unit->arena, "%s %s", place, text);
     return set_add(unit->arena, &unit->said,
                    LLVMMDStringInContext2(unit->context, placed, strlen(placed)));
 }
 
-static void report(Unit *unit, Problem problem, const Values *calls, bool is_error) {
-    Locations frames = frames_of(unit->arena, problem, calls);
+/* Only clang shows the line of a diagnostic without the IR type of its function. */
+static void report(Unit *unit, Problem problem, const Values *calls, const char *others, bool is_error) {
+    Arena *arena = unit->arena;
+    Trace trace = trace_of(unit, problem, calls);
     Value outermost = calls && calls->count ? vec_last(calls) : problem.instruction;
-    const char *text = compose(unit->arena, problem, &frames);
-    if (is_new(unit, problem.instruction, text))
-        bridge_report(function_of(outermost), frames.count ? frames.at[0] : NULL, text, is_error);
+    const char *text = compose(arena, problem, &trace, others), *place = spell_first(arena, problem, &trace);
     unit->failed |= is_error;
+    if (!is_new(unit, place, problem.cause))
+        return;
+    if (unit->is_in_compiler)
+        bridge_report(function_of(outermost), trace.frames.count ? trace.frames.at[0] : NULL, text, is_error);
+    else
+        bridge_report_text(unit->module, arena_format(arena, "%s: %s: %s", place, is_error ? "error" : "warning", text), is_error);
 }
 
 void report_problem(Unit *unit, Problem problem, const Values *calls) {
-    report(unit, problem, calls, true);
+    report(unit, problem, calls, "", true);
+}
+
+void report_cause(Unit *unit, const Occurrences *all) {
+    Arena *arena = unit->arena;
+    const char *others = "";
+    unsigned count = 0;
+    Set places = {0};
+    vec_each (each, all) {
+        Trace trace = trace_of(unit, each->problem, &each->calls);
+        const char *place = spell_first(arena, each->problem, &trace);
+        if (!set_add(arena, &places, LLVMMDStringInContext2(unit->context, place, strlen(place))) ||
+            each == all->at || !is_new(unit, place, each->problem.cause))
+            continue;
+        if (++count <= MOST_OTHER_PLACES)
+            others = arena_format(arena, "%s\n  also at %s", others, place);
+    }
+    if (count > MOST_OTHER_PLACES)
+        others = arena_format(arena, "%s\n  and at %u more places", others, count - MOST_OTHER_PLACES);
+    report(unit, all->at[0].problem, &all->at[0].calls, others, true);
 }
 
 void warn_of_problem(Unit *unit, Problem problem, const Values *calls) {
-    report(unit, problem, calls, false);
+    report(unit, problem, calls, "", false);
 }
 
 void report_module_error(Unit *unit, const char *message) {
-    bridge_report_module_error(unit->module, message);
+    bridge_report_text(unit->module, message, true);
     unit->failed = true;
 }
 
 const char *describe_problem(Unit *unit, Problem problem, const Values *calls) {
     Arena *arena = unit->arena;
-    Locations frames = frames_of(arena, problem, calls);
-    const char *place = frames.count ? spell_location(arena, frames.at[0])
-                                     : spell_place(arena, problem.instruction);
-    return arena_format(arena, "%s: error: %s", place, compose(arena, problem, &frames));
+    Trace trace = trace_of(unit, problem, calls);
+    return arena_format(arena, "%s: error: %s", spell_first(arena, problem, &trace),
+                        compose(arena, problem, &trace, ""));
+}
+
+/* By the processor's time, so that a busy machine does not make a build talk. */
+void report_progress(Unit *unit, const char *activity, Value function) {
+    enum { SECONDS_OF_SILENCE = 20 };
+    long seconds = (long)((clock() - unit->started) / CLOCKS_PER_SEC);
+    if (seconds < unit->last_report + SECONDS_OF_SILENCE)
+        return;
+    unit->last_report = seconds;
+    fprintf(stderr, "libad: still working after %ld s: %s '%s'\n", seconds, activity,
+            source_name(unit->arena, function));
 }
 
 bool wants_remarks(const Unit *unit) { return bridge_wants_remarks(unit->context); }
 
 void remark(Unit *unit, Value instruction, const char *text) {
-    if (wants_remarks(unit) && is_new(unit, instruction, text))
+    if (wants_remarks(unit) && is_new(unit, spell_place(unit->arena, instruction), text))
         bridge_remark(block_of(instruction), location_near(instruction), text);
 }
 
@@ -132,4 +200,8 @@ const char *spell_place(Arena *arena, Value instruction) {
     Location location = location_near(instruction);
     return location ? spell_location(arena, location)
                     : source_name(arena, function_of(instruction));
+}
+
+const char *with_place(Arena *arena, const char *cause, const char *what, Value instruction) {
+    return arena_format(arena, "%s\n  %s at %s", cause, what, spell_place(arena, instruction));
 }

@@ -80,6 +80,7 @@ typedef struct {
 } AddressStep;
 
 AddressStep address_step(Value address, unsigned operand_index);
+Type addressed_type(Value address); /* that a getelementptr ends at */
 
 bool is_load_or_store(Value value);
 bool is_static_alloca(Value value);

@@ -93,3 +93,15 @@ void keep_loop_small(Value branch) {
 }
 
 bool is_kept_small(Value branch) { return has_loop_hint(branch, small_hint); }
+
+/* A tag is (outermost type, accessed type, offset), and a type starts with its name. */
+AccessType access_type(Value access) {
+    Value tag = metadata_of(access, "tbaa");
+    if (!tag || LLVMGetMDNodeNumOperands(tag) < 3)
+        return ACCESS_UNTAGGED;
+    if (operand(tag, 0) != operand(tag, 1))
+        return ACCESS_MEMBER;
+    unsigned length = 0;
+    const char *name = LLVMGetMDString(operand(operand(tag, 1), 0), &length);
+    return name && !has_prefix(name, "omnipotent char") ? ACCESS_SCALAR : ACCESS_ANY_TYPE;
+}

@@ -7,6 +7,16 @@
 Value metadata_of(Value instruction, const char *kind);                       /* or null */
 void set_metadata(Value instruction, const char *kind, LLVMMetadataRef node); /* null removes it */
 
+/* What the front end has recorded of the C type of a load or a store. */
+typedef enum {
+    ACCESS_UNTAGGED,
+    ACCESS_ANY_TYPE, /* by `char`, or through a union */
+    ACCESS_SCALAR,
+    ACCESS_MEMBER, /* of a struct */
+} AccessType;
+
+AccessType access_type(Value access);
+
 void weigh_branch(Value branch, unsigned taken, unsigned not_taken);
 /* Hints are for the loop that a branch closes. */
 void set_loop_hint(Value branch, const char *name, unsigned value);

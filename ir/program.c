@@ -88,24 +88,42 @@ bool may_follow(const Program *program, Value first, Value second) {
     return root_span(program, second).latest >= root_span(program, first).earliest;
 }
 
+/* The guard of a loop leads to its preheader. */
+static bool is_on_every_path(const BlockInfo *info) {
+    for (; info->loop; info = info->loop->preheader->dominator ? info->loop->preheader->dominator
+                                                               : info->loop->preheader)
+        if (!dominates(info, info->loop->latch))
+            return false;
+    return dominates(info, info->routine->exit);
+}
+
+bool always_runs(const Program *program, Value instruction) {
+    Values calls = call_chain(program, instruction);
+    vec_each (call, &calls)
+        if (is_in_program(program, *call) && !is_on_every_path(info_of(program, block_of(*call))))
+            return false;
+    return !is_in_program(program, instruction) ||
+           is_on_every_path(info_of(program, block_of(instruction)));
+}
+
 Values call_chain(const Program *program, Value instruction) {
     Values calls = {0};
     const Routine *routine = routine_of(program, function_of(instruction));
     while (routine != program_root(program)) {
-        vec_push(program->unit->arena, &calls, routine->call_sites.at[0]);
+        vec_push(program->arena, &calls, routine->call_sites.at[0]);
         routine = routine_of(program, function_of(vec_last(&calls)));
     }
     if (program->entry_call)
-        vec_push(program->unit->arena, &calls, program->entry_call);
+        vec_push(program->arena, &calls, program->entry_call);
     return calls;
 }
 
 static Routine *add_routine(Program *program, Value function) {
     Routine *routine = routine_build(program, function);
-    vec_push(program->unit->arena, &program->routines, routine);
+    vec_push(program->arena, &program->routines, routine);
     vec_each (instruction, &routine->instructions)
-        vec_push(program->unit->arena, &program->instructions, *instruction);
-    map_set(program->unit->arena, &program->routine_of, function, routine);
+        vec_push(program->arena, &program->instructions, *instruction);
+    map_set(program->arena, &program->routine_of, function, routine);
     return routine;
 }
 
@@ -118,7 +136,7 @@ static void find_routines(Program *program, bool (*is_inside)(Value function)) {
             Routine *routine = routine_of(program, callee);
             if (!routine)
                 routine = add_routine(program, callee);
-            vec_push(program->unit->arena, &routine->call_sites, *instruction);
+            vec_push(program->arena, &routine->call_sites, *instruction);
         }
 }
 
@@ -152,9 +170,9 @@ static void place_routines_in_time(Program *program) {
     }
 }
 
-Program *program_build(Unit *unit, Value root, bool (*is_inside)(Value function)) {
-    Program *program = arena_new(unit->arena, Program);
-    program->unit = unit;
+Program *program_build(Unit *unit, Arena *arena, Value root, bool (*is_inside)(Value function)) {
+    Program *program = arena_new(arena, Program);
+    *program = (Program){.unit = unit, .arena = arena, .descriptions = arena_new(arena, Map)};
     add_routine(program, root);
     find_routines(program, is_inside);
     place_routines_in_time(program);

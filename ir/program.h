@@ -50,10 +50,12 @@ struct Routine {
 
 typedef struct {
     Unit *unit;
+    Arena *arena;            /* holds the program and all that the analyses find */
     Value entry_call;        /* where errors say that the call chain starts; may be null */
     VEC(Routine *) routines; /* the root first */
     Values instructions;     /* of all routines */
     Map routine_of, info_of, step_of;
+    Map *descriptions; /* of its callees and instructions, as far as they have been asked for */
 } Program;
 
 /* A *team call* has this mark. Each thread of a new team runs its callee, which returns nothing.
@@ -66,7 +68,7 @@ bool is_team_call(Value instruction);
 bool is_task_call(Value instruction);
 
 /* `is_inside` says which callees belong to the program; the others are opaque. */
-Program *program_build(Unit *unit, Value root, bool (*is_inside)(Value function));
+Program *program_build(Unit *unit, Arena *arena, Value root, bool (*is_inside)(Value function));
 
 Routine *program_root(const Program *program);
 Routine *routine_of(const Program *program, Value function);
@@ -85,6 +87,8 @@ bool dominates(const BlockInfo *first, const BlockInfo *second);
 bool may_follow(const Program *program, Value first, Value second);
 /* The same within one iteration of a loop around `first`. */
 bool may_follow_within(const Program *program, const Loop *scope, Value first, Value second);
+/* Whether each call of the root runs it, as long as every loop is entered. */
+bool always_runs(const Program *program, Value instruction);
 /* The calls that lead to an instruction's function, innermost first. */
 Values call_chain(const Program *program, Value instruction);
 

@@ -57,7 +57,7 @@ static Loop *open_loop(Arena *arena, BlockInfo *header, BlockInfo *preheader) {
 }
 
 static BlockInfos describe_blocks(Program *program, Routine *routine) {
-    Arena *arena = program->unit->arena;
+    Arena *arena = program->arena;
     BridgeFlow *flow = bridge_flow_create(routine->function);
     Set returning = blocks_that_return(arena, routine->function);
     Blocks order = reverse_post_order(arena, routine->function);
@@ -91,7 +91,7 @@ static void add_edge(Arena *arena, BlockInfo *from, BlockInfo *to) {
 }
 
 static void append_block(Program *program, Routine *routine, BlockInfo *info) {
-    Arena *arena = program->unit->arena;
+    Arena *arena = program->arena;
     info->index = routine->blocks.count;
     vec_push(arena, &routine->blocks, info);
     each_instruction_in (instruction, info->block) {
@@ -117,7 +117,7 @@ static void append_scope(Program *program, Routine *routine, const Map *members,
             continue;
         }
         loop->index = routine->loops.count;
-        vec_push(program->unit->arena, &routine->loops, loop);
+        vec_push(program->arena, &routine->loops, loop);
         loop->first_step = routine->instructions.count;
         append_scope(program, routine, members, loop);
         loop->last_step = routine->instructions.count - 1;
@@ -135,7 +135,7 @@ static void add_member(Arena *arena, Map *members, Loop *scope, BlockInfo *info)
 }
 
 Routine *routine_build(Program *program, Value function) {
-    Arena *arena = program->unit->arena;
+    Arena *arena = program->arena;
     Routine *routine = arena_new(arena, Routine);
     routine->function = function;
     BlockInfos infos = describe_blocks(program, routine);

@@ -4,7 +4,7 @@
 
 Unit unit_open(Arena *arena, Module module) {
     Context context = LLVMGetModuleContext(module);
-    return (Unit){arena, module, context, LLVMCreateBuilderInContext(context), false, {0}};
+    return (Unit){arena, module, context, LLVMCreateBuilderInContext(context), .started = clock()};
 }
 
 void unit_close(Unit *unit) { LLVMDisposeBuilder(unit->builder); }

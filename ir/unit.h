@@ -4,6 +4,8 @@
 
 #include "ir/build.h"
 
+#include <time.h>
+
 typedef struct {
     Arena *arena;
     Module module;
@@ -11,6 +13,10 @@ typedef struct {
     Builder builder;
     bool failed; /* an error has been reported */
     Set said;    /* the errors and remarks so far */
+    bool is_in_compiler; /* as opposed to a linker or `opt` */
+    VEC(const char *) system_folders; /* of headers */
+    clock_t started;
+    long last_report; /* of progress, in seconds from then */
 } Unit;
 
 Unit unit_open(Arena *arena, Module module);

@@ -86,6 +86,14 @@ AddressStep address_step(Value address, unsigned operand_index) {
                          allocated_bytes(module_of(address), type)};
 }
 
+Type addressed_type(Value address) {
+    Type type = LLVMGetGEPSourceElementType(address);
+    for (unsigned i = 2; i < operand_count(address); i++)
+        type = member_type(
+            type, is_struct(type) ? (unsigned)LLVMConstIntGetZExtValue(operand(address, i)) : 0);
+    return type;
+}
+
 bool is_load_or_store(Value value) { return LLVMIsALoadInst(value) || LLVMIsAStoreInst(value); }
 
 bool is_static_alloca(Value value) {

@@ -10,7 +10,10 @@
 #include "plugin/prepare/copy.h"
 #include "plugin/prepare/cuda/kernels.h"
 #include "plugin/prepare/link_time.h"
+#include "plugin/session/callees.h"
 #include "plugin/session/families.h"
+#include "plugin/session/notes.h"
+#include "plugin/session/sharing.h"
 #include "plugin/session/user_rules.h"
 #include "plugin/tune/tune.h"
 #include "rules/operators.h"
@@ -52,7 +55,7 @@ static Value build_derivative(Session *session, const Request *request) {
     unsigned first_function = session->generated.count;
     Value result =
         activity ? derive(session, request, activity, copy.findings, &copy.refusal_of) : NULL;
-    erase_functions(&copy.functions);
+    release_copy(&copy);
     check_and_clean(session, request->call, first_function);
     return result;
 }
@@ -159,8 +162,13 @@ static void tune_derivatives(Session *session) {
 
 static void serve_module(Session *session) {
     Unit *unit = session->unit;
+    Lines folders = take_note(unit, NOTE_SYSTEM_FOLDERS);
+    vec_each (folder, &folders)
+        vec_push(unit->arena, &unit->system_folders, *folder);
     Values pristine = adopt_pristine_bodies(session);
     adopt_user_rules(session);
+    read_callee_flow(session);
+    share_equal_requests(session);
     serve_plain_functions(session);
     drop_pristine_bodies(unit->arena, &pristine);
     serve_plain_functions(session);
@@ -183,11 +191,13 @@ bool differentiate_module(Module module, Options options) {
         return false;
     Arena arena = {0};
     Unit unit = unit_open(&arena, module);
+    unit.is_in_compiler = options.is_in_compiler;
     Session session = {.unit = &unit,
                        .options = options,
                        .runtime = {.unit = &unit},
                        .serve_requests = serve_requests};
     adopt_kernel_descriptions(&session);
+    record_notes(&session);
     (options.before_link ? prepare_for_link : serve_module)(&session);
     /* They would slow the rest of the compilation by several percent. */
     if (options.owns_lines && !options.before_link)

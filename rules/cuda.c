@@ -130,3 +130,10 @@ bool is_cuda_memory_call(Value instruction) {
                                   : NULL;
     return rule && rule->role != ROLE_INERT;
 }
+
+bool uses_cuda(const Program *program) {
+    vec_each (call, &program->instructions)
+        if (is_cuda_memory_call(*call) || is_ruled_on_device(*call))
+            return true;
+    return false;
+}

@@ -3,6 +3,7 @@
 #define AD_RULES_CUDA_H
 
 #include "ir/diagnostics.h"
+#include "ir/program.h"
 #include "rules/library.h"
 #include "rules/symbol.h"
 
@@ -14,6 +15,8 @@ bool is_cuda_memory_call(Value instruction);
 
 /* A call with a rule whose pointers lead to the device's memory: a launch, or a library's call. */
 bool is_ruled_on_device(Value instruction);
+
+bool uses_cuda(const Program *program);
 
 /* Why a call that launches a kernel has been left without a rule. No cause for any other call. */
 Problem launch_problem(Value call);

@@ -42,6 +42,9 @@ typedef struct {
 /* Marks a call that is followed by a fill of exactly the bytes that it wrote. */
 #define WRITES_SPELLED_OUT "ad-writes-spelled-out"
 
+/* Marks a call of `scanf` whose numbers go to variables of their own, and the rest is text. */
+#define SCANS_TEXT "ad-scans-text"
+
 /* The rule for a function that has no body of its own in the module and whose prototype fits the
  * rule, or null. */
 const LibraryRule *library_rule_for(Value function);

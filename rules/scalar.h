@@ -33,6 +33,9 @@ bool borrow_scalar_rule(Value call, Value function);
 /* False where the partial is zero everywhere: `floor`, an integer operand, `__ad_stop`. */
 bool scalar_rule_depends_on(const ScalarRule *rule, unsigned operand);
 
+/* Of `floor`, `lround` and their kin. */
+bool scalar_rule_rounds(const ScalarRule *rule);
+
 /* Builds the partial of `instruction` by operand `index`, on which it depends, from its operands
  * and its result, as straight-line code without side effects. */
 Partial scalar_rule_partial(const ScalarRule *rule, Builder builder, Value instruction,

@@ -1,22 +1,26 @@
 /* Compares a gradient with central differences, for `ad_check_gradient` of <ad.h>.
  *
  * The macro evaluates the user's expression in a loop, and __ad_check_next moves x in between. No
- * one step suits every function, so each element's step shrinks until a difference agrees. */
+ * one step suits every function, so each element's step shrinks until a difference agrees. If none does,
+ * the run of differences tells why: a wrong derivative leaves them on a *plateau* elsewhere, noise
+ * scatters them more as the step shrinks, and across a jump the rise stays as it is. */
 #include "runtime/failure.h"
 
 #define __AD_NEEDS_PLUGIN /* or the definitions would carry the error too */
 #include <ad.h>
 #include <float.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* The builtins need no libm. */
 #define ABS __builtin_fabsl
 #define NOT_A_NUMBER __builtin_nanl("")
 
-enum { STEPS = 14, SHRINKAGE = 4 };
+enum { STEPS = 14, SHRINKAGE = 4, MOST_ROUNDINGS = 16 };
 static const double longest_step = 1.0 / 64; /* as a part of x, or of 1 if that is more */
 
 typedef long double Real;
@@ -28,7 +32,8 @@ typedef struct {
     Real ahead;       /* the value there */
     Real last_quotient, last_estimate;
     Real best_estimate, least_doubt;
-    int steps;
+    Real quotients[STEPS], lengths[STEPS]; /* of each step so far */
+    int steps, best;
 } Search;
 
 typedef struct __ad_checker {
@@ -41,9 +46,22 @@ typedef struct __ad_checker {
     Real value, steepest; /* at the centre: the value, and the largest finite derivative */
     enum { AT_CENTRE, AHEAD, BEHIND } position;
     Search search;
-    ptrdiff_t mismatches;
+    ptrdiff_t counts[ad_check_wrong + 1]; /* by verdict */
     ad_check worst;
+    Real elsewhere; /* where the long steps of a sawtooth settle */
 } Checker;
+
+/* The lines of the roundings that derivatives have passed since the last check. */
+const char *_Atomic __ad_roundings[MOST_ROUNDINGS];
+
+void __ad_check_rounding(const char *place) {
+    for (int i = 0; i < MOST_ROUNDINGS; i++) {
+        const char *known = atomic_load_explicit(&__ad_roundings[i], memory_order_relaxed);
+        if (known == place || (!known && atomic_compare_exchange_strong(&__ad_roundings[i], &known, place)) ||
+            strcmp(known, place) == 0)
+            return;
+    }
+}
 
 static Real larger(Real a, Real b) { return b > a ? b : a; }
 
@@ -103,29 +121,99 @@ static bool refine(Checker *c, Real behind) {
     if (agrees || doubt < s->least_doubt || !__builtin_isfinite(s->least_doubt)) {
         s->best_estimate = estimate;
         s->least_doubt = doubt;
+        s->best = s->steps;
     }
+    s->quotients[s->steps] = quotient;
+    s->lengths[s->steps++] = s->step;
     s->last_quotient = quotient;
     s->last_estimate = estimate;
     s->step /= SHRINKAGE;
-    return agrees || ++s->steps == STEPS;
+    return agrees || s->steps == STEPS;
+}
+
+static bool is_near(Real a, Real b, Real part) { return ABS(a - b) <= part * larger(ABS(a), ABS(b)); }
+
+/* Whether the last few steps all rise by the same amount. */
+static bool has_jump(const Search *s) {
+    enum { LAST = 4 };
+    Real rise = s->steps ? s->quotients[s->steps - 1] * s->lengths[s->steps - 1] : 0;
+    for (int i = s->steps - LAST; i < s->steps; i++)
+        if (i < 0 || rise == 0 || !is_near(s->quotients[i] * s->lengths[i], rise, 0.01))
+            return false;
+    return true;
+}
+
+/* The first of two long steps that agree with each other, and not with the derivative; or -1. */
+static int find_plateau(const Search *s) {
+    for (int i = 0; i + 1 < s->best; i++)
+        if (is_near(s->quotients[i], s->quotients[i + 1], 0.1) &&
+            !is_near(s->quotients[i + 1], s->derivative, 0.25) &&
+            ABS(s->quotients[i + 1] - s->derivative) > s->allowed)
+            return i;
+    return -1;
+}
+
+/* The scatter is that of the best step and its neighbours. One that is merely too long has none. */
+static bool is_within_noise(const Search *s) {
+    Real scatter = 0;
+    for (int i = s->best > 0 ? s->best - 1 : 0; i <= s->best + 1 && i < s->steps; i++)
+        scatter = larger(scatter, ABS(s->quotients[i] - s->best_estimate));
+    return ABS(s->best_estimate - s->derivative) <= 4 * scatter;
+}
+
+static ad_check_verdict verdict_of(const Search *s) {
+    if (error_of(s, s->best_estimate) <= 1)
+        return __ad_roundings[0] && find_plateau(s) >= 0 ? ad_check_sawtooth : ad_check_agrees;
+    return has_jump(s) ? ad_check_jump : is_within_noise(s) ? ad_check_noisy : ad_check_wrong;
 }
 
 static void end_search(Checker *c) {
     const Search *s = &c->search;
     move_to(c, s->centre);
-    double error = (double)error_of(s, s->best_estimate);
-    c->mismatches += error > 1;
-    if (c->index == 0 || error > c->worst.error)
-        c->worst = (ad_check){error <= 1, (size_t)c->index, (double)s->derivative,
-                              (double)s->best_estimate, error};
+    ad_check found = {.index = (size_t)c->index,
+                      .derivative = (double)s->derivative,
+                      .difference = (double)s->best_estimate,
+                      .error = (double)error_of(s, s->best_estimate),
+                      .verdict = verdict_of(s)};
+    found.ok = found.error <= 1;
+    int first = s->best, last = s->best;
+    while (first > 0 && is_near(s->quotients[first - 1], s->best_estimate, 0.01))
+        first--;
+    while (last + 1 < s->steps && is_near(s->quotients[last + 1], s->best_estimate, 0.01))
+        last++;
+    found.longest_step = (double)s->lengths[first];
+    found.shortest_step = (double)s->lengths[last];
+    c->counts[found.verdict]++;
+    if (c->index && (found.verdict != c->worst.verdict ? found.verdict < c->worst.verdict
+                                                       : found.error <= c->worst.error))
+        return;
+    c->worst = found;
+    if (found.verdict == ad_check_sawtooth)
+        c->elsewhere = s->quotients[find_plateau(s) + 1];
 }
 
 static void report(const Checker *c) {
+    static const char *const findings[] = {
+        [ad_check_sawtooth] = "holds only for short steps",
+        [ad_check_noisy] = "cannot be told from noise",
+        [ad_check_jump] = "is taken at a jump",
+        [ad_check_wrong] = "is wrong",
+    };
+    const ad_check *worst = &c->worst;
     fprintf(stderr,
-            "%s is wrong in %td of %td elements; the worst is [%zu] = %.10g, where finite "
-            "differences give %.10g\n",
-            c->place, c->mismatches, c->count, c->worst.index, c->worst.derivative,
-            c->worst.difference);
+            "%s %s in %td of %td elements; the worst is [%zu] = %.10g, where finite differences give "
+            "%.10g\n",
+            c->place, findings[worst->verdict], c->counts[worst->verdict], c->count, worst->index,
+            worst->derivative, worst->difference);
+    if (worst->verdict != ad_check_jump)
+        fprintf(stderr, "  steps from %.2g to %.2g agree on that to 1%%\n", worst->longest_step,
+                worst->shortest_step);
+    if (worst->verdict == ad_check_sawtooth)
+        fprintf(stderr, "  longer steps give %.4g\n", (double)c->elsewhere);
+    for (int i = 0; i < MOST_ROUNDINGS && __ad_roundings[i]; i++)
+        fprintf(stderr, "  the derivative passed a rounding at %s\n", __ad_roundings[i]);
+    if (__ad_roundings[0])
+        fputs("  AD_UNROUNDED(f) gives the roundings in f the slope 1\n", stderr);
 }
 
 Checker *__ad_check_begin(const char *place, void *x, const void *dx, ptrdiff_t count, size_t size,
@@ -161,8 +249,10 @@ int __ad_check_next(Checker *c, long double value, ad_check *result) {
         c->index++;
     }
     if (c->index >= c->count) {
-        if (c->mismatches)
+        if (c->worst.verdict != ad_check_agrees)
             report(c);
+        for (int i = 0; i < MOST_ROUNDINGS; i++)
+            __ad_roundings[i] = NULL;
         *result = c->worst;
         free(c);
         return false;

@@ -11,7 +11,6 @@
 #define UNALIGNED __attribute__((aligned(1), may_alias))
 
 typedef void *UNALIGNED Pointer;
-typedef uint64_t UNALIGNED Word;
 
 static INLINED inline bool is_above(const char *to, const char *from) {
     return (uintptr_t)to > (uintptr_t)from;
@@ -76,30 +75,3 @@ EACH_REAL(DEFINE_RETURNS)
     DEFINE_WRT_MOVE(__ad_run_move_adjoints_##name, Real, (target[i] += source[i], source[i] = 0))
 
 EACH_REAL(DEFINE_WRT_MOVES)
-
-/* Slots that hold a pointer or a double. In the forward sweep their shadow is a shadow pointer or
- * zero, which tells the two apart. `from` is null for a constant source. */
-
-typedef struct {
-    uint64_t displaced, moved;
-} Move;
-
-INLINED void __ad_run_move_mixed(char *to, const char *from, size_t count, size_t step, Move *log) {
-    for (size_t i = 0; i < count; i++)
-        log[i] = (Move){*(Word *)(to + i * step), from ? *(const Word *)(from + i * step) : 0};
-    for (size_t i = 0; i < count; i++)
-        *(Word *)(to + i * step) = log[i].moved;
-}
-
-INLINED void __ad_run_unmove_mixed(char *to, char *from, size_t count, size_t step,
-                                   const Move *log) {
-    typedef double UNALIGNED Adjoint;
-    bool descends = from && !is_above(to, from);
-    for (size_t k = 0; k < count; k++) {
-        size_t i = descends ? count - 1 - k : k;
-        double adjoint = *(Adjoint *)(to + i * step);
-        *(Word *)(to + i * step) = log[i].displaced;
-        if (from && !log[i].moved)
-            *(Adjoint *)(from + i * step) += adjoint;
-    }
-}

@@ -1,10 +1,12 @@
 /* What loads, stores and copies contribute to the type analysis. */
 #include "typeanalysis/solver.h"
 
+#include "ir/metadata.h"
 #include "typeanalysis/ranges.h"
 
 /* Copies in a cycle would shift cells for ever. Past these limits a cell covers all the shifts. */
-enum { MOST_SHIFTS = 12, MOST_CELLS = 1024 };
+enum { MOST_SHIFTS = 12, MOST_CELLS = 1024, MOST_MEMBERS = 256 };
+enum { COPY_WORK = 16 }; /* for each cell, against one comparison of two */
 
 static void add_cell_once(Arena *arena, Cells *cells, Cell *cell) {
     vec_each (known, cells)
@@ -13,35 +15,72 @@ static void add_cell_once(Arena *arena, Cells *cells, Cell *cell) {
     vec_push(arena, cells, cell);
 }
 
+/* Where nothing tells collapsed memory apart, all accesses of one size share a cell. */
+static Cell *cell_at(Solver *solver, Object *object, Extent extent, int64_t unit) {
+    if (is_collapsed(object) && !is_unfolded(solver, object))
+        extent = (Extent){anywhere, unit ? unit : UNBOUNDED};
+    else if (unit && object->cells.count >= MOST_CELLS && !extent.start.stride &&
+             !memory_find_cell(&solver->types->memory, object, extent, unit))
+        extent.start = position_sum(extent.start, position_steps(unit, -UNBOUNDED, UNBOUNDED));
+    Cell *cell = memory_cell(&solver->types->memory, object, extent, unit);
+    if (!unit && is_collapsed(object) && may_hold(object, KINDS_FLOATING))
+        cell->content.held |= KIND_UNKNOWN;
+    return cell;
+}
+
 /* A typed access that roams over a struct stays in the array where it is anchored. Wide integers
  * are left to roam, since programs copy whole structs by the word. */
-static Cell *scalar_cell(Solver *solver, Target target, Type type) {
-    Object *object = target.object;
-    int64_t unit = (is_integer(type) ? stored_bytes : allocated_bytes)(solver->module, type);
+static Extent scalar_extent(Solver *solver, Target target, Type type, int64_t unit) {
+    const Shape *shape = target.object->shape;
     Extent extent = {target.position, unit};
-    bool is_vague = object->shape && roams(object->shape, target.position);
-    const Field *field = is_vague ? field_around(object->shape, target.position) : NULL;
+    bool is_vague = shape && roams(shape, target.position);
+    const Field *field = is_vague ? field_around(shape, target.position) : NULL;
     if (field && field->kind == kind_of_type(type) && field->unit == unit &&
         !(is_integer(type) && unit >= 8))
-        extent = field_everywhere(object->shape, field);
-    else if (is_float(type))
-        extent = behind_header(solver, target, extent);
-    return memory_cell(&solver->types->memory, object, extent, unit);
+        return field_everywhere(shape, field);
+    return is_float(type) ? behind_header(solver, target, extent) : extent;
+}
+
+/* A float or a pointer that may be anywhere in a declared struct is in a member of its own type. */
+static bool add_members(Solver *solver, Cells *cells, Target target, Type type, Extent extent) {
+    const Shape *shape = target.object->shape;
+    if (is_integer(type) || !shape || shape->is_guess || shape->fields.count > MOST_MEMBERS ||
+        is_collapsed(target.object) || !roams(shape, extent.start))
+        return false;
+    bool is_declared = false;
+    vec_each (field, &shape->fields) {
+        if (!extents_overlap(field_everywhere(shape, field), extent))
+            continue;
+        if (field->kind == KIND_UNKNOWN)
+            return false;
+        is_declared |= field->kind == kind_of_type(type);
+    }
+    vec_each (field, &shape->fields)
+        if (field->kind == kind_of_type(type) &&
+            extents_overlap(field_everywhere(shape, field), extent))
+            add_cell_once(solver->arena, cells,
+                          cell_at(solver, target.object, field_everywhere(shape, field), field->unit));
+    return is_declared;
 }
 
 static void add_scalar_cells(Solver *solver, Cells *cells, Value instruction, Type type) {
     Targets targets = value_content(solver, accessed_pointer(instruction))->targets;
-    vec_each (target, &targets)
-        if (target->object->kind != OBJECT_FUNCTION)
-            add_cell_once(solver->arena, cells, scalar_cell(solver, *target, type));
+    int64_t unit = (is_integer(type) ? stored_bytes : allocated_bytes)(solver->module, type);
+    vec_each (target, &targets) {
+        if (target->object->kind == OBJECT_FUNCTION)
+            continue;
+        Extent extent = scalar_extent(solver, *target, type, unit);
+        if (!add_members(solver, cells, *target, type, extent))
+            add_cell_once(solver->arena, cells, cell_at(solver, target->object, extent, unit));
+    }
+    solver->types->memory.work += (uint64_t)cells->count * cells->count;
 }
 
 void add_ranges(Solver *solver, Cells *cells, Value pointer, int64_t bytes) {
     vec_each (target, &value_content(solver, pointer)->targets)
         if (target->object->kind != OBJECT_FUNCTION)
             add_cell_once(solver->arena, cells,
-                          memory_cell(&solver->types->memory, target->object,
-                                      range_extent(*target, bytes), 0));
+                          cell_at(solver, target->object, range_extent(*target, bytes), 0));
 }
 
 static bool is_struct_member(Value pointer) {
@@ -87,6 +126,15 @@ void evaluate_load(Solver *solver, Value load) {
     Type type = LLVMTypeOf(load);
     Access *access = instruction_access(solver, load);
     add_scalar_cells(solver, &access->read, load, type);
+    if (metadata_of(load, MERE_INTEGER)) {
+        add_to_value(solver, load, KIND_INTEGER, NULL);
+        access->is_integral = true;
+        return;
+    }
+    if (any_collapsed(&access->read)) {
+        evaluate_collapsed_load(solver, load, access);
+        return;
+    }
     bool is_piece = moves_bytes_of_pointers(solver, load);
     vec_each (read, &access->read) {
         Cell *cell = *read;
@@ -97,7 +145,8 @@ void evaluate_load(Solver *solver, Value load) {
             add_to_cell(solver, cell, kind_of_type(type), NULL);
         if (is_float(type))
             continue;
-        add_once(solver->arena, &cell->users, load);
+        add_cell_user(solver, cell, load);
+        solver->types->memory.work += cell->overlaps.count;
         for (unsigned i = 0; i < cell->overlaps.count; i++) {
             Cell *source = cell->overlaps.at[i];
             if (source->unit == 0 && !source->content.held)
@@ -115,11 +164,18 @@ void evaluate_store(Solver *solver, Value store) {
     const Content *content = value_content(solver, value);
     Access *access = instruction_access(solver, store);
     add_scalar_cells(solver, &access->written, store, LLVMTypeOf(value));
+    access->is_integral = metadata_of(store, MERE_INTEGER);
+    if (access->is_integral)
+        return;
+    if (any_collapsed(&access->written)) {
+        evaluate_collapsed_store(solver, store, access);
+        return;
+    }
     vec_each (written, &access->written) {
         add_to_cell(solver, *written, content->held, &content->targets);
         if (!is_integer(LLVMTypeOf(value)))
             continue;
-        add_once(solver->arena, &(*written)->users, store);
+        add_cell_user(solver, *written, store);
         expect_of_value(solver, value, cell_expected(*written) & ~(Kinds)KIND_INTEGER);
     }
 }
@@ -133,7 +189,7 @@ static Cell *counterpart(Solver *solver, const Cell *cell, Target from, Target t
     if (cell->content.held & KINDS_WHOLE_FLOATS)
         extent = behind_header(solver, to, extent);
     Memory *memory = &solver->types->memory;
-    Cell *found = memory_find_cell(to.object, extent, cell->unit);
+    Cell *found = memory_find_cell(memory, to.object, extent, cell->unit);
     if (found)
         return found;
     bool is_shifted = !position_same_offsets(extent.start, cell->extent.start);
@@ -148,8 +204,9 @@ static void copy_between(Solver *solver, Value copy, Target from, Target to) {
     const Shape *shape = from.object->shape;
     if (shape && shape->fields.count > 1 && shape->bytes == constant_size(copy))
         adopt_shape(solver, to, shape);
-    add_once(solver->arena, &from.object->copies, copy);
-    add_once(solver->arena, &to.object->copies, copy);
+    add_object_user(solver, from.object, copy);
+    add_object_user(solver, to.object, copy);
+    solver->types->memory.work += COPY_WORK * (uint64_t)(from.object->cells.count + to.object->cells.count);
     vec_each (entry, &to.object->cells) {
         Kinds expected = (*entry)->content.expected & ~(Kinds)KIND_INTEGER;
         Cell *source = expected ? counterpart(solver, *entry, to, from, copy) : NULL;
@@ -170,9 +227,8 @@ static void copy_between(Solver *solver, Value copy, Target from, Target to) {
 
 static void add_copied_ranges(Solver *solver, Cells *cells, Value copy, const Targets *targets) {
     vec_each (target, targets)
-        add_cell_once(
-            solver->arena, cells,
-            memory_cell(&solver->types->memory, target->object, copied_extent(*target, copy), 0));
+        add_cell_once(solver->arena, cells,
+                      cell_at(solver, target->object, copied_extent(*target, copy), 0));
 }
 
 void evaluate_copy(Solver *solver, Value copy) {
@@ -181,9 +237,18 @@ void evaluate_copy(Solver *solver, Value copy) {
     Access *access = instruction_access(solver, copy);
     add_copied_ranges(solver, &access->written, copy, destinations);
     add_copied_ranges(solver, &access->read, copy, sources);
-    vec_each (to, destinations)
+    bool to_collapsed = any_collapsed(&access->written), from_collapsed = any_collapsed(&access->read);
+    if (to_collapsed && !from_collapsed)
         vec_each (from, sources)
-            copy_between(solver, copy, *from, *to);
+            copy_to_collapsed(solver, copy, *from);
+    if (!to_collapsed)
+        vec_each (to, destinations) {
+            if (from_collapsed)
+                copy_from_collapsed(solver, copy, *to);
+            else
+                vec_each (from, sources)
+                    copy_between(solver, copy, *from, *to);
+        }
     if (is_pointer(LLVMTypeOf(copy)))
         pass_moved(solver, operand(copy, 0), copy, position_exact(0));
     else

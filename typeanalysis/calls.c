@@ -7,17 +7,15 @@ void evaluate_allocation(Solver *solver, Value allocation) {
     if (object_of(solver->types, allocation))
         return;
     bool on_stack = LLVMIsAAllocaInst(allocation);
-    Object *object = memory_add_object(&solver->types->memory,
-                                       on_stack ? OBJECT_STACK : OBJECT_HEAP, allocation, 0);
-    object->shape = on_stack ? shape_of_variable(solver->arena, solver->module,
-                                                 LLVMGetAllocatedType(allocation))
-                             : map_get(&solver->adopted, allocation);
-    if (!object->shape)
-        object->shape = noted_shape(solver->arena, allocation);
+    const Shape *shape = on_stack ? shape_of_variable(solver->arena, solver->module,
+                                                      LLVMGetAllocatedType(allocation))
+                                  : map_get(&solver->adopted, allocation);
+    Object *object = add_object(solver, on_stack ? OBJECT_STACK : OBJECT_HEAP, allocation, 0,
+                                shape ? shape : noted_shape(solver->arena, allocation));
     map_set(solver->arena, &solver->types->object_of, allocation, object);
     add_target(solver, allocation, (Target){object, position_exact(0)});
     /* Zeros count as written: an adjoint that reaches them ends there. */
-    if (calls_named(allocation, "calloc") || is_user_allocation(allocation))
+    if (has_trait(solver->types->program, allocation, TRAIT_ZEROES))
         add_ranges(solver, &instruction_access(solver, allocation)->written, allocation, UNBOUNDED);
 }
 
@@ -48,7 +46,7 @@ void add_foreign_result(Solver *solver, Value call) {
 }
 
 static void evaluate_library_call(Solver *solver, Value call, Access *access) {
-    const LibraryRule *rule = library_rule_for(callee_of(call));
+    const LibraryRule *rule = describe_callee(solver->types->program, call)->library;
     for (unsigned i = 0; i < operand_count(call); i++) {
         LibraryArgument use = library_argument(rule, i);
         if ((use != ARGUMENT_WRITTEN && use != ARGUMENT_END) ||

@@ -2,8 +2,6 @@
 
 #include "typeanalysis/ranges.h"
 
-#include <stdlib.h>
-
 /* A layout is worked out byte by byte over its head and one period. */
 enum { LONGEST_PATTERN = 1 << 22 };
 
@@ -22,12 +20,13 @@ static void add_pieces(Arena *arena, Pieces *pieces, const Targets *starts, Valu
                        bool is_source) {
     vec_each (start, starts)
         vec_each (entry, &start->object->cells) {
+            if (is_collapsed(start->object))
+                break;
             const Content *content = &(*entry)->content;
             Piece piece = {.unit = (*entry)->unit, .kinds = content->held, .is_moved = is_source};
             if (!is_source)
                 piece.kinds = (content->held | content->expected) & KINDS_LAID_OUT;
-            else if (start->object->home != WORLD_SHADOWED &&
-                     start->object->kind == OBJECT_OUTSIDE && !start->object->is_mapped)
+            else if (start->object->home != WORLD_SHADOWED && start->object->kind == OBJECT_OUTSIDE)
                 piece.kinds &= KINDS_LAID_OUT;
             /* Where a pointer that came by bytes starts, only its use can tell. */
             if (piece.unit == 1)
@@ -52,8 +51,8 @@ static bool is_subsumed(const Piece *piece, const Pieces *pieces) {
     return false;
 }
 
-static Pattern find_pattern(const Pieces *pieces, int64_t bytes, int64_t least_period) {
-    Pattern pattern = {0, least_period};
+static Pattern find_pattern(const Pieces *pieces, int64_t bytes) {
+    Pattern pattern = {0, 1};
     vec_each (piece, pieces) {
         Position start = piece->extent.start;
         bool repeats =
@@ -152,27 +151,12 @@ static void repeat_runs(Arena *arena, Layout *layout, unsigned first, int64_t pe
     }
 }
 
-static void paint_unknown(Layout *layout, const Canvas *canvas, Kinds kind) {
-    int64_t unit = sole_float_bytes(kind);
-    layout->is_presumed = true;
-    for (int64_t at = 0; at < canvas->length; at++)
-        layout->is_presumed &= canvas->bytes[at].kinds == KIND_UNKNOWN;
-    for (int64_t at = 0; at + unit <= canvas->length; at += unit) {
-        bool is_unknown = true;
-        for (int64_t i = at; i < at + unit; i++)
-            is_unknown &= canvas->bytes[i].kinds == KIND_UNKNOWN;
-        if (is_unknown)
-            paint_scalar(layout, canvas, at, &(Piece){.unit = unit, .kinds = kind});
-    }
-}
-
-/* Bytes of which nothing is known are taken for floats of the kind `presumed`, unless that is 0. */
-static Layout lay_out(Arena *arena, const Pieces *all, int64_t bytes, Kinds presumed) {
+static Layout lay_out(Arena *arena, const Pieces *all, int64_t bytes) {
     Pieces pieces = {0};
     vec_each (piece, all)
         if (!is_subsumed(piece, all))
             vec_push(arena, &pieces, *piece);
-    Pattern pattern = find_pattern(&pieces, bytes, presumed ? sole_float_bytes(presumed) : 1);
+    Pattern pattern = find_pattern(&pieces, bytes);
     int64_t length = pattern.head + pattern.period;
     bool repeats = length < bytes;
     length = repeats ? length : bytes;
@@ -183,8 +167,6 @@ static Layout lay_out(Arena *arena, const Pieces *all, int64_t bytes, Kinds pres
     Byte *painted = arena_array(arena, Byte, (size_t)length);
     vec_each (piece, &pieces)
         paint(&layout, &(Canvas){painted, length, bytes}, *piece);
-    if (presumed)
-        paint_unknown(&layout, &(Canvas){painted, length, bytes}, presumed);
     add_scalars(arena, &layout, painted, 0, repeats ? pattern.head : length);
     if (repeats) {
         unsigned first = layout.runs.count;
@@ -198,19 +180,6 @@ static Layout lay_out(Arena *arena, const Pieces *all, int64_t bytes, Kinds pres
     return layout;
 }
 
-/* A context's memory may have its type under another name. If all floats there are of one kind, the
- * rest can be taken for that as well, since the shadows of its integers are zero. */
-static Kinds presumed_kind(const TypeFacts *types, Value copy) {
-    if (!points_to_mapped(types, operand(copy, 1)))
-        return 0;
-    Kinds kinds =
-        (Kinds)strtoul(mark_of(program_root(types->program)->function, HAS_WRT), NULL, 10);
-    vec_each (cell, &types->memory.cells)
-        if ((*cell)->object->worlds & WORLD_CONTEXT)
-            kinds |= (*cell)->content.held | (*cell)->content.expected;
-    return sole_float_bytes(kinds & KINDS_WHOLE_FLOATS) ? kinds & KINDS_WHOLE_FLOATS : 0;
-}
-
 static Layout find_layout(const TypeFacts *types, Value instruction) {
     Arena *arena = types->memory.arena;
     Operation operation = operation_of(types->program, instruction);
@@ -219,14 +188,7 @@ static Layout find_layout(const TypeFacts *types, Value instruction) {
     add_pieces(arena, &pieces, targets_of(types, destination), instruction, false);
     if (operation == OPERATION_COPY)
         add_pieces(arena, &pieces, targets_of(types, operand(instruction, 1)), instruction, true);
-    Layout layout = lay_out(arena, &pieces, constant_size(instruction), 0);
-    Kinds presumed =
-        layout.has_unknown && operation == OPERATION_COPY ? presumed_kind(types, instruction) : 0;
-    if (!presumed)
-        return layout;
-    layout = lay_out(arena, &pieces, constant_size(instruction), presumed);
-    layout.has_unknown = false;
-    return layout;
+    return lay_out(arena, &pieces, constant_size(instruction));
 }
 
 Layout layout_of(const TypeFacts *types, Value instruction) {
@@ -251,5 +213,5 @@ Layout layout_of_global(const TypeFacts *types, Object *global) {
             clip_to_range(*entry, position_exact(0), bytes, &piece.extent))
             vec_push(arena, &pieces, piece);
     }
-    return lay_out(arena, &pieces, bytes, 0);
+    return lay_out(arena, &pieces, bytes);
 }

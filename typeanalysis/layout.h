@@ -14,10 +14,9 @@ typedef struct {
     VEC(Run) runs;    /* of floats, pointers or both; they share no byte */
     bool is_clear;    /* false if floats of different sizes, or cut ones, may share bytes */
     bool has_unknown; /* some bytes are the caller's, and nothing tells what they hold */
-    bool is_presumed; /* nothing is known of any byte, and all are taken for floats */
 } Layout;
 
-/* `instruction` is a copy, a fill, or an allocation that fills. */
+/* `instruction` is a copy, a fill, or an allocation that fills. Collapsed memory says nothing. */
 Layout layout_of(const TypeFacts *types, Value instruction);
 Layout layout_of_global(const TypeFacts *types, Object *global);
 

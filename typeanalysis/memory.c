@@ -7,26 +7,37 @@ Object *memory_add_object(Memory *memory, ObjectKind kind, Value origin, Worlds 
     Object *object = arena_new(memory->arena, Object);
     *object = (Object){
         .kind = kind, .id = memory->objects.count, .origin = origin, .home = home, .worlds = home};
+    object->whole = (Target){object, anywhere};
     vec_push(memory->arena, &memory->objects, object);
     return object;
 }
 
-Cell *memory_find_cell(const Object *object, Extent extent, int64_t unit) {
-    vec_each (old, &object->cells)
-        if ((*old)->extent.start.low == extent.start.low && (*old)->unit == unit &&
-            (*old)->extent.bytes == extent.bytes &&
-            position_same_offsets((*old)->extent.start, extent.start))
-            return *old;
-    return NULL;
+static const void *key_of(const Object *object, Extent extent, int64_t unit) {
+    const uintptr_t prime = 1099511628211U;
+    uintptr_t hash = object->id * prime ^ (uintptr_t)extent.start.low;
+    hash = (hash * prime ^ (uintptr_t)extent.start.stride) * prime ^ (uintptr_t)unit;
+    return (const void *)(hash << 1 | 1); /* NOLINT(performance-no-int-to-ptr) */
+}
+
+Cell *memory_find_cell(const Memory *memory, const Object *object, Extent extent, int64_t unit) {
+    Cell *cell = map_get(&memory->cell_at, key_of(object, extent, unit));
+    while (cell && !(cell->object == object && cell->unit == unit &&
+                     cell->extent.bytes == extent.bytes &&
+                     position_same_offsets(cell->extent.start, extent.start)))
+        cell = cell->next_alike;
+    return cell;
 }
 
 Cell *memory_cell(Memory *memory, Object *object, Extent extent, int64_t unit) {
-    Cell *cell = memory_find_cell(object, extent, unit);
+    Cell *cell = memory_find_cell(memory, object, extent, unit);
     if (cell)
         return cell;
     cell = arena_new(memory->arena, Cell);
     *cell = (Cell){.object = object, .id = memory->cells.count, .extent = extent, .unit = unit};
+    cell->next_alike = map_get(&memory->cell_at, key_of(object, extent, unit));
+    map_set(memory->arena, &memory->cell_at, key_of(object, extent, unit), cell);
     vec_push(memory->arena, &cell->overlaps, cell);
+    memory->work += object->cells.count;
     vec_each (other, &object->cells)
         if (extents_overlap((*other)->extent, extent)) {
             vec_push(memory->arena, &cell->overlaps, *other);
@@ -67,28 +78,19 @@ static void merge_positions(Targets *targets, Target merged) {
     targets->count = kept + 1;
 }
 
-bool targets_add(Arena *arena, Targets *targets, Target target) {
+Novelty targets_add(Arena *arena, Targets *targets, Target target) {
     unsigned positions = 0;
     vec_each (known, targets)
         if (known->object == target.object) {
             if (covers(target.object, known->position, target.position))
-                return false;
+                return TARGET_KNOWN;
             positions++;
         }
     if (positions < MOST_POSITIONS)
         vec_push(arena, targets, target);
     else
         merge_positions(targets, target);
-    return true;
-}
-
-bool content_add(Arena *arena, Content *content, Kinds held, const Targets *targets) {
-    bool changed = (held & ~content->held) != 0;
-    content->held |= held;
-    if (targets && targets != &content->targets)
-        vec_each (target, targets)
-            changed |= targets_add(arena, &content->targets, *target);
-    return changed;
+    return positions ? TARGET_NEW_POSITION : TARGET_NEW_OBJECT;
 }
 
 Kinds cell_held(const Cell *cell) {
@@ -118,6 +120,26 @@ void closure_add_targets(Arena *arena, Closure *closure, const Targets *targets)
         closure_add(arena, closure, target->object);
 }
 
+bool any_collapsed(const Cells *cells) {
+    vec_each (cell, cells)
+        if (is_collapsed((*cell)->object))
+            return true;
+    return false;
+}
+
+bool may_hold(const Object *object, Kinds kinds) {
+    const Shape *shape = object->shape;
+    if (object->kind == OBJECT_FUNCTION)
+        return false;
+    if (!shape || !shape->bytes || shape->is_guess)
+        return true;
+    Kinds unknown = object_is_read_only(object) ? 0 : KIND_UNKNOWN;
+    vec_each (field, &shape->fields)
+        if (field->kind & (kinds | unknown))
+            return true;
+    return false;
+}
+
 bool object_is_read_only(const Object *object) {
     return object->kind == OBJECT_FUNCTION ||
            (object->kind == OBJECT_GLOBAL && LLVMIsGlobalConstant(object->origin));
@@ -132,7 +154,7 @@ bool object_is_written(const Object *object) {
 
 static bool may_stand_for(const Object *outside, const Object *other) {
     return outside->kind == OBJECT_OUTSIDE && !outside->is_private && other->worlds &&
-           (!other->is_private || other->worlds & WORLD_CONTEXT);
+           (!other->is_private || is_collapsed(other));
 }
 
 bool objects_may_alias(const Object *a, const Object *b) {
@@ -142,6 +164,8 @@ bool objects_may_alias(const Object *a, const Object *b) {
 const char *spell_object(Arena *arena, const Object *object) {
     static const char *const kinds[] = {"stack", "heap", "global", "function", "outside"};
     const char *name = object->origin ? name_of(object->origin) : "";
+    if (object->home == WORLD_CONTEXT && !object->origin)
+        return "universal";
     if (*name)
         return arena_format(arena, "%s(%s)", kinds[object->kind], name);
     return arena_format(arena, "%s(#%u)", kinds[object->kind], object->id);

@@ -1,4 +1,8 @@
-/* The abstract memory of a program: objects, and within them the cells that accesses touch. */
+/* The abstract memory of a program: objects, and within them the cells that accesses touch.
+ *
+ * An object is *collapsed* if the analysis has given up telling it from others: any collapsed object
+ * may be any other, and its bytes may hold anything. A pointer leads only to collapsed objects or to
+ * none, and the pointers in a collapsed object lead to collapsed ones. See collapse.c. */
 #ifndef AD_TYPEANALYSIS_MEMORY_H
 #define AD_TYPEANALYSIS_MEMORY_H
 
@@ -22,6 +26,10 @@ typedef struct {
     Kinds held;      /* what was put there */
     Kinds expected;  /* what it is later used as */
     Targets targets; /* where it may point */
+    Value value;     /* that it describes; null for a cell */
+    unsigned objects;  /* among the targets */
+    bool is_collapsed; /* they are */
+    bool is_widened;   /* the universal object stands for those that are not listed */
 } Content;
 
 typedef enum {
@@ -40,7 +48,7 @@ enum {
     WORLD_SCRATCH = 1 << 1,  /* the caller's, with a shadow for this call */
     WORLD_CONSTANT = 1 << 2, /* the caller's or a library's, without a shadow */
     WORLD_GLOBAL = 1 << 3,   /* a global, or what one reaches */
-    WORLD_CONTEXT = 1 << 4,  /* what a context reaches, under names that nothing relates */
+    WORLD_CONTEXT = 1 << 4,  /* what a context reaches, and all else that is collapsed */
 };
 
 struct Object {
@@ -50,10 +58,14 @@ struct Object {
     Worlds home;        /* none for what the program allocates */
     Worlds worlds;      /* `home`, and those that have been given a pointer to it */
     bool is_private;    /* of outside memory: no other pointer leads to it */
-    bool is_mapped;     /* its shadow is found by its address */
+    bool is_mapped;     /* it is collapsed, and its shadow is found by its address */
+    bool is_stored;     /* a pointer to it may lie in collapsed memory */
     const Shape *shape; /* or null */
+    Target whole;       /* anywhere in it */
     Cells cells;
     Values copies; /* that read or write it: they depend on all of its cells */
+    Set has_copy;
+    VEC(Content *) holders; /* that have pointed to it */
 };
 
 /* Scalars of `unit` bytes that fill an extent; or, with a unit of 0, a range that is copied. */
@@ -67,6 +79,8 @@ struct Cell {
     const Field *field; /* that declares it, or null */
     Object *pointee;    /* what a pointer here reached before the call */
     Values users;       /* the instructions that depend on `content` */
+    Set has_user;
+    Cell *next_alike; /* with the same key in `cell_at` */
     Values readers, writers;
     unsigned shifts; /* by the copies that carried it here */
 };
@@ -75,16 +89,18 @@ typedef struct {
     Arena *arena;
     Objects objects;
     Cells cells;
+    Map cell_at; /* by a hash of the object and the extent */
+    uint64_t work; /* comparisons of cells so far */
 } Memory;
 
 Object *memory_add_object(Memory *memory, ObjectKind kind, Value origin, Worlds home);
-Cell *memory_find_cell(const Object *object, Extent extent, int64_t unit);
+Cell *memory_find_cell(const Memory *memory, const Object *object, Extent extent, int64_t unit);
 /* Finds the cell or adds it. */
 Cell *memory_cell(Memory *memory, Object *object, Extent extent, int64_t unit);
 
-/* Each returns whether anything was new. */
-bool targets_add(Arena *arena, Targets *targets, Target target);
-bool content_add(Arena *arena, Content *content, Kinds held, const Targets *targets);
+typedef enum { TARGET_KNOWN, TARGET_NEW_POSITION, TARGET_NEW_OBJECT } Novelty;
+
+Novelty targets_add(Arena *arena, Targets *targets, Target target);
 
 /* What the cell's bytes may hold, and what they may be used as, by any access that overlaps it. */
 Kinds cell_held(const Cell *cell);
@@ -99,6 +115,10 @@ typedef struct {
 void closure_add(Arena *arena, Closure *closure, Object *object);
 void closure_add_targets(Arena *arena, Closure *closure, const Targets *targets);
 
+static inline bool is_collapsed(const Object *object) { return object->worlds & WORLD_CONTEXT; }
+bool any_collapsed(const Cells *cells);
+/* By its declared type, which for memory without one is never so. */
+bool may_hold(const Object *object, Kinds kinds);
 bool object_is_read_only(const Object *object);
 bool object_is_written(const Object *object);
 /* Whether two different objects may be the same memory. */

@@ -1,8 +1,6 @@
 #include "typeanalysis/operation.h"
 
 #include "rules/described.h"
-#include "rules/device.h"
-#include "rules/library.h"
 #include "rules/scalar.h"
 #include "typeanalysis/position.h"
 
@@ -39,17 +37,16 @@ static Operation call_operation(const Program *program, Value call) {
         return OPERATION_CALL;
     if (call_kind(call) != CALL_PLAIN)
         return call_kind(call) == CALL_RULED ? OPERATION_RULED : OPERATION_OPAQUE;
-    if (calls_named(call, "llvm.threadlocal.address") || calls_named(call, "llvm.ptrmask"))
+    const Callee *known = describe_callee(program, call);
+    if (known->traits & (TRAIT_THREAD_LOCAL | TRAIT_MASKS_ADDRESS) ||
+        known->device == DEVICE_SHUFFLE)
         return OPERATION_MOVE;
-    if (device_call_of(call) == DEVICE_SHUFFLE)
-        return OPERATION_MOVE;
-    if (device_call_of(call) == DEVICE_REGISTER)
+    if (known->device == DEVICE_REGISTER)
         return OPERATION_NONE;
     if (scalar_rule_for(call))
         return OPERATION_ARITHMETIC;
-    const LibraryRule *rule = library_rule_for(callee);
-    if (rule)
-        return library_operation(rule);
+    if (known->library)
+        return library_operation(known->library);
     return is_integer_intrinsic(call) ? OPERATION_BITS : OPERATION_OPAQUE;
 }
 
@@ -62,7 +59,7 @@ bool is_simple_update(Value instruction) {
     return !is_vector(type) && stored_bytes(module_of(instruction), type) <= 8;
 }
 
-Operation operation_of(const Program *program, Value instruction) {
+static Operation classify(const Program *program, Value instruction) {
     switch (opcode_of(instruction)) {
     case LLVMPHI:
     case LLVMSelect:
@@ -91,8 +88,17 @@ Operation operation_of(const Program *program, Value instruction) {
     case LLVMAtomicRMW:
     case LLVMAtomicCmpXchg:
         return is_simple_update(instruction) ? OPERATION_INERT : OPERATION_OPAQUE;
-    case LLVMVAArg:
-        return OPERATION_OPAQUE;
+    case LLVMBr:
+    case LLVMSwitch:
+    case LLVMUnreachable:
+    case LLVMFence:
+    case LLVMICmp:
+    case LLVMFCmp:
+    case LLVMFPToSI:
+    case LLVMFPToUI:
+    case LLVMSIToFP:
+    case LLVMUIToFP:
+        return OPERATION_NONE;
     case LLVMTrunc:
     case LLVMZExt:
     case LLVMSExt:
@@ -100,11 +106,20 @@ Operation operation_of(const Program *program, Value instruction) {
     default:
         if (LLVMIsABinaryOperator(instruction) && is_integer(LLVMTypeOf(instruction)))
             return OPERATION_BITS;
-        return scalar_rule_for(instruction) ? OPERATION_ARITHMETIC : OPERATION_NONE;
+        return scalar_rule_for(instruction) ? OPERATION_ARITHMETIC : OPERATION_OPAQUE;
     }
 }
 
-bool is_wipe(Value instruction) { return calls_named(instruction, "__ad_map_wipe"); }
+/* What is not in the program may be erased, and its address given to another instruction. */
+Operation operation_of(const Program *program, Value instruction) {
+    uintptr_t known = map_get_number(program->descriptions, instruction);
+    if (known)
+        return (Operation)(known - 1);
+    Operation operation = classify(program, instruction);
+    if (is_in_program(program, instruction))
+        map_set_number(program->arena, program->descriptions, instruction, operation + 1);
+    return operation;
+}
 
 bool move_passes(Value move, unsigned index) {
     if (LLVMIsASelectInst(move))
@@ -185,11 +200,11 @@ int64_t constant_size(Value instruction) {
 }
 
 Value heap_operand(const Program *program, Value instruction) {
-    if (calls_named(instruction, "__ad_usable_size"))
+    if (has_trait(program, instruction, TRAIT_MEASURES))
         return operand(instruction, 0);
     if (!LLVMIsACallInst(instruction) || operation_of(program, instruction) != OPERATION_FREE)
         return NULL;
-    const LibraryRule *rule = library_rule_for(callee_of(instruction));
+    const LibraryRule *rule = describe_callee(program, instruction)->library;
     unsigned index = 0;
     while (library_argument(rule, index) != ARGUMENT_FREED)
         index++;

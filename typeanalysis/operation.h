@@ -3,7 +3,7 @@
 #ifndef AD_TYPEANALYSIS_OPERATION_H
 #define AD_TYPEANALYSIS_OPERATION_H
 
-#include "ir/program.h"
+#include "rules/callee.h"
 #include "typeanalysis/kinds.h"
 
 typedef enum {
@@ -22,7 +22,7 @@ typedef enum {
     OPERATION_RULED, /* a call whose derivative is a function in C: see rules/described.h */
     OPERATION_RETURN,
     OPERATION_INERT,  /* a library call that no derivative passes through */
-    OPERATION_OPAQUE, /* nothing is known: a function without a body, assembly, an indirect call */
+    OPERATION_OPAQUE, /* all else, which may do anything: a function without a body, assembly */
 } Operation;
 
 Operation operation_of(const Program *program, Value instruction);
@@ -35,9 +35,6 @@ static inline bool is_write(Operation operation) {
 /* An atomic update of at most a word. It is inert, since the private copy has a load and a store
  * beside it that say what it does. */
 bool is_simple_update(Value instruction);
-
-/* The fill that puts the zeros back into an inner derivative's map. */
-bool is_wipe(Value instruction);
 
 /* Whether a move passes on its operand `index`, as a select does not its condition. */
 bool move_passes(Value move, unsigned index);

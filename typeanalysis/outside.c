@@ -22,18 +22,17 @@ static void declare_cells(Solver *solver, Object *object) {
     }
 }
 
-static void map_object(Object *object) {
-    object->is_mapped = true;
-    object->worlds |= WORLD_CONTEXT;
-}
-
 static Object *outside_object(Solver *solver, Value origin, Worlds home, const Shape *shape) {
-    Object *object = memory_add_object(&solver->types->memory, OBJECT_OUTSIDE, origin, home);
-    object->shape = shape;
-    if (home & (WORLD_CONTEXT | WORLD_GLOBAL))
-        map_object(object);
+    Object *object = add_object(solver, OBJECT_OUTSIDE, origin, home, shape);
+    if (home == WORLD_GLOBAL)
+        collapse(solver, object);
     declare_cells(solver, object);
     return object;
+}
+
+bool is_unfolded(const Solver *solver, const Object *object) {
+    return object->kind == OBJECT_OUTSIDE && object->home & (WORLD_CONTEXT | WORLD_GLOBAL) &&
+           object->origin && solver->precision != COLLAPSE_ALL;
 }
 
 Object *inner_map_object(Solver *solver, Value call) {
@@ -44,7 +43,7 @@ Object *inner_map_object(Solver *solver, Value call) {
 }
 
 /* All elements of a table share their cells, which keeps long tables cheap. */
-static void add_initial_pointers(Solver *solver, Object *object, Value constant, Position place) {
+static void add_pointers_in(Solver *solver, Object *object, Value constant, Position place) {
     Type type = LLVMTypeOf(constant);
     if (!holds_pointers(type) || LLVMIsNull(constant) || LLVMIsUndef(constant))
         return;
@@ -59,9 +58,15 @@ static void add_initial_pointers(Solver *solver, Object *object, Value constant,
         Position step = is_table
                             ? position_steps(member_offset(solver->module, type, 1), 0, count - 1)
                             : position_exact(member_offset(solver->module, type, i));
-        add_initial_pointers(solver, object, LLVMGetAggregateElement(constant, i),
+        add_pointers_in(solver, object, LLVMGetAggregateElement(constant, i),
                              position_sum(place, step));
     }
+}
+
+void add_initial_pointers(Solver *solver, Object *global) {
+    Value variable = LLVMIsAGlobalVariable(global->origin);
+    if (variable && LLVMGetInitializer(variable))
+        add_pointers_in(solver, global, LLVMGetInitializer(variable), position_exact(0));
 }
 
 static const Input *input_naming(const TypeFacts *types, Value global) {
@@ -71,18 +76,28 @@ static const Input *input_naming(const TypeFacts *types, Value global) {
     return NULL;
 }
 
+static bool is_string_literal(Value global) {
+    Value text = LLVMIsAGlobalVariable(global) ? LLVMGetInitializer(global) : NULL;
+    return text && LLVMIsGlobalConstant(global) && LLVMGetLinkage(global) == LLVMPrivateLinkage &&
+           LLVMIsAConstantDataArray(text) && LLVMIsConstantString(text);
+}
+
+/* Nothing is gained by telling string literals apart, and programs have long tables of them. */
 Object *global_object(Solver *solver, Value global) {
     TypeFacts *types = solver->types;
-    Object *object = object_of(types, global);
+    bool is_text = is_string_literal(global);
+    Object *object = is_text ? solver->literals : object_of(types, global);
     if (object)
         return object;
     bool is_variable = LLVMIsAGlobalVariable(global);
     const Input *input = input_naming(types, global);
-    object = memory_add_object(&types->memory, is_variable ? OBJECT_GLOBAL : OBJECT_FUNCTION,
-                               global, input ? input->world : WORLD_GLOBAL);
+    object = add_object(solver, is_variable ? OBJECT_GLOBAL : OBJECT_FUNCTION, global,
+                        input ? input->world : WORLD_GLOBAL, NULL);
     map_set(solver->arena, &types->object_of, global, object);
     if (!is_variable)
         return object;
+    if (is_text)
+        solver->literals = object;
     if (is_shared_workspace(global, types->program->entry_call))
         object->worlds = 0;
     object->shape =
@@ -91,16 +106,14 @@ Object *global_object(Solver *solver, Value global) {
         object->shape = input->shape;
     if (!input && has_mark(program_root(types->program)->function, MAPS_GLOBALS) &&
         !object_is_read_only(object) && bridge_address_escapes(global))
-        map_object(object);
+        collapse(solver, object);
     declare_cells(solver, object);
-    if (LLVMGetInitializer(global))
-        add_initial_pointers(solver, object, LLVMGetInitializer(global), position_exact(0));
     return object;
 }
 
 static Object *input_object(Solver *solver, Value parameter, const Input *input) {
     if (input->global)
-        return global_object(solver, input->global);
+        return value_content(solver, input->global)->targets.at[0].object;
     /* Whoever passes bare bytes with a shadow has floats in them somewhere. */
     const Shape *shape = input->shape;
     if (shape && shape->fields.count == 1 && shape->fields.at[0].kind == KIND_UNKNOWN)
@@ -113,6 +126,7 @@ static Object *input_object(Solver *solver, Value parameter, const Input *input)
 void add_inputs(Solver *solver) {
     TypeFacts *types = solver->types;
     types->foreign = outside_object(solver, NULL, WORLD_CONSTANT, NULL);
+    types->universal = outside_object(solver, NULL, WORLD_CONTEXT, NULL);
     Value root = program_root(types->program)->function;
     for (unsigned i = 0; i < LLVMCountParams(root); i++) {
         Value parameter = LLVMGetParam(root, i);
@@ -135,9 +149,7 @@ static Worlds pointee_world(const Object *object) {
         return 0;
     if (object->home)
         return object->home == WORLD_SCRATCH ? WORLD_CONSTANT : object->home;
-    if (object->worlds & WORLD_SHADOWED)
-        return WORLD_SHADOWED;
-    return object->worlds & WORLD_CONTEXT ? WORLD_CONTEXT : object->worlds & WORLD_CONSTANT;
+    return object->worlds & (object->worlds & WORLD_SHADOWED ? WORLD_SHADOWED : WORLD_CONSTANT);
 }
 
 static Object *pointee_by(Solver *solver, const void *key, const Field *field, Value reader,
@@ -187,6 +199,12 @@ static void hold_what_is_expected(Solver *solver, Cell *cell) {
 }
 
 void assume_outside_content(Solver *solver, Cell *cell, Value reader) {
+    if (is_collapsed(cell->object) && !is_unfolded(solver, cell->object)) {
+        Targets universal = universal_targets(solver);
+        if (cell->content.held & KIND_POINTER)
+            add_to_cell(solver, cell, 0, &universal);
+        return;
+    }
     Worlds world = pointee_world(cell->object);
     if (!world)
         return;

@@ -89,6 +89,8 @@ bool position_same_offsets(Position a, Position b) {
 }
 
 bool extents_overlap(Extent a, Extent b) {
+    if (!a.start.stride && !b.start.stride)
+        return a.start.low < b.start.low + b.bytes && b.start.low < a.start.low + a.bytes;
     Position distance = position_difference(a.start, b.start);
     return position_clip(&distance, is_finite(a.bytes) ? 1 - a.bytes : -UNBOUNDED,
                          is_finite(b.bytes) ? b.bytes - 1 : UNBOUNDED);

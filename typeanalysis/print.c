@@ -20,7 +20,7 @@ static void print_value(const TypeFacts *types, Value value) {
 }
 
 static void print_object(Arena *arena, const Object *object) {
-    printf("%s\n", spell_object(arena, object));
+    printf("%s%s\n", spell_object(arena, object), is_collapsed(object) ? ", collapsed" : "");
     vec_each (entry, &object->cells) {
         const Cell *cell = *entry;
         if (!cell->unit || !cell->content.held)
@@ -42,6 +42,6 @@ void print_types(const TypeFacts *types) {
             print_value(types, *instruction);
     }
     vec_each (object, &types->memory.objects)
-        if (*object != types->foreign)
+        if ((*object)->origin)
             print_object(types->memory.arena, *object);
 }

@@ -66,8 +66,8 @@ static void touch_context(Reach *reach, Object *object) {
     Solver *solver = reach->solver;
     if (object->kind == OBJECT_FUNCTION || !set_add(solver->arena, &reach->seen, object))
         return;
-    add_once(solver->arena, &object->copies, reach->call);
-    if (reach->writes && !object->home)
+    add_object_user(solver, object, reach->call);
+    if (!object->home && (reach->writes || is_collapsed(object)))
         declare_floats(reach, object);
     for (unsigned i = 0; i < object->cells.count; i++) {
         Cell *cell = object->cells.at[i];

@@ -114,7 +114,11 @@ void note_allocated_structs(Value function) {
 
 Shape *noted_shape(Arena *arena, Value allocation) {
     Value note = metadata_of(allocation, note_kind);
-    return note ? shape_of_type(arena, module_of(allocation), LLVMTypeOf(operand(note, 0))) : NULL;
+    Shape *shape =
+        note ? shape_of_type(arena, module_of(allocation), LLVMTypeOf(operand(note, 0))) : NULL;
+    if (shape)
+        shape->is_guess = true;
+    return shape;
 }
 
 Extent field_everywhere(const Shape *shape, const Field *field) {

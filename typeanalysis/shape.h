@@ -20,6 +20,7 @@ struct Shape {
     VEC(Field) fields;
     bool is_open_ended; /* it ends in a flexible array, and so never repeats */
     bool is_declared;   /* of a variable: nothing else follows its first element */
+    bool is_guess;      /* from what the memory is first used as */
 };
 
 typedef VEC(Shape *) Shapes;

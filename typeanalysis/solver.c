@@ -1,6 +1,10 @@
 #include "typeanalysis/solver.h"
 
+#include "rules/cuda.h"
 #include "typeanalysis/threads.h"
+
+/* Steps of work, for any program and for each of its instructions, after which all is collapsed. */
+enum { WORK_AT_LEAST = 30000000, WORK_FOR_EACH = 1000 };
 
 static void schedule(Solver *solver, Value instruction) {
     if (is_in_program(solver->types->program, instruction) &&
@@ -8,9 +12,28 @@ static void schedule(Solver *solver, Value instruction) {
         vec_push(solver->arena, &solver->pending, instruction);
 }
 
-static void schedule_all(Solver *solver, const Values *instructions) {
+void schedule_all(Solver *solver, const Values *instructions) {
     vec_each (instruction, instructions)
         schedule(solver, *instruction);
+    solver->types->memory.work += instructions->count;
+}
+
+void add_cell_user(Solver *solver, Cell *cell, Value instruction) {
+    if (set_add(solver->arena, &cell->has_user, instruction))
+        vec_push(solver->arena, &cell->users, instruction);
+}
+
+void add_object_user(Solver *solver, Object *object, Value instruction) {
+    if (set_add(solver->arena, &object->has_copy, instruction))
+        vec_push(solver->arena, &object->copies, instruction);
+}
+
+Object *add_object(Solver *solver, ObjectKind kind, Value origin, Worlds home, const Shape *shape) {
+    Object *object = memory_add_object(&solver->types->memory, kind, origin, home);
+    object->shape = shape;
+    if (solver->precision == COLLAPSE_ALL)
+        collapse(solver, object);
+    return object;
 }
 
 static void schedule_around_cell(Solver *solver, const Cell *cell) {
@@ -21,17 +44,18 @@ static void schedule_around_cell(Solver *solver, const Cell *cell) {
 
 static void describe_constant(Solver *solver, Value constant, Content *content) {
     if (LLVMIsAGlobalAlias(constant)) {
-        *content = *value_content(solver, LLVMAliasGetAliasee(constant));
+        content_add(solver, content, KIND_POINTER,
+                    &value_content(solver, LLVMAliasGetAliasee(constant))->targets);
     } else if (LLVMIsAGlobalValue(constant)) {
-        content->held = KIND_POINTER;
-        targets_add(solver->arena, &content->targets,
-                    (Target){global_object(solver, constant), position_exact(0)});
+        Target start = {global_object(solver, constant), position_exact(0)};
+        content_add(solver, content, KIND_POINTER, &(Targets){&start, 1, 1});
+        add_initial_pointers(solver, start.object);
     } else if (LLVMIsAConstantExpr(constant)) {
         /* Only initialisers keep such expressions, so the place in the global is of no interest. */
         const Content *base = value_content(solver, operand(constant, 0));
         content->held = base->held;
         vec_each (target, &base->targets)
-            targets_add(solver->arena, &content->targets, (Target){target->object, anywhere});
+            content_add(solver, content, 0, &(Targets){&target->object->whole, 1, 1});
     } else if (LLVMIsAConstantInt(constant) && !LLVMIsNull(constant)) {
         content->held = KIND_INTEGER;
     }
@@ -42,6 +66,7 @@ Content *value_content(Solver *solver, Value value) {
     if (content)
         return content;
     content = arena_new(solver->arena, Content);
+    content->value = value;
     map_set(solver->arena, &solver->types->content_of, value, content);
     if (!is_integer(LLVMTypeOf(value)))
         content->held = kind_of_type(LLVMTypeOf(value));
@@ -60,13 +85,14 @@ Access *instruction_access(Solver *solver, Value instruction) {
     return access;
 }
 
-static void schedule_users(Solver *solver, Value value) {
-    each_use (use, value)
-        schedule(solver, LLVMGetUser(use));
+void schedule_users(Solver *solver, Value value) {
+    if (!LLVMIsAConstant(value) || LLVMIsAGlobalValue(value))
+        each_use (use, value)
+            schedule(solver, LLVMGetUser(use));
 }
 
 void add_to_any_value(Solver *solver, Value value, Kinds held, const Targets *targets) {
-    if (content_add(solver->arena, value_content(solver, value), held, targets))
+    if (content_add(solver, value_content(solver, value), held, targets))
         schedule_users(solver, value);
 }
 
@@ -98,10 +124,12 @@ void expect_of_value(Solver *solver, Value value, Kinds expected) {
 }
 
 void add_to_cell(Solver *solver, Cell *cell, Kinds held, const Targets *targets) {
-    if (!content_add(solver->arena, &cell->content, held, targets))
+    if (!content_add(solver, &cell->content, held, targets))
         return;
     schedule_around_cell(solver, cell);
     expose(solver, &cell->content.targets, cell->object->worlds);
+    if (is_collapsed(cell->object))
+        store_in_collapsed(solver, &cell->content.targets);
 }
 
 void expect_of_cell(Solver *solver, Cell *cell, Kinds expected) {
@@ -111,30 +139,17 @@ void expect_of_cell(Solver *solver, Cell *cell, Kinds expected) {
     schedule_around_cell(solver, cell);
 }
 
-void expose(Solver *solver, const Targets *targets, Worlds worlds) {
-    vec_each (target, targets) {
-        Object *object = target->object;
-        if (!(worlds & ~object->worlds) || object_is_read_only(object))
-            continue;
-        object->worlds |= worlds;
-        schedule_all(solver, &object->copies);
-        vec_each (cell, &object->cells) {
-            schedule_all(solver, &(*cell)->users);
-            expose(solver, &(*cell)->content.targets, worlds);
-        }
-    }
-}
-
 void adopt_shape(Solver *solver, Target target, const Shape *shape) {
     Object *object = target.object;
-    if (object->shape || object == solver->types->foreign || !shape->bytes ||
+    if (object->shape || !object->origin || !shape->bytes ||
         target.position.anchor != 0 || roams(shape, target.position))
         return;
     Shape *adopted = arena_new(solver->arena, Shape);
     *adopted = *shape;
     adopted->is_declared = false;
+    adopted->is_guess = true;
     object->shape = adopted;
-    if (object->kind != OBJECT_HEAP)
+    if (object->kind != OBJECT_HEAP || is_collapsed(object))
         return;
     map_set(solver->arena, &solver->adopted, object->origin, adopted);
     vec_each (cell, &object->cells)
@@ -192,13 +207,19 @@ static void evaluate(Solver *solver, Value instruction) {
     }
 }
 
+static bool is_out_of_time(const Solver *solver) {
+    return solver->types->memory.work > solver->most_work;
+}
+
 static void solve(Solver *solver) {
-    while (solver->pending.count) {
-        Values round = solver->pending;
-        solver->pending = (Values){0};
+    for (Values round = {0}; solver->pending.count && !is_out_of_time(solver);) {
+        Values spare = {round.at, 0, round.capacity};
+        round = solver->pending;
+        solver->pending = spare;
         vec_each (instruction, &round) {
             set_remove(solver->arena, &solver->is_pending, *instruction);
-            evaluate(solver, *instruction);
+            if (!is_out_of_time(solver))
+                evaluate(solver, *instruction);
         }
     }
 }
@@ -212,6 +233,8 @@ static void add_unexplained_addresses(Solver *solver) {
 
 static void index_accesses(TypeFacts *types) {
     Arena *arena = types->memory.arena;
+    vec_each (cell, &types->memory.cells)
+        (*cell)->readers.count = (*cell)->writers.count = 0;
     vec_each (instruction, &types->program->instructions) {
         const Access *access = access_of(types, *instruction);
         vec_each (cell, &access->read)
@@ -221,35 +244,73 @@ static void index_accesses(TypeFacts *types) {
     }
 }
 
-static Solver solve_program(Program *program, const Input *inputs, Map adopted, Map headers) {
-    Arena *arena = program->unit->arena;
+static void finish(Solver *solver) {
+    TypeFacts *types = solver->types;
+    do {
+        solve(solver);
+        type_remote_buffers(solver);
+    } while (solver->pending.count && !is_out_of_time(solver));
+    find_guests(solver);
+    index_accesses(types);
+    types->layout_of = arena_new(solver->arena, Map);
+    find_threads(types);
+}
+
+static bool has_call(const Program *program, Traits traits) {
+    vec_each (call, &program->instructions)
+        if (has_trait(program, *call, traits))
+            return true;
+    return false;
+}
+
+static Solver *solve_program(Program *program, const Input *inputs, Solver settings) {
+    Arena *arena = program->arena;
     TypeFacts *types = arena_new(arena, TypeFacts);
+    Solver *solver = memcpy(arena_new(arena, Solver), &settings, sizeof settings);
     *types = (TypeFacts){.program = program,
                          .inputs = inputs,
                          .memory = {.arena = arena},
-                         .layout_of = arena_new(arena, Map)};
-    Solver solver = {.types = types,
-                     .arena = arena,
-                     .module = program->unit->module,
-                     .adopted = adopted,
-                     .headers = headers};
-    schedule_all(&solver, &program->instructions);
-    add_inputs(&solver);
-    solve(&solver);
-    add_unexplained_addresses(&solver);
-    do {
-        solve(&solver);
-        type_remote_buffers(&solver);
-    } while (solver.pending.count);
-    index_accesses(types);
+                         .can_give_up = runs_on_host(program->unit->module) && !uses_cuda(program),
+                         .solver = solver};
+    solver->types = types;
+    solver->arena = arena;
+    solver->module = program->unit->module;
+    solver->keeps_constants = has_call(program, TRAIT_STOPS);
+    if (!types->can_give_up)
+        solver->precision = COLLAPSE_AS_NEEDED;
+    solver->most_work = types->can_give_up && solver->precision != COLLAPSE_ALL
+                            ? WORK_AT_LEAST + (uint64_t)WORK_FOR_EACH * program->instructions.count
+                            : UINT64_MAX;
+    types->has_given_up = solver->precision == COLLAPSE_ALL;
+    schedule_all(solver, &program->instructions);
+    add_inputs(solver);
+    solve(solver);
+    add_unexplained_addresses(solver);
+    finish(solver);
     return solver;
 }
 
-TypeFacts *analyse_types(Program *program, const Input *inputs) {
-    Solver solver = solve_program(program, inputs, (Map){0}, (Map){0});
-    Map headers = find_headers(solver.types);
-    if (solver.has_adopted_late || headers.count)
-        solver = solve_program(program, inputs, solver.adopted, headers);
-    find_threads(solver.types);
-    return solver.types;
+TypeFacts *analyse_types(Program *program, const Input *inputs, Precision precision) {
+    Solver *solver = solve_program(program, inputs, (Solver){.precision = precision});
+    Map headers = is_out_of_time(solver) ? (Map){0} : find_headers(solver->types);
+    if (!is_out_of_time(solver) && (solver->has_adopted_late || headers.count))
+        solver =
+            solve_program(program, inputs, (Solver){.adopted = solver->adopted, .headers = headers});
+    if (is_out_of_time(solver))
+        solver = solve_program(program, inputs, (Solver){.precision = COLLAPSE_ALL});
+    return solver->types;
+}
+
+/* What follows from a collapse only makes the graph smaller, so it has no limit. */
+bool collapse_objects(TypeFacts *types, const Objects *objects) {
+    bool is_new = false;
+    vec_each (object, objects)
+        if (!is_collapsed(*object) && (*object)->kind != OBJECT_FUNCTION) {
+            collapse(types->solver, *object);
+            is_new = true;
+        }
+    types->solver->most_work = UINT64_MAX;
+    if (is_new)
+        finish(types->solver);
+    return is_new;
 }

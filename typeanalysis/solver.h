@@ -5,7 +5,7 @@
 
 #include "typeanalysis/types.h"
 
-typedef struct {
+struct Solver {
     TypeFacts *types;
     Arena *arena;
     Module module;
@@ -15,10 +15,20 @@ typedef struct {
     Map adopted;           /* shapes, by allocation */
     Map headers;           /* their bytes, by allocation */
     bool has_adopted_late; /* after an access had roamed that the shape would have confined */
-} Solver;
+    Object *literals;      /* all strings */
+    Precision precision;
+    uint64_t most_work;
+    bool keeps_constants; /* a pointer is stopped, so constant memory cannot be mapped */
+    int64_t punned_sizes;       /* of integers that carry more than their type says: a set of bits */
+};
 
 /* solver.c: growing the facts. */
 
+void schedule_all(Solver *solver, const Values *instructions);
+void schedule_users(Solver *solver, Value value);
+void add_cell_user(Solver *solver, Cell *cell, Value instruction);
+void add_object_user(Solver *solver, Object *object, Value instruction);
+Object *add_object(Solver *solver, ObjectKind kind, Value origin, Worlds home, const Shape *shape);
 Content *value_content(Solver *solver, Value value);
 Access *instruction_access(Solver *solver, Value instruction);
 void add_to_any_value(Solver *solver, Value value, Kinds held, const Targets *targets);
@@ -30,12 +40,33 @@ void add_to_cell(Solver *solver, Cell *cell, Kinds held, const Targets *targets)
 void expect_of_cell(Solver *solver, Cell *cell, Kinds expected);
 /* Memory that no declaration describes takes the shape of the struct that it is first used as. */
 void adopt_shape(Solver *solver, Target target, const Shape *shape);
+
+/* collapse.c: sets of targets, and giving up on them. */
+
+/* Returns whether anything was new. */
+bool content_add(Solver *solver, Content *content, Kinds held, const Targets *targets);
 /* Hands the targets, and all that they reach, to other worlds. */
 void expose(Solver *solver, const Targets *targets, Worlds worlds);
+void collapse(Solver *solver, Object *object);
+/* Pointers to the targets are written to collapsed memory. */
+void store_in_collapsed(Solver *solver, const Targets *targets);
+/* Comes when nothing else is left to learn, and may schedule more. */
+void find_guests(Solver *solver);
+Targets universal_targets(const Solver *solver);
+
+/* untyped.c: what accesses to collapsed memory contribute. */
+
+void evaluate_collapsed_load(Solver *solver, Value load, Access *access);
+void evaluate_collapsed_store(Solver *solver, Value store, Access *access);
+void copy_from_collapsed(Solver *solver, Value copy, Target to);
+void copy_to_collapsed(Solver *solver, Value copy, Target from);
 
 /* outside.c: memory that was there before the call. */
 
+/* Whether it is collapsed memory whose pointees get objects of their own. */
+bool is_unfolded(const Solver *solver, const Object *object);
 Object *global_object(Solver *solver, Value global);
+void add_initial_pointers(Solver *solver, Object *global);
 Object *inner_map_object(Solver *solver, Value call);
 void add_inputs(Solver *solver);
 /* Lets a cell hold what others may have put there: what it is used as, and pointers outside. */

@@ -16,7 +16,7 @@ static Value find_orphan(const TypeFacts *types, const Routine *routine, Set *se
     if (!set_add(types->memory.arena, seen, routine))
         return NULL;
     vec_each (call, &routine->instructions) {
-        if (sync_of_call(*call) & (SYNC_BARRIER | SYNC_SHARES_WORK))
+        if (describe_callee(types->program, *call)->sync & (SYNC_BARRIER | SYNC_SHARES_WORK))
             return *call;
         const Routine *callee = is_team_call(*call) ? NULL : called_routine(types->program, *call);
         Value orphan = callee ? find_orphan(types, callee, seen) : NULL;
@@ -75,8 +75,8 @@ static bool is_ordered_atomic(Value instruction) {
 static bool may_hide_sync(const TypeFacts *types, Value call) {
     return LLVMIsACallInst(call) && call_kind(call) == CALL_PLAIN &&
            operation_of(types->program, call) == OPERATION_OPAQUE &&
-           !bridge_touches_no_memory(call) && !calls_named(call, "llvm.") &&
-           !calls_named(call, "__ad_") && !is_unreachable_call(types, call);
+           !bridge_touches_no_memory(call) && 
+           !has_trait(types->program, call, TRAIT_INTRINSIC | TRAIT_RUNTIME) && !is_unreachable_call(types, call);
 }
 
 Sync sync_of(const TypeFacts *types, Value instruction) {
@@ -84,5 +84,5 @@ Sync sync_of(const TypeFacts *types, Value instruction) {
         return 0;
     if (is_ordered_atomic(instruction) || may_hide_sync(types, instruction))
         return SYNC_ORDERS;
-    return sync_of_call(instruction) & ~(Sync)SYNC_SHARES_WORK;
+    return describe_callee(types->program, instruction)->sync & ~(Sync)SYNC_SHARES_WORK;
 }

@@ -31,11 +31,9 @@ bool points_to(const TypeFacts *types, Value pointer, const Object *object) {
     return false;
 }
 
-bool points_to_mapped(const TypeFacts *types, Value pointer) {
-    vec_each (target, targets_of(types, pointer))
-        if (target->object->is_mapped)
-            return true;
-    return false;
+bool points_to_collapsed(const TypeFacts *types, Value pointer) {
+    const Content *content = map_get(&types->content_of, pointer);
+    return content && content->is_collapsed;
 }
 
 bool carries_floats(const TypeFacts *types, Value value) {
@@ -43,6 +41,8 @@ bool carries_floats(const TypeFacts *types, Value value) {
 }
 
 bool is_unreachable_call(const TypeFacts *types, Value instruction) {
+    if (LLVMIsACallInst(instruction) && has_mark(instruction, FAILS_WHEN_REACHED))
+        return true;
     if (!is_indirect_call(instruction))
         return false;
     vec_each (target, targets_of(types, LLVMGetCalledValue(instruction)))

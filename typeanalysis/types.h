@@ -2,7 +2,9 @@
  *
  * One flow-insensitive, field-sensitive points-to graph covers the program. Call context comes from
  * inlining. A typed load or store says what it moves; this analysis exists for the moves that do
- * not, memcpy and integers, and for everyone who asks whether two accesses can meet. */
+ * not, memcpy and integers, and for everyone who asks whether two accesses can meet.
+ *
+ * Its time is bounded, since it collapses the objects that it cannot afford to tell apart. */
 #ifndef AD_TYPEANALYSIS_TYPES_H
 #define AD_TYPEANALYSIS_TYPES_H
 
@@ -24,7 +26,15 @@ typedef struct {
 typedef struct Access {
     Cells read, written;
     struct Access *of_argument; /* of a call with a rule: the share of each argument */
+    bool is_integral; /* it is known to move a mere integer, whatever else its cells hold */
 } Access;
+
+typedef struct Solver Solver;
+
+typedef enum {
+    COLLAPSE_AS_NEEDED,
+    COLLAPSE_ALL, /* the least precision: what the analysis falls back to, and tests ask for */
+} Precision;
 
 typedef struct {
     Program *program;
@@ -33,20 +43,32 @@ typedef struct {
     Map content_of, access_of, object_of;
     Map *layout_of;  /* filled as they are asked for */
     Object *foreign; /* whatever a library or an opaque call points to */
+    Object *universal; /* stands for every collapsed object */
+    /* A *guest* is a collapsed object that is not mapped: it has a shadow of its own, or is constant.
+     * If a pointer to one may lie in collapsed memory, an address no longer tells its shadow. */
+    bool stores_guests;
+    bool has_given_up; /* objects were collapsed to save time */
+    bool can_give_up;  /* not where there is a device, which has no map */
+    Solver *solver;
     /* See threads.h. */
     Set concurrent; /* functions that several threads may run at once */
     Set shared;     /* objects that several of them may reach */
     Value orphan;   /* a directive that binds to the team which makes the entry call, or null */
 } TypeFacts;
 
+/* Metadata of a load or a store whose integer is nothing else, though a float shares its bytes. */
+#define MERE_INTEGER "ad.integer"
+
 /* Marks of the root. */
 
-/* Any memory that a context or a global reaches may be named by `ad_wrt`. The text is their Kinds. */
+/* Any memory that a context or a global reaches may be named by `ad_wrt`. */
 #define HAS_WRT "ad-has-wrt"
 /* The globals that a pointer may lead to have their shadows where that pointer would find them. */
 #define MAPS_GLOBALS "ad-maps-globals"
 
-TypeFacts *analyse_types(Program *program, const Input *inputs);
+TypeFacts *analyse_types(Program *program, const Input *inputs, Precision precision);
+/* Gives these up too, and brings all facts up to date. False if they all were collapsed already. */
+bool collapse_objects(TypeFacts *types, const Objects *objects);
 
 /* These never return null, and give empty answers for what the analysis has not seen. */
 const Targets *targets_of(const TypeFacts *types, Value value);
@@ -57,12 +79,15 @@ Kinds kinds_of(const TypeFacts *types, Value value);
 Object *object_of(const TypeFacts *types, Value origin);
 
 bool points_to(const TypeFacts *types, Value pointer, const Object *object);
-bool points_to_mapped(const TypeFacts *types, Value pointer);
+bool points_to_collapsed(const TypeFacts *types, Value pointer);
 
 /* A float, or an integer that may hold the bits of floats. */
 bool carries_floats(const TypeFacts *types, Value value);
 
-/* An indirect call whose possible callees are all known, and have direct calls of their own. */
+/* Marks a call that ends the program with an error in the place of running. */
+#define FAILS_WHEN_REACHED "ad-fails"
+
+/* Such a call, or an indirect one whose possible callees are all known and have direct calls. */
 bool is_unreachable_call(const TypeFacts *types, Value instruction);
 
 /* Whether an access of the first instruction may touch a byte that one of the second does. */

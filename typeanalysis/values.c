@@ -88,7 +88,7 @@ static bool evaluate_walk(Solver *solver, Value phi, Value next) {
 void evaluate_move(Solver *solver, Value move) {
     if (is_float(LLVMTypeOf(move)) && !LLVMIsABitCastInst(move))
         return;
-    if (calls_named(move, "llvm.ptrmask")) {
+    if (has_trait(solver->types->program, move, TRAIT_MASKS_ADDRESS)) {
         pass_moved(solver, operand(move, 0), move, anywhere);
         return;
     }
@@ -125,6 +125,7 @@ void evaluate_bits(Solver *solver, Value bits) {
             operands |= value_content(solver, operand(bits, i))->held;
     Kinds floats = operands & KINDS_FLOATING;
     Kinds held = operands & (KIND_INTEGER | KIND_POINTER | KIND_UNKNOWN) ? KIND_INTEGER : 0;
+    held |= operands & KIND_UNKNOWN;
     if (floats)
         held |= keeps_floats_whole(bits, floats) ? floats : KIND_FRAGMENT;
     add_to_value(solver, bits, held, NULL);

@@ -25,6 +25,6 @@ Changes find_changes(Session *session, const Request *request) {
         changes.of_contexts = has_contexts(request) || changes_mapped_memory(activity);
         changes.are_lasting = changes.of_contexts && !can_undo_sweep(session, activity);
     }
-    erase_functions(&copy.functions);
+    release_copy(&copy);
     return changes;
 }

@@ -1,5 +1,6 @@
 /* The clang plugin: sets up the compiler, and turns the entry calls of each declaration into
  * requests before the code generator sees it. */
+#include "plugin/frontend/callee_flow.h"
 #include "plugin/frontend/entry.h"
 #include "plugin/frontend/enzyme.h"
 #include "plugin/frontend/kernels.h"
@@ -133,8 +134,8 @@ private:
 
 class Consumer : public ASTConsumer {
 public:
-    Consumer(CompilerInstance &compiler, const Options &options)
-        : compiler(compiler), lines(compiler, options.before_link), rewriter(compiler, kernels) {}
+    Consumer(CompilerInstance &compiler, const Options &options, std::shared_ptr<std::string> calleeFlow)
+        : compiler(compiler), calleeFlow(std::move(calleeFlow)), lines(compiler, options.before_link), rewriter(compiler, kernels) {}
 
     bool HandleTopLevelDecl(DeclGroupRef declarations) override {
         for (Decl *declaration : declarations) {
@@ -149,8 +150,11 @@ public:
     void HandleCXXStaticMemberVarInstantiation(VarDecl *variable) override { rewrite(variable); }
 
     void HandleTranslationUnit(ASTContext &context) override {
-        if (hasRequests || compiler.getCodeGenOpts().PrepareForLTO)
+        if (hasRequests || compiler.getCodeGenOpts().PrepareForLTO) {
             addMpiFamily(compiler);
+            if (!context.getDiagnostics().hasErrorOccurred())
+                *calleeFlow = describeCalleeFlow(context);
+        }
         if (context.getLangOpts().CUDA && !context.getDiagnostics().hasErrorOccurred())
             for (FunctionDecl *description : kernels.describe(context))
                 define(description);
@@ -200,6 +204,7 @@ private:
     }
 
     CompilerInstance &compiler;
+    std::shared_ptr<std::string> calleeFlow;
     SourceLines lines;
     Kernels kernels;
     Rewriter rewriter;
@@ -216,6 +221,14 @@ void supplyHeader(CompilerInstance &compiler) {
     if (auto folder = compiler.getFileManager().getOptionalDirectoryRef(path))
         compiler.getPreprocessor().getHeaderSearchInfo().AddSystemSearchPath(
             DirectoryLookup(*folder, SrcMgr::C_System, /*isFramework=*/false));
+}
+
+std::string systemFolders(const CompilerInstance &compiler) {
+    std::string lines;
+    const HeaderSearch &search = compiler.getPreprocessor().getHeaderSearchInfo();
+    for (const DirectoryLookup &folder : llvm::make_range(search.system_dir_begin(), search.system_dir_end()))
+        lines += (folder.getName().rtrim('/') + "/\n").str();
+    return lines;
 }
 
 class Action : public PluginASTAction {
@@ -245,9 +258,15 @@ class Action : public PluginASTAction {
         /* -save-temps leaves the passes to a second compiler, which takes IR and runs no plugin. */
         bool savesTemps = codegen.DisableLLVMPasses && !codegen.SaveTempsFilePrefix.empty();
         auto *add = savesTemps ? addToEmptyPipeline : addCompilerPasses;
+        options.is_in_compiler = true;
+        auto calleeFlow = std::make_shared<std::string>();
         codegen.PassBuilderCallbacks.push_back(
-            [add, options = options](llvm::PassBuilder &passes) { add(passes, options); });
-        return std::make_unique<Consumer>(compiler, options);
+            [add, calleeFlow, folders = systemFolders(compiler), options = options](llvm::PassBuilder &passes) mutable {
+                options.callee_flow = calleeFlow->c_str();
+                options.system_folders = folders.c_str();
+                add(passes, options);
+            });
+        return std::make_unique<Consumer>(compiler, options, calleeFlow);
     }
 
     Options options = {};

@@ -84,14 +84,15 @@ public:
 
     /* The words for the arguments. Nothing after an error. */
     std::optional<std::string> check(StringRef kind) {
-        if (!read(1, ruled) || (kind != "inactive" && kind != "rerun" && !read(2, first)) ||
+        bool isMark = kind == "rerun" || kind == "unreached" || kind == "unrounded";
+        if (!read(1, ruled) || (kind != "inactive" && !isMark && !read(2, first)) ||
             (kind.starts_with("adjoint") && !read(3, second)))
             return std::nullopt;
         if (kind == "allocator")
             return checkAllocator() ? std::optional("") : std::nullopt;
         if (!checkNotBuiltIn())
             return std::nullopt;
-        if (kind == "rerun")
+        if (isMark)
             return "";
         if (kind == "inactive")
             return describeInactive();

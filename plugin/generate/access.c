@@ -26,6 +26,10 @@ static Value build_constancy(Derivation *derivation, Value base, Value user) {
 Place place_of(Derivation *derivation, Value instruction, Value pointer) {
     if (claimed_source(derivation, instruction, pointer))
         return *claimed_source(derivation, instruction, pointer);
+    return unclaimed_place_of(derivation, instruction, pointer);
+}
+
+Place unclaimed_place_of(Derivation *derivation, Value instruction, Value pointer) {
     Place place = {.instruction = instruction,
                    .shadows = shadows_of(derivation, pointer, instruction),
                    .is_interleaved = is_interleaved(derivation, pointer)};

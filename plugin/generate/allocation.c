@@ -1,61 +1,58 @@
 /* A shadow starts as zeros and lasts until the derivative is done with it. It is on the stack where
  * that is safe, with the program's own allocator where it is freed by the program or left to the
- * caller, and otherwise on the tape, which needs no `free`. */
+ * caller, and otherwise on the tape, which needs no `free`. That of a mapped object is in the map,
+ * where it must be told from the shadows of earlier objects at the same address. */
 #include "plugin/generate/derivation.h"
 
 #include "ir/bridge.h"
 #include "plugin/generate/budget/reruns.h"
 #include "plugin/generate/contexts/mapped.h"
+#include "plugin/generate/contexts/untyped.h"
 #include "plugin/generate/cuda/shadows.h"
 #include "rules/cuda.h"
-#include "rules/library.h"
 
-enum { LARGEST_STACK_SHADOW = 1 << 16, CACHE_LINE = 64 };
+enum { LARGEST_STACK_SHADOW = 1 << 16, CACHE_LINE = 64, LARGEST_CLEARED_VARIABLE = 256 };
 
 static bool is_heap_shadowed(const Derivation *derivation, Value pointer) {
     vec_each (target, targets_of(derivation->types, pointer))
         if (set_has(&derivation->heap_shadowed, target->object))
             return true;
-    return false;
+    return points_to_collapsed(derivation->types, pointer) &&
+           set_has(&derivation->heap_shadowed, derivation->types->universal);
 }
 
-/* What a context points to may be freed under a name that does not tell where its shadow is. */
-static bool shares_heap_with_map(const Derivation *derivation) {
-    if (!uses_map(derivation->activity) || derivation->reruns)
-        return false;
-    vec_each (object, &derivation->types->memory.objects)
-        if ((*object)->kind == OBJECT_HEAP && (*object)->worlds & (WORLD_CONTEXT | WORLD_GLOBAL))
-            return true;
-    return false;
-}
-
-/* Whether a call that frees or measures memory does so to the shadow too. `realloc` asks the allocator
- * how large a shadow is, unless they are all made large enough. */
+/* Whether a call that frees or measures memory does so to the shadow too. */
 static bool is_mirrored(const Derivation *derivation, Value call, Value pointer) {
-    if (is_void(LLVMTypeOf(call)))
-        return is_heap_shadowed(derivation, pointer);
-    vec_each (target, targets_of(derivation->types, pointer))
-        if (caller_sees_shadow(target->object))
-            return true;
-    return !derivation->pads_shadows || is_heap_shadowed(derivation, pointer);
+    return !is_void(LLVMTypeOf(call)) || is_heap_shadowed(derivation, pointer);
+}
+
+static bool is_allocated_with_shadow(const Derivation *derivation, const Object *object) {
+    return object->kind == OBJECT_HEAP && !object->is_mapped &&
+           has_shadow(derivation->activity, object);
+}
+
+/* The universal object stands for a guest here, too. */
+static bool shadow_on_heap(Derivation *derivation, const Object *object) {
+    if (is_collapsed(object) && object->worlds & WORLD_SHADOWED)
+        set_add(derivation->arena, &derivation->heap_shadowed, derivation->types->universal);
+    return set_add(derivation->arena, &derivation->heap_shadowed, object);
 }
 
 static bool prefers_heap(const Derivation *derivation, const Object *object) {
-    if (object->kind != OBJECT_HEAP || !has_shadow(derivation->activity, object))
+    if (!is_allocated_with_shadow(derivation, object))
         return false;
     if (is_tracked(derivation, object))
         return true;
     /* Forward mode frees a shadow with its primal, unless that may outlive the call. */
     return object->worlds & WORLD_SHADOWED ||
-           (!is_reverse(derivation) && !object->worlds && !derivation->pads_shadows);
+           (!is_reverse(derivation) && !object->worlds);
 }
 
 /* All that one `free` may release must be alike. */
 void place_heap_shadows(Derivation *derivation) {
-    derivation->pads_shadows = shares_heap_with_map(derivation);
     vec_each (object, &derivation->types->memory.objects)
         if (prefers_heap(derivation, *object))
-            set_add(derivation->arena, &derivation->heap_shadowed, *object);
+            shadow_on_heap(derivation, *object);
     for (bool changed = true; changed;) {
         changed = false;
         vec_each (call, &derivation->program->instructions) {
@@ -63,10 +60,8 @@ void place_heap_shadows(Derivation *derivation) {
             if (!pointer || !is_mirrored(derivation, *call, pointer))
                 continue;
             vec_each (target, targets_of(derivation->types, pointer))
-                if (target->object->kind == OBJECT_HEAP &&
-                    has_shadow(derivation->activity, target->object))
-                    changed |=
-                        set_add(derivation->arena, &derivation->heap_shadowed, target->object);
+                if (is_allocated_with_shadow(derivation, target->object))
+                    changed |= shadow_on_heap(derivation, target->object);
         }
     }
 }
@@ -107,24 +102,64 @@ static bool fits_stack(const Derivation *derivation, const Body *body, Value all
     return is_small || !is_static_alloca(alloca) || !body->routine->runs_once;
 }
 
+/* None, if it has failed. */
+static Value build_allocated_bytes(Builder builder, Value allocation) {
+    Value bytes = build_size(builder, allocation);
+    if (LLVMIsAAllocaInst(allocation))
+        return bytes;
+    return LLVMBuildSelect(builder, LLVMBuildIsNull(builder, allocation, ""),
+                           LLVMConstNull(LLVMTypeOf(bytes)), bytes, "");
+}
+
+bool is_mapped_allocation(const Derivation *derivation, Value instruction) {
+    const Object *object = object_of(derivation->types, instruction);
+    return object && object->is_mapped && !object->home && may_hold(object, KINDS_FLOATING) &&
+           needs_shadow(derivation->activity, instruction);
+}
+
+static void wipe_shadow(Derivation *derivation, Builder builder, Value allocation, Value shadow,
+                        Value bytes) {
+    if (LLVMIsAAllocaInst(allocation) && constant_size(allocation) <= LARGEST_CLEARED_VARIABLE)
+        build_clear(builder, shadow, bytes);
+    else
+        call_map(derivation, builder, "__ad_map_wipe", (Value[]){shadow, bytes});
+}
+
+static Shadows map_shadows(Derivation *derivation, Body *body, Value allocation) {
+    Builder builder = derivation->builder;
+    const Object *object = object_of(derivation->types, allocation);
+    Shadows shadows = find_in_map(derivation, builder, body->tape, allocation);
+    Value bytes = build_allocated_bytes(builder, allocation);
+    for (unsigned lane = 0; lane < derivation->width; lane++)
+        if (!is_reverse(derivation))
+            wipe_shadow(derivation, builder, allocation, shadows[lane], bytes);
+        else if (uses_pointer_table(derivation->activity) && may_hold(object, KIND_POINTER))
+            build_runtime_call(derivation, "__ad_map_forget_pointers",
+                               (Value[]){body->tape, shadows[lane], bytes});
+    return shadows;
+}
+
+void reverse_mapped_allocation(Derivation *derivation, Builder builder, Value allocation) {
+    Shadows shadows = shadows_of(derivation, allocation, allocation);
+    position_after(derivation->builder, allocation);
+    Value bytes = build_allocated_bytes(derivation->builder, allocation);
+    for (unsigned lane = 0; lane < derivation->width; lane++) {
+        wipe_shadow(derivation, builder, allocation, shadows[lane], bytes);
+        clear_marks(derivation, builder, allocation, shadows[lane], bytes);
+    }
+}
+
 Shadows allocate_shadows(Derivation *derivation, Body *body, Value allocation) {
     Builder builder = derivation->builder;
-    Value zero = constant_i64(derivation->unit->context, 0);
     bool on_stack = LLVMIsAAllocaInst(allocation);
     bool is_alike =
         on_stack ? fits_stack(derivation, body, allocation)
                  : set_has(&derivation->heap_shadowed, object_of(derivation->types, allocation));
     position_after(builder, allocation);
+    if (object_of(derivation->types, allocation)->is_mapped)
+        return map_shadows(derivation, body, allocation);
     unsigned factor = is_interleaved(derivation, allocation) ? derivation->width : 1;
-    bool is_padded = derivation->pads_shadows && !is_alike && !on_stack &&
-                     !is_user_allocation(allocation) && !calls_named(allocation, "__ad_");
-    Value bytes = times(builder,
-                        is_padded ? runtime_call(&derivation->session->runtime, builder,
-                                                 "__ad_usable_size", &allocation)
-                                  : build_size(builder, allocation),
-                        factor);
-    if (!on_stack)
-        bytes = LLVMBuildSelect(builder, LLVMBuildIsNull(builder, allocation, ""), zero, bytes, "");
+    Value bytes = times(builder, build_allocated_bytes(builder, allocation), factor);
     if (is_tracked(derivation, object_of(derivation->types, allocation)))
         return allocate_tracked_shadows(derivation, body, allocation, bytes,
                                         derivation->width / factor);
@@ -135,7 +170,7 @@ Shadows allocate_shadows(Derivation *derivation, Body *body, Value allocation) {
             adopt_cuda_shadow(derivation, body, allocation, shadows[lane], bytes);
             continue;
         }
-        if (is_nn_buffer(allocation)) {
+        if (has_trait(derivation->program, allocation, TRAIT_DEVICE_MEMORY)) {
             shadows[lane] = allocate_nn_shadow(derivation, body, allocation, bytes);
             continue;
         }
@@ -143,7 +178,7 @@ Shadows allocate_shadows(Derivation *derivation, Body *body, Value allocation) {
                             ? allocate_alike(derivation, allocation, factor)
                             : allocate_on_tape(derivation, builder, body->tape,
                                                constant_i64(derivation->unit->context, 1), bytes);
-        if (!is_alike || !calls_named(allocation, "calloc"))
+        if (!is_alike || !has_trait(derivation->program, allocation, TRAIT_ZEROES) || is_user_allocation(allocation))
             build_clear(builder, shadows[lane], bytes);
     }
     return factor > 1 ? all_lanes(derivation, shadows[0]) : shadows;

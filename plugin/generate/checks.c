@@ -2,7 +2,6 @@
 #include "plugin/generate/derivation.h"
 
 #include "activity/ruled.h"
-#include "ir/bridge.h"
 
 typedef struct {
     Derivation *derivation;
@@ -57,14 +56,8 @@ static void check_passed_shadows(Derivation *derivation, Value access, Value bas
 
 /* A pointer that was set before the call may lead into a global that has a shadow in this call. */
 static void check_hidden_globals(Derivation *derivation, Value access, Value base) {
-    vec_each (entry, &derivation->types->memory.objects) {
+    vec_each (entry, &derivation->activity->escaped_globals) {
         const Object *global = *entry;
-        bool is_known = false;
-        vec_each (target, targets_of(derivation->types, base))
-            is_known |= target->object == global;
-        if (global->kind != OBJECT_GLOBAL || is_known || global->is_mapped ||
-            !has_shadow(derivation->activity, global) || !bridge_address_escapes(global->origin))
-            continue;
         Value offset = NULL;
         const char *cause =
             arena_format(derivation->arena,
@@ -93,7 +86,7 @@ static void check_pointer(Checker *checker, Value access, Value pointer) {
     Value base = base_of(pointer);
     bool is_passed =
         uses_shadow && needs_shadow(activity, base) && comes_from(derivation, base, WORLD_SHADOWED);
-    bool is_hidden = matters && comes_from(derivation, base, WORLD_GLOBAL | WORLD_CONTEXT);
+    bool is_hidden = matters && activity->escaped_globals.count && comes_from(derivation, base, WORLD_GLOBAL | WORLD_CONTEXT);
     Shadows shadows = is_passed ? shadows_of(derivation, base, access) : NULL;
     if (!(is_passed || is_hidden) || !position_for_check(checker, access, base))
         return;

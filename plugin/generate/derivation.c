@@ -3,6 +3,7 @@
 #include "plugin/generate/budget/reruns.h"
 #include "plugin/generate/contexts/mapped.h"
 #include "plugin/generate/contexts/undo.h"
+#include "plugin/generate/contexts/untyped.h"
 #include "plugin/generate/cuda/device.h"
 #include "plugin/generate/cuda/shadows.h"
 #include "plugin/generate/reverse/sweep.h"
@@ -36,6 +37,7 @@ static void build_forward_sweeps(Derivation *derivation, const Findings *finding
             build_tangents(derivation, body);
     }
     check_findings(derivation, findings);
+    point_out_roundings(derivation);
     prepare_remote_calls(derivation);
     log_changes(derivation);
     find_own_reads(derivation);
@@ -87,6 +89,7 @@ Value derive(Session *session, const Request *request, const Activity *activity,
                                .program = activity->program,
                                .types = activity->types,
                                .activity = activity};
+    retire_failing_calls(derivation, &findings);
     find_rule_limits(derivation, &findings);
     find_cuda_call_limits(derivation, &findings);
     find_team_limits(derivation, &findings);
@@ -97,6 +100,9 @@ Value derive(Session *session, const Request *request, const Activity *activity,
     if (!report_findings(derivation, &findings, refusal_of))
         return NULL;
     declare_bodies(derivation);
+    derivation->adopts_pointers = adopts_pointers(derivation);
+    if (is_reverse(derivation))
+        choose_usual_kind(derivation);
     plan_claims(derivation);
     (is_reverse(derivation) ? build_both_sweeps : build_forward_sweeps)(derivation, &findings);
     Value result = build_entry(derivation);

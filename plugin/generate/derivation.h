@@ -66,11 +66,11 @@ typedef struct {
     Map ruled_call_of; /* by original call: see ruled/calls.c */
     Map constancy_of;  /* by pointer: whether it is its own shadow */
     Map storage_of;    /* by global: where its shadows are */
-    Map displaced_by;  /* what to put back in the shadow: Shadows by store, logs by range */
     Map primal_load_of, primal_phi_of; /* by load or phi of a shadow pointer */
     Set interleaved;                   /* objects whose shadows are */
     Set heap_shadowed; /* objects whose shadow is allocated and freed like themselves */
-    bool pads_shadows; /* on the tape, to all that their allocation can hold */
+    bool adopts_pointers, marks_kinds; /* see contexts/untyped.h */
+    unsigned usual_kind;
     Set retained;      /* objects that the reverse sweep reads */
     Map alias_classes_of, alias_group_of; /* see scopes.c */
     Map team_record_of, turn_of;          /* by instruction: see threads.h */
@@ -92,6 +92,8 @@ Value build_runtime_call(const Derivation *derivation, const char *name, Value *
 
 /* failures.c */
 
+/* Tells the later stages which calls will never run, and so write nothing. */
+void retire_failing_calls(Derivation *derivation, const Findings *findings);
 /* Reports the problems that are certain. Returns whether there was none. */
 bool report_findings(Derivation *derivation, const Findings *findings, const Map *refusal_of);
 /* Builds the checks for the others. */
@@ -99,6 +101,9 @@ void check_findings(Derivation *derivation, const Findings *findings);
 /* The text of an error at run time, with the calls that lead to it, as a string of the program's. */
 Value build_problem_text(const Derivation *derivation, Builder builder, Problem problem);
 void fail_if(Derivation *derivation, Builder builder, Value condition, Problem problem);
+
+/* roundings.c */
+void point_out_roundings(Derivation *derivation);
 
 /* checks.c */
 void check_shadows(Derivation *derivation, Body *body);
@@ -167,6 +172,9 @@ Layout interleaved_layout(const Derivation *derivation, const Layout *layout);
 
 void place_heap_shadows(Derivation *derivation);
 Shadows allocate_shadows(Derivation *derivation, Body *body, Value allocation);
+/* Ends the adjoints at the address of mapped memory, which an earlier object may have had. */
+void reverse_mapped_allocation(Derivation *derivation, Builder builder, Value allocation);
+bool is_mapped_allocation(const Derivation *derivation, Value instruction);
 void mirror_heap_call(Derivation *derivation, Body *body, Value call);
 void postpone_frees(Derivation *derivation, Body *body);
 
@@ -206,6 +214,8 @@ typedef struct {
 } Place;
 
 Place place_of(Derivation *derivation, Value instruction, Value pointer);
+/* The same, whether or not the map has derivatives there. */
+Place unclaimed_place_of(Derivation *derivation, Value instruction, Value pointer);
 Value load_lane(Derivation *derivation, Builder builder, Place place, unsigned lane, Type type);
 /* Where a store goes: to a sink if the pointer turns out constant. */
 Value lane_destination(Builder builder, Place place, unsigned lane, Type type);
@@ -216,7 +226,7 @@ void add_to_derivative(Derivation *derivation, Builder builder, Place place, Val
 
 /* ranges.c: copies and fills. */
 
-void mirror_range(Derivation *derivation, Body *body, Value instruction);
+void mirror_range(Derivation *derivation, Value instruction);
 void reverse_range(Derivation *derivation, Builder builder, Value instruction);
 void copy_pointer_runs(Derivation *derivation, Builder builder, const Layout *layout, Value to,
                        Value from, Value bytes);

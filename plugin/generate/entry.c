@@ -77,13 +77,13 @@ static Value provide_scratch_shadow(Derivation *derivation, const Entry *entry, 
 }
 
 static Value take_shadow(Derivation *derivation, const Entry *entry, const Group *group,
-                         unsigned lane, Value tape) {
+                         bool is_mapped, unsigned lane, Value tape) {
     Builder builder = entry->builder;
-    if (group->kind == GROUP_SCRATCH)
-        return provide_scratch_shadow(derivation, entry, group, tape);
-    if (group->kind == GROUP_CONTEXT)
+    if (is_mapped)
         return find_direction(derivation, builder, tape,
                               operand(entry->request->call, group->value), lane);
+    if (group->kind == GROUP_SCRATCH)
+        return provide_scratch_shadow(derivation, entry, group, tape);
     if (group->kind != GROUP_STRIDED)
         return operand(entry->request->call, group->shadows + lane);
     Value offset = LLVMBuildMul(builder, take_size(entry, group->bytes),
@@ -101,13 +101,14 @@ static void pass_group(Derivation *derivation, const Entry *entry, unsigned inde
     arguments[index] = take_as(entry, group->value, type);
     if (root->tangent_parameter[index] != ABSENT)
         arguments[root->tangent_parameter[index]] = take_derivative(entry, group->shadows, type);
-    if (root->shadow_parameter[index] == ABSENT && !global)
+    const Object *object = object_of(derivation->types, LLVMGetParam(root->routine->function, index));
+    if (root->shadow_parameter[index] == ABSENT && (!global || object->is_mapped))
         return;
     Shadows shadows = root->shadow_parameter[index] == ABSENT
                           ? new_shadows(derivation)
                           : arguments + root->shadow_parameter[index];
     for (unsigned lane = 0; lane < request->width; lane++)
-        shadows[lane] = take_shadow(derivation, entry, group, lane, tape);
+        shadows[lane] = take_shadow(derivation, entry, group, object && object->is_mapped, lane, tape);
     if (is_interleaved(derivation, LLVMGetParam(root->routine->function, index)))
         LLVMSetInitializer(operand(request->call, group->layout_flag),
                            constant_true(entry->context));
@@ -213,9 +214,14 @@ static Value build_second_half(Derivation *derivation, Entry *entry, const Body 
         reset_global_shadows(derivation, builder, false);
         Value record = unpack_bindings(builder, &entry->bindings, LLVMGetParam(function, 0));
         enter_map(derivation, builder, &entry->bindings);
+        if (derivation->adopts_pointers)
+            call_map(derivation, builder, "__ad_pointers_retract", entry->bindings.at);
         Value arguments[] = {record,
                              LLVMBuildLoad2(builder, member_type(exchange, 0), numbers, "")};
         adjoints = build_call(builder, root->reverse, arguments, LLVMCountParams(root->reverse));
+        if (derivation->adopts_pointers)
+            call_map(derivation, builder, "__ad_pointers_publish",
+                     (Value[]){entry->bindings.at[0], constant_i64(entry->context, false)});
         leave_map(derivation, builder, &entry->bindings);
     }
     Value *each = unpack_adjoints(derivation, builder, adjoints);
@@ -271,6 +277,8 @@ Value build_entry(Derivation *derivation) {
     if (request->mode != MODE_AUGMENT)
         enter_map(derivation, entry.builder, &entry.bindings);
     Value results = call_root(derivation, &entry, root, tape);
+    if (derivation->adopts_pointers)
+        call_runtime(&entry, "__ad_pointers_publish", (Value[]){tape, constant_true(entry.context)});
     if (request->mode == MODE_AUGMENT) {
         Value record = member_of(entry.builder, results, root->result.record);
         record = pack_bindings(derivation, &entry.bindings,

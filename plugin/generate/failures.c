@@ -25,34 +25,53 @@ static bool is_guessed(const Derivation *derivation, Value instruction) {
 }
 
 /* A call of a function that could not be copied is blamed on what is wrong in there. */
-static void report(Derivation *derivation, Problem problem, const Map *refusal_of) {
+static Occurrence occurrence_of(Derivation *derivation, Problem problem, const Map *refusal_of) {
     Values calls = call_chain(derivation->program, problem.instruction);
     Value callee = function_run_by(problem.instruction);
     const Problem *refusal = callee && refusal_of ? map_get(refusal_of, callee) : NULL;
-    if (refusal) {
-        Values longer = {0};
-        vec_push(derivation->arena, &longer, problem.instruction);
-        vec_each (call, &calls)
-            vec_push(derivation->arena, &longer, *call);
-        calls = longer;
-        problem = *refusal;
-    }
-    report_problem(derivation->unit, problem, &calls);
+    if (!refusal)
+        return (Occurrence){problem, calls};
+    Values longer = {0};
+    vec_push(derivation->arena, &longer, problem.instruction);
+    vec_each (call, &calls)
+        vec_push(derivation->arena, &longer, *call);
+    return (Occurrence){*refusal, longer};
 }
 
+/* What comes of lost precision is left to run time, unless every run gets there. */
 static bool is_certain(const Derivation *derivation, const Finding *finding) {
-    return finding->failure == FAILS_ALWAYS &&
-           !is_guessed(derivation, finding->problem.instruction);
+    Value instruction = finding->problem.instruction;
+    return finding->failure == FAILS_ALWAYS && !is_guessed(derivation, instruction) &&
+           (!derivation->types->has_given_up || always_runs(derivation->program, instruction));
+}
+
+void retire_failing_calls(Derivation *derivation, const Findings *findings) {
+    vec_each (finding, findings)
+        if ((finding->failure == FAILS_ALWAYS || finding->failure == FAILS_IF_REACHED) &&
+            LLVMIsACallInst(finding->problem.instruction) &&
+            operation_of(derivation->program, finding->problem.instruction) == OPERATION_OPAQUE)
+            add_mark(finding->problem.instruction, FAILS_WHEN_REACHED, "");
 }
 
 bool report_findings(Derivation *derivation, const Findings *findings, const Map *refusal_of) {
-    bool is_clean = true;
-    vec_each (finding, findings)
-        if (is_certain(derivation, finding)) {
-            report(derivation, finding->problem, refusal_of);
-            is_clean = false;
+    Arena *arena = derivation->arena;
+    VEC(Occurrences *) causes = {0};
+    Map with_cause = {0};
+    vec_each (finding, findings) {
+        if (!is_certain(derivation, finding))
+            continue;
+        Occurrence occurrence = occurrence_of(derivation, finding->problem, refusal_of);
+        const char *cause = occurrence.problem.cause;
+        const void *key = LLVMMDStringInContext2(derivation->unit->context, cause, strcspn(cause, "\n"));
+        if (!map_get(&with_cause, key)) {
+            vec_push(arena, &causes, arena_new(arena, Occurrences));
+            map_set(arena, &with_cause, key, vec_last(&causes));
         }
-    return is_clean;
+        vec_push(arena, (Occurrences *)map_get(&with_cause, key), occurrence);
+    }
+    vec_each (cause, &causes)
+        report_cause(derivation->unit, *cause);
+    return !causes.count;
 }
 
 static void check_destination(Derivation *derivation, Map *known, Problem problem) {
@@ -91,7 +110,7 @@ void check_findings(Derivation *derivation, const Findings *findings) {
         else
             fail_at(derivation, finding->problem);
     vec_each (call, &derivation->program->instructions)
-        if (is_unreachable_call(derivation->types, *call))
+        if (is_unreachable_call(derivation->types, *call) && !has_mark(*call, FAILS_WHEN_REACHED))
             fail_at(derivation,
                     (Problem){*call,
                               "this indirect call has no derivative: its callee is null "

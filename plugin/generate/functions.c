@@ -20,12 +20,12 @@ bool has_adjoint(const Derivation *derivation, Value instruction) {
     case OPERATION_STORE:
     case OPERATION_COPY:
     case OPERATION_FILL:
-        return writes_derivatives(activity, instruction) ||
-               (writes_shadow_pointers(activity, instruction) &&
-                is_reused(activity, &access_of(derivation->types, instruction)->written));
+        return writes_derivatives(activity, instruction);
     case OPERATION_RETURN:
         return is_active(activity, function_of(instruction));
     case OPERATION_ALLOCATE:
+        if (is_mapped_allocation(derivation, instruction))
+            return true;
         /* Only a tape that serves again would find the adjoints of calloc's zeros. */
         return derivation->request->mode == MODE_AUGMENT && needs_shadow(activity, instruction) &&
                writes_derivatives(activity, instruction);

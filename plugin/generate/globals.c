@@ -1,7 +1,7 @@
 /* The shadow of a global is a global of the derivative's own, which every call resets. It is thus as
  * thread-safe as the function that writes the primal. A global that the entry call names has the
- * caller's shadow instead, whose address waits in a slot of the thread's. One that a context
- * may lead to has its shadow in the map. */
+ * caller's shadow instead, whose address waits in a slot of the thread's. A mapped one has its
+ * shadow in the map. */
 #include "plugin/generate/derivation.h"
 
 #include "plugin/generate/contexts/mapped.h"
@@ -55,14 +55,15 @@ static Shadows find_in_storage(Derivation *derivation, Builder builder, Value gl
 }
 
 Shadows global_shadows(Derivation *derivation, Body *body, Value global) {
+    const Object *object = targets_of(derivation->types, global)->at[0].object;
     Shadows shadows = (Shadows)map_get(&body->global_shadows, global);
     if (shadows)
         return shadows;
     Builder builder = LLVMCreateBuilderInContext(derivation->unit->context);
     position_at_entry(builder, body->routine->function);
-    shadows = object_of(derivation->types, global)->is_mapped
+    shadows = object->is_mapped
                   ? find_in_map(derivation, builder, body->tape, address_of_global(builder, global))
-                  : find_in_storage(derivation, builder, global);
+                  : find_in_storage(derivation, builder, object->origin);
     map_set(derivation->arena, &body->global_shadows, global, (void *)shadows);
     LLVMDisposeBuilder(builder);
     return shadows;

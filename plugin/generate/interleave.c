@@ -9,10 +9,10 @@
 
 /* Accesses of different sizes to the same bytes would not find each other's derivatives. LLVM moves
  * the padding of a long double by itself. */
-static bool has_one_size(const Activity *activity, Cell *cell) {
+static bool has_one_size(const Cell *cell) {
     Kinds floats = cell->content.held & KINDS_FLOATING;
     if (floats & KIND_EXTENDED || (floats && sole_float_bytes(floats) != cell->unit) ||
-        is_reused(activity, &(Cells){&cell, 1, 1}))
+        is_mixed(cell_held(cell)))
         return false;
     vec_each (other, &cell->overlaps)
         if ((*other)->unit && (*other)->unit != cell->unit)
@@ -31,7 +31,7 @@ static bool can_interleave(const Derivation *derivation, const Object *object) {
         object_may_be_constant(derivation->activity, object))
         return false;
     vec_each (cell, &object->cells)
-        if ((*cell)->unit && !has_one_size(derivation->activity, *cell))
+        if ((*cell)->unit && !has_one_size(*cell))
             return false;
     return true;
 }

@@ -1,10 +1,12 @@
 /* Copies and fills. Forward mode does to the shadow what is done to the memory. Reverse mode takes
  * the range apart into runs: pointers move in the forward sweep, and adjoints move back in the
- * reverse sweep. Where a pointer turns out constant, the size is made zero. */
+ * reverse sweep. Between collapsed memory it needs no runs: see contexts/untyped.h.
+ * Where a pointer turns out constant, the size is made zero. */
 #include "plugin/generate/derivation.h"
 
 #include "plugin/generate/budget/reruns.h"
 #include "plugin/generate/contexts/mapped.h"
+#include "plugin/generate/contexts/untyped.h"
 #include "plugin/generate/cuda/shadows.h"
 #include "plugin/generate/threads/threads.h"
 #include "rules/cuda.h"
@@ -19,6 +21,7 @@ typedef struct {
     Value moved_bytes; /* that come from `from`: all of them, or none */
     unsigned lanes;    /* one, if they are interleaved */
     bool may_overlap;
+    bool to_collapsed, from_collapsed;
     Value cuda_call; /* if that is what moves the range */
 } Range;
 
@@ -43,11 +46,13 @@ static Range range_of(Derivation *derivation, Value instruction) {
                    .layout = layout_of(derivation->types, instruction),
                    .to = to.shadows,
                    .lanes = derivation->width,
+                   .to_collapsed = points_to_collapsed(derivation->types, destination_of(derivation, instruction)),
                    .cuda_call = is_cuda_memory_call(instruction) ? instruction : NULL};
     Place from = {0};
     if (operation_of(derivation->program, instruction) == OPERATION_COPY) {
         range.source = operand(instruction, 1);
-        range.may_overlap = library_rule_for(callee_of(instruction))->role == ROLE_MOVE;
+        range.from_collapsed = points_to_collapsed(derivation->types, range.source);
+        range.may_overlap = describe_callee(derivation->program, instruction)->library->role == ROLE_MOVE;
         if (needs_shadow(activity, range.source) &&
             (writes_varied(activity, instruction) || writes_shadow_pointers(activity, instruction)))
             from = place_of(derivation, instruction, range.source);
@@ -130,36 +135,17 @@ static void mirror_tangents(Derivation *derivation, const Range *range, unsigned
         (range->may_overlap ? LLVMBuildMemMove : LLVMBuildMemCpy)(
             builder, range->to[lane], 1, range->from[lane], 1, range->moved_bytes);
     Value rest = constant_bytes(builder, range);
-    if (!rest)
-        return;
-    build_clear(builder, range->to[lane], rest);
-    if (range->source && moves_pointers)
+    if (rest)
+        build_clear(builder, range->to[lane], rest);
+    /* Without a table, collapsed memory has no shadow pointers to give or take. */
+    if (range->to_collapsed != range->from_collapsed && !uses_pointer_table(derivation->activity)) {
+        vec_each (run, &range->layout.runs)
+            if (run->kinds == KIND_POINTER)
+                clear_run(derivation, builder, run, range->to[lane], range->bytes);
+    } else if (rest && range->source && moves_pointers) {
         copy_pointer_runs(derivation, builder, &range->layout, range->to[lane], range->source,
                           rest);
-}
-
-static bool follows_kinds(const Derivation *derivation, Value instruction, const Run *run) {
-    const Activity *activity = derivation->activity;
-    return is_mixed(run->kinds) &&
-           (writes_shadow_pointers(activity, instruction) ||
-            is_reused(activity, &access_of(derivation->types, instruction)->written));
-}
-
-/* Two words for each slot: what the move displaced, and what it moved. */
-static Value log_mixed_run(Derivation *derivation, Body *body, const Range *range, const Run *run,
-                           unsigned lane) {
-    Builder builder = derivation->builder;
-    Value log =
-        allocate_on_tape(derivation, builder, body->tape, build_count(builder, run, range->bytes),
-                         constant_i64(derivation->unit->context, 16));
-    if (range->from)
-        call_on_run(derivation, builder, "__ad_run_move_mixed", run, range->to[lane],
-                    range->from[lane], range->moved_bytes, log);
-    Value rest = constant_bytes(builder, range);
-    if (rest)
-        call_on_run(derivation, builder, "__ad_run_move_mixed", run, range->to[lane], NULL, rest,
-                    log);
-    return log;
+    }
 }
 
 static void save_pointer_run(Derivation *derivation, Value instruction, const Run *run, Value start,
@@ -197,40 +183,71 @@ static bool has_shadow_to_write(const Derivation *derivation, Value instruction)
            needs_shadow(activity, destination_of(derivation, instruction));
 }
 
-void mirror_range(Derivation *derivation, Body *body, Value instruction) {
+/* The same range, with the places of its shadow pointers in the place of its shadows. */
+static Range pointer_range_of(Derivation *derivation, const Range *range) {
+    Builder builder = derivation->builder;
+    Value instruction = range->instruction, bytes = build_size(builder, instruction);
+    Range pointers = *range;
+    pointers.to = pointer_place(derivation, instruction, operand(instruction, 0), bytes).shadows;
+    if (!range->from_collapsed)
+        return pointers;
+    bool has_table = uses_pointer_table(derivation->activity) && range->from;
+    Place from = has_table ? pointer_place(derivation, instruction, range->source, bytes) : (Place){0};
+    pointers.from = from.shadows;
+    pointers.moved_bytes = has_table ? unless(builder, from.is_constant, range->bytes)
+                                     : LLVMConstNull(LLVMTypeOf(bytes));
+    if (!has_table)
+        pointers.source = NULL;
+    return pointers;
+}
+
+static void move_untyped_pointers(Derivation *derivation, const Range *range, unsigned lane) {
+    Builder builder = derivation->builder;
+    Value instruction = range->instruction, rest = constant_bytes(builder, range);
+    if (range->from)
+        save_shadow_bytes(derivation, instruction, range->from[lane], range->moved_bytes, false);
+    save_shadow_bytes(derivation, instruction, range->to[lane], range->bytes, true);
+    if (range->from)
+        LLVMBuildMemMove(builder, range->to[lane], 1, range->from[lane], 1, range->moved_bytes);
+    if (rest && range->source)
+        LLVMBuildMemMove(builder, range->to[lane], 1, range->source, 1, rest);
+    else if (rest)
+        build_clear(builder, range->to[lane], rest);
+}
+
+static bool is_untyped(const Range *range) {
+    return range->to_collapsed && (range->from_collapsed || !range->source);
+}
+
+static void mirror_pointers(Derivation *derivation, const Range *range) {
+    Range pointers = pointer_range_of(derivation, range);
+    for (unsigned lane = 0; lane < range->lanes; lane++)
+        if (is_untyped(range))
+            move_untyped_pointers(derivation, &pointers, lane);
+        else
+            vec_each (run, &range->layout.runs)
+                if (run->kinds == KIND_POINTER)
+                    mirror_pointer_run(derivation, range->instruction, &pointers, run, lane);
+}
+
+void mirror_range(Derivation *derivation, Value instruction) {
     position_before(derivation->builder, instruction);
     if (!has_shadow_to_write(derivation, instruction) ||
-        mirror_wipe(derivation, derivation->builder, instruction))
+        (is_reverse(derivation) ? has_trait(derivation->program, instruction, TRAIT_WIPES)
+                                : mirror_wipe(derivation, derivation->builder, instruction)))
         return;
     Range range = range_of(derivation, instruction);
     bool moves_pointers = writes_shadow_pointers(derivation->activity, instruction);
-    Values *logs = arena_new(derivation->arena, Values);
-    map_set(derivation->arena, &derivation->displaced_by, instruction, logs);
-    for (unsigned lane = 0; lane < range.lanes; lane++) {
-        if (!is_reverse(derivation)) {
+    if (is_reverse(derivation) && moves_pointers) {
+        mirror_pointers(derivation, &range);
+    } else if (is_reverse(derivation)) {
+        adopt_pointers(derivation, instruction, operand(instruction, 0), range.bytes);
+    } else {
+        if (moves_pointers && range.to_collapsed)
+            claim_bytes(derivation, range.to[0], range.bytes);
+        for (unsigned lane = 0; lane < range.lanes; lane++)
             mirror_tangents(derivation, &range, lane, moves_pointers);
-            continue;
-        }
-        vec_each (run, &range.layout.runs)
-            if (follows_kinds(derivation, instruction, run))
-                vec_push(derivation->arena, logs,
-                         log_mixed_run(derivation, body, &range, run, lane));
-            else if (run->kinds == KIND_POINTER && moves_pointers)
-                mirror_pointer_run(derivation, instruction, &range, run, lane);
     }
-}
-
-static void reverse_mixed_run(Derivation *derivation, Builder builder, const Range *range,
-                              const Run *run, unsigned lane, Value log) {
-    Value rest = constant_bytes(builder, range);
-    Value held = hold_shadows(derivation, builder, range->instruction);
-    if (range->from)
-        call_on_run(derivation, builder, "__ad_run_unmove_mixed", run, range->to[lane],
-                    range->from[lane], range->moved_bytes, log);
-    release_shadows(derivation, builder, held);
-    if (rest)
-        call_on_run(derivation, builder, "__ad_run_unmove_mixed", run, range->to[lane], NULL, rest,
-                    log);
 }
 
 static void reverse_float_run(Derivation *derivation, Builder builder, const Range *range,
@@ -243,6 +260,10 @@ static void reverse_float_run(Derivation *derivation, Builder builder, const Ran
     if (range->from && runtime_declare(&derivation->session->runtime, helper))
         call_on_run(derivation, builder, helper, run, range->to[lane], range->from[lane],
                     range->moved_bytes, truth(derivation, range->may_overlap));
+    if (range->from && range->from_collapsed)
+        mark_adjoints(derivation, builder, range->instruction,
+                      build_offset(builder, range->from[lane], constant_i64(derivation->unit->context, run->offset)),
+                      build_count(builder, run, range->moved_bytes), run->step, run->kinds & KINDS_WHOLE_FLOATS);
     if (rest)
         clear_run(derivation, builder, run, range->to[lane], rest);
 }
@@ -266,28 +287,29 @@ static bool has_pointers(const Layout *layout) {
     return false;
 }
 
+static void reverse_lane(Derivation *derivation, Builder builder, const Range *range, unsigned lane) {
+    Value instruction = range->instruction, rest = constant_bytes(builder, range);
+    if (is_untyped(range) && range->from) {
+        return_bytes(derivation, builder, instruction, range->to[lane], range->from[lane],
+                     range->moved_bytes);
+    } else if (range->from || (!range->to_collapsed && has_pointers(&range->layout))) {
+        vec_each (run, &range->layout.runs)
+            if (run->kinds & KINDS_FLOATING)
+                reverse_float_run(derivation, builder, range, run, lane);
+        rest = range->to_collapsed ? range->bytes : NULL;
+    }
+    /* Constants over plain numbers clear them all, even those of an unknown type. */
+    if (rest)
+        build_clear(builder, range->to[lane], rest);
+    if (rest && range->to_collapsed)
+        clear_marks(derivation, builder, instruction, range->to[lane], rest);
+}
+
 void reverse_range(Derivation *derivation, Builder builder, Value instruction) {
     if (!has_shadow_to_write(derivation, instruction) ||
         mirror_wipe(derivation, builder, instruction))
         return;
     Range range = range_of(derivation, instruction);
-    const Values *logs = map_get(&derivation->displaced_by, instruction);
-    bool moves_floats = writes_derivatives(derivation->activity, instruction);
-    unsigned next_log = 0;
-    for (unsigned lane = 0; lane < range.lanes; lane++) {
-        if (range.cuda_call) {
-            reverse_cuda_range(derivation, builder, &range, lane);
-            continue;
-        }
-        /* Constants over plain numbers clear them all, even those of an unknown type. */
-        if (!range.from && !has_pointers(&range.layout)) {
-            build_clear(builder, range.to[lane], range.bytes);
-            continue;
-        }
-        vec_each (run, &range.layout.runs)
-            if (logs && follows_kinds(derivation, instruction, run))
-                reverse_mixed_run(derivation, builder, &range, run, lane, logs->at[next_log++]);
-            else if (run->kinds & KINDS_FLOATING && moves_floats)
-                reverse_float_run(derivation, builder, &range, run, lane);
-    }
+    for (unsigned lane = 0; lane < range.lanes; lane++)
+        (range.cuda_call ? reverse_cuda_range : reverse_lane)(derivation, builder, &range, lane);
 }

@@ -1,12 +1,13 @@
 /* A shadow pointer is computed as its primal is, from the shadows of the operands. It is stored in
  * and loaded from the shadow of memory where its primal is in the memory itself.
  *
- * An integer that may be a pointer or a float has a shadow of zero when it is no active pointer. */
+ * An integer that may be a pointer has a shadow of zero when it is none, or has no shadow of its own. */
 #include "plugin/generate/derivation.h"
 
 #include "ir/bridge.h"
 #include "plugin/generate/budget/reruns.h"
 #include "plugin/generate/contexts/mapped.h"
+#include "plugin/generate/contexts/untyped.h"
 
 Shadows new_shadows(const Derivation *derivation) {
     return arena_array(derivation->arena, Value, derivation->width);
@@ -26,8 +27,7 @@ Shadows shadows_of(Derivation *derivation, Value value, Value user) {
         return all_lanes(derivation, is_address ? value : LLVMConstNull(LLVMTypeOf(value)));
     }
     if (LLVMIsAConstant(value))
-        return global_shadows(derivation, body_of(derivation, function_of(user)),
-                              targets_of(derivation->types, value)->at[0].object->origin);
+        return global_shadows(derivation, body_of(derivation, function_of(user)), value);
     return (Shadows)map_get(&derivation->shadows_of, value);
 }
 
@@ -75,7 +75,9 @@ static Shadows keep_distance(Derivation *derivation, Value instruction, Value so
     for (unsigned lane = 0; lane < derivation->width; lane++)
         shadows[lane] = is_pointer(LLVMTypeOf(instruction))
                             ? build_offset(builder, from[lane], distance)
-                            : LLVMBuildAdd(builder, from[lane], distance, "");
+                            : LLVMBuildSelect(builder, LLVMBuildIsNull(builder, from[lane], ""),
+                                              from[lane],
+                                              LLVMBuildAdd(builder, from[lane], distance, ""), "");
     return shadows;
 }
 
@@ -87,11 +89,26 @@ static Value rounded_down(Value bits) {
     return shifts_back ? operand(inner, 0) : NULL;
 }
 
+/* It follows the operand that turns out to be the address. */
+static Shadows follow_operands(Derivation *derivation, Value bits) {
+    const Activity *activity = derivation->activity;
+    bool is_first = needs_shadow(activity, operand(bits, 0));
+    Shadows shadows = keep_distance(derivation, bits, operand(bits, !is_first));
+    if (!is_first || !needs_shadow(activity, operand(bits, 1)) || opcode_of(bits) == LLVMSub)
+        return shadows;
+    Shadows second = keep_distance(derivation, bits, operand(bits, 1));
+    Builder builder = derivation->builder;
+    for (unsigned lane = 0; lane < derivation->width; lane++) {
+        position_after(builder, LLVMIsAInstruction(shadows[lane]) ? shadows[lane] : second[lane]);
+        shadows[lane] = LLVMBuildSelect(builder, LLVMBuildIsNull(builder, shadows[lane], ""),
+                                        second[lane], shadows[lane], "");
+    }
+    return shadows;
+}
+
 static Shadows shadow_bits(Derivation *derivation, Value bits) {
     if (bit_operation_of(bits) != BITS_SHIFT)
-        return keep_distance(
-            derivation, bits,
-            operand(bits, needs_shadow(derivation->activity, operand(bits, 0)) ? 0 : 1));
+        return follow_operands(derivation, bits);
     if (rounded_down(bits) && LLVMGetIntTypeWidth(LLVMTypeOf(bits)) == 64 &&
         !is_mixed(kinds_of(derivation->types, bits)))
         return keep_distance(derivation, bits, rounded_down(bits));
@@ -108,7 +125,7 @@ static void make_zero_constant(Derivation *derivation, Value pointer, Shadows sh
 }
 
 static Shadows shadow_move(Derivation *derivation, Body *body, Value move) {
-    if (calls_named(move, "llvm.threadlocal.address"))
+    if (has_trait(derivation->program, move, TRAIT_THREAD_LOCAL))
         return shadows_of(derivation, operand(move, 0), move);
     if (LLVMIsACallInst(move))
         return keep_distance(derivation, move, operand(move, 0));
@@ -116,8 +133,7 @@ static Shadows shadow_move(Derivation *derivation, Body *body, Value move) {
     position_after(derivation->builder, move);
     if (!LLVMIsAIntToPtrInst(move))
         return shadows;
-    if (is_mixed(kinds_of(derivation->types, operand(move, 0))))
-        find_missing_shadows(derivation, body, move, shadows);
+    find_missing_shadows(derivation, body, move, shadows);
     make_zero_constant(derivation, move, shadows);
     return shadows;
 }
@@ -148,30 +164,36 @@ static bool reads_mixed(const Derivation *derivation, Value load) {
     return false;
 }
 
+static Value size_of_access(Value access) {
+    return constant_i64(context_of(access), accessed_bytes(access));
+}
+
 static Shadows shadow_load(Derivation *derivation, Body *body, Value load) {
+    const Activity *activity = derivation->activity;
     Builder builder = derivation->builder;
     Type type = LLVMTypeOf(load);
-    bool is_either = is_mixed(kinds_of(derivation->types, load));
-    Shadows shadows = all_lanes(derivation, is_either ? LLVMConstNull(type) : load);
-    bool is_stored = needs_shadow(derivation->activity, operand(load, 0)) &&
-                     !is_found_by_address(derivation->activity, load);
-    Place place = is_stored ? place_of(derivation, load, operand(load, 0)) : (Place){0};
+    Value address = operand(load, 0);
+    bool is_collapsed = points_to_collapsed(derivation->types, address);
+    bool is_either = is_mixed(kinds_of(derivation->types, load)) || (is_collapsed && !is_pointer(type));
+    Value if_constant = is_either ? LLVMConstNull(type) : load;
+    Shadows shadows = all_lanes(derivation, if_constant);
+    bool is_stored = needs_shadow(activity, address) && (!is_collapsed || uses_pointer_table(activity));
     position_after(builder, load);
+    Place place = is_stored ? pointer_place(derivation, load, address, size_of_access(load)) : (Place){0};
     if (is_stored)
         save_shadow_pointer(derivation, place, false);
     for (unsigned lane = 0; is_stored && lane < derivation->width; lane++) {
         shadows[lane] = load_lane(derivation, builder, place, lane, type);
         map_set(derivation->arena, &derivation->primal_load_of, shadows[lane], load);
-        if (is_either && place.is_constant)
-            shadows[lane] =
-                LLVMBuildSelect(builder, place.is_constant, LLVMConstNull(type), shadows[lane], "");
+        if ((is_either || is_collapsed) && place.is_constant)
+            shadows[lane] = LLVMBuildSelect(builder, place.is_constant, if_constant, shadows[lane], "");
     }
-    if (is_pointer(type) && reads_mixed(derivation, load))
+    if (!is_pointer(type))
+        return shadows;
+    if (!points_to_collapsed(derivation->types, load) && reads_mixed(derivation, load))
         make_zero_constant(derivation, load, shadows);
-    if (is_pointer(type))
-        find_global_shadows(derivation, body, load, shadows);
-    if (!is_either)
-        find_missing_shadows(derivation, body, load, shadows);
+    find_global_shadows(derivation, body, load, shadows);
+    find_missing_shadows(derivation, body, load, shadows);
     return shadows;
 }
 
@@ -230,38 +252,29 @@ static Shadows shadow_value(Derivation *derivation, Body *body, Value instructio
     }
 }
 
-/* Where a slot holds a pointer at one time and a float at another, the forward sweep of reverse mode
- * saves what each store displaces, and leaves a clean zero under a float. */
 static void shadow_store(Derivation *derivation, Value store) {
     const Activity *activity = derivation->activity;
     Builder builder = derivation->builder;
-    Value value = operand(store, 0);
-    bool moves_pointer = writes_shadow_pointers(activity, store),
-         moves_floats = writes_derivatives(activity, store);
-    bool displaces = is_reverse(derivation) && (moves_pointer || moves_floats) &&
-                     is_reused(activity, &access_of(derivation->types, store)->written);
+    Value value = operand(store, 0), address = operand(store, 1);
+    bool moves_floats = writes_derivatives(activity, store);
     bool is_left_to_tangent = !is_reverse(derivation) && moves_floats;
-    if (!(moves_pointer || displaces) || is_left_to_tangent ||
-        !needs_shadow(activity, operand(store, 1)))
+    if (is_left_to_tangent || !needs_shadow(activity, address))
         return;
-    Shadows stored = moves_pointer ? shadows_of(derivation, value, store)
-                                   : all_lanes(derivation, LLVMConstNull(LLVMTypeOf(value)));
-    Place place = place_of(derivation, store, operand(store, 1));
-    Shadows old = new_shadows(derivation);
-    Type bits = LLVMIntTypeInContext(
-        derivation->unit->context,
-        8 * (unsigned)stored_bytes(derivation->unit->module, LLVMTypeOf(value)));
     position_before(builder, store);
+    if (!writes_shadow_pointers(activity, store)) {
+        if (moves_floats)
+            adopt_pointers(derivation, store, address, size_of_access(store));
+        return;
+    }
+    Shadows stored = shadows_of(derivation, value, store);
+    Place place = pointer_place(derivation, store, address, size_of_access(store));
     save_shadow_pointer(derivation, place, true);
     /* The map is gone when the caller looks. */
-    if (moves_pointer && any_seen_by_caller(&access_of(derivation->types, store)->written))
+    if (any_seen_by_caller(&access_of(derivation->types, store)->written) &&
+        !points_to_collapsed(derivation->types, address))
         stored = unless_mapped(derivation, value, stored);
-    for (unsigned lane = 0; lane < derivation->width; lane++) {
-        old[lane] = displaces ? load_lane(derivation, builder, place, lane, bits) : NULL;
+    for (unsigned lane = 0; lane < derivation->width; lane++)
         store_lane(derivation, builder, place, lane, stored[lane]);
-    }
-    if (displaces)
-        map_set(derivation->arena, &derivation->displaced_by, store, (void *)old);
 }
 
 static void shadow_effect(Derivation *derivation, Body *body, Value instruction,
@@ -269,7 +282,7 @@ static void shadow_effect(Derivation *derivation, Body *body, Value instruction,
     if (operation == OPERATION_STORE)
         shadow_store(derivation, instruction);
     else if (operation == OPERATION_COPY || operation == OPERATION_FILL)
-        mirror_range(derivation, body, instruction);
+        mirror_range(derivation, instruction);
     else if (operation == OPERATION_CALL)
         replace_call(derivation, body, instruction);
     else if (is_reverse(derivation) && calls_rule(derivation, instruction))

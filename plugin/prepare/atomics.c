@@ -101,6 +101,12 @@ static void build_ghost(Builder builder, Value update, Value written, const char
     LLVMSetVolatile(ghost, true);
 }
 
+void build_ghost_store(Builder builder, Value store, Value written) {
+    Value ghost = like_update(LLVMBuildStore(builder, written, operand(store, 1)), store);
+    LLVMSetAtomicSyncScopeID(ghost, scope_named(ghost, store_scope));
+    LLVMSetVolatile(ghost, true);
+}
+
 /* Returns what takes the place of the update's result. */
 static Value spell_out(Session *session, Value update) {
     Builder builder = session->unit->builder;

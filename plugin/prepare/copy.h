@@ -19,11 +19,15 @@ typedef struct {
     Map clone_of;      /* for as long as the clone has its original's prototype */
     Map refusal_of;    /* a Problem for each function that has a body but cannot be copied */
     unsigned growth;   /* the instructions that inlining has duplicated */
-    Findings findings; /* of the latest analysis */
+    bool guesses_by_type; /* indirect calls get their guesses as they are imported */
+    Precision precision;
+    Arena facts;       /* of the latest analysis */
+    Findings findings; /* likewise */
 } Copy;
 
 /* prepare.c: the whole way. Null if the root itself was refused. */
 Activity *prepare_copy(Copy *copy, Session *session, const Request *request);
+void release_copy(Copy *copy);
 Pause pause_of(const Request *request);
 /* They may call each other. */
 void erase_functions(const Values *functions);
@@ -76,6 +80,8 @@ bool separate_tiles(Copy *copy, const Activity *activity, Pause pause);
 /* indirect.c: a call through a pointer becomes a choice among direct calls, which are *guesses*:
  * what is wrong with one matters only if the program takes it. */
 bool resolve_indirect_calls(Copy *copy, const TypeFacts *types);
+/* By C's types alone. False if there is no new guess. */
+bool guess_all_by_type(Copy *copy, Value function);
 bool is_guess(Value call);
 
 /* varargs.c: false if the target's convention is not known. */
@@ -120,6 +126,8 @@ void find_atomic_step(Value access, Value *first, Value *last);
 void expand_atomic_updates(Session *session, Value function);
 /* It only tells the analyses what an update beside it does, and never runs. */
 bool is_ghost_store(Value instruction);
+/* One to the same place as `store`. */
+void build_ghost_store(Builder builder, Value store, Value written);
 /* Once the outermost derivative is made. */
 void erase_ghost_stores(Module module);
 
@@ -155,6 +163,11 @@ bool round_by_remainders(Copy *copy);
 
 /* rebase.c */
 void rebase_pointers(Builder builder, Value function);
+
+/* unrounded.c */
+void mark_roundings(Builder builder, Value function);
+/* Comes when all callees are known. False if no rounding is marked. */
+bool add_twins(Copy *copy, const TypeFacts *types);
 
 /* stop.c */
 void expand_stops(Session *session, Value function);

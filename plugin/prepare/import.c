@@ -6,6 +6,7 @@
 #include "plugin/prepare/budget/calls.h"
 #include "plugin/prepare/cuda/device.h"
 #include "plugin/prepare/cuda/kernels.h"
+#include "plugin/session/callees.h"
 #include "plugin/session/user_rules.h"
 #include "rules/described.h"
 #include "rules/library.h"
@@ -96,6 +97,7 @@ static Value clone_privately(Copy *copy, Value function, Value body) {
     Value clone = bridge_clone_function(body);
     drop_attributes(clone);
     drop_handlers(clone);
+    note_callers(function, clone);
     add_mark(clone, private_mark, "");
     const UserRules *rules = user_rules_of(copy->session, function);
     remove_mark(clone, IS_RERUN);
@@ -114,6 +116,8 @@ static Value clone_privately(Copy *copy, Value function, Value body) {
     else
         expand_atomic_updates(copy->session, clone);
     expand_input(copy->session, clone);
+    if (rules && rules->is_unrounded)
+        mark_roundings(unit->builder, clone);
     expand_multiple_results(unit->builder, clone);
     hide_equality_tests(unit->builder, clone);
     const char *name = name_of(function);
@@ -192,8 +196,27 @@ static void hide_weak_alias(Session *session, Value call) {
     LLVMSetOperand(call, (unsigned)LLVMGetNumOperands(call) - 1, pointer);
 }
 
+static bool refuse_if_unreached(Copy *copy, Value call) {
+    Unit *unit = copy->unit;
+    const UserRules *rules = callee_of(call) ? user_rules_of(copy->session, callee_of(call)) : NULL;
+    if (!rules || !rules->is_unreached)
+        return false;
+    Problem problem = {call,
+                       arena_format(unit->arena, "a derivative has called '%s', which AD_UNREACHED marks",
+                                    source_name(unit->arena, rules->function)),
+                       "remove the mark, or keep the call from happening"};
+    Value entry_call = copy->request->call;
+    position_before(unit->builder, call);
+    runtime_fail_if(&copy->session->runtime, unit->builder, constant_true(unit->context),
+                    describe_problem(unit, problem, &(Values){&entry_call, 1, 1}));
+    replace_instruction(call, is_void(LLVMTypeOf(call)) ? NULL : LLVMConstNull(LLVMTypeOf(call)));
+    return true;
+}
+
 static bool import_callee(Copy *copy, Value call) {
     if (!LLVMIsACallInst(call))
+        return false;
+    if (refuse_if_unreached(copy, call))
         return false;
     if (apply_launch_rules(copy->session, copy->request, call))
         return true;
@@ -218,6 +241,8 @@ bool import_callees(Copy *copy) {
     bool changed = false;
     for (unsigned i = 0; i < copy->functions.count; i++) {
         Value function = copy->functions.at[i];
+        if (copy->guesses_by_type)
+            changed |= guess_all_by_type(copy, function);
         Set returning = blocks_that_return(copy->unit->arena, function);
         changed |= import_regions(copy, function, &returning);
         each_instruction (instruction, function)

@@ -61,7 +61,7 @@ Value build_bytes_to_read(Builder builder, Value call) {
     return LLVMBuildMul(builder, operand(call, item), operand(call, item + 1), "");
 }
 
-/* Formats: a floating conversion goes to a variable of its own, and from there if it succeeded. */
+/* Formats: a numeric conversion goes to a variable of its own, and from there if it succeeded. */
 
 static const char *constant_format(Arena *arena, Value pointer) {
     bool is_constant = LLVMIsAGlobalVariable(pointer) && LLVMIsGlobalConstant(pointer);
@@ -71,7 +71,7 @@ static const char *constant_format(Arena *arena, Value pointer) {
 typedef struct {
     char letter; /* 0 where there is none left, or none that is understood */
     bool is_assigned;
-    Type real; /* null unless it is `float` or `double`; `long double` depends on the target */
+    Type number; /* null for text and pointers, and for `long double`, which depends on the target */
 } Conversion;
 
 static Conversion next_conversion(Context context, const char **format) {
@@ -84,7 +84,9 @@ static Conversion next_conversion(Context context, const char **format) {
     if (!conversion.letter || !strchr("%[aAcdeEfFgGinopsuxX", conversion.letter))
         return (Conversion){0};
     if (strchr("aAeEfFgG", conversion.letter) && (sizes == 0 || (sizes == 1 && *at == 'l')))
-        conversion.real = (sizes ? LLVMDoubleTypeInContext : LLVMFloatTypeInContext)(context);
+        conversion.number = (sizes ? LLVMDoubleTypeInContext : LLVMFloatTypeInContext)(context);
+    if (strchr("diouxX", conversion.letter))
+        conversion.number = LLVMIntTypeInContext(context, !sizes ? 32 : *at == 'h' ? 32 >> sizes : 64);
     at += sizes;
     if (conversion.letter == '[') {
         at += at[1] == '^' ? 2 : 1;
@@ -95,11 +97,11 @@ static Conversion next_conversion(Context context, const char **format) {
     return conversion;
 }
 
-static void redirect_conversion(Unit *unit, Value call, unsigned index, Type real,
+static void redirect_conversion(Unit *unit, Value call, unsigned index, Type number,
                                 unsigned earlier_conversions, Value sequel) {
     Builder builder = unit->builder;
     position_before(builder, call);
-    Value destination = operand(call, index), variable = build_entry_alloca(builder, real);
+    Value destination = operand(call, index), variable = build_entry_alloca(builder, number);
     LLVMSetOperand(call, index, variable);
 
     Block before = block_of(sequel), after = bridge_split_before(sequel);
@@ -110,24 +112,28 @@ static void redirect_conversion(Unit *unit, Value call, unsigned index, Type rea
     LLVMBuildCondBr(builder, LLVMBuildICmp(builder, LLVMIntSGT, call, earlier, ""), assignment,
                     after);
     LLVMPositionBuilderAtEnd(builder, assignment);
-    LLVMBuildStore(builder, LLVMBuildLoad2(builder, real, variable, ""), destination);
+    LLVMBuildStore(builder, LLVMBuildLoad2(builder, number, variable, ""), destination);
     LLVMBuildBr(builder, after);
 }
 
 static void expand_scan(Unit *unit, Value call, unsigned format_index) {
     const char *format = constant_format(unit->arena, operand(call, format_index));
     Value sequel = LLVMGetNextInstruction(call);
+    bool is_text = format != NULL;
     for (unsigned index = format_index + 1, counted = 0; format && index < operand_count(call);) {
         Conversion conversion = next_conversion(unit->context, &format);
         if (!conversion.letter || !is_pointer(LLVMTypeOf(operand(call, index))))
             return;
         if (!conversion.is_assigned)
             continue;
-        if (conversion.real)
-            redirect_conversion(unit, call, index, conversion.real, counted, sequel);
+        if (conversion.number)
+            redirect_conversion(unit, call, index, conversion.number, counted, sequel);
+        is_text &= conversion.number || strchr("cs[", conversion.letter);
         counted += conversion.letter != 'n';
         index++;
     }
+    if (is_text)
+        add_mark(call, SCANS_TEXT, "");
 }
 
 void expand_input(Session *session, Value function) {

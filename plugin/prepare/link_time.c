@@ -5,9 +5,7 @@
 #include "plugin/session/globals.h"
 
 static const char table_name[] = "ad.pristine.table";
-static const char pristine_mark[] = "ad-pristine", weak[] = "weak";
-
-bool is_pristine(Value function) { return has_mark(function, pristine_mark); }
+static const char weak[] = "weak";
 
 /* The analyses know the runtime by its names, so its bodies must not be inlined before the link. */
 static bool calls_runtime(Value call) { return calls_named(call, "__ad_"); }
@@ -20,7 +18,7 @@ static Value make_pristine_copy(Value function) {
     add_attribute(copy, LLVMAttributeFunctionIndex, "noinline");
     add_attribute(copy, LLVMAttributeFunctionIndex, "optnone");
     add_attribute(copy, LLVMAttributeFunctionIndex, "disable_sanitizer_instrumentation");
-    add_mark(copy, pristine_mark, bridge_may_be_replaced(function) ? weak : "");
+    add_mark(copy, PRISTINE_MARK, bridge_may_be_replaced(function) ? weak : "");
     each_instruction (call, copy)
         if (calls_runtime(call))
             add_attribute(call, LLVMAttributeFunctionIndex, "noinline");
@@ -82,7 +80,7 @@ void prepare_for_link(Session *session) {
 
 bool has_pristine_bodies(Module module) { return first_global_named(module, table_name) != NULL; }
 
-static bool is_weak(Value body) { return strcmp(mark_of(body, pristine_mark), weak) == 0; }
+static bool is_weak(Value body) { return strcmp(mark_of(body, PRISTINE_MARK), weak) == 0; }
 
 /* The linker takes a strong definition, or else the first weak one. */
 static void adopt_body(Session *session, Value function, Value body) {
@@ -112,7 +110,7 @@ static void keep_body(Value body) {
     if (!is_pristine(body))
         return;
     remove_attribute(body, LLVMAttributeFunctionIndex, "optnone");
-    remove_mark(body, pristine_mark);
+    remove_mark(body, PRISTINE_MARK);
     each_instruction (call, body)
         if (callee_of(call))
             keep_body(callee_of(call));

@@ -11,7 +11,6 @@
 void prepare_for_link(Session *session);
 
 bool has_pristine_bodies(Module module);
-bool is_pristine(Value function);
 /* Fills in `pristine_of`, and returns the copies. */
 Values adopt_pristine_bodies(Session *session);
 void drop_pristine_bodies(Arena *arena, const Values *bodies);

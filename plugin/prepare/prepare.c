@@ -10,6 +10,8 @@
 #include "plugin/prepare/cuda/device.h"
 #include "rules/scalar.h"
 
+#include <stdlib.h>
+
 static const char simplification[] =
     "sroa,early-cse<memssa>,sccp,instsimplify,simplifycfg,"
     "loop-mssa(licm<no-allowspeculation>,loop-rotate,licm),simplifycfg,"
@@ -79,39 +81,68 @@ static void note_restricted_inputs(const Request *request, Value root) {
     }
 }
 
+/* Each of these marks holds the size that a function had after that step. Guesses and inlining change
+ * it, and only then is the step repeated. */
+static const char simplified_mark[] = "ad-simplified", normalised_mark[] = "ad-normalised";
+
+static bool is_unchanged(Value function, const char *mark) {
+    return strtoul(mark_of(function, mark), NULL, 10) == instruction_count(function);
+}
+
+static void note_size(Copy *copy, Value function, const char *mark) {
+    add_mark(function, mark, arena_format(copy->unit->arena, "%u", instruction_count(function)));
+}
+
+static bool needs_simplifying(Value function) {
+    return !is_unchanged(function, simplified_mark) && !is_unchanged(function, normalised_mark);
+}
+
 static void simplify(Copy *copy) {
     do {
         inline_calls(copy);
         vec_each_reversed (function, &copy->functions)
             pass_variables_by_value(copy->unit, *function);
         vec_each (function, &copy->functions)
-            run_passes(*function, simplification);
+            if (needs_simplifying(*function)) {
+                report_progress(copy->unit, "simplifying", *function);
+                run_passes(*function, simplification);
+                remove_mark(*function, normalised_mark);
+                note_size(copy, *function, simplified_mark);
+            }
         drop_unused_functions(copy);
     } while (import_callees(copy));
 }
 
+/* The facts of the last analysis are gone afterwards. */
 static TypeFacts *analyse(Copy *copy) {
-    Program *program = program_build(copy->unit, copy->root, is_private);
+    report_progress(copy->unit, "analysing", copy->root);
+    arena_release(&copy->facts);
+    Program *program = program_build(copy->unit, &copy->facts, copy->root, is_private);
     program->entry_call = copy->request->call;
-    return analyse_types(program, copy->request->inputs);
+    return analyse_types(program, copy->request->inputs, copy->precision);
 }
 
-/* Each callee that the analysis finds for an indirect call may bring more such calls. */
+/* Each callee that the analysis finds for an indirect call may bring more such calls. Where that goes
+ * on for long, or the analysis has given up, C's types choose the callees at once. */
 static TypeFacts *complete(Copy *copy) {
-    for (;;) {
+    enum { MOST_ROUNDS = 6 };
+    for (unsigned round = 1;; round++) {
         import_callees(copy);
         simplify(copy);
         vec_each (function, &copy->functions)
             settle_device_code(copy->session, copy->request, *function);
         flatten_signatures(copy);
-        vec_each (function, &copy->functions) {
-            normalise(copy->unit, *function);
-            hoist_guards(copy->unit, *function);
-        }
+        vec_each (function, &copy->functions)
+            if (!is_unchanged(*function, normalised_mark) || !runs_on_host(copy->unit->module)) {
+                normalise(copy->unit, *function);
+                hoist_guards(copy->unit, *function);
+                note_size(copy, *function, normalised_mark);
+            }
         detach_failing_paths(copy);
         TypeFacts *types = analyse(copy);
         if (!resolve_indirect_calls(copy, types))
             return types;
+        copy->guesses_by_type |= types->has_given_up || round == MOST_ROUNDS;
     }
 }
 
@@ -121,11 +152,32 @@ static Activity *assess(Copy *copy, TypeFacts *types) {
     return activity;
 }
 
-static bool may_be_too_blurred(const Copy *copy) {
+/* Each round collapses more, and the last one all. */
+static Activity *collapse_unproved(Copy *copy, Activity *activity) {
+    enum { MOST_ROUNDS = 8 };
+    TypeFacts *types = (TypeFacts *)activity->types;
+    bool has_changed = false;
+    for (unsigned round = 1;; round++) {
+        Objects unproved = find_unproved(activity, copy->is_reverse);
+        if (!collapse_objects(types, unproved.count && round == MOST_ROUNDS ? &types->memory.objects
+                                                                            : &unproved))
+            break;
+        activity = analyse_activity(types, copy->request->runtime_activity);
+        has_changed = true;
+    }
+    if (has_changed)
+        copy->findings = find_problems(activity, copy->is_reverse);
+    return activity;
+}
+
+/* Whether an error, a check or a collapse may be due to merging the calls of one function. */
+static bool needs_context_sensitivity(const Copy *copy, const Activity *activity) {
+    if (activity->types->has_given_up)
+        return false;
     vec_each (finding, &copy->findings)
         if (finding->failure == FAILS_ALWAYS || finding->failure == FAILS_IF_CONSTANT)
             return true;
-    return false;
+    return find_unproved(activity, copy->is_reverse).count > 0;
 }
 
 bool would_be_refused(const Copy *copy) {
@@ -136,19 +188,16 @@ bool would_be_refused(const Copy *copy) {
 }
 
 static void mark_contexts(const Copy *copy, const Request *request) {
-    Kinds kinds = 0;
-    vec_each (wrt, &request->wrts)
-        vec_each (field, &wrt->shape->fields)
-            kinds |= field->kind;
     if (request->wrts.count)
-        add_mark(copy->root, HAS_WRT, arena_format(copy->unit->arena, "%u", kinds));
+        add_mark(copy->root, HAS_WRT, "");
     if (has_contexts(request))
         add_mark(copy->root, MAPS_GLOBALS, "");
 }
 
 /* A global that a pointer may lead to must have its shadow where that pointer finds it. */
 static Activity *analyse_fully(Copy *copy) {
-    Activity *activity = assess(copy, complete(copy));
+    TypeFacts *types = complete(copy);
+    Activity *activity = assess(copy, add_twins(copy, types) ? analyse(copy) : types);
     if (has_mark(copy->root, MAPS_GLOBALS) || !global_pointers_may_meet_globals(activity))
         return activity;
     add_mark(copy->root, MAPS_GLOBALS, "");
@@ -165,7 +214,8 @@ Activity *prepare_copy(Copy *copy, Session *session, const Request *request) {
     *copy = (Copy){.session = session,
                    .unit = session->unit,
                    .request = request,
-                   .is_reverse = request->mode != MODE_FORWARD};
+                   .is_reverse = request->mode != MODE_FORWARD,
+                   .precision = session->options.collapse_all ? COLLAPSE_ALL : COLLAPSE_AS_NEEDED};
     copy->heeds_reruns = copy->is_reverse && !request->budget && runs_on_host(copy->unit->module);
     copy->root = import_function(copy, request->function);
     if (!copy->root) {
@@ -187,11 +237,21 @@ Activity *prepare_copy(Copy *copy, Session *session, const Request *request) {
         cut_into_steps(copy, activity->program);
     if (request->budget || isolate_rerun_calls(copy))
         activity = assess(copy, analyse(copy));
-    if (may_be_too_blurred(copy) && separate_contexts(copy, activity->program))
+    if (needs_context_sensitivity(copy, activity) && separate_contexts(copy, activity->program))
         activity = assess(copy, analyse(copy));
+    activity = collapse_unproved(copy, activity);
     if (copy->is_reverse && separate_tiles(copy, activity, pause_of(request)))
-        activity = assess(copy, analyse(copy));
+        activity = collapse_unproved(copy, assess(copy, analyse(copy)));
+    vec_each (function, &copy->functions) {
+        remove_mark(*function, simplified_mark);
+        remove_mark(*function, normalised_mark);
+    }
     return activity;
+}
+
+void release_copy(Copy *copy) {
+    erase_functions(&copy->functions);
+    arena_release(&copy->facts);
 }
 
 void erase_functions(const Values *functions) {

@@ -9,6 +9,8 @@ bool options_set(Options *options, const char *word) {
         options->no_inline = true;
     else if (strcmp(word, "rerun-all") == 0)
         options->rerun_all = true;
+    else if (strcmp(word, "collapse-all") == 0)
+        options->collapse_all = true;
     else if (strcmp(word, "show-invalid") == 0)
         options->show_invalid = true;
     else if (strcmp(word, "atomic-adjoints") == 0)

@@ -131,6 +131,8 @@ static const struct {
     [REGISTERS_INACTIVE] = {"inactive", NULL},
     [REGISTERS_ALLOCATOR] = {"allocator", fits_allocator},
     [REGISTERS_RERUN] = {"rerun", NULL},
+    [REGISTERS_UNREACHED] = {"unreached", NULL},
+    [REGISTERS_UNROUNDED] = {"unrounded", NULL},
     [REGISTERS_SAME_AS] = {"same_as", fits_same_as},
     [REGISTERS_LIBRARY] = {"library", fits_library},
     [REGISTERS_MODEL] = {"model", fits_model},

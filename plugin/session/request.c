@@ -404,17 +404,26 @@ static void read_call(Reader *reader) {
     read_words(reader, words);
 }
 
-bool request_read(Unit *unit, Value call, Request *request) {
+/* Returns what is wrong with it, or null. */
+static const char *find_mistake(Unit *unit, Value call, Request *request) {
     *request = (Request){.call = call, .width = 1};
     Reader reader = {.arena = unit->arena, .request = request, .next_operand = FIXED_OPERANDS};
     require(&reader, operand_count(call) >= FIXED_OPERANDS, "it has too few operands");
     if (!reader.mistake)
         read_call(&reader);
-    if (reader.mistake)
+    return reader.mistake;
+}
+
+bool request_parse(Unit *unit, Value call, Request *request) {
+    return !find_mistake(unit, call, request);
+}
+
+bool request_read(Unit *unit, Value call, Request *request) {
+    const char *mistake = find_mistake(unit, call, request);
+    if (mistake)
         report_problem(unit,
-                       (Problem){call,
-                                 arena_format(unit->arena, "malformed request: %s", reader.mistake),
+                       (Problem){call, arena_format(unit->arena, "malformed request: %s", mistake),
                                  "write it as docs/ir-form.md describes"},
                        NULL);
-    return !reader.mistake;
+    return !mistake;
 }

@@ -73,7 +73,9 @@ bool is_expanded(const Request *request);
 bool has_contexts(const Request *request);
 bool is_request_function(Value function);
 bool is_request(Value instruction);
-/* Reports what is wrong with the call and returns false, if anything is. */
+/* False if the call is malformed. */
+bool request_parse(Unit *unit, Value call, Request *request);
+/* The same, and it reports why. */
 bool request_read(Unit *unit, Value call, Request *request);
 
 #endif

@@ -6,6 +6,12 @@
 #include "plugin/session/options.h"
 #include "plugin/session/runtime.h"
 
+/* Marks a function's body as the front end left it: see prepare/link_time.h. */
+#define PRISTINE_MARK "ad-pristine"
+
+static inline bool is_pristine(Value function) { return has_mark(function, PRISTINE_MARK); }
+
+typedef struct CalleeFlow CalleeFlow;
 typedef struct Session Session;
 
 struct Session {
@@ -15,6 +21,7 @@ struct Session {
     Map pristine_of;   /* at link time: a function's body as the front end left it */
     Map rules_of;      /* by function: its UserRules */
     Set open_requests; /* being served now */
+    CalleeFlow *callee_flow;
     Set linked_families;
     bool has_library_rules;
     Values generated;

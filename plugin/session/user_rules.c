@@ -127,6 +127,12 @@ static void adopt(Session *session, const Registration *entry) {
     case REGISTERS_RERUN:
         rules->is_rerun = true;
         break;
+    case REGISTERS_UNREACHED:
+        rules->is_unreached = true;
+        break;
+    case REGISTERS_UNROUNDED:
+        rules->is_unrounded = true;
+        break;
     case REGISTERS_SAME_AS:
         rules->same_as = entry->first;
         break;

@@ -9,7 +9,7 @@ typedef struct {
     Value function;
     Value tangent, augment, reverse;
     Value same_as;
-    bool is_rerun, augment_takes_shadows;
+    bool is_rerun, is_unreached, is_unrounded, augment_takes_shadows;
     bool is_library; /* then `before` and `after` take the place of `tangent` */
     Value before, after, extent;
     Values models; /* for different prototypes */

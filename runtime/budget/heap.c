@@ -4,6 +4,7 @@
  * allocated since, but *parks* what the reverse sweep has met, since its shadow holds adjoints: the
  * rerun, which allocates in the same order, gets that again. */
 #include "runtime/budget/budget.h"
+#include "runtime/contexts/pointer_table.h"
 #include "runtime/failure.h"
 
 #include <malloc.h>
@@ -89,6 +90,8 @@ static void destroy(Budget *budget, Block *block) {
         /* `realloc` reads all that the block can hold. */
         size_t bytes = block->release == free ? malloc_usable_size(block->start) : block->bytes;
         __ad_journal_forget(&budget->outcome, block->start, bytes);
+        if (block->is_shadow && budget->own_tape->map)
+            __ad_pointers_disown(budget->own_tape, block->start, block->bytes);
         block->release(block->start);
     }
     __ad_budget_forget_recent(budget);

@@ -1,11 +1,7 @@
-/* The shadows of one call that are found by their primal's address.
- *
- * Generated code *claims* a shadow before it writes there, so that the end of the call can put back
+/* Generated code *claims* a shadow before it writes there, so that the end of the call can put back
  * the zeros. What was never claimed is constant. Any other shadow counts as claimed. */
-#include "runtime/contexts/zones.h"
+#include "runtime/contexts/shadow_map.h"
 #include "runtime/failure.h"
-#include "runtime/spin.h"
-#include "runtime/tape.h"
 
 #include <string.h>
 #include <sys/mman.h>
@@ -16,24 +12,13 @@ enum { BLOCK = 1 << BLOCK_BITS };
 enum { LONGEST_SCALAR = 16 };
 enum { LONGEST_CLEARED_RUN = 1 << 25 };
 
-struct ShadowMap {
-    Zone *zones; /* threads read the list while one adds to it */
-    Zone *spares;
-    size_t width;
-    atomic_bool is_locked;
-};
-
 static size_t least(size_t a, size_t b) { return a < b ? a : b; }
 
 /* Finding. */
 
-static Zone *first_zone(const ShadowMap *map) {
-    return __atomic_load_n(&map->zones, __ATOMIC_ACQUIRE);
-}
-
-static INLINED inline Zone *zone_for(const ShadowMap *map, const void *primal) {
+static INLINED inline Zone *zone_for(const ShadowMap *map, Table table, const void *primal) {
     const Zone *inner = zone_around(primal);
-    for (Zone *zone = first_zone(map); zone; zone = zone->next)
+    for (Zone *zone = first_zone(map, table); zone; zone = zone->next)
         if (inner ? zone->primal.start == (uintptr_t)inner &&
                         zone->primal.bytes == inner->reserved_bytes
                   : stretch_contains(zone->primal, (uintptr_t)primal))
@@ -41,32 +26,38 @@ static INLINED inline Zone *zone_for(const ShadowMap *map, const void *primal) {
     return NULL;
 }
 
-__attribute__((noinline)) Zone *__ad_map_add_zone(ShadowMap *map, const void *primal) {
+/* Nothing points to the head of a zone, but to the end of an object that lies right below it. */
+__attribute__((noinline)) Zone *__ad_map_add_zone(ShadowMap *map, Table table, const char *key) {
+    key -= (const char *)zone_around(key) == key;
     take_lock(&map->is_locked);
-    Zone *zone = zone_for(map, primal);
+    Zone *zone = zone_for(map, table, key);
     if (!zone) {
-        zone = __ad_zone_open(&map->spares, primal, map->width, map->zones);
-        zone->next = map->zones;
-        __atomic_store_n(&map->zones, zone, __ATOMIC_RELEASE);
+        zone = __ad_zone_open(&map->spares, key, table == TABLE_SHADOWS ? map->width : 1,
+                              map->zones[table]);
+        zone->next = map->zones[table];
+        __atomic_store_n(&map->zones[table], zone, __ATOMIC_RELEASE);
     }
     drop_lock(&map->is_locked);
     return zone;
 }
 
-/* Nothing points to the head of a zone, but to the end of an object that lies right below it. */
-static const char *inside_object(const char *primal) {
-    return (const char *)zone_around(primal) == primal ? primal - 1 : primal;
+static INLINED inline char *entry_in(ShadowMap *map, Table table, const void *key,
+                                     size_t direction) {
+    const Zone *zone = zone_for(map, table, key);
+    if (__builtin_expect(!zone, 0))
+        zone = __ad_map_add_zone(map, table, key);
+    return zone->shadows + direction * zone->direction_bytes + ((uintptr_t)key - zone->primal.start);
+}
+
+void *__ad_map_entry(ShadowMap *map, Table table, const void *key) {
+    return entry_in(map, table, key, 0);
 }
 
 /* What cannot be an address, such as null, is its own shadow. */
 void *__ad_map_find(const Tape *tape, void *primal, size_t direction) {
     if (!primal || (uintptr_t)primal >> ADDRESS_BITS)
         return primal;
-    const Zone *zone = zone_for(tape->map, primal);
-    if (__builtin_expect(!zone, 0))
-        zone = __ad_map_add_zone(tape->map, inside_object(primal));
-    return zone->shadows + direction * zone->direction_bytes +
-           ((uintptr_t)primal - zone->primal.start);
+    return entry_in(tape->map, TABLE_SHADOWS, primal, direction);
 }
 
 INLINED int __ad_map_holds(const void *shadow) { return zone_around(shadow) != NULL; }
@@ -171,6 +162,14 @@ __attribute__((noinline)) int __ad_map_claim(const char *shadow, size_t bytes, p
     return false;
 }
 
+void *__ad_map_claimed_entry(ShadowMap *map, Table table, const void *key, size_t bytes) {
+    char *entry = __ad_map_entry(map, table, key);
+    Zone *zone = zone_around(entry);
+    if (bytes)
+        visit_run(zone, (size_t)(entry - zone->shadows), bytes, true);
+    return entry;
+}
+
 /* For a callee that does not say how far it reaches. Returns whether the host cannot read the primal,
  * which is then a device's. */
 int __ad_map_claim_zone(const char *shadow) {
@@ -215,6 +214,10 @@ static size_t next_marked(const Zone *zone, size_t block, size_t end) {
     return end;
 }
 
+size_t __ad_map_next_claimed(const Zone *zone, size_t offset) {
+    return next_marked(zone, offset / BLOCK, zone->primal.bytes / BLOCK) * BLOCK;
+}
+
 /* Between two offsets into the shadows of one direction. */
 static void clear_marked(const Zone *zone, char *shadows, size_t from, size_t to) {
     size_t end = (least(to, zone->primal.bytes) + BLOCK - 1) / BLOCK;
@@ -229,6 +232,8 @@ static void clear_marked(const Zone *zone, char *shadows, size_t from, size_t to
 /* Zeroes a part of a zone, at the cost of what is claimed there. The claims stay. */
 void __ad_map_wipe(char *shadow, size_t bytes) {
     const Zone *zone = zone_around(shadow);
+    if (!zone)
+        return;
     size_t from = (size_t)(shadow - zone->shadows), to = from + bytes;
     size_t each = zone->direction_bytes;
     for (size_t start = from / each * each; start < to; start += each)
@@ -236,10 +241,15 @@ void __ad_map_wipe(char *shadow, size_t bytes) {
                      least(to - start, each));
 }
 
+void __ad_map_forget(ShadowMap *map, Table table, const void *key, size_t bytes) {
+    if (key && bytes && first_zone(map, table))
+        __ad_map_wipe(__ad_map_entry(map, table, key), bytes);
+}
+
 /* The whole map. An outer derivative sees its zones only as what these two functions return. */
 
 char *__ad_map_next_shadows(const Tape *tape, const char *previous) {
-    const Zone *zone = previous ? zone_around(previous)->next : first_zone(tape->map);
+    const Zone *zone = previous ? zone_around(previous)->next : first_zone(tape->map, TABLE_SHADOWS);
     return zone ? zone->shadows : NULL;
 }
 
@@ -250,11 +260,12 @@ size_t __ad_map_shadow_bytes(const char *shadows) {
 
 static void close_map(void *memory) {
     ShadowMap *map = memory;
-    for (Zone *zone = map->zones, *next = NULL; zone; zone = next) {
-        next = zone->next;
-        __ad_map_wipe(zone->shadows, __ad_map_shadow_bytes(zone->shadows));
-        __ad_zone_close(&map->spares, zone);
-    }
+    for (Table table = TABLES; table-- > 0;)
+        for (Zone *zone = map->zones[table], *next = NULL; zone; zone = next) {
+            next = zone->next;
+            __ad_map_wipe(zone->shadows, __ad_map_shadow_bytes(zone->shadows));
+            __ad_zone_close(&map->spares, zone);
+        }
     __ad_zones_return(map->spares);
 }
 
@@ -265,7 +276,13 @@ void __ad_map_open(Tape *tape, size_t width) {
     __ad_tape_free_with(tape, tape->map, close_map);
 }
 
+void __ad_map_forget_kinds(const Tape *tape) {
+    for (Zone *zone = first_zone(tape->map, TABLE_KINDS); zone; zone = zone->next)
+        __ad_map_wipe(zone->shadows, zone->primal.bytes);
+}
+
 void __ad_run_wipe_map(const Tape *tape) {
+    __ad_map_forget_kinds(tape);
     for (char *shadows = NULL; (shadows = __ad_map_next_shadows(tape, shadows));)
         __ad_map_wipe(shadows, __ad_map_shadow_bytes(shadows));
 }

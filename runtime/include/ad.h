@@ -142,6 +142,13 @@ void *__ad_tape_allocate(ad_tape *, __SIZE_TYPE__, __SIZE_TYPE__);
 /* Reverse mode keeps no tape of a call of f, only what it reads, and runs it again. */
 #define AD_RERUN(f) __AD_RULE(rerun, f, 0, 0)
 
+/* Derivatives never call f, so it is not analysed. If one does, that is an error at run time. */
+#define AD_UNREACHED(f) __AD_RULE(unreached, f, 0, 0)
+
+/* In f, a conversion to an integer and floor, round and their kin have the slope 1. Integers that are
+ * computed from the result carry its derivative until they are converted back. */
+#define AD_UNROUNDED(f) __AD_RULE(unrounded, f, 0, 0)
+
 /* void *allocate(size_t bytes) and void release(void *memory) are like malloc and free. */
 #define AD_ALLOCATOR(allocate, release) __AD_RULE(allocator, allocate, release, 0)
 
@@ -224,12 +231,23 @@ void ad_shadows_clear(ad_shadows *);
 /* Releases the owner's shadows, and leaves it empty. */
 void ad_shadows_free(ad_shadows *);
 
+/* What finite differences say of a derivative, from the best to the worst. */
+typedef enum {
+    ad_check_agrees,
+    ad_check_sawtooth, /* short steps agree, but long ones, across a rounding, settle elsewhere */
+    ad_check_noisy,    /* no step agrees, but the differences scatter around the derivative */
+    ad_check_jump,     /* the function jumps at this point */
+    ad_check_wrong,
+} ad_check_verdict;
+
 /* What ad_check_gradient found, at the element that agrees least. */
 typedef struct {
     int ok; /* every element agrees */
     __SIZE_TYPE__ index;
     double derivative, difference; /* dx[index], and what finite differences give */
     double error;                  /* their distance, over what is allowed */
+    ad_check_verdict verdict;
+    double longest_step, shortest_step; /* of those that agree on that difference */
 } ad_check;
 
 /* (value, x, dx, n) or (value, x, dx, n, tolerance): compares dx[0..n) with finite differences of

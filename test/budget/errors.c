@@ -29,18 +29,6 @@ static void ruled(double *x) {
     twice(x);
 }
 
-static void mixed(double *x, int n) {
-    union {
-        double *pointer, number;
-    } slots[8];
-    for (int i = 0; i < n; i++) {
-        // CHECK-DAG: .c:[[#@LINE+1]]:{{[0-9]+}}: error: ad_budget cannot rerun this: this memory holds a pointer at one time
-        slots[i % 8].pointer = x;
-        slots[n % 8].number = *slots[i * i % 8].pointer;
-        *x *= slots[i % 4].number;
-    }
-}
-
 static double *boxed(double x) {
     // CHECK-DAG: .c:[[#@LINE+1]]:{{[0-9]+}}: error: AD_RERUN cannot rerun this: this allocation outlives the call
     double *box = malloc(sizeof *box);
@@ -61,6 +49,5 @@ static double slope(double x) {
 double use(double *x, double *dx, int n) {
     __ad_autodiff(rounding, ad_budget, 1 << 20, x, dx);
     __ad_autodiff(ruled, ad_budget, 1 << 20, x, dx);
-    __ad_autodiff(mixed, ad_budget, 1 << 20, x, dx, n);
     return __ad_autodiff(unboxed, *x) + __ad_fwddiff(slope, *x, 1.0);
 }

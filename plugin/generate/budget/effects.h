@@ -11,7 +11,7 @@ typedef struct {
     Value contact;        /* a call in it that must not be repeated, or null */
 } Effects;
 
-Effects effects_of(Arena *arena, Value function);
+Effects effects_of(const Program *program, Value function);
 /* What the derivative calls in the place of a call with a rule of the user's, and its effects. */
 Value function_called_for(const Derivation *derivation, Value call);
 Effects effects_of_rule(const Derivation *derivation, Value call);
@@ -22,15 +22,15 @@ Effects effects_of_all_calls(const Derivation *derivation);
 bool holds_few_numbers(Value global, int64_t most_bytes);
 
 /* Whether a call of the C library or the runtime gives the same again, and does nothing else. */
-bool is_repeatable_call(Value call);
+bool is_repeatable_call(const Program *program, Value call);
 /* The bytes behind its first argument that such a call keeps its state in, or 0. */
-int64_t state_bytes_of(Value call);
+int64_t state_bytes_of(const Program *program, Value call);
 /* Whether a call with a rule, or one of the C library, writes through that argument. */
-bool writes_through(Value call, unsigned index);
+bool writes_through(const Program *program, Value call, unsigned index);
 
 /* Of runtime/mpi: it reaches outside, or describes what does. No derivative passes through it. */
-bool is_mpi_call(Value call);
+bool is_mpi_call(const Program *program, Value call);
 /* Such a call that a rerun makes too, and that then gets its answer from the log. */
-bool replays_itself(Value call);
+bool replays_itself(const Program *program, Value call);
 
 #endif

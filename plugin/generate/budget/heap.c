@@ -46,7 +46,8 @@ static void note_transient(Derivation *derivation, const Body *body, Value alloc
     Value bytes = build_size(builder, allocation);
     build_runtime_call(derivation, "__ad_budget_transient",
                        (Value[]){body->tape, allocation, bytes});
-    if (!needs_shadow(derivation->activity, allocation))
+    if (!needs_shadow(derivation->activity, allocation) ||
+        object_of(derivation->types, allocation)->is_mapped)
         return;
     unsigned lanes = is_interleaved(derivation, allocation) ? derivation->width : 1;
     bytes = LLVMBuildMul(builder, bytes, constant_i64(derivation->unit->context, lanes), "");
@@ -61,7 +62,7 @@ static Set find_objects_used_as_bits(const Derivation *derivation) {
     Set objects = {0};
     vec_each (bits, &derivation->program->instructions)
         if (operation_of(derivation->program, *bits) == OPERATION_BITS ||
-            calls_named(*bits, "llvm.ptrmask"))
+            has_trait(derivation->program, *bits, TRAIT_MASKS_ADDRESS))
             for (unsigned i = 0; i < operand_count(*bits); i++)
                 vec_each (target, targets_of(derivation->types, operand(*bits, i)))
                     set_add(derivation->arena, &objects, target->object);
@@ -80,7 +81,8 @@ void track_allocations(Reruns *reruns) {
             const Object *object = object_of(derivation->types, *allocation);
             if (is_tracked(derivation, object))
                 vec_push(derivation->arena, &reruns->blocks, (Allocation){*body, *allocation});
-            else if (set_has(&reruns->transients, object))
+            else if (set_has(&reruns->transients, object) ||
+                     (is_collapsed(object) && is_transient(reruns, object)))
                 note_transient(derivation, *body, *allocation);
         }
 }
@@ -91,8 +93,9 @@ void reuse_blocks(Reruns *reruns) {
     Context context = derivation->unit->context;
     vec_each (block, &reruns->blocks) {
         Value call = block->instruction, release = user_release_for(call);
-        bool has_contents = release || calls_named(call, "calloc");
-        bool must_stay = set_has(&reruns->used_as_bits, object_of(derivation->types, call));
+        bool has_contents = has_trait(derivation->program, call, TRAIT_ZEROES);
+        const Object *object = object_of(derivation->types, call);
+        bool must_stay = set_has(&reruns->used_as_bits, object) || is_collapsed(object);
         position_after(builder, call);
         Value memory = build_runtime_call(
             derivation, "__ad_budget_allocated",

@@ -1,7 +1,6 @@
 /* What cannot be run again. */
 #include "plugin/generate/budget/reruns.h"
 
-#include "rules/cuda.h"
 #include "rules/described.h"
 
 static void check_rule(Reruns *reruns, Value call) {
@@ -25,27 +24,17 @@ static void check_rule(Reruns *reruns, Value call) {
                      "make that call outside the function that has the rule");
 }
 
-static bool calls_any(Value call, const char *const *prefixes) {
-    for (; *prefixes; prefixes++)
-        if (calls_named(call, *prefixes))
-            return true;
-    return false;
-}
-
 static void check_call(Reruns *reruns, Value call) {
-    static const char *const rounding[] = {"fesetround",  "fesetenv",          "fesetmode",
-                                           "feupdateenv", "llvm.set.rounding", NULL};
-    static const char *const locks[] = {"omp_init_", "omp_destroy_", "pthread_mutex_destroy", NULL};
-    static const char *const device[] = {"cuda", "cublas", "cudnn", "__cuda", "__ad_cuda", NULL};
     const TypeFacts *types = reruns->derivation->types;
+    Traits traits = describe_callee(types->program, call)->traits;
     const char *stands_for = mark_of(call, STANDS_FOR);
-    if (calls_any(call, rounding))
+    if (traits & TRAIT_SETS_ROUNDING)
         refuse_rerun(reruns, call, "a checkpoint does not hold the rounding mode",
                      "set it before the entry call");
-    else if (types->concurrent.count && calls_any(call, locks))
+    else if (types->concurrent.count && traits & TRAIT_MAKES_LOCK)
         refuse_rerun(reruns, call, "a checkpoint does not hold a lock",
                      "make the lock before the entry call, or use 'omp critical'");
-    else if (is_cuda_memory_call(call) || calls_any(call, device) ||
+    else if (traits & TRAIT_CUDA ||
              has_prefix(stands_for, "cublas") || has_prefix(stands_for, "cudnn"))
         refuse_rerun(reruns, call, "a checkpoint does not hold device memory",
                      "call __ad_augment and __ad_reverse for a few steps at a time");
@@ -56,7 +45,7 @@ static void check_call(Reruns *reruns, Value call) {
              !LLVMIsNull(operand(call, (unsigned)supplied_argument(call, "part"))))
         refuse_rerun(reruns, call, "an inner derivative sends messages",
                      "differentiate once, or keep the communication out of the inner function");
-    else if (call_kind(call) == CALL_RULED && !is_mpi_call(call))
+    else if (call_kind(call) == CALL_RULED && !is_mpi_call(types->program, call))
         check_rule(reruns, call);
 }
 
@@ -85,7 +74,7 @@ static void check_objects(Reruns *reruns, Value instruction, const Cells *cells)
                          "pass a pointer to it, in place of using it by name");
             return;
         }
-        if (object->kind == OBJECT_HEAP && calls_named(object->origin, "__ad_tape_") &&
+        if (object->kind == OBJECT_HEAP && has_trait(reruns->derivation->program, object->origin, TRAIT_TAPE) &&
             !is_transient(reruns, object)) {
             refuse_rerun(reruns, instruction, "it uses the tape of an inner derivative",
                          "mark the function that makes the inner entry call instead");
@@ -100,12 +89,7 @@ static void check_instruction(Reruns *reruns, Value instruction) {
     if (LLVMIsACallInst(instruction) && !called_routine(derivation->program, instruction))
         check_call(reruns, instruction);
     check_objects(reruns, instruction, access->written.count ? &access->written : &access->read);
-    if (outlives_step(reruns, &access->written) &&
-        is_reused(derivation->activity, &access->written))
-        refuse_rerun(reruns, instruction,
-                     "this memory holds a pointer at one time and an active number at another",
-                     "give each a member of its own, in place of a union or an arena");
-    if (calls_named(instruction, "__ad_tape_open") &&
+    if (has_trait(derivation->program, instruction, TRAIT_OPENS_TAPE) &&
         reaches(targets_of(derivation->types, operand(instruction, 0)), OBJECT_HEAP))
         refuse_rerun(reruns, instruction, "a checkpoint does not hold the tape of __ad_augment",
                      "use __ad_autodiff for the inner derivative");

@@ -54,8 +54,8 @@ static Value build_logged_offset(Derivation *derivation, const Contact *contact,
     Builder builder = derivation->builder;
     Value start = operand(contact->instruction, 0);
     Value none = constant_i64(derivation->unit->context, -1);
-    Value offset =
-        LLVMBuildPtrDiff2(builder, LLVMInt8TypeInContext(context_of(none)), pointer, start, "");
+    Value offset = LLVMBuildPtrDiff2(builder, LLVMInt8TypeInContext(context_of(none)),
+                                     LLVMBuildFreeze(builder, pointer, ""), start, "");
     offset = LLVMBuildSelect(builder, LLVMBuildIsNull(builder, pointer, ""), none, offset, "");
     offset = build_logged(derivation, contact->body->tape, offset, site);
     return LLVMBuildSelect(builder, LLVMBuildICmp(builder, LLVMIntEQ, offset, none, ""),
@@ -91,10 +91,18 @@ static void replay_result(Derivation *derivation, const Contact *contact, Value 
     replace_instruction(stand_in, replayed);
 }
 
-static void replay_output(Derivation *derivation, const Contact *contact, const Output *output) {
-    Value memory = operand(contact->instruction, output->argument);
-    build_runtime_call(derivation, "__ad_replay_bytes",
-                       (Value[]){contact->body->tape, memory, output->bytes});
+static void replay_output(Derivation *derivation, const Contact *contact, const Output *output,
+                          unsigned *site) {
+    Builder builder = derivation->builder;
+    Value memory = operand(contact->instruction, output->argument), tape = contact->body->tape;
+    if (output->bytes) {
+        build_runtime_call(derivation, "__ad_replay_bytes", (Value[]){tape, memory, output->bytes});
+        return;
+    }
+    Value unused = in_new_slot(builder, LLVMConstNull(LLVMTypeOf(memory)));
+    memory = LLVMBuildSelect(builder, LLVMBuildIsNull(builder, memory, ""), unused, memory, "");
+    Value end = LLVMBuildLoad2(builder, LLVMTypeOf(memory), memory, "");
+    LLVMBuildStore(builder, build_logged_offset(derivation, contact, end, site), memory);
 }
 
 void build_replays(Reruns *reruns) {
@@ -104,7 +112,7 @@ void build_replays(Reruns *reruns) {
         Value instruction = contact->instruction;
         Value result = contact->is_skipped ? skip_in_reruns(derivation, contact) : instruction;
         vec_each (output, &contact->outputs)
-            replay_output(derivation, contact, output);
+            replay_output(derivation, contact, output, &site);
         if (contact->is_copy)
             build_runtime_call(derivation, "__ad_replay_bytes",
                                (Value[]){contact->body->tape, operand(instruction, 0),

@@ -24,7 +24,7 @@ void refuse_rerun(Reruns *reruns, Value instruction, const char *cause, const ch
 bool is_transient(const Reruns *reruns, const Object *object) {
     bool is_local = object->kind == OBJECT_STACK ||
                     (object->kind == OBJECT_HEAP &&
-                     (!reruns->step || calls_named(object->origin, "__ad_tape_")));
+                     (!reruns->step || has_trait(reruns->derivation->program, object->origin, TRAIT_TAPE)));
     return is_local && set_has(&reruns->functions, function_of(object->origin));
 }
 
@@ -58,18 +58,20 @@ static void add_if_marked(Reruns *reruns, Body *body) {
 }
 
 /* A rerun finds the memory of the callers where the first run did. */
-static void keep_objects(Reruns *reruns, const Cells *cells) {
+static void keep_object(Reruns *reruns, const Object *object) {
     Derivation *derivation = reruns->derivation;
-    vec_each (cell, cells) {
-        const Object *object = (*cell)->object;
-        if (is_transient(reruns, object) || !set_add(derivation->arena, &reruns->kept, object))
-            continue;
-        set_add(derivation->arena, &derivation->retained, object);
-        Body *body =
-            object->kind == OBJECT_STACK ? body_of(derivation, function_of(object->origin)) : NULL;
-        if (body && !(body->is_combined && is_static_alloca(object->origin)))
-            vec_push(derivation->arena, &reruns->locals, (Allocation){body, object->origin});
-    }
+    if (is_transient(reruns, object) || !set_add(derivation->arena, &reruns->kept, object))
+        return;
+    set_add(derivation->arena, &derivation->retained, object);
+    Body *body =
+        object->kind == OBJECT_STACK ? body_of(derivation, function_of(object->origin)) : NULL;
+    if (body && !(body->is_combined && is_static_alloca(object->origin)))
+        vec_push(derivation->arena, &reruns->locals, (Allocation){body, object->origin});
+}
+
+static void keep_objects(Reruns *reruns, const Cells *cells) {
+    vec_each (cell, cells)
+        keep_object(reruns, (*cell)->object);
 }
 
 Reruns *plan_reruns(Derivation *derivation, Findings *findings) {
@@ -86,6 +88,9 @@ Reruns *plan_reruns(Derivation *derivation, Findings *findings) {
             keep_objects(reruns, &access_of(derivation->types, *instruction)->read);
             keep_objects(reruns, &access_of(derivation->types, *instruction)->written);
         }
+    vec_each (object, &derivation->types->memory.objects)
+        if (is_collapsed(*object))
+            keep_object(reruns, *object);
     return reruns;
 }
 

@@ -9,7 +9,7 @@
 /* Memory of a known size that a skipped call writes. */
 typedef struct {
     unsigned argument;
-    Value bytes;
+    Value bytes; /* null for a pointer into the first argument */
 } Output;
 
 /* An instruction that reaches outside. */
@@ -90,6 +90,8 @@ bool may_change_before_rerun(const Reruns *reruns, const Cells *cells);
 void save_shadow_pointer(Derivation *derivation, Place place, bool is_written);
 void save_shadow_run(Derivation *derivation, Value instruction, Value start, Value count,
                      int64_t stride, bool is_written);
+void save_shadow_bytes(Derivation *derivation, Value instruction, Value start, Value bytes,
+                       bool is_written);
 
 /* rule_globals.c: what the user's rules reach through globals. */
 

@@ -203,7 +203,7 @@ static void save_generator(Saver *saver, Value call) {
     Derivation *derivation = saver->derivation;
     const Cells *cells = &access_of(derivation->types, call)->written;
     Pieces state =
-        one_piece(operand(call, 0), constant_i64(derivation->unit->context, state_bytes_of(call)));
+        one_piece(operand(call, 0), constant_i64(derivation->unit->context, state_bytes_of(derivation->program, call)));
     position_before(derivation->builder, call);
     if (needs_saving(saver->reruns, cells, false))
         build_save(derivation, saver->body->tape, state, false);
@@ -244,14 +244,14 @@ static void save_in(Reruns *reruns, Body *body, const Effects *of_calls) {
     vec_each (entry, &body->routine->instructions) {
         Value instruction = *entry;
         /* A wipe changes only what the same step has written. */
-        if (set_has(&reruns->skipped, instruction) || replays_itself(instruction) ||
-            is_wipe(instruction))
+        if (set_has(&reruns->skipped, instruction) || replays_itself(reruns->derivation->program, instruction) ||
+            has_trait(reruns->derivation->program, instruction, TRAIT_WIPES))
             continue;
         if (call_kind(instruction) == CALL_RULED) {
             save_for_rule(&saver, instruction);
         } else if (is_simple_update(instruction)) {
             save_for_update(&saver, instruction);
-        } else if (state_bytes_of(instruction)) {
+        } else if (state_bytes_of(reruns->derivation->program, instruction)) {
             save_generator(&saver, instruction);
         } else {
             save_for(&saver, instruction, false);
@@ -266,9 +266,10 @@ static void save_outputs(Reruns *reruns, const Contact *contact) {
     position_before(derivation->builder, contact->instruction);
     if (!needs_saving(reruns, &access_of(derivation->types, contact->instruction)->written, true))
         return;
+    Value pointer_bytes = constant_i64(derivation->unit->context, sizeof(void *));
     vec_each (output, &contact->outputs)
         build_save(derivation, contact->body->tape,
-                   one_piece(operand(contact->instruction, output->argument), output->bytes), true);
+                   one_piece(operand(contact->instruction, output->argument), output->bytes ? output->bytes : pointer_bytes), true);
 }
 
 void save_before_writes(Reruns *reruns) {
@@ -314,4 +315,11 @@ void save_shadow_run(Derivation *derivation, Value instruction, Value start, Val
                    (Pieces){start, count, constant_i64(context, stride),
                             constant_i64(context, sizeof(void *))},
                    is_written);
+}
+
+void save_shadow_bytes(Derivation *derivation, Value instruction, Value start, Value bytes,
+                       bool is_written) {
+    const Body *body = body_to_save_in(derivation, instruction, is_written);
+    if (body)
+        build_save(derivation, body->tape, one_piece(start, bytes), is_written);
 }

@@ -16,7 +16,7 @@ static bool is_all_foreign(const TypeFacts *types, Value pointer) {
 /* Threads need their locks and their shares of the work again. */
 static bool directs_threads(const TypeFacts *types, Value call) {
     return callee_of(call) && thread_rule_for(callee_of(call)) &&
-           !calls_named(call, "omp_get_wtime") &&
+           !has_trait(types->program, call, TRAIT_CLOCK) &&
            (is_directive_call(call) || is_concurrent(types, call));
 }
 
@@ -58,12 +58,15 @@ Set find_unread_objects(const Reruns *reruns) {
     const TypeFacts *types = reruns->derivation->types;
     Set unread = {0}, restricted = restricted_objects(types);
     ReadByRules read_by_rules = find_globals_read_by_rules(reruns);
+    Objects read = {0};
+    vec_each (object, &types->memory.objects)
+        if ((*object)->worlds && has_readers(*object) && !set_has(&restricted, *object))
+            vec_push(types->memory.arena, &read, *object);
     vec_each (object, &types->memory.objects) {
         bool is_read = !(*object)->worlds || has_readers(*object) ||
                        rules_may_read(&read_by_rules, *object, &restricted);
-        vec_each (other, &types->memory.objects)
-            is_read = is_read || (objects_may_alias(*object, *other) && has_readers(*other) &&
-                                  !set_has(&restricted, *object) && !set_has(&restricted, *other));
+        for (unsigned i = 0; i < read.count && !is_read && !set_has(&restricted, *object); i++)
+            is_read = objects_may_alias(*object, read.at[i]);
         if (!is_read)
             set_add(types->memory.arena, &unread, *object);
     }
@@ -105,10 +108,10 @@ bool is_skipped(const TypeFacts *types, const Set *unread, Value instruction) {
         return is_all_foreign(types, heap_operand(types->program, instruction));
     case OPERATION_INERT:
     case OPERATION_OPAQUE:
-        return LLVMIsACallInst(instruction) && !is_repeatable_call(instruction) &&
+        return LLVMIsACallInst(instruction) && !is_repeatable_call(types->program, instruction) &&
                !directs_threads(types, instruction) && !is_unreachable_call(types, instruction);
     case OPERATION_RULED:
-        return is_mpi_call(instruction) && !replays_itself(instruction);
+        return is_mpi_call(types->program, instruction) && !replays_itself(types->program, instruction);
     default:
         return false;
     }

@@ -30,10 +30,9 @@ typedef struct {
 static bool writes_map(const Derivation *derivation, Value instruction) {
     const Activity *activity = derivation->activity;
     Operation operation = operation_of(derivation->program, instruction);
-    return is_write(operation) && !is_wipe(instruction) &&
+    return is_write(operation) && !has_trait(derivation->program, instruction, TRAIT_WIPES) &&
            may_be_mapped(activity, accessed_pointer(instruction)) &&
-           (writes_derivatives(activity, instruction) ||
-            writes_shadow_pointers(activity, instruction));
+           writes_derivatives(activity, instruction);
 }
 
 static bool is_written_here(const Cell *cell) {
@@ -278,7 +277,7 @@ static void narrow_source(Derivation *derivation, Value instruction, Value is_un
 
 /* Before a loop, the claims of its writes come before the questions of its reads. */
 void build_claims(Derivation *derivation, Body *body) {
-    if (!map_is_needed(derivation->activity))
+    if (!uses_map(derivation->activity))
         return;
     vec_each (write, &body->routine->instructions)
         if (writes_map(derivation, *write) && LLVMIsAStoreInst(*write))

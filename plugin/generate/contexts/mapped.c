@@ -1,5 +1,7 @@
 #include "plugin/generate/contexts/mapped.h"
 
+#include "plugin/generate/contexts/untyped.h"
+
 Value call_map(const Derivation *derivation, Builder builder, const char *name, Value *arguments) {
     return runtime_call(&derivation->session->runtime, builder, name, arguments);
 }
@@ -29,14 +31,12 @@ Shadows find_in_map(const Derivation *derivation, Builder builder, Value tape, V
 /* A pointer that is its own shadow is constant if the program stored it so. The shadows of globals
  * and the caller's start out that way, too. */
 static bool starts_as_own_shadow(const Derivation *derivation, Value load) {
-    const Activity *activity = derivation->activity;
-    vec_each (cell, &access_of(derivation->types, load)->read) {
-        const Object *object = (*cell)->object;
-        if (is_mixed(cell_held(*cell)) || caller_sees_shadow(object) ||
-            (is_in_context(object) ? !activity->map_holds_constants
-                                   : object->kind == OBJECT_GLOBAL))
-            return true;
-    }
+    if (!derivation->activity->holds_constants)
+        return !may_be_constant(derivation->activity, load);
+    vec_each (cell, &access_of(derivation->types, load)->read)
+        if (!is_collapsed((*cell)->object) &&
+            ((*cell)->object->kind == OBJECT_GLOBAL || caller_sees_shadow((*cell)->object)))
+            return !derivation->activity->caller_passes_constants;
     return false;
 }
 
@@ -45,8 +45,11 @@ void find_missing_shadows(Derivation *derivation, Body *body, Value pointer, Sha
     if (!may_be_mapped(derivation->activity, pointer))
         return;
     Shadows found = find_in_map(derivation, builder, body->tape, pointer);
-    Value is_missing = shadows[0] == pointer ? constant_true(derivation->unit->context)
-                                             : LLVMBuildIsNull(builder, shadows[0], "");
+    /* Nothing clears the shadow of a pointer that is overwritten with zeros by another type. */
+    Value is_missing = shadows[0] == pointer
+                           ? constant_true(derivation->unit->context)
+                           : LLVMBuildOr(builder, LLVMBuildIsNull(builder, shadows[0], ""),
+                                         LLVMBuildIsNull(builder, pointer, ""), "");
     if (shadows[0] != pointer && starts_as_own_shadow(derivation, pointer))
         is_missing = LLVMBuildOr(builder, is_missing,
                                  LLVMBuildICmp(builder, LLVMIntEQ, shadows[0], pointer, ""), "");
@@ -71,11 +74,13 @@ Shadows unless_mapped(Derivation *derivation, Value pointer, Shadows shadows) {
 
 /* It is a fill of far more bytes than were ever used. */
 bool mirror_wipe(Derivation *derivation, Builder builder, Value instruction) {
-    if (!is_wipe(instruction))
+    if (!has_trait(derivation->program, instruction, TRAIT_WIPES))
         return false;
     Shadows shadows = shadows_of(derivation, operand(instruction, 0), instruction);
-    for (unsigned lane = 0; lane < derivation->width; lane++)
+    for (unsigned lane = 0; lane < derivation->width; lane++) {
         call_map(derivation, builder, "__ad_map_wipe",
                  (Value[]){shadows[lane], operand(instruction, 1)});
+        clear_marks(derivation, builder, instruction, shadows[lane], operand(instruction, 1));
+    }
     return true;
 }

@@ -8,7 +8,8 @@
 #include "typeanalysis/threads.h"
 
 static bool is_inner_map(const Object *object) {
-    return object->origin && calls_named(object->origin, "__ad_map_");
+    return object->kind == OBJECT_OUTSIDE && object->origin && LLVMIsACallInst(object->origin) &&
+           calls_named(object->origin, "__ad_map_");
 }
 
 static bool is_state(const Object *object) {
@@ -85,7 +86,7 @@ static bool keeps_state_on_heap(const TypeFacts *types) {
             return true;
     vec_each (instruction, &types->program->instructions)
         if (heap_operand(types->program, *instruction) &&
-            points_to_mapped(types, heap_operand(types->program, *instruction)))
+            points_to_collapsed(types, heap_operand(types->program, *instruction)))
             return true;
     return logs_heap_writes(types, true);
 }
@@ -130,9 +131,9 @@ static void log_write(Derivation *derivation, const Body *body, Value write) {
     const Access *access = access_of(derivation->types, write);
     Operation operation = operation_of(derivation->program, write);
     position_before(derivation->builder, write);
-    if (is_simple_update(write) && points_to_mapped(derivation->types, operand(write, 0)))
+    if (is_simple_update(write) && points_to_collapsed(derivation->types, operand(write, 0)))
         log_bytes(derivation, body, operand(write, 0), bytes_of(derivation, operand(write, 1)));
-    if (!holds_state(&access->written) || is_wipe(write))
+    if (!holds_state(&access->written) || has_trait(derivation->program, write, TRAIT_WIPES))
         return;
     if (is_write(operation))
         log_bytes(derivation, body, accessed_pointer(write),
@@ -176,7 +177,7 @@ static void add_globals(const Derivation *derivation, Values *globals, Value cal
         add_callees_globals(derivation->arena, globals, effects_of_rule(derivation, call));
     if (operation == OPERATION_OPAQUE)
         add_callees_globals(derivation->arena, globals,
-                            effects_of(derivation->arena, callee_of(call)));
+                            effects_of(derivation->program, callee_of(call)));
     for (unsigned i = 0; i < operand_count(call); i++)
         if (may_write_unseen(derivation->session, derivation->types, call, i))
             vec_each (target, targets_of(derivation->types, operand(call, i)))

@@ -116,7 +116,7 @@ void enter_map(Derivation *derivation, Builder builder, const Values *bindings) 
 
 static bool may_change_tangents(const Derivation *derivation, const Wrt *wrt) {
     vec_each (object, &derivation->types->memory.objects)
-        if ((*object)->is_mapped && object_is_written(*object))
+        if (is_collapsed(*object) && object_is_written(*object))
             return !wrt->has_constant_shadows;
     return false;
 }

@@ -32,7 +32,8 @@ static const char *copy_obstacle(const Derivation *derivation, Value call) {
     if (!is_reverse(derivation) || !writes_derivatives(derivation->activity, call))
         return NULL;
     Layout layout = layout_of(derivation->types, call);
-    if (layout.has_unknown && !layout.runs.count && writes_varied(derivation->activity, call))
+    if (layout.has_unknown && !layout.runs.count && writes_varied(derivation->activity, call) &&
+        !is_unproved(derivation->activity, call, true))
         return "nothing tells which of the bytes that this CUDA call copies are active numbers";
     vec_each (run, &layout.runs)
         if (run->kinds & KINDS_FLOATING && run->unit != 4 && run->unit != 8)

@@ -24,13 +24,6 @@ void adopt_cuda_shadow(Derivation *derivation, const Body *body, Value allocatio
                   runtime_declare(&derivation->session->runtime, "__ad_cuda_release"));
 }
 
-static bool uses_cuda(const Program *program) {
-    vec_each (call, &program->instructions)
-        if (is_cuda_memory_call(*call) || is_ruled_on_device(*call))
-            return true;
-    return false;
-}
-
 Value cuda_scratch_shadow(Derivation *derivation, Value tape, Value memory, Value bytes) {
     if (!uses_cuda(derivation->program))
         return NULL;
@@ -67,11 +60,6 @@ void return_cuda_run(Derivation *derivation, Builder builder, Value call, const 
 }
 
 static const char nn_shadow_allocator[] = "__ad_nn_alloc_zeroed";
-
-bool is_nn_buffer(Value allocation) {
-    return is_user_allocation(allocation) &&
-           (calls_named(allocation, "ad_nn_alloc") || calls_named(allocation, nn_shadow_allocator));
-}
 
 Value allocate_nn_shadow(Derivation *derivation, const Body *body, Value allocation, Value bytes) {
     Value release = user_release_for(allocation);

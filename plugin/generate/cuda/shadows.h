@@ -21,7 +21,6 @@ void return_cuda_run(Derivation *derivation, Builder builder, Value call, const 
                      Value from, Value count);
 
 /* A buffer of <ad/nn.h> may be on a device, so its shadow is another buffer, which libadrt clears. */
-bool is_nn_buffer(Value allocation);
 Value allocate_nn_shadow(Derivation *derivation, const Body *body, Value allocation, Value bytes);
 
 /* host_limits.c */

@@ -2,6 +2,7 @@
  * between blocks; LLVM turns the slots into phis. */
 #include "plugin/generate/reverse/sweep.h"
 
+#include "plugin/generate/contexts/untyped.h"
 #include "plugin/generate/threads/threads.h"
 #include "plugin/prepare/copy.h"
 
@@ -84,19 +85,11 @@ static void reverse_operation(Sweep *sweep, Value instruction) {
 
 static void reverse_load(Sweep *sweep, Value load) {
     Value adjoint = take_adjoint(sweep, load);
-    if (adjoint && !set_has(&sweep->updated_loads, load))
-        add_adjoint_of_read(sweep, load, adjoint);
-}
-
-/* Where a pointer was stored, what lies in the shadow is no adjoint. */
-static Value unless_pointer(Sweep *sweep, Value store, Value adjoint) {
-    Derivation *derivation = sweep->derivation;
-    if (!writes_shadow_pointers(derivation->activity, store))
-        return adjoint;
-    Value moved =
-        from_lanes(derivation, sweep->builder, shadows_of(derivation, operand(store, 0), store));
-    return LLVMBuildSelect(sweep->builder, LLVMBuildIsNull(sweep->builder, moved, ""), adjoint,
-                           LLVMConstNull(LLVMTypeOf(adjoint)), "");
+    if (!adjoint || set_has(&sweep->updated_loads, load) ||
+        add_untyped_adjoint(sweep->derivation, sweep->builder, load, adjoint))
+        return;
+    add_adjoint_of_read(sweep, load, adjoint);
+    mark_adjoint_of_load(sweep->derivation, sweep->builder, load);
 }
 
 static bool has_one_active_use(const Sweep *sweep, Value value) {
@@ -135,22 +128,19 @@ static void reverse_store(Sweep *sweep, Value store) {
         return;
     Place place = place_of(derivation, store, operand(store, 1));
     if (is_active(derivation->activity, value))
-        contribute(
-            sweep, value,
-            unless_pointer(sweep, store,
-                           load_derivative(derivation, sweep->builder, place, LLVMTypeOf(value))));
+        contribute(sweep, value,
+                   load_derivative(derivation, sweep->builder, place, LLVMTypeOf(value)));
     if (is_ghost_addition(store))
         return;
-    Shadows displaced = (Shadows)map_get(&derivation->displaced_by, store);
-    Value updated = displaced ? NULL : updated_load(sweep, store);
-    if (updated)
+    Value updated = updated_load(sweep, store);
+    if (updated) {
         set_add(sweep->arena, &sweep->updated_loads, updated);
-    else if (displaced)
-        store_derivative(derivation, sweep->builder, place,
-                         from_lanes(derivation, sweep->builder, displaced));
-    else if (!writes_shadow_pointers(derivation->activity, store))
+    } else if (!writes_shadow_pointers(derivation->activity, store) ||
+               points_to_collapsed(derivation->types, operand(store, 1))) {
         store_derivative(derivation, sweep->builder, place,
                          or_zero(derivation, NULL, LLVMTypeOf(value)));
+        clear_marks_of_store(derivation, sweep->builder, store);
+    }
 }
 
 static void reverse_call(Sweep *sweep, Value call) {
@@ -196,6 +186,9 @@ static void reverse_instruction(Sweep *sweep, Value instruction) {
         reverse_store(sweep, instruction);
         break;
     case OPERATION_ALLOCATE:
+        (is_mapped_allocation(derivation, instruction) ? reverse_mapped_allocation : reverse_range)(
+            derivation, sweep->builder, instruction);
+        break;
     case OPERATION_COPY:
     case OPERATION_FILL:
         reverse_range(derivation, sweep->builder, instruction);

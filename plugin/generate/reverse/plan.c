@@ -95,8 +95,7 @@ static bool can_reload(Planner *planner, Item *item) {
     Fate fate = fate_of_load(sweep->overwrites, load);
     /* Nothing puts old pointers back into a shadow, and the caller may reset it between halves. */
     if (fate.is_lost ||
-        (primal && (fate.stores.count || sweep->overwrites->pause != PAUSE_NONE ||
-                    is_reused(derivation->activity, &access_of(derivation->types, load)->read))))
+        (primal && (fate.stores.count || sweep->overwrites->pause != PAUSE_NONE)))
         return false;
     vec_each (store, &fate.stores)
         if (!map_get(&sweep->marker_of, *store))
@@ -124,7 +123,7 @@ bool hangs_on_rounding(Value instruction) {
 static bool is_repeatable(const Sweep *sweep, Value instruction) {
     if (LLVMIsAPHINode(instruction) || LLVMIsAFreezeInst(instruction) ||
         LLVMIsAExtractValueInst(instruction) ||
-        calls_named(instruction, "llvm.threadlocal.address") || hangs_on_rounding(instruction) ||
+        has_trait(sweep->program, instruction, TRAIT_THREAD_LOCAL) || hangs_on_rounding(instruction) ||
         is_collective(instruction))
         return false;
     if (callee_of(instruction) && !is_in_program(sweep->program, instruction) &&

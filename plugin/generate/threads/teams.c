@@ -13,7 +13,7 @@ void find_team_limits(const Derivation *derivation, Findings *findings) {
     vec_each (entry, &derivation->program->instructions) {
         Value call = *entry;
         Problem problem = {0};
-        if (calls_named(call, "llvm.threadlocal.address") &&
+        if (has_trait(derivation->program, call, TRAIT_THREAD_LOCAL) &&
             is_concurrent(derivation->types, call) && needs_shadow(derivation->activity, call) &&
             !strstr(name_of(operand(call, 0)), ".shadow"))
             problem = (Problem){call, "a threadprivate variable is active in a parallel region",

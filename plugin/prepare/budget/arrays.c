@@ -34,7 +34,7 @@ static void move_to_heap(Copy *copy, const Routine *routine, Value alloca) {
 }
 
 bool move_arrays_to_heap(Copy *copy) {
-    const Program *program = program_build(copy->unit, copy->root, is_private);
+    const Program *program = program_build(copy->unit, copy->unit->arena, copy->root, is_private);
     const Routine *routine = program_root(program);
     Set time_loops = find_time_loops(program);
     Values arrays = {0};

@@ -270,7 +270,7 @@ void cut_into_steps(Copy *copy, const Program *analysed) {
         run_passes(copy->root, "sroa,adce,simplifycfg<sink-common-insts>");
         normalise(unit, copy->root);
     } while (move_arrays_to_heap(copy));
-    const Program *program = program_build(unit, copy->root, is_private);
+    const Program *program = program_build(unit, unit->arena, copy->root, is_private);
     Cutter cutter = {.copy = copy,
                      .arena = unit->arena,
                      .builder = unit->builder,

@@ -1,0 +1,97 @@
+/* Where a derivative depends on what some bytes hold, and the type analysis cannot say.
+ *
+ * Reverse mode adds adjoints, so it must know the type of whatever it moves, and it cannot keep an
+ * adjoint where a shadow pointer may lie. Forward mode moves a shadow as it is, except between
+ * collapsed memory and other, which keep their shadow pointers in different places. */
+#include "activity/activity.h"
+
+#include "rules/described.h"
+#include "typeanalysis/layout.h"
+
+static bool has_mixed_run(const Layout *layout) {
+    vec_each (run, &layout->runs)
+        if (is_mixed(run->kinds))
+            return true;
+    return false;
+}
+
+/* Another process may take any of the bytes for floats. */
+static bool any_sent(const Cells *cells) {
+    vec_each (cell, cells)
+        vec_each (other, &(*cell)->overlaps)
+            vec_each (reader, &(*other)->readers)
+                if (is_remote_call(*reader))
+                    return true;
+    return false;
+}
+
+static bool is_unproved_range(const Activity *activity, Value range, bool is_reverse) {
+    const Access *access = access_of(activity->types, range);
+    bool to_collapsed = any_collapsed(&access->written), from_collapsed = any_collapsed(&access->read);
+    bool is_copy = access->read.count > 0, moves_pointers = writes_shadow_pointers(activity, range);
+    if ((to_collapsed && (from_collapsed || !is_copy)) ||
+        !(is_reverse || to_collapsed || from_collapsed) ||
+        !(moves_pointers || writes_derivatives(activity, range)))
+        return false;
+    Layout layout = layout_of(activity->types, range);
+    if (moves_pointers && has_mixed_run(&layout))
+        return true;
+    bool is_vague = layout.has_unknown && (to_collapsed || any_seen_by_caller(&access->written) ||
+                                           any_sent(&access->written));
+    return (moves_pointers || (is_copy && writes_varied(activity, range))) &&
+           (!layout.is_clear || is_vague);
+}
+
+/* A declared pointer in the caller's memory is one, whatever else may stray over it. */
+static bool is_reused(const Cell *cell) {
+    const Object *object = cell->object;
+    return !is_collapsed(object) && cell->unit && is_mixed(cell_held(cell)) &&
+           !(caller_sees_shadow(object) && object->shape &&
+             shape_has_pointer_at(object->shape, cell->extent.start));
+}
+
+static bool any_reused(const Cells *cells) {
+    vec_each (cell, cells)
+        if (is_reused(*cell))
+            return true;
+    return false;
+}
+
+bool is_unproved(const Activity *activity, Value instruction, bool is_reverse) {
+    const Access *access = access_of(activity->types, instruction);
+    switch (operation_of(activity->program, instruction)) {
+    case OPERATION_LOAD:
+        return is_reverse && needs_shadow(activity, instruction) &&
+               any_seen_by_caller(&access->read) && any_reused(&access->read) &&
+               is_active(activity, instruction);
+    case OPERATION_STORE:
+        return is_reverse && any_reused(&access->written) &&
+               (writes_shadow_pointers(activity, instruction) ||
+                (any_seen_by_caller(&access->written) && writes_derivatives(activity, instruction)));
+    case OPERATION_COPY:
+    case OPERATION_FILL:
+        return is_unproved_range(activity, instruction, is_reverse);
+    default:
+        return false;
+    }
+}
+
+bool can_be_untyped(const Program *program, Value instruction) {
+    return runs_on_host(program->unit->module) && !has_trait(program, instruction, TRAIT_CUDA);
+}
+
+static void add_objects(Arena *arena, Objects *objects, const Cells *cells) {
+    vec_each (cell, cells)
+        vec_push(arena, objects, (*cell)->object);
+}
+
+Objects find_unproved(const Activity *activity, bool is_reverse) {
+    Objects unproved = {0};
+    vec_each (instruction, &activity->program->instructions)
+        if (can_be_untyped(activity->program, *instruction) && is_unproved(activity, *instruction, is_reverse)) {
+            add_objects(activity->arena, &unproved, &access_of(activity->types, *instruction)->read);
+            add_objects(activity->arena, &unproved,
+                        &access_of(activity->types, *instruction)->written);
+        }
+    return unproved;
+}

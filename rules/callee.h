@@ -1,0 +1,58 @@
+/* The one description of a function that stays a call. The analyses and the generators read it, and
+ * compare no names. A callee of which it says nothing may do anything. */
+#ifndef AD_RULES_CALLEE_H
+#define AD_RULES_CALLEE_H
+
+#include "ir/program.h"
+#include "rules/device.h"
+#include "rules/library.h"
+#include "rules/threads.h"
+
+/* What a callee's effects on memory do not say. A set. */
+typedef unsigned Traits;
+
+enum {
+    TRAIT_INTRINSIC = 1 << 0,
+    TRAIT_RUNTIME = 1 << 1, /* of libad's own */
+    TRAIT_CUDA = 1 << 2,    /* of CUDA's runtime or its libraries, or our model of those */
+    TRAIT_MPI = 1 << 3,     /* likewise */
+
+    TRAIT_ZEROES = 1 << 4,        /* what it allocates has contents */
+    TRAIT_DEVICE_MEMORY = 1 << 5, /* what it allocates may be out of the host's reach */
+    TRAIT_MEASURES = 1 << 6,      /* gives the size of the block that it is given */
+    TRAIT_TAPE = 1 << 7,          /* works on an inner derivative's tape */
+    TRAIT_OPENS_TAPE = 1 << 8,
+    TRAIT_WIPES = 1 << 9,  /* puts the zeros back into an inner derivative's map */
+    TRAIT_STOPS = 1 << 10, /* gives its pointer back as a constant */
+
+    TRAIT_THREAD_LOCAL = 1 << 11, /* gives the running thread's address of a variable */
+    TRAIT_MASKS_ADDRESS = 1 << 12,
+    TRAIT_MULTIPLY_ADD = 1 << 13,
+
+    TRAIT_CLOCK = 1 << 14, /* gives another answer each time, though it touches no memory */
+    TRAIT_SETS_ROUNDING = 1 << 15,
+    TRAIT_MAKES_LOCK = 1 << 16, /* or destroys one */
+    TRAIT_STARTS_THREAD = 1 << 17,
+    TRAIT_REPLAYS = 1 << 18, /* a rerun makes this call too, and it answers from the log */
+    TRAIT_ABSOLUTE = 1 << 21,    /* `abs` of an integer */
+    TRAIT_UNROUNDED = 1 << 22,   /* see prepare/unrounded.c */
+    TRAIT_WRITES_TEXT = 1 << 19, /* and nothing else that the program reads */
+    TRAIT_GENERATOR = 1 << 20,   /* of random numbers, whose whole state is what it writes */
+};
+
+typedef struct {
+    const LibraryRule *library; /* its effects on memory, or null */
+    DeviceCall device;
+    Sync sync;
+    Traits traits;
+    unsigned written_bytes; /* through each argument that it writes, if that is fixed; else 0 */
+} Callee;
+
+/* Never null, and empty unless `value` is a direct call. Each function is looked up once. */
+const Callee *describe_callee(const Program *program, Value value);
+
+static inline bool has_trait(const Program *program, Value value, Traits any) {
+    return value && describe_callee(program, value)->traits & any;
+}
+
+#endif

@@ -1,0 +1,31 @@
+/* The shadows of one call that are found by their primal's address, and the tables beside them. Each
+ * table has a byte for each byte of its keys, and zeros where nothing has been claimed. */
+#ifndef AD_RUNTIME_CONTEXTS_SHADOW_MAP_H
+#define AD_RUNTIME_CONTEXTS_SHADOW_MAP_H
+
+#include "runtime/contexts/zones.h"
+#include "runtime/spin.h"
+#include "runtime/tape.h"
+
+/* The first goes by the address of a primal, and the others by that of a shadow. */
+typedef enum { TABLE_SHADOWS, TABLE_KINDS, TABLE_POINTERS, TABLE_ORIGINS, TABLES } Table;
+
+struct ShadowMap {
+    Zone *zones[TABLES]; /* threads read a list while one adds to it */
+    Zone *spares;
+    size_t width;
+    atomic_bool is_locked, is_adopting;
+};
+
+static inline Zone *first_zone(const ShadowMap *map, Table table) {
+    return __atomic_load_n(&map->zones[table], __ATOMIC_ACQUIRE);
+}
+
+void *__ad_map_entry(ShadowMap *map, Table table, const void *key);
+/* The same for writing. */
+void *__ad_map_claimed_entry(ShadowMap *map, Table table, const void *key, size_t bytes);
+void __ad_map_forget(ShadowMap *map, Table table, const void *key, size_t bytes);
+/* The first claimed block of the zone from that offset on, or the zone's size. */
+size_t __ad_map_next_claimed(const Zone *zone, size_t offset);
+
+#endif
