@@ -1,19 +1,19 @@
 """Writes programs, their entry calls and their answers as a C file for Inputs/driver.c."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from program import Answer, Program, Shadow
+from program import HEADERS, INPUTS, Answer, Program, Shadow
 
-INPUTS = Path(__file__).resolve().parent / "Inputs"
-HEADER, DRIVER = INPUTS / "harness.h", INPUTS / "driver.c"
+HARNESS, DRIVER = INPUTS / "harness.h", INPUTS / "driver.c"
 
 Case = tuple[Program, Answer]
 
 
 def source(cases: Sequence[Case], modes: Sequence[str]) -> str:
     """A file to be linked with the driver. The cases of one seed share their program's text."""
-    parts = [HEADER.read_text()]
+    parts = [pasted(header) for header in [*HEADERS, HARNESS]]
     for program in {program.seed: program for program, _ in cases}.values():
         parts += [program.source(), entries(program, modes)]
     parts += [description(f"call_{k}", *case, modes) for k, case in enumerate(cases)]
@@ -24,8 +24,12 @@ def source(cases: Sequence[Case], modes: Sequence[str]) -> str:
 
 def stand_alone(cases: Sequence[Case], modes: Sequence[str]) -> str:
     """The same with the driver, and with a plain call, which tests the oracle itself."""
-    driver = DRIVER.read_text().replace(f'#include "{HEADER.name}"\n', "")
-    return source(cases, ["plain", *modes]) + "\n" + driver
+    return source(cases, ["plain", *modes]) + "\n" + pasted(DRIVER)
+
+
+def pasted(path: Path) -> str:
+    """Its text, without the includes of files that are pasted before it."""
+    return re.sub(r'#include ".*"\n', "", path.read_text())
 
 
 def entries(program: Program, modes: Sequence[str]) -> str:

@@ -7,13 +7,15 @@ entry and the result on return.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 LENGTH = 12  # no vector is used beyond n <= LENGTH elements
 CELLS = 3 * LENGTH
 SLOTS = CELLS + 4
 WIDTHS = range(2, 9)
 
-MODEL = "struct model { int count; float gain; double *weights; int *order; double bias[2]; };"
+INPUTS = Path(__file__).resolve().parent / "Inputs"
+HEADERS = [INPUTS / "model.h"]  # what every program may use
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 /* Calls each program in each mode that was built, and compares with the oracle's numbers. */
 #include "harness.h"
-#include <stdio.h>
 
 enum { WRONG_NUMBERS = 3 };
 

@@ -1,24 +1,8 @@
 /* What a random program and the driver share. program.py is the same contract in Python. */
-#include <ad.h>
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
-
-#define NOINLINE __attribute__((noinline))
+#include "model.h"
 
 enum { LENGTH = 12, CELLS = 3 * LENGTH, SLOTS = CELLS + 4 };
 enum { MAX_MODES = 4, MAX_SHADOWS = 8 };
-
-typedef double unary(double);
-typedef double kernel(double, double, int);
-
-struct model {
-    int count;
-    float gain;
-    double *weights;
-    const int *order;
-    double bias[2];
-};
 
 /* The arguments of one call, or their shadows. */
 struct state {

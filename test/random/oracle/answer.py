@@ -1,53 +1,64 @@
 """Makes the harness's call in the interpreter, and works out what the harness should see."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
-from program import CELLS, LENGTH, MODEL, Answer, Program
+from program import CELLS, HEADERS, Answer, Program
 
 from . import syntax as c
 from .interpreter import Interpreter
-from .memory import Cell, Object, Pointer, allocate, as_int, as_real
+from .memory import Pointer, Value, allocate, as_int, as_real, scalars
 from .modes import shadows
 from .parsing import parse
 from .reals import Real, Record
 from .sweeps import Sweeps
 
-DOUBLE = c.Scalar("double")
+INCLUDED = parse("".join(header.read_text() for header in HEADERS), c.Unit())
 FLOAT_EPSILON, DOUBLE_EPSILON = 2.0**-24, 2.0**-53
 
 
 def answer(program: Program) -> Answer:
     """Raises UnfitError unless the program is defined, and tame enough to have one right answer."""
     record = Record(FLOAT_EPSILON if program.uses_float else DOUBLE_EPSILON)
-    unit = parse(MODEL + program.source())
+    unit = parse(program.source(), INCLUDED)
     interpreter = Interpreter(unit, record)
     scratch = interpreter.globals[f"scratch_{program.seed}"]
-    scratch.write([Real(value) for value in program.scratch])
+    fill(scratch, [Real(value) for value in program.scratch])
     # Inputs have noise so that a tie between them counts as a kink.
     inputs = [Real(value, noise=1) for value in program.inputs]
-    outputs = call(interpreter, program, unit.structs["model"], inputs)
+    outputs = call(interpreter, program, inputs)
     sweeps = Sweeps(record, inputs, outputs)
     return Answer(
         outputs=[output.value for output in outputs],
-        scratch=[as_real(cell).value for cell in scratch.read(LENGTH)],
+        scratch=[real.value for real in reals(scratch)],
         calls=as_int(interpreter.globals[f"calls_{program.seed}"].load()),
         shadows=shadows(program, sweeps),
         tolerance=sweeps.tolerance(),
     )
 
 
-def call(interpreter: Interpreter, program: Program, kind: c.Type, slots: list[Real]) -> list[Real]:
-    cells = Pointer(Object(list(slots[:CELLS])), 0, DOUBLE)
-    x, y, weights = (cells.moved(offset) for offset in program.offsets)
+def call(interpreter: Interpreter, program: Program, slots: list[Real]) -> list[Real]:
+    cells = array(c.DOUBLE, slots[:CELLS])
+    x, y, weights = (cells.cast(c.DOUBLE).moved(offset) for offset in program.offsets)
     first_bias, second_bias, gain, scalar = slots[CELLS:]
-    order = constant_array(program.order, c.Scalar("int"))
-    constants = constant_array(map(Real, program.constants), DOUBLE)
-    model = allocate(kind)
-    model.write([program.n, gain, weights, order, first_bias, second_bias])
+    order = array(c.INT, program.order, writable=False)
+    constants = array(c.DOUBLE, [Real(value) for value in program.constants], writable=False)
+    model = allocate(INCLUDED.types["struct model"])
+    fill(model, [program.n, gain, weights, order, first_bias, second_bias])
     result = interpreter.call(f"f_{program.seed}", [x, y, constants, model, scalar, program.n])
-    after = cells.read(CELLS) + model.member("bias").read(2) + model.member("gain").read(1)
-    return [*map(as_real, after), as_real(result)]
+    return [*reals(cells, model.member("bias"), model.member("gain")), as_real(result)]
 
 
-def constant_array(cells: Iterable[Cell], element: c.Type) -> Pointer:
-    return Pointer(Object(list(cells), writable=False), 0, element)
+def array(element: c.Type, values: Sequence[Value], writable: bool = True) -> Pointer:
+    place = allocate(c.ArrayOf(element, len(values) * element.size))
+    fill(place, values)
+    place.into.writable = writable
+    return place
+
+
+def fill(place: Pointer, values: Sequence[Value]) -> None:
+    for part, value in zip(scalars(place), values, strict=True):
+        part.store(value)
+
+
+def reals(*places: Pointer) -> list[Real]:
+    return [as_real(part.load()) for place in places for part in scalars(place)]

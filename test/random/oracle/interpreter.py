@@ -2,11 +2,12 @@
 
 import operator
 from collections.abc import Callable
+from dataclasses import replace
 
 from . import library
 from . import syntax as c
 from .errors import UnfitError, require
-from .memory import Pointer, Value, allocate, as_int, as_pointer, as_real, is_floating, scalar_types
+from .memory import Pointer, Value, allocate, as_int, as_pointer, as_real, is_floating, scalars
 from .reals import Real, Record
 
 MAX_STATEMENTS = 2500
@@ -39,7 +40,7 @@ class Interpreter:
         self.stack: list[tuple[str, Pointer | None]] = []  # names, with the variables they hide
         self.variables: dict[str, Pointer] = {}
         for variable in unit.variables:
-            self.declare(variable)
+            self.declare(replace(variable, initial=variable.initial or [c.Literal(0)]))
         self.globals = self.variables
 
     def call(self, name: str, arguments: list[Value]) -> Value:
@@ -60,7 +61,7 @@ class Interpreter:
         for parameter, argument in zip(function.parameters, arguments, strict=True):
             self.declare(parameter).store(self.convert(argument, parameter.element))
         jump = self.run(function.body)
-        if function.result == c.Scalar("void"):
+        if function.result is c.VOID:
             return 0
         if jump != "return" or self.result is None:
             raise UnfitError("a function returns no value")
@@ -78,11 +79,11 @@ class Interpreter:
 
     def initialise(self, place: Pointer, values: list[Value]) -> None:
         if isinstance(values[0], list):
-            place.write([cell for value in values if isinstance(value, list) for cell in value])
+            place.store(values[0])
             return
-        for offset, kind in enumerate(scalar_types(place.target)):
-            value = values[offset] if offset < len(values) else 0
-            Pointer(place.into, offset, kind).store(self.convert(value, kind))
+        place.write(bytes(place.target.size))
+        for part, value in zip(scalars(place), values, strict=False):
+            part.store(self.convert(value, part.target))
 
     def unwind(self, height: int) -> None:
         while len(self.stack) > height:
@@ -149,7 +150,7 @@ class Interpreter:
         if isinstance(node, c.Binary):
             return self.combine(node.operator, self.evaluate(node.left), self.evaluate(node.right))
         if isinstance(node, c.Literal):
-            return node.value if isinstance(node.value, int) else Real(node.value)
+            return Real(node.value) if isinstance(node.value, float) else node.value
         if isinstance(node, c.Assignment):
             return self.assign(node)
         if isinstance(node, c.Call):
@@ -199,8 +200,8 @@ class Interpreter:
         return self.record.difference(as_real(left), as_real(right))
 
     def convert(self, value: Value, kind: c.Type) -> Value:
-        if isinstance(value, Pointer) and isinstance(kind, c.PointerTo):
-            return Pointer(value.into, value.offset, kind.target)
+        if isinstance(value, Pointer):  # as an integer, it moves by bytes
+            return value.cast(kind.target if isinstance(kind, c.PointerTo) else c.CHAR)
         if isinstance(kind, c.Scalar) and kind.name == "float":
             return self.record.apply("(float)", as_real(value))
         if is_floating(kind):

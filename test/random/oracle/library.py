@@ -1,5 +1,6 @@
 """The functions of libc and libm that programs call."""
 
+import itertools
 from collections.abc import Callable
 
 from . import syntax as c
@@ -10,7 +11,7 @@ from .reals import OPERATIONS, Real, Record
 
 def malloc(size: Value) -> Pointer:
     require(as_int(size) > 0, "an empty allocation")
-    block = allocate(c.Scalar("void"), as_int(size))
+    block = allocate(c.VOID, as_int(size))
     block.into.on_heap = True
     return block
 
@@ -23,7 +24,7 @@ def calloc(count: Value, size: Value) -> Pointer:
 def realloc(old: Value, size: Value) -> Pointer:
     new = malloc(size)
     if isinstance(old, Pointer):
-        memmove(new, old, min(as_int(size), len(old.into.cells)))
+        memmove(new, old, min(as_int(size), len(old.into.bytes)))
         free(old)
     return new
 
@@ -37,7 +38,7 @@ def free(block: Value) -> int:
 
 def memset(to: Value, byte: Value, size: Value) -> Pointer:
     assert byte == 0
-    as_pointer(to).write([0] * as_int(size))
+    as_pointer(to).write(bytes(as_int(size)))
     return as_pointer(to)
 
 
@@ -50,6 +51,17 @@ def memcpy(to: Value, source: Value, size: Value) -> Pointer:
     a, b = as_pointer(to), as_pointer(source)
     require(a.into is not b.into or abs(a.offset - b.offset) >= as_int(size), "memcpy overlaps")
     return memmove(a, b, size)
+
+
+def snprintf(to: Value, size: Value, form: Value, *integers: Value) -> int:
+    text = (str(form) % tuple(map(as_int, integers))).encode()
+    as_pointer(to).write(text[: as_int(size) - 1] + b"\0")
+    return len(text)
+
+
+def strlen(text: Value) -> int:
+    characters = as_pointer(text).cast(c.CHAR)
+    return next(k for k in itertools.count() if as_int(characters.moved(k).load()) == 0)
 
 
 def fmax(record: Record, a: Real, b: Real) -> Real:
@@ -76,6 +88,8 @@ LIBC: dict[str, Callable[..., Value]] = {
     "memset": memset,
     "memmove": memmove,
     "memcpy": memcpy,
+    "snprintf": snprintf,
+    "strlen": strlen,
 }
 PIECEWISE: dict[str, Callable[..., Real]] = {
     "fmax": fmax,

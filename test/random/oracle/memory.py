@@ -1,7 +1,12 @@
-"""Objects and pointers, with a check for each way in which an access can be undefined."""
+"""Objects and pointers, with a check for each way in which an access can be undefined.
+
+Memory is bytes. Those of an integer are numbers. Those of a real or a pointer are pieces that name
+the whole value, so they may be moved in any way, and are a value again once all lie in order.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from . import syntax as c
@@ -11,7 +16,7 @@ from .reals import Real
 
 @dataclass(eq=False)
 class Object:
-    cells: list[Cell]
+    bytes: list[Byte]
     alive: bool = True
     writable: bool = True
     on_heap: bool = False
@@ -23,9 +28,12 @@ class Pointer:
     offset: int
     target: c.Type
 
+    def cast(self, target: c.Type) -> Pointer:
+        return Pointer(self.into, self.offset, target)
+
     def moved(self, count: int) -> Pointer:
         offset = self.offset + count * self.target.size
-        require(0 <= offset <= len(self.into.cells), "a pointer leaves its object")
+        require(0 <= offset <= len(self.into.bytes), "a pointer leaves its object")
         return Pointer(self.into, offset, self.target)
 
     def member(self, name: str) -> Pointer:
@@ -33,55 +41,91 @@ class Pointer:
         offset, kind = self.target.members[name]
         return Pointer(self.into, self.offset + offset, kind)
 
-    def read(self, count: int) -> list[Cell]:
+    def read(self, count: int) -> list[Byte]:
         self.check(count)
-        return self.into.cells[self.offset : self.offset + count]
+        return self.into.bytes[self.offset : self.offset + count]
 
-    def write(self, cells: list[Cell]) -> None:
-        self.check(len(cells))
+    def write(self, content: Sequence[Byte]) -> None:
+        self.check(len(content))
         require(self.into.writable, "a store to constant memory")
-        self.into.cells[self.offset : self.offset + len(cells)] = cells
+        self.into.bytes[self.offset : self.offset + len(content)] = content
 
     def check(self, count: int) -> None:
         require(self.into.alive, "an access to a dead object")
-        require(0 <= count <= len(self.into.cells) - self.offset, "an access out of bounds")
+        require(0 <= count <= len(self.into.bytes) - self.offset, "an access out of bounds")
+        require(self.offset % self.target.alignment == 0, "a misaligned access")
 
     def load(self) -> Value:
         if isinstance(self.target, c.ArrayOf):
-            return Pointer(self.into, self.offset, self.target.element)
-        if isinstance(self.target, c.Struct):
-            return self.read(self.target.size)
-        (cell,) = self.read(1)
-        if cell is None:
-            raise UnfitError("a read of uninitialised memory")
-        require(not isinstance(cell, Pointer) or cell.into.alive, "a dangling pointer")
-        if isinstance(cell, int) and is_floating(self.target):  # left by calloc or memset
-            return Real(cell)
-        return cell
+            return self.cast(self.target.element)
+        content = self.read(self.target.size)
+        return content if isinstance(self.target, c.Struct) else decode(content, self.target)
 
     def store(self, value: Value) -> None:
-        self.write(value if isinstance(value, list) else [value])
+        self.write(value if isinstance(value, list) else encode(value, self.target.size))
 
 
 # A string is the address of the function of that name, and 0 is also the null pointer.
-Cell = int | Real | Pointer | str | None
-Value = int | Real | Pointer | str | list[Cell]
+Whole = Real | Pointer | str
+Piece = tuple[Whole | None, int, int]  # a value, its size, and which of its bytes this is
+Byte = int | Piece
+Value = Byte | Whole | list[Byte]
+
+UNSET: Piece = (None, 0, 0)
+
+
+def encode(value: Byte | Whole, size: int) -> Sequence[Byte]:
+    if isinstance(value, int):
+        return value.to_bytes(size, "little", signed=True)
+    if isinstance(value, tuple):
+        return [value]
+    return [(value, size, position) for position in range(size)]
+
+
+def decode(content: list[Byte], kind: c.Type) -> Value:
+    first = content[0]
+    if isinstance(first, int):
+        try:
+            number = int.from_bytes(content, "little", signed=True)
+        except TypeError as error:
+            raise UnfitError("a read of a broken value") from error
+        require(number == 0 or is_integer(kind), "a read as another type")
+        return Real(0) if is_floating(kind) else number
+    if kind.size == 1:
+        return first
+    value = first[0]
+    require(value is not None, "a read of uninitialised memory")
+    require(content == encode(value, kind.size), "a read of a broken value")
+    require(isinstance(value, Real) == is_floating(kind), "a read as another type")
+    if isinstance(value, Pointer):
+        require(value.into.alive, "a dangling pointer")
+        return value.cast(kind.target) if isinstance(kind, c.PointerTo) else value
+    return value
 
 
 def allocate(kind: c.Type, count: int = 1) -> Pointer:
-    return Pointer(Object([None] * (kind.size * count)), 0, kind)
+    return Pointer(Object([UNSET] * (kind.size * count)), 0, kind)
 
 
 def is_floating(kind: c.Type) -> bool:
     return isinstance(kind, c.Scalar) and kind.name in ("float", "double")
 
 
-def scalar_types(kind: c.Type) -> list[c.Type]:
+def is_integer(kind: c.Type) -> bool:
+    return isinstance(kind, c.Scalar) and not is_floating(kind)
+
+
+def scalars(place: Pointer) -> Iterator[Pointer]:
+    """The parts of an object, in the order of its initialiser."""
+    kind = place.target
     if isinstance(kind, c.ArrayOf):
-        return scalar_types(kind.element) * (kind.size // kind.element.size)
-    if isinstance(kind, c.Struct):
-        return [leaf for _, member in kind.members.values() for leaf in scalar_types(member)]
-    return [kind]
+        for position in range(kind.size // kind.element.size):
+            yield from scalars(place.cast(kind.element).moved(position))
+    elif isinstance(kind, c.Struct):
+        for name in list(kind.members)[: 1 if kind.is_union else None]:
+            yield from scalars(place.member(name))
+    else:
+        yield place
 
 
 def as_real(value: Value | None) -> Real:

@@ -1,5 +1,6 @@
 """A recursive-descent parser. A declaration declares one name, and `sizeof` takes a type."""
 
+import copy
 import re
 from collections.abc import Callable
 from typing import TypeVar
@@ -9,28 +10,29 @@ from .errors import require
 
 Item = TypeVar("Item")
 
-TOKEN = re.compile(r"\d+\.\d+f?|\w+|->|\+\+|--|&&|\|\||[-+*/<>=!]=|\S")
-DIRECTIVE = re.compile(r"#pragma .*")
-IGNORED = {"static", "const", "restrict", "NOINLINE"}
-SCALARS = {"void", "int", "long", "unsigned", "size_t", "float", "double", "unary", "kernel"}
+TOKEN = re.compile(r'"[^"]*"|\d+\.\d+f?|\w+|->|\+\+|--|&&|\|\||[-+*/<>=!]=|\S')
+DIRECTIVE_OR_COMMENT = re.compile(r"#.*|/\*(?s:.*?)\*/")
+IGNORED = {"static", "inline", "const", "restrict", "NOINLINE"}
+AGGREGATES = ("struct", "union")
 LEVELS = ["||", "&&", "== !=", "< > <= >=", "+ -", "* / %"]
 PRECEDENCE = {operator: level for level, row in enumerate(LEVELS) for operator in row.split()}
 ASSIGNMENTS = {"=", "+=", "-=", "*=", "/="}
 ZERO, ONE = c.Literal(0), c.Literal(1)
 
 
-def parse(source: str) -> c.Unit:
-    parser = Parser(source)
+def parse(source: str, included: c.Unit) -> c.Unit:
+    """The definitions of `included`, which stays as it is, and those of the source."""
+    parser = Parser(source, c.Unit(*map(copy.copy, vars(included).values())))
     while parser.tokens:
         parser.definition()
     return parser.unit
 
 
 class Parser:
-    def __init__(self, source: str) -> None:
-        tokens: list[str] = TOKEN.findall(DIRECTIVE.sub("", source))
+    def __init__(self, source: str, unit: c.Unit) -> None:
+        tokens: list[str] = TOKEN.findall(DIRECTIVE_OR_COMMENT.sub("", source))
         self.tokens = [token for token in reversed(tokens) if token not in IGNORED]
-        self.unit = c.Unit()
+        self.unit = unit
 
     def peek(self, ahead: int = 0) -> str:
         return self.tokens[-1 - ahead] if ahead < len(self.tokens) else ""
@@ -59,9 +61,19 @@ class Parser:
     # Declarations
 
     def definition(self) -> None:
-        if self.peek() == "struct" and self.peek(2) == "{":
+        if self.peek() in AGGREGATES and self.peek(2) == "{":
             self.struct()
-            return
+        elif self.accept("enum"):
+            self.expect("{")
+            names = self.closed_by(";", self.list_until("}", self.take))
+            self.unit.enumerators |= {name: value for value, name in enumerate(names)}
+        elif self.accept("typedef"):  # of a function, which is only ever pointed to
+            self.unit.types[self.declaration().name] = c.VOID
+            self.list_until(";", self.take)
+        else:
+            self.function_or_variable()
+
+    def function_or_variable(self) -> None:
         head = self.declaration()
         if self.accept("("):
             parameters = self.list_until(")", self.declaration)
@@ -70,8 +82,8 @@ class Parser:
             self.unit.variables.append(self.closed_by(";", head))
 
     def struct(self) -> None:
-        self.expect("struct")
-        struct = self.unit.structs[self.take()] = c.Struct()
+        keyword, tag = self.take(), self.take()
+        struct = self.unit.types[f"{keyword} {tag}"] = c.Struct(is_union=keyword == "union")
         self.expect("{")
         for member in self.list_until("}", lambda: self.closed_by(";", self.declaration())):
             kind = member.element
@@ -82,14 +94,13 @@ class Parser:
         self.expect(";")
 
     def at_type(self, ahead: int = 0) -> bool:
-        return self.peek(ahead) in SCALARS or self.peek(ahead) == "struct"
+        return self.peek(ahead) in self.unit.types or self.peek(ahead) in AGGREGATES
 
     def type_name(self) -> c.Type:
-        require(self.at_type(), "syntax error")
-        kind: c.Type = c.Scalar(self.peek())
-        if self.take() == "struct":
-            require(self.peek() in self.unit.structs, "an unknown struct")
-            kind = self.unit.structs[self.take()]
+        name = self.take()
+        name += f" {self.take()}" if name in AGGREGATES else ""
+        require(name in self.unit.types, "an unknown type")
+        kind = self.unit.types[name]
         while self.accept("*"):
             kind = c.PointerTo(kind)
         return kind
@@ -176,6 +187,8 @@ class Parser:
     def unary(self) -> c.Expression:
         if self.accept("-"):
             return c.Binary("-", ZERO, self.unary())
+        if self.accept("!"):
+            return c.Conditional(self.unary(), ZERO, ONE)
         if self.accept("*"):
             return c.Dereference(self.unary())
         if self.accept("&"):
@@ -195,6 +208,10 @@ class Parser:
         token = self.take()
         if token[0].isdigit():
             return c.Literal(float(token.rstrip("f")) if "." in token else int(token))
+        if token[0] == '"':
+            return c.Literal(token[1:-1])
+        if token in self.unit.enumerators:
+            return c.Literal(self.unit.enumerators[token])
         require(token.isidentifier(), "syntax error")
         return c.Name(token)
 

@@ -1,4 +1,4 @@
-"""Types and syntax trees. Sizes count scalars, not bytes: no program looks inside a scalar."""
+"""Types, laid out as on 64-bit Linux, and syntax trees."""
 
 from __future__ import annotations
 
@@ -8,13 +8,15 @@ from dataclasses import dataclass, field
 @dataclass
 class Scalar:
     name: str
-    size: int = 1
+    size: int
+    alignment: int
 
 
 @dataclass
 class PointerTo:
     target: Type
-    size: int = 1
+    size: int = 8
+    alignment: int = 8
 
 
 @dataclass
@@ -22,23 +24,40 @@ class ArrayOf:
     element: Type
     size: int
 
+    @property
+    def alignment(self) -> int:
+        return self.element.alignment
+
 
 @dataclass(eq=False)
 class Struct:
+    is_union: bool
     members: dict[str, tuple[int, Type]] = field(default_factory=dict)
     size: int = 0
+    alignment: int = 1
 
     def add(self, name: str, member: Type) -> None:
-        self.members[name] = (self.size, member)
-        self.size += member.size
+        end = max((offset + kind.size for offset, kind in self.members.values()), default=0)
+        offset = 0 if self.is_union else rounded_up(end, member.alignment)
+        self.members[name] = (offset, member)
+        self.alignment = max(self.alignment, member.alignment)
+        self.size = rounded_up(max(end, offset + member.size), self.alignment)
+
+
+def rounded_up(offset: int, alignment: int) -> int:
+    return offset + -offset % alignment
 
 
 Type = Scalar | PointerTo | ArrayOf | Struct
 
+NAMES_BY_SIZE = {1: "void char", 4: "int unsigned float", 8: "long size_t uintptr_t double"}
+SCALARS = {name: Scalar(name, k, k) for k, names in NAMES_BY_SIZE.items() for name in names.split()}
+VOID, CHAR, INT, DOUBLE = (SCALARS[name] for name in ("void", "char", "int", "double"))
+
 
 @dataclass
 class Literal:
-    value: int | float
+    value: int | float | str  # a string is the format of `snprintf`
 
 
 @dataclass
@@ -162,6 +181,7 @@ class Function:
 
 @dataclass
 class Unit:
-    structs: dict[str, Struct] = field(default_factory=dict)
+    types: dict[str, Type] = field(default_factory=lambda: dict(SCALARS))  # by name or tag
+    enumerators: dict[str, int] = field(default_factory=dict)
     variables: list[Declaration] = field(default_factory=list)
     functions: dict[str, Function] = field(default_factory=dict)
