@@ -57,6 +57,7 @@ MIXES = [f"{outer}_over_{inner}" for outer in BOTH_MODES for inner in BOTH_MODES
 
 # For each suite, the builds of successive batches.
 ROTATIONS = {
+    "plain": [[Build(level, (), ("plain",)) for level in ("-O0", "-O3")]],
     "first": FIRST_ORDER,
     "width": [[Build(*setting, WIDE_MODES)] for setting in SETTINGS],
     "budget": [
@@ -90,17 +91,12 @@ class Failure:
 class Toolchain:
     clang: str
     plugin: Path
-    sanitize: bool
-    openmp: bool
-    in_context: bool
+    flags: tuple[str, ...]  # for every build
     workspace: Path
 
     def command(self, build: Build) -> list[str]:
-        checks = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
-        flags = ["-w", "-fverify-intermediate-code", *build.flags()]
-        flags += ["-fopenmp"] if self.openmp else []
-        flags += ["-DIN_CONTEXT"] if self.in_context else []
-        return [self.clang, f"-fplugin={self.plugin}", *flags, *(checks if self.sanitize else [])]
+        flags = ["-w", "-fverify-intermediate-code", *build.flags(), *self.flags]
+        return [self.clang, f"-fplugin={self.plugin}", *flags]
 
     def compile_driver(self) -> None:
         output = ["-c", str(harness.DRIVER), "-o", str(self.workspace / "driver.o")]

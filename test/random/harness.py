@@ -24,7 +24,7 @@ def source(cases: Sequence[Case], modes: Sequence[str]) -> str:
 
 def stand_alone(cases: Sequence[Case], modes: Sequence[str]) -> str:
     """The same with the driver, and with a plain call, which tests the oracle itself."""
-    return source(cases, ["plain", *modes]) + "\n" + pasted(DRIVER)
+    return source(cases, list(dict.fromkeys(["plain", *modes]))) + "\n" + pasted(DRIVER)
 
 
 def pasted(path: Path) -> str:

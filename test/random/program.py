@@ -1,8 +1,8 @@
 """A random program and a call that tests it. Inputs/harness.h is the same contract in C.
 
 Every program maps SLOTS numbers to SLOTS numbers, in place: the cells that `x`, `y` and the
-model's weights point into, the model's biases and gain, and a scalar that is an argument on
-entry and the result on return.
+model's weights point into, the model's biases, gain and tagged number, and a scalar that is an
+argument on entry and the result on return.
 """
 
 from collections.abc import Sequence
@@ -11,17 +11,17 @@ from pathlib import Path
 
 LENGTH = 12  # no vector is used beyond n <= LENGTH elements
 CELLS = 3 * LENGTH
-SLOTS = CELLS + 4
+SLOTS = CELLS + 5
 WIDTHS = range(2, 9)
 
 INPUTS = Path(__file__).resolve().parent / "Inputs"
-HEADERS = [INPUTS / "model.h"]  # what every program may use
+HEADERS = [INPUTS / "model.h", INPUTS / "generic.h"]  # what every program may use
 
 
 @dataclass(frozen=True)
 class Program:
     seed: int
-    suite: str  # the derivatives to test: "first", "width", "budget" or "second"
+    suite: str  # the derivatives to test: a key of builds.ROTATIONS
     lines: tuple[str, ...]  # without indentation; braces open at line ends and close at starts
     uses_float: bool
     n: int

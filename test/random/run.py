@@ -15,11 +15,18 @@ from pathlib import Path
 
 import harness
 from builds import ROTATIONS, Build, Failure, Toolchain
+from generator.builder import KINDS, Request
 from generator.draw import draw
 from harness import Case
 from reduction import reduce
 
 BATCH = 10  # programs in one file; they share their builds
+FLAGS = {  # what an option adds to every build
+    "parallel": ["-fopenmp"],
+    "sanitize": ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"],
+    "context": ["-DIN_CONTEXT"],
+    "imprecise": ["-fplugin-arg-ad-collapse-all"],
+}
 
 
 @dataclass(frozen=True)
@@ -32,13 +39,13 @@ class Finding:
 @dataclass(frozen=True)
 class Tester:
     toolchain: Toolchain
-    suite: str
+    request: Request
     all_builds: bool
     reduces: bool
 
     def test_batch(self, seeds: list[int]) -> list[Finding]:
         """At most one finding for each seed."""
-        cases = [case for seed in seeds for case in draw(seed, self.suite, self.toolchain.openmp)]
+        cases = [case for seed in seeds for case in draw(seed, self.request)]
         findings: list[Finding] = []
         for build in self.builds(seeds[0] // BATCH):
             if cases and (batch := self.attempt(cases, build)):
@@ -49,7 +56,7 @@ class Tester:
         return findings
 
     def builds(self, batch: int) -> list[Build]:
-        rotation = ROTATIONS[self.suite]
+        rotation = ROTATIONS[self.request.suite]
         if self.all_builds:
             return list(dict.fromkeys(itertools.chain.from_iterable(rotation)))
         return rotation[batch % len(rotation)]
@@ -106,6 +113,7 @@ def parse_arguments() -> argparse.Namespace:
     add = parser.add_argument
     add("plugin", type=Path, help="the path of libad.so")
     add("--order", choices=ROTATIONS, default="first", help="the derivatives to test")
+    add("--kind", choices=KINDS, help="the kind of every program; by default a mix")
     add("--first", type=natural, default=0, help="the first seed")
     add("--count", type=natural, default=200, help="the number of programs")
     add("--jobs", type=natural, default=0, help="worker processes; by default one for each core")
@@ -115,6 +123,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--parallel", action="store_true", help="give the programs OpenMP's loops")
     add("--sanitize", action="store_true", help="build with ASan and UBSan")
     add("--context", action="store_true", help="pass all memory under ad_context and ad_wrt")
+    add("--imprecise", action="store_true", help="force the analyses to their least precision")
     add("--clang", default="clang-22", help="the compiler")
     arguments = parser.parse_args()
     if not arguments.plugin.is_file():
@@ -125,7 +134,8 @@ def parse_arguments() -> argparse.Namespace:
 def run(arguments: argparse.Namespace, toolchain: Toolchain) -> Counter[str]:
     """The number of failures of each kind."""
     toolchain.compile_driver()
-    tester = Tester(toolchain, arguments.order, arguments.all_builds, arguments.reduce)
+    request = Request(arguments.order, arguments.kind, arguments.parallel)
+    tester = Tester(toolchain, request, arguments.all_builds, arguments.reduce)
     folder: Path | None = arguments.keep
     kinds: Counter[str] = Counter()
     with ProcessPoolExecutor(arguments.jobs or len(os.sched_getaffinity(0))) as pool:
@@ -140,15 +150,9 @@ def run(arguments: argparse.Namespace, toolchain: Toolchain) -> Counter[str]:
 def main() -> int:
     arguments = parse_arguments()
     with tempfile.TemporaryDirectory(prefix="libad-random-") as workspace:
+        flags = [flag for option in FLAGS if vars(arguments)[option] for flag in FLAGS[option]]
         plugin = arguments.plugin.resolve()
-        toolchain = Toolchain(
-            arguments.clang,
-            plugin,
-            arguments.sanitize,
-            arguments.parallel,
-            arguments.context,
-            Path(workspace),
-        )
+        toolchain = Toolchain(arguments.clang, plugin, tuple(flags), Path(workspace))
         kinds = run(arguments, toolchain)
     details = "".join(f"; {kind}: {count}" for kind, count in kinds.most_common())
     print(f"{arguments.count} programs, {kinds.total()} failed{details}")

@@ -17,18 +17,25 @@ static void compare(const struct program *p, const struct mode *mode, const char
 }
 
 static void unpack(struct state *s, const struct program *p, const double *slots) {
-    *s = (struct state){.x = s->cells + p->offsets[0],
-                        .y = s->cells + p->offsets[1],
-                        .model.weights = s->cells + p->offsets[2],
-                        .model.bias = {slots[CELLS], slots[CELLS + 1]},
-                        .model.gain = (float)slots[CELLS + 2],
-                        .scalar = slots[CELLS + 3]};
+    *s = (struct state){
+        .x = s->cells + p->offsets[0],
+        .y = s->cells + p->offsets[1],
+        .model.weights = s->cells + p->offsets[2],
+        .model.bias = {slots[BIAS], slots[BIAS + 1]},
+        .model.gain = (float)slots[GAIN],
+        .model.user = s->values,
+        .values = {{NUMBER, {slots[TAGGED]}}, {POINTER, {.pointer = s->cells + p->offsets[2]}}},
+        .scalar = slots[SCALAR]};
     memcpy(s->cells, slots, sizeof s->cells);
 }
 
 static void compare_state(const struct program *p, const struct mode *mode, const char *what,
                           const struct state *s, const double *want) {
-    double slots[SLOTS] = {[CELLS] = s->model.bias[0], s->model.bias[1], s->model.gain, s->scalar};
+    double slots[SLOTS] = {[BIAS] = s->model.bias[0],
+                           s->model.bias[1],
+                           s->model.gain,
+                           s->values[0].as.number,
+                           s->scalar};
     memcpy(slots, s->cells, sizeof s->cells);
     compare(p, mode, what, slots, want, SLOTS);
 }

@@ -1,13 +1,15 @@
 /* What a random program and the driver share. program.py is the same contract in Python. */
 #include "model.h"
 
-enum { LENGTH = 12, CELLS = 3 * LENGTH, SLOTS = CELLS + 4 };
+enum { LENGTH = 12, CELLS = 3 * LENGTH };
+enum { BIAS = CELLS, GAIN = BIAS + 2, TAGGED, SCALAR, SLOTS };
 enum { MAX_MODES = 4, MAX_SHADOWS = 8 };
 
 /* The arguments of one call, or their shadows. */
 struct state {
     double cells[CELLS];
     struct model model;
+    struct value values[2];
     double scalar; /* an argument on entry, the result on return */
     double *x, *y;
     int n;
@@ -44,7 +46,8 @@ extern const struct program *const programs[]; /* ends with a null pointer */
 #ifdef IN_CONTEXT
 #define CONTEXTS ad_context, s->x, ad_context, s->y, ad_context, constants, ad_context, &s->model
 #define MEMORY_ARGUMENTS                                                                           \
-    ad_wrt, s->cells, d->cells, CELLS, ad_wrt, &s->model, &d->model, 1, CONTEXTS
+    ad_wrt, s->cells, d->cells, CELLS, ad_wrt, &s->model, &d->model, 1, ad_wrt,                    \
+        &s->values[0].as.number, &d->values[0].as.number, 1, CONTEXTS
 #else
 #define MEMORY_ARGUMENTS                                                                           \
     ad_dup, s->x, d->x, ad_dup, s->y, d->y, ad_const, constants, ad_dup, &s->model, &d->model
@@ -97,7 +100,8 @@ extern const struct program *const programs[]; /* ends with a null pointer */
 #ifdef IN_CONTEXT
 #define WIDE_MEMORY(width, GROUP)                                                                  \
     ad_wrt, s->cells, LANES_##width(d, .cells), CELLS, ad_wrt, &s->model,                          \
-        LANES_##width(&d, .model), 1, CONTEXTS
+        LANES_##width(&d, .model), 1, ad_wrt, &s->values[0].as.number,                             \
+        LANES_##width(&d, .values[0].as.number), 1, CONTEXTS
 #else
 #define WIDE_MEMORY(width, GROUP)                                                                  \
     GROUP(width, , x), GROUP(width, , y), ad_const, constants, GROUP(width, &, model)

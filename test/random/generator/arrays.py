@@ -133,10 +133,15 @@ def redirect_pointer(b: Builder) -> None:
     b.emit(f"{pointer.text} = {selected(b, pointer.writable, pointer.depth)};")
 
 
-def swap_pointers(b: Builder) -> None:
+def exchangeable_pointers(b: Builder) -> tuple[Vector, Vector]:
     first = b.pick([v for v in b.scope.vectors if v.assignable or v.owns_heap])
     alike = [v for v in b.scope.vectors if v == replace(first, text=v.text) and v != first]
-    swap(b, f"{element_type(first.writable)} *", first.text, b.pick(alike).text)
+    return first, b.pick(alike)
+
+
+def swap_pointers(b: Builder) -> None:
+    first, second = exchangeable_pointers(b)
+    swap(b, f"{element_type(first.writable)} *", first.text, second.text)
 
 
 def swap_values(b: Builder) -> None:

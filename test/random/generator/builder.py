@@ -15,6 +15,16 @@ Item = TypeVar("Item")
 
 RESULT = "u"  # a parameter of every function, in which it collects what it has computed
 SHORT_LENGTH = 4
+KINDS = {"numerical": 0.48, "general": 0.28, "untyped": 0.24}  # and their shares of the seeds
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the command line asks of every program."""
+
+    suite: str
+    kind: str | None = None  # one of KINDS; by default each seed draws its own
+    is_parallel: bool = False
 
 
 class NotHereError(Exception):
@@ -72,6 +82,8 @@ class Scope:
     permutations: list[str] = field(default_factory=list)  # the tables that can be written
     float_arrays: list[str] = field(default_factory=list)
     records: list[Record] = field(default_factory=list)
+    objects: list[str] = field(default_factory=list)  # of the type `struct object *`
+    pools: list[str] = field(default_factory=list)
     cleanups: list[str] = field(default_factory=list)
     exits: dict[str, int] = field(default_factory=dict)  # a jump, and the cleanups that it keeps
 
@@ -89,18 +101,25 @@ class Scope:
         self.grids = [replace(grid, writable=False) for grid in self.grids]
         self.reals, self.counters, self.float_arrays, self.records = [], [], [], []
         self.coefficients, self.permutations, self.exits = [], [], {}
+        self.objects, self.pools = [], []
+
+    def can_store(self) -> bool:
+        return any(vector.writable for vector in self.vectors)
 
     def allow(self, *jumps: str) -> None:
         self.exits.update(dict.fromkeys(jumps, len(self.cleanups)))
 
 
 class Builder:
-    def __init__(self, seed: int, rng: random.Random) -> None:
+    def __init__(self, seed: int, rng: random.Random, kind: str) -> None:
         self.seed = seed
         self.rng = rng
-        self.uses_float = self.chance(0.3)
         # A numerical program is mostly plain nests, long enough for vectors and unrolled rows.
-        self.is_numerical = self.chance(0.5)
+        self.is_numerical = kind == "numerical"
+        # An untyped one is a general one that also keeps its data behind `void *` and `char *`.
+        self.is_untyped = kind == "untyped"
+        self.has_dead_code = self.is_untyped and self.chance(0.5)
+        self.uses_float = self.chance(0.5 if self.is_untyped else 0.3)
         self.length = LENGTH if self.is_numerical else SHORT_LENGTH  # the largest `n`
         self.is_restricted = self.chance(0.15)
         self.lines: list[str] = []
@@ -130,6 +149,10 @@ class Builder:
     def fresh(self, prefix: str) -> str:
         self.names_made += 1
         return f"{prefix}{self.names_made}"
+
+    def fresh_global(self, prefix: str) -> str:
+        """Several programs share a file."""
+        return f"{self.fresh(prefix)}_{self.seed}"
 
     def helper(self, signature: str) -> str:
         return self.pick(self.helpers.get(signature, []))

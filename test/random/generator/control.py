@@ -48,6 +48,11 @@ def counting(b: Builder, i: str, end: str = "n") -> Iterator[Scope]:
         yield scope
 
 
+def absorb(b: Builder, value: str) -> None:
+    """Makes the result depend on the value."""
+    b.emit(f"{RESULT} += 0.5 * sin({value} * {e.argument(b)});")
+
+
 def assignment(b: Builder) -> None:
     if b.chance(0.15):
         b.emit(f"{e.place(b)} {b.pick(['*=', '/='])} 1 + 0.5 * sin({e.real(b, 1)});")

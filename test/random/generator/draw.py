@@ -6,24 +6,26 @@ from oracle.answer import answer
 from oracle.errors import UnfitError
 from program import CELLS, LENGTH, SLOTS, Answer, Program
 
-from . import arrays, control, functions, nests, parallel, passive, records, sums, updates
-from .builder import Builder
+from . import arrays, control, functions, nests, parallel, passive, records, sums, untyped, updates
+from .builder import KINDS, Builder, Request
 
 TARGET_LINES = 36
 MIN_ENTRY_LINES = 16
+UNTYPED_ENTRY_LINES = 28
 MIN_INPUTS_USED = 4
-CALLS = {"first": 3, "width": 1, "budget": 1, "second": 2}
+CALLS = {"plain": 3, "first": 3, "width": 1, "budget": 1, "second": 2}
 
 
-def draw(seed: int, suite: str, is_parallel: bool = False) -> list[tuple[Program, Answer]]:
+def draw(seed: int, request: Request) -> list[tuple[Program, Answer]]:
     """The first candidate of this seed that the oracle accepts and that computes something.
 
     It is called several times, as each call takes one path and costs far less than the build.
     """
-    rng = random.Random(seed)
+    rng, suite = random.Random(seed), request.suite
+    (kind,) = rng.choices(list(KINDS), list(KINDS.values()))
     while True:
-        b = Builder(seed, rng)
-        write_source(b, is_parallel)
+        b = Builder(seed, rng, request.kind or kind)
+        write_source(b, request.is_parallel)
         first = judged(call(b, suite, rng.randint(b.length * 2 // 3 + 1, b.length)))
         if first and inputs_used(first[0][1]) >= MIN_INPUTS_USED:
             others = (call(b, suite, rng.randint(3, b.length)) for _ in range(CALLS[suite] - 1))
@@ -79,9 +81,11 @@ def write_source(b: Builder, is_parallel: bool) -> None:
 
     b.emit(f"static double scratch_{b.seed}[{LENGTH}];", f"static int calls_{b.seed} = 0;")
     records.define_struct(b)
+    if b.is_untyped:
+        untyped.enable(b)
     functions.define_helpers(b)
     lines = 0 if b.is_numerical else TARGET_LINES - len(b.lines)
-    functions.define_entry(b, max(MIN_ENTRY_LINES, lines))
+    functions.define_entry(b, UNTYPED_ENTRY_LINES if b.is_untyped else max(MIN_ENTRY_LINES, lines))
 
 
 def numbers(rng: random.Random, count: int) -> tuple[float, ...]:

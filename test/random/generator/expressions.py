@@ -75,8 +75,7 @@ def variable(b: Builder) -> str:
 
 
 def place(b: Builder) -> str:
-    can_store = any(v.writable for v in b.scope.vectors)
-    return element(b, writable=True) if can_store and b.chance(0.6) else scalar(b)
+    return element(b, writable=True) if b.scope.can_store() and b.chance(0.6) else scalar(b)
 
 
 def condition(b: Builder) -> str:

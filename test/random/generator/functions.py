@@ -232,7 +232,7 @@ def define_helpers(b: Builder) -> None:
         define, call = SIGNATURES[signature]
         # A pointer to a kernel needs two to choose from.
         for _ in range(2 if signature == "kernel" else 1):
-            name = f"{b.fresh(signature)}_{b.seed}"
+            name = b.fresh_global(signature)
             define(b, name)
             b.helpers.setdefault(signature, []).append(name)
         b.constructs += [call] * (len(b.constructs) // 4)

@@ -1,55 +1,23 @@
 """Each program's own struct type: variables of it, copies, and linked lists."""
 
-from . import arrays, control
+from . import arrays, control, members
 from . import expressions as e
-from .builder import RESULT, Builder, Construct, Record, Vector, need
-
-DECLARATIONS = {
-    "value": "double value;",
-    "partner": "double partner;",
-    "next": "{struct} *next;",
-    "tag": "int tag;",
-    "weight": "float weight;",
-    "cells": "double cells[{length}];",
-    "data": "double *data;",
-    "view": "const double *view;",
-}
+from .builder import RESULT, Builder, Construct, Record, need
 
 
 def define_struct(b: Builder) -> None:
-    optional = [name for name in DECLARATIONS if name != "weight" or b.uses_float]
     share = b.pick([0.25, 0.55])  # a small struct travels in registers
-    b.members = [name for name in optional if name == "value" or b.chance(share)]
-    b.rng.shuffle(b.members)
-    members = " ".join(DECLARATIONS[name] for name in b.members)
-    b.emit(f"{b.struct} {{ {members.format(struct=b.struct, length=b.length)} }};")
-
-
-def initial_value(b: Builder, member: str) -> str:
-    if member in ("data", "view"):
-        return e.vector(b, writable=member == "data").text
-    if member == "cells":
-        return arrays.braced_values(b)
-    if member == "tag":
-        return e.integer(b)
-    return "0" if member == "next" else e.bounded(b, 1)
+    b.members = members.choose(b, members.OF_RECORDS, share)
+    b.emit(f"{b.struct} {{ {members.declarations(b, b.members)} }};")
 
 
 def initialiser(b: Builder) -> str:
-    return "{" + ", ".join(initial_value(b, member) for member in b.members) + "}"
+    return "{" + ", ".join(members.initial_value(b, member) for member in b.members) + "}"
 
 
 def expose(b: Builder, record: Record) -> None:
     b.scope.records.append(record)
-    for member in b.members:
-        text = record.member(member)
-        if member in ("value", "partner", "weight"):
-            b.scope.reals.append(text)
-        elif member == "tag":
-            b.scope.counters.append(text)
-        elif member != "next":
-            writable, assignable = member != "view", member != "cells"
-            b.scope.vectors.append(Vector(text, record.depth, writable, assignable))
+    members.expose(b, record, b.members)
 
 
 def declare_record(b: Builder, value: str) -> None:

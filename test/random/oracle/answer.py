@@ -39,13 +39,17 @@ def answer(program: Program) -> Answer:
 def call(interpreter: Interpreter, program: Program, slots: list[Real]) -> list[Real]:
     cells = array(c.DOUBLE, slots[:CELLS])
     x, y, weights = (cells.cast(c.DOUBLE).moved(offset) for offset in program.offsets)
-    first_bias, second_bias, gain, scalar = slots[CELLS:]
+    first_bias, second_bias, gain, number, scalar = slots[CELLS:]
     order = array(c.INT, program.order, writable=False)
     constants = array(c.DOUBLE, [Real(value) for value in program.constants], writable=False)
+    values = allocate(INCLUDED.types["struct value"], 2)
+    fill(values, [INCLUDED.enumerators["NUMBER"], number])
+    fill(values.moved(1), [INCLUDED.enumerators["POINTER"], weights])
     model = allocate(INCLUDED.types["struct model"])
-    fill(model, [program.n, gain, weights, order, first_bias, second_bias])
+    fill(model, [program.n, gain, weights, order, first_bias, second_bias, values])
     result = interpreter.call(f"f_{program.seed}", [x, y, constants, model, scalar, program.n])
-    return [*reals(cells, model.member("bias"), model.member("gain")), as_real(result)]
+    after = reals(cells, model.member("bias"), model.member("gain"), values.member("as"))
+    return [*after, as_real(result)]
 
 
 def array(element: c.Type, values: Sequence[Value], writable: bool = True) -> Pointer:
