@@ -11,9 +11,11 @@ from pathlib import Path
 import harness
 
 COMPILE_SECONDS, RUN_SECONDS = 300, 20
-WRONG_NUMBERS = 3  # the driver's exit status
+WRONG_NUMBERS, STOPPED = 3, 4  # the driver's exit statuses
 COMPILER_CRASH = re.compile("Stack dump|error in backend|frontend command failed|Assertion")
 NOTABLE_LINE = re.compile("error|ERROR|Assertion")
+ERROR, LOCATED_ERROR = re.compile(r"\berror: "), re.compile(r"\.c:\d+(:\d+)?: error: ")
+LOCATED_REFUSAL, LOCATED_STOP = "located refusal", "located stop"  # compiling, and running
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,7 @@ SETTINGS = [
     ("-O0", ("store-all", "no-inline")),
 ]
 WIDE_MODES = ("wide_forward", "wide_reverse", "wide_split")
+JACOBIAN_MODES = ("jacobian_forward", "jacobian_backward")
 MIXES = [f"{outer}_over_{inner}" for outer in BOTH_MODES for inner in BOTH_MODES]
 
 # For each suite, the builds of successive batches.
@@ -64,6 +67,7 @@ ROTATIONS = {
         [Build(level, ("rerun-all", *options), (mode,))]
         for (level, options), mode in zip(SETTINGS * 2, ["budget", "wide_budget"] * 7, strict=True)
     ],
+    "jacobian": [[Build(*setting, JACOBIAN_MODES)] for setting in SETTINGS],
     "second": [
         [Build(*setting, (mix,))]
         for setting, mix in zip(SETTINGS * len(MIXES), MIXES * len(SETTINGS), strict=True)
@@ -76,10 +80,20 @@ class Failure:
     kind: str
     output: str
 
+    @property
+    def is_allowed(self) -> bool:
+        """A hostile program may get an error of libad's in the place of its derivative."""
+        return self.kind in (LOCATED_REFUSAL, LOCATED_STOP)
+
     def headline(self) -> str:
         lines = self.output.strip().splitlines() or [""]
         line = next(filter(NOTABLE_LINE.search, lines), lines[0])
-        return re.sub(r"\S*\.c:\d+(:\d+)?: ", "", line)
+        return re.sub(r"(seed \d+ stops: )?\S*\.c:\d+(:\d+)?: ", "", line)
+
+    def stop_of(self, seed: int) -> "Failure | None":
+        """The first error that the driver has printed for this seed."""
+        found = re.search(rf"^seed {seed} stops: (.*)", self.output, re.MULTILINE)
+        return Failure(self.kind, found[1]) if found else None
 
     def resembles(self, other: "Failure") -> bool:
         """Whether both probably have one cause: their messages differ only in numbers."""
@@ -108,7 +122,7 @@ class Toolchain:
             source.write_text(harness.source(cases, build.modes))
             files = [str(source), str(self.workspace / "driver.o"), "-lm", "-o", str(executable)]
             command = [*self.command(build), "-fno-crash-diagnostics", *files]
-            return compile_program(command) or run_program(executable)
+            return compile_program(command, cases[0][0].is_hostile) or run_program(executable)
 
 
 def execute(command: list[str], seconds: int) -> tuple[int | None, str]:
@@ -120,7 +134,13 @@ def execute(command: list[str], seconds: int) -> tuple[int | None, str]:
     return done.returncode, (done.stdout + done.stderr).decode(errors="replace")
 
 
-def compile_program(command: list[str]) -> Failure | None:
+def is_located(output: str) -> bool:
+    """Whether there are errors, and each has a line and a way out, as only libad's do."""
+    counts = len(ERROR.findall(output)), len(LOCATED_ERROR.findall(output)), output.count("way out")
+    return 0 < counts[0] <= min(counts[1:]) and "internal error" not in output
+
+
+def compile_program(command: list[str], may_refuse: bool) -> Failure | None:
     status, output = execute(command, COMPILE_SECONDS)
     if status == 0:
         return None
@@ -128,6 +148,8 @@ def compile_program(command: list[str]) -> Failure | None:
         return Failure("compiler hang", output)
     if status != 1 or COMPILER_CRASH.search(output):
         return Failure("compiler crash", output)
+    if may_refuse and is_located(output):
+        return Failure(LOCATED_REFUSAL, output)
     return Failure("link error" if "linker command failed" in output else "refusal", output)
 
 
@@ -139,6 +161,8 @@ def run_program(executable: Path) -> Failure | None:
         return Failure("program hang", output)
     if status == WRONG_NUMBERS:
         return Failure("wrong numbers", output)
+    if status == STOPPED and is_located(output):
+        return Failure(LOCATED_STOP, output)
     if status > 0 or status == -signal.SIGABRT:
         return Failure("run-time error", output)
     return Failure("program crash", f"{signal.Signals(-status).name}\n{output}")

@@ -33,25 +33,42 @@ def pasted(path: Path) -> str:
 
 
 def entries(program: Program, modes: Sequence[str]) -> str:
-    return "".join(entry(program, mode) for mode in modes)
+    """The driver makes a plain call of a hostile program, to see whether it raises a flag."""
+    needed = dict.fromkeys(["plain", *modes] if program.is_hostile else modes)
+    lines = ["#undef GROUPS", f"#define GROUPS(width, DUP) {', '.join(groups(program))}"]
+    return "\n".join([*lines, *(entry(program, mode) for mode in needed)]) + "\n"
+
+
+def groups(program: Program) -> list[str]:
+    x, y, model, c = program.markers or ("dup", "dup", "dup", None)
+    constants = group(c, "", "c") if c else "CONSTANT, constants"
+    return [group(x, "", "x"), group(y, "", "y"), constants, group(model, "&", "model")]
+
+
+def group(marker: str, address: str, member: str) -> str:
+    if marker == "dup":
+        return f"DUP(width, {address}, {member})"
+    size = ", s->n * sizeof(double)" if marker == "scratch" else ""
+    return f"ad_{marker}, {address}s->{member}{size}"
 
 
 def entry(program: Program, mode: str) -> str:
-    name, f = f"{mode}_{program.seed}", f"f_{program.seed}"
+    name, f = f"{mode}_{program.seed}", program.function
     outer, _, inner = mode.upper().partition("_OVER_")
     if inner:
-        return (
-            f"ENTRY(inner_{name}, CALL_{inner}({f}))\nENTRY({name}, OVER_{outer}(inner_{name}))\n"
-        )
+        return f"ENTRY(inner_{name}, CALL_{inner}({f}))\nENTRY({name}, OVER_{outer}(inner_{name}))"
     if mode.startswith("wide"):
-        group = "STRIDED" if program.seed % 2 else "LISTED"
-        return f"ENTRY({name}, CALL_{outer}({f}, {program.width}, {group}))\n"
-    return f"ENTRY({name}, CALL_{outer}({f}))\n"
+        shadows = "STRIDED" if program.seed % 2 else "LISTED"
+        return f"ENTRY({name}, CALL_{outer}({f}, {program.width}, {shadows}))"
+    if mode.startswith("jacobian"):
+        options = f"{mode.replace('jacobian', 'ad')}, {program.width}, {groups(program)[2]}"
+        return f"OF_SLOTS(all_{name}, {f})\nENTRY({name}, CALL_JACOBIAN(all_{name}, {options}))"
+    return f"ENTRY({name}, CALL_{outer}({f}))"
 
 
 def mode_description(mode: str, seed: int, shadows: Sequence[Shadow]) -> str:
     before = braced([braced(shadow.before) for shadow in shadows])
-    after = braced([braced(shadow.after) for shadow in shadows])
+    after = braced([braced(shadow.after).replace("nan", "NAN") for shadow in shadows])
     return braced([f'"{mode}"', f"{mode}_{seed}", len(shadows), before, after])
 
 
@@ -63,6 +80,8 @@ def description(variable: str, program: Program, answer: Answer, modes: Sequence
         "modes": braced(described),
         "scratch": f"scratch_{seed}",
         "calls": f"&calls_{seed}",
+        "is_hostile": int(program.is_hostile),
+        "plain": f"plain_{seed}" if program.is_hostile else 0,
         "n": program.n,
         "offsets": braced(program.offsets),
         "order": braced(program.order),
@@ -71,6 +90,7 @@ def description(variable: str, program: Program, answer: Answer, modes: Sequence
         "inputs": braced(program.inputs),
         "outputs": braced(answer.outputs),
         "final_scratch": braced(answer.scratch),
+        "final_history": braced(answer.history),
         "final_calls": answer.calls,
         "tolerance": answer.tolerance,
     }

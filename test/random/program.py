@@ -10,8 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 LENGTH = 12  # no vector is used beyond n <= LENGTH elements
-CELLS = 3 * LENGTH
+CELLS = 5 * LENGTH
 SLOTS = CELLS + 5
+APART = tuple(range(0, CELLS, LENGTH))  # offsets at which nothing overlaps
 WIDTHS = range(2, 9)
 
 INPUTS = Path(__file__).resolve().parent / "Inputs"
@@ -24,10 +25,12 @@ class Program:
     suite: str  # the derivatives to test: a key of builds.ROTATIONS
     lines: tuple[str, ...]  # without indentation; braces open at line ends and close at starts
     uses_float: bool
+    markers: tuple[str, ...]  # of x, y, the model and c, without "ad_"; only in a hostile program
     n: int
-    offsets: tuple[int, ...]  # of x, y and the weights in the cells, where they may overlap
+    # Where x, y and the weights point, and in a hostile program c and `kept`. They may overlap.
+    offsets: tuple[int, ...]  # in the cells, or from CELLS on in the global array
     order: tuple[int, ...]
-    constants: tuple[float, ...]
+    constants: tuple[float, ...]  # also the model's history on entry
     scratch: tuple[float, ...]  # the global array on entry
     inputs: tuple[float, ...]
     direction: tuple[float, ...]
@@ -37,9 +40,45 @@ class Program:
     def width(self) -> int:
         return WIDTHS[self.seed % len(WIDTHS)]
 
+    @property
+    def is_hostile(self) -> bool:
+        return bool(self.markers)
+
+    @property
+    def function(self) -> str:
+        return f"{'spanning' if self.is_hostile else 'f'}_{self.seed}"
+
+    def slots_under(self, *markers: str) -> set[int]:
+        """The slots that a hostile program can reach through an argument with such a marker."""
+        starts = [self.offsets[k] for k, marker in enumerate(self.markers) if marker in markers]
+        cells = {start + i for start in starts if start < CELLS for i in range(self.n)}
+        return cells | set(range(CELLS, SLOTS - 1) if self.markers[2] in markers else ())
+
+    def open_slots(self) -> set[int]:
+        """The slots whose shadows have no one right value: they are not under `ad_dup`, or also
+        under a marker that makes them constant. Derivatives must still pass through them."""
+        if not self.is_hostile:
+            return set()
+        settled = self.slots_under("dup") - self.slots_under("const", "scratch")
+        return set(range(SLOTS - 1)) - settled
+
+    def spanning(self) -> list[str]:
+        """A caller of `f` that reads all of each array under `ad_dup`. No marker says how long an
+        array is, so only this lets the plugin know that another pointer leads into it."""
+        arrays = zip(["x", "y", "m->weights", "c"], self.markers, strict=True)
+        terms = "".join(f" + sin({array}[i])" for array, marker in arrays if marker == "dup")
+        parameters = "double *x, double *y, const double *c, struct model *m, double u, int n"
+        return [
+            f"static double {self.function}({parameters}) {{",
+            "double sum = 0;",
+            f"for (int i = 0; i < n; i++) sum = sum{terms};",
+            f"return 0.125 * sum + f_{self.seed}(x, y, c, m, u, n);",
+            "}",
+        ]
+
     def source(self) -> str:
         depth, text = 0, ""
-        for line in self.lines:
+        for line in [*self.lines, *(self.spanning() if self.is_hostile else [])]:
             depth -= line.startswith("}")
             text += "    " * depth + line + "\n"
             depth += line.endswith("{")
@@ -58,6 +97,7 @@ class Shadow:
 class Answer:
     outputs: list[float]
     scratch: list[float]
+    history: list[float]
     calls: int
     shadows: dict[str, list[Shadow]]  # by mode
     tolerance: float

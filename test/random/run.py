@@ -8,13 +8,13 @@ import shlex
 import sys
 import tempfile
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import harness
-from builds import ROTATIONS, Build, Failure, Toolchain
+from builds import LOCATED_STOP, ROTATIONS, Build, Failure, Toolchain
 from generator.builder import KINDS, Request
 from generator.draw import draw
 from harness import Case
@@ -35,6 +35,14 @@ class Finding:
     build: Build
     failure: Failure
 
+    @property
+    def seeds(self) -> tuple[int, int]:
+        return self.cases[0][0].seed, self.cases[-1][0].seed
+
+
+def first_failure(findings: Iterable[Finding | None]) -> Finding | None:
+    return next((found for found in findings if found and not found.failure.is_allowed), None)
+
 
 @dataclass(frozen=True)
 class Tester:
@@ -44,16 +52,27 @@ class Tester:
     reduces: bool
 
     def test_batch(self, seeds: list[int]) -> list[Finding]:
-        """At most one finding for each seed."""
+        """At most one finding for each seed: its first failure, or else an allowed error."""
         cases = [case for seed in seeds for case in draw(seed, self.request)]
-        findings: list[Finding] = []
+        findings: dict[tuple[int, int], Finding] = {}
         for build in self.builds(seeds[0] // BATCH):
             if cases and (batch := self.attempt(cases, build)):
-                programs = itertools.groupby(cases, key=lambda case: case[0].seed)
-                alone = {seed: self.isolate(list(calls), build) for seed, calls in programs}
-                findings += [finding for finding in alone.values() if finding] or [batch]
-                cases = [case for case in cases if not alone[case[0].seed]]
-        return findings
+                findings |= {finding.seeds: finding for finding in self.separate(batch)}
+                failed = {span for span, found in findings.items() if not found.failure.is_allowed}
+                cases = [case for case in cases if (case[0].seed,) * 2 not in failed]
+        return list(findings.values())
+
+    def separate(self, batch: Finding) -> list[Finding]:
+        """The findings of single programs, and the batch's own if they do not explain it."""
+        programs = [
+            list(calls) for _, calls in itertools.groupby(batch.cases, lambda case: case[0].seed)
+        ]
+        if batch.failure.kind == LOCATED_STOP:  # the driver went on, and has made every call
+            stops = ((calls, batch.failure.stop_of(calls[0][0].seed)) for calls in programs)
+            return [Finding(calls, batch.build, stop) for calls, stop in stops if stop]
+        alone = [finding for calls in programs if (finding := self.isolate(calls, batch.build))]
+        is_explained = batch.failure.is_allowed or any(not f.failure.is_allowed for f in alone)
+        return alone if is_explained else [*alone, batch]
 
     def builds(self, batch: int) -> list[Build]:
         rotation = ROTATIONS[self.request.suite]
@@ -68,11 +87,14 @@ class Tester:
     def isolate(self, calls: Sequence[Case], build: Build) -> Finding | None:
         """Tests one program by itself, and narrows a failure down to one call in one mode."""
         finding = self.attempt(calls, build)
-        if not finding:
-            return None
+        if not finding or finding.failure.kind == LOCATED_STOP:
+            return finding
         builds = [replace(build, modes=(mode,)) for mode in build.modes]
+        if finding.failure.is_allowed:  # one mode's refusal must not hide another's wrong number
+            others = [self.isolate(calls, single) for single in builds if single != build]
+            return first_failure(others) or finding
         singly = (self.attempt([call], single) for call in calls for single in builds)
-        finding = next(filter(None, singly), finding)
+        finding = first_failure(singly) or finding
         return self.shrink(finding) if self.reduces else finding
 
     def shrink(self, finding: Finding) -> Finding:
@@ -83,16 +105,18 @@ class Tester:
         return self.attempt([reduce(finding.cases[0], still_fails)], finding.build) or finding
 
 
-def report(finding: Finding, toolchain: Toolchain, folder: Path) -> None:
-    first, last = finding.cases[0][0].seed, finding.cases[-1][0].seed
-    seeds = str(first) if first == last else f"{first}-{last}"
+def report(finding: Finding, toolchain: Toolchain, folder: Path | None) -> None:
+    """Prints a line, and saves the program if there is a folder."""
+    seeds, failure = "-".join(map(str, dict.fromkeys(finding.seeds))), finding.failure
+    print(f"seed {seeds} ({finding.build}): {failure.kind}: {failure.headline()}", flush=True)
+    if not folder:
+        return
     source = folder.resolve() / f"seed-{seeds}.c"
     executable = str(source.with_suffix(""))
     compilation = [*toolchain.command(finding.build), str(source), "-lm", "-o", executable]
     command = f"{shlex.join(compilation)} && {shlex.quote(executable)}"
     folder.mkdir(parents=True, exist_ok=True)
     source.write_text(f"// {command}\n{harness.stand_alone(finding.cases, finding.build.modes)}")
-    print(f"seed {seeds} ({finding.build}): {finding.failure.kind}: {finding.failure.headline()}")
     print(f"    {command}", flush=True)
 
 
@@ -123,6 +147,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--parallel", action="store_true", help="give the programs OpenMP's loops")
     add("--sanitize", action="store_true", help="build with ASan and UBSan")
     add("--context", action="store_true", help="pass all memory under ad_context and ad_wrt")
+    add("--hostile", action="store_true", help="overlap arguments, leak addresses, enable traps")
     add("--imprecise", action="store_true", help="force the analyses to their least precision")
     add("--clang", default="clang-22", help="the compiler")
     arguments = parser.parse_args()
@@ -131,20 +156,27 @@ def parse_arguments() -> argparse.Namespace:
     return arguments
 
 
-def run(arguments: argparse.Namespace, toolchain: Toolchain) -> Counter[str]:
-    """The number of failures of each kind."""
+def run(arguments: argparse.Namespace, toolchain: Toolchain) -> list[Failure]:
     toolchain.compile_driver()
-    request = Request(arguments.order, arguments.kind, arguments.parallel)
+    request = Request(arguments.order, arguments.kind, arguments.parallel, arguments.hostile)
     tester = Tester(toolchain, request, arguments.all_builds, arguments.reduce)
     folder: Path | None = arguments.keep
-    kinds: Counter[str] = Counter()
+    failures = []
     with ProcessPoolExecutor(arguments.jobs or len(os.sched_getaffinity(0))) as pool:
         results = pool.map(tester.test_batch, batches(arguments.first, arguments.count))
         for finding in itertools.chain.from_iterable(results):
-            folder = folder or Path(tempfile.mkdtemp(prefix="libad-failures-"))
-            report(finding, toolchain, folder)
-            kinds[finding.failure.kind] += 1
-    return kinds
+            failures.append(finding.failure)
+            if finding.failure.is_allowed:
+                report(finding, toolchain, arguments.keep)
+            else:
+                folder = folder or Path(tempfile.mkdtemp(prefix="libad-failures-"))
+                report(finding, toolchain, folder)
+    return failures
+
+
+def summary(failures: list[Failure], what: str) -> str:
+    kinds = Counter(failure.kind for failure in failures)
+    return f"{len(failures)} {what}" + "".join(f"; {kind}: {n}" for kind, n in kinds.most_common())
 
 
 def main() -> int:
@@ -153,10 +185,16 @@ def main() -> int:
         flags = [flag for option in FLAGS if vars(arguments)[option] for flag in FLAGS[option]]
         plugin = arguments.plugin.resolve()
         toolchain = Toolchain(arguments.clang, plugin, tuple(flags), Path(workspace))
-        kinds = run(arguments, toolchain)
-    details = "".join(f"; {kind}: {count}" for kind, count in kinds.most_common())
-    print(f"{arguments.count} programs, {kinds.total()} failed{details}")
-    return 1 if kinds else 0
+        outcomes = run(arguments, toolchain)
+    failures = [outcome for outcome in outcomes if not outcome.is_allowed]
+    print(f"{arguments.count} programs, {summary(failures, 'failed')}")
+    if arguments.hostile:
+        print(
+            summary(
+                [outcome for outcome in outcomes if outcome.is_allowed], "got an error, as they may"
+            )
+        )
+    return 1 if failures else 0
 
 
 if __name__ == "__main__":

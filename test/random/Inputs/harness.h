@@ -1,26 +1,43 @@
 /* What a random program and the driver share. program.py is the same contract in Python. */
 #include "model.h"
 
-enum { LENGTH = 12, CELLS = 3 * LENGTH };
+enum { LENGTH = 12, CELLS = 5 * LENGTH };
 enum { BIAS = CELLS, GAIN = BIAS + 2, TAGGED, SCALAR, SLOTS };
+enum { AT_X, AT_Y, AT_WEIGHTS, AT_C, AT_KEPT, OFFSETS };
 enum { MAX_MODES = 4, MAX_SHADOWS = 8 };
 
 /* The arguments of one call, or their shadows. */
 struct state {
-    double cells[CELLS];
+    double cells[SLOTS]; /* those after CELLS are copies of the numbers below */
     struct model model;
     struct value values[2];
     double scalar; /* an argument on entry, the result on return */
-    double *x, *y;
+    double history[LENGTH];
+    double spare[LENGTH]; /* shadows the global array, where an argument points into that */
+    double *x, *y, *c;
     int n;
 };
+
+static inline void gather(double *slots, const struct model *m, double scalar) {
+    slots[BIAS] = m->bias[0], slots[BIAS + 1] = m->bias[1], slots[GAIN] = m->gain;
+    slots[TAGGED] = ((struct value *)m->user)->as.number, slots[SCALAR] = scalar;
+}
+
+/* Returns the scalar. */
+static inline double scatter(const double *slots, struct model *m) {
+    m->bias[0] = slots[BIAS], m->bias[1] = slots[BIAS + 1], m->gain = (float)slots[GAIN];
+    ((struct value *)m->user)->as.number = slots[TAGGED];
+    return slots[SCALAR];
+}
+
+typedef void entry(struct state *s, struct state *d, const double *constants);
 
 /* One way to call a program, and the slots of its shadows `d` around that call. */
 struct mode {
     const char *name;
-    void (*entry)(struct state *s, struct state *d, const double *constants);
+    entry *entry;
     int shadows;
-    double before[MAX_SHADOWS][SLOTS], after[MAX_SHADOWS][SLOTS];
+    double before[MAX_SHADOWS][SLOTS], after[MAX_SHADOWS][SLOTS]; /* NaN: any will do */
 };
 
 struct program {
@@ -28,12 +45,14 @@ struct program {
     struct mode modes[MAX_MODES + 1]; /* ends with a null entry */
     double *scratch;
     int *calls;
+    int is_hostile;
+    entry *plain; /* of a hostile program */
 
-    int n, offsets[3], order[LENGTH];
+    int n, offsets[OFFSETS], order[LENGTH];
     double constants[LENGTH], initial_scratch[LENGTH];
     double inputs[SLOTS];
 
-    double outputs[SLOTS], final_scratch[LENGTH];
+    double outputs[SLOTS], final_scratch[LENGTH], final_history[LENGTH];
     int final_calls;
     double tolerance;
 };
@@ -43,20 +62,28 @@ extern const struct program *const programs[]; /* ends with a null pointer */
 #define ENTRY(name, call)                                                                          \
     static void name(struct state *s, struct state *d, const double *constants) { call; }
 
+/* Each program defines GROUPS(width, DUP), the groups of its four pointers. It writes DUP for those
+ * that have shadows, which is LISTED, STRIDED or AS_CONTEXT. */
 #ifdef IN_CONTEXT
-#define CONTEXTS ad_context, s->x, ad_context, s->y, ad_context, constants, ad_context, &s->model
-#define MEMORY_ARGUMENTS                                                                           \
-    ad_wrt, s->cells, d->cells, CELLS, ad_wrt, &s->model, &d->model, 1, ad_wrt,                    \
-        &s->values[0].as.number, &d->values[0].as.number, 1, CONTEXTS
+#define CONSTANT ad_context
+#define AS_CONTEXT(width, address, member) ad_context, address s->member
+#define WRT(width, address, member, count)                                                         \
+    ad_wrt, address s->member, LANES_##width(address d, .member), count
+#define MEMORY(width, DUP)                                                                         \
+    WRT(width, , cells, CELLS), WRT(width, &, model, 1), WRT(width, &, values[0].as.number, 1),    \
+        GROUPS(width, AS_CONTEXT)
+#define IN_PLACE ad_inout, s->cells, SLOTS, ad_context, s->cells
 #else
-#define MEMORY_ARGUMENTS                                                                           \
-    ad_dup, s->x, d->x, ad_dup, s->y, d->y, ad_const, constants, ad_dup, &s->model, &d->model
+#define CONSTANT ad_const
+#define MEMORY(width, DUP) GROUPS(width, DUP)
+#define IN_PLACE ad_inout, s->cells, SLOTS
 #endif
+#define MEMORY_ARGUMENTS MEMORY(1, LISTED)
 
 /* The option `rerun-all` makes these small programs use it. */
 #define BUDGET ad_budget, 1 << 24
 
-#define CALL_PLAIN(f) s->scalar = f(s->x, s->y, constants, &s->model, s->scalar, s->n)
+#define CALL_PLAIN(f) s->scalar = f(s->x, s->y, s->c, &s->model, s->scalar, s->n)
 
 #define CALL_FORWARD(f)                                                                            \
     d->scalar = __ad_fwddiff(f, ad_primal, &s->scalar, MEMORY_ARGUMENTS, ad_dup, s->scalar,        \
@@ -86,7 +113,8 @@ extern const struct program *const programs[]; /* ends with a null pointer */
 #define OVER_REVERSE(inner) __ad_autodiff(inner, OUTER_ARGUMENTS)
 
 /* Widths: direction k has the shadow d[k]. */
-#define LANES_2(before, after) before[0] after, before[1] after
+#define LANES_1(before, after) before[0] after
+#define LANES_2(before, after) LANES_1(before, after), before[1] after
 #define LANES_3(before, after) LANES_2(before, after), before[2] after
 #define LANES_4(before, after) LANES_3(before, after), before[3] after
 #define LANES_5(before, after) LANES_4(before, after), before[4] after
@@ -97,19 +125,9 @@ extern const struct program *const programs[]; /* ends with a null pointer */
 #define LISTED(width, address, member) ad_dup, address s->member, LANES_##width(address d, .member)
 #define STRIDED(width, address, member) ad_dupv, sizeof *d, address s->member, address d->member
 
-#ifdef IN_CONTEXT
-#define WIDE_MEMORY(width, GROUP)                                                                  \
-    ad_wrt, s->cells, LANES_##width(d, .cells), CELLS, ad_wrt, &s->model,                          \
-        LANES_##width(&d, .model), 1, ad_wrt, &s->values[0].as.number,                             \
-        LANES_##width(&d, .values[0].as.number), 1, CONTEXTS
-#else
-#define WIDE_MEMORY(width, GROUP)                                                                  \
-    GROUP(width, , x), GROUP(width, , y), ad_const, constants, GROUP(width, &, model)
-#endif
-
 /* `scalars` is `d` for tangents, or `&d` for the addresses of adjoints. */
 #define WIDE_ARGUMENTS(width, GROUP, scalars)                                                      \
-    WIDE_MEMORY(width, GROUP), ad_dup, s->scalar, LANES_##width(scalars, .scalar), s->n
+    MEMORY(width, GROUP), ad_dup, s->scalar, LANES_##width(scalars, .scalar), s->n
 
 #define CALL_WIDE_FORWARD(f, width, GROUP)                                                         \
     double tangents[width];                                                                        \
@@ -140,3 +158,25 @@ extern const struct program *const programs[]; /* ends with a null pointer */
     __ad_reverse(f, tape, ad_width, width, ad_seed, LANES_##width(seeds, ),                        \
                  WIDE_ARGUMENTS(width, GROUP, &d));                                                \
     *s = outputs
+
+/* Jacobians: `name` is `f` as a function of all slots, whose other pointers lead to state. */
+#define OF_SLOTS(name, f)                                                                          \
+    static void name(double *slots, int x, int y, int weights, const double *c, const int *order,  \
+                     double *history, int n) {                                                     \
+        struct value values[2] = {{NUMBER, {0}}, {POINTER, {.pointer = slots + weights}}};         \
+        struct model m = {n, 0, slots + weights, order, {0}, values, history};                     \
+        double scalar = scatter(slots, &m);                                                        \
+        gather(slots, &m, f(slots + x, slots + y, c, &m, scalar, n));                              \
+    }
+
+/* The last arguments are the group of `c`. */
+#define CALL_JACOBIAN(of_slots, mode, width, ...)                                                  \
+    double jacobian[SLOTS][SLOTS];                                                                 \
+    __ad_jacobian(of_slots, ad_into, jacobian, mode, ad_width, width, IN_PLACE, s->x - s->cells,   \
+                  s->y - s->cells, s->model.weights - s->cells, __VA_ARGS__, s->model.order,       \
+                  CONSTANT, s->history, s->n);                                                     \
+    s->scalar = scatter(s->cells, &s->model);                                                      \
+    multiply(jacobian, d)
+
+/* Multiplies d[0] by the matrix from the left, and d[1] from the right. */
+void multiply(double jacobian[SLOTS][SLOTS], struct state *d);

@@ -1,4 +1,5 @@
 /* What a random program shares with its caller. The oracle reads this file too. */
+#define _GNU_SOURCE /* for the driver's feenableexcept */
 #include <ad.h>
 #include <math.h>
 #include <stdint.h>
@@ -7,6 +8,7 @@
 #include <string.h>
 
 #define NOINLINE __attribute__((noinline))
+#define OPAQUE __attribute__((weak)) /* the plugin cannot use its body */
 
 typedef double unary(double);
 typedef double kernel(double, double, int);
@@ -30,5 +32,13 @@ struct model {
     double *weights;
     const int *order;
     double bias[2];
-    void *user; /* two values: a number, and a pointer to the weights */
+    void *user;      /* two values: a number, and a pointer to the weights */
+    double *history; /* changes, and never has a derivative */
 };
+
+/* For hostile programs: one address, which the driver sets before the call. */
+extern double *kept;
+extern uintptr_t kept_address;
+
+OPAQUE void keep(double *p) { kept = p; }
+OPAQUE double *recall(void) { return kept; }

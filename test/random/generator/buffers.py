@@ -59,9 +59,8 @@ def walk(b: Builder, form: Format, buffer: str, visit: Visit) -> str:
     with control.counting(b, b.fresh("i"), form.count):
         for item in form.fields:
             if form.is_aligned and item != TEXT:
-                b.emit(
-                    f"{at} = ({at} + {item.alignment - 1}) / {item.alignment} * {item.alignment};"
-                )
+                step = item.alignment
+                b.emit(f"{at} = ({at} + {step - 1}) / {step} * {step};")
             visit(b, item, f"{buffer} + {at}", by_cast)
             b.emit(f"{at} += {f'strlen({buffer} + {at}) + 1' if item == TEXT else item.size};")
     return at

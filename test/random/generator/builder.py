@@ -25,6 +25,7 @@ class Request:
     suite: str
     kind: str | None = None  # one of KINDS; by default each seed draws its own
     is_parallel: bool = False
+    is_hostile: bool = False
 
 
 class NotHereError(Exception):
@@ -122,6 +123,9 @@ class Builder:
         self.uses_float = self.chance(0.5 if self.is_untyped else 0.3)
         self.length = LENGTH if self.is_numerical else SHORT_LENGTH  # the largest `n`
         self.is_restricted = self.chance(0.15)
+        self.markers: tuple[str, ...] = ()  # as in Program
+        self.uses_kept = False  # the global pointer of Inputs/model.h
+        self.has_state = False  # that an earlier run of the function would have changed
         self.lines: list[str] = []
         self.line_limit = 0
         self.scope = Scope()
@@ -156,6 +160,11 @@ class Builder:
 
     def helper(self, signature: str) -> str:
         return self.pick(self.helpers.get(signature, []))
+
+    def favour(self, constructs: Sequence[Construct], share: float) -> None:
+        """Adds constructs, which are together about `share` times as likely as all the others."""
+        copies = round(share * len(self.constructs) / len(constructs))
+        self.constructs += [*constructs] * max(1, copies)
 
     def emit(self, *lines: str) -> None:
         self.lines.extend(lines)

@@ -4,16 +4,29 @@ import random
 
 from oracle.answer import answer
 from oracle.errors import UnfitError
-from program import CELLS, LENGTH, SLOTS, Answer, Program
+from program import APART, CELLS, LENGTH, SLOTS, Answer, Program
 
-from . import arrays, control, functions, nests, parallel, passive, records, sums, untyped, updates
+from . import (
+    arrays,
+    control,
+    functions,
+    hostile,
+    nests,
+    parallel,
+    passive,
+    records,
+    state,
+    sums,
+    untyped,
+    updates,
+)
 from .builder import KINDS, Builder, Request
 
 TARGET_LINES = 36
 MIN_ENTRY_LINES = 16
 UNTYPED_ENTRY_LINES = 28
 MIN_INPUTS_USED = 4
-CALLS = {"plain": 3, "first": 3, "width": 1, "budget": 1, "second": 2}
+CALLS = {"plain": 3, "first": 3, "width": 1, "budget": 1, "second": 2, "jacobian": 2}
 
 
 def draw(seed: int, request: Request) -> list[tuple[Program, Answer]]:
@@ -25,7 +38,7 @@ def draw(seed: int, request: Request) -> list[tuple[Program, Answer]]:
     (kind,) = rng.choices(list(KINDS), list(KINDS.values()))
     while True:
         b = Builder(seed, rng, request.kind or kind)
-        write_source(b, request.is_parallel)
+        write_source(b, request)
         first = judged(call(b, suite, rng.randint(b.length * 2 // 3 + 1, b.length)))
         if first and inputs_used(first[0][1]) >= MIN_INPUTS_USED:
             others = (call(b, suite, rng.randint(3, b.length)) for _ in range(CALLS[suite] - 1))
@@ -42,20 +55,21 @@ def judged(program: Program) -> list[tuple[Program, Answer]]:
 
 def inputs_used(expected: Answer) -> int:
     (adjoint,) = expected.shadows["reverse"]
-    return sum(before != after for before, after in zip(adjoint.before, adjoint.after, strict=True))
+    return sum(
+        abs(before - after) > 0 for before, after in zip(adjoint.before, adjoint.after, strict=True)
+    )
 
 
 def call(b: Builder, suite: str, n: int) -> Program:
     rng = b.rng
-    apart = (0, LENGTH, 2 * LENGTH)
-    overlapping = tuple(rng.choice([0, 0, 1, 2, n - 1, n, CELLS - LENGTH]) for _ in apart)
     return Program(
         seed=b.seed,
         suite=suite,
         lines=tuple(b.lines),
         uses_float=b.uses_float,
+        markers=b.markers,
         n=n,
-        offsets=overlapping if b.chance(0.6) and not b.is_restricted else apart,
+        offsets=hostile.offsets(b, n) if b.markers else offsets(b, n),
         order=tuple(rng.randrange(n) for _ in range(LENGTH)),
         constants=numbers(rng, LENGTH),
         scratch=numbers(rng, LENGTH),
@@ -65,7 +79,13 @@ def call(b: Builder, suite: str, n: int) -> Program:
     )
 
 
-def write_source(b: Builder, is_parallel: bool) -> None:
+def offsets(b: Builder, n: int) -> tuple[int, ...]:
+    if b.is_restricted or b.chance(0.4):
+        return APART
+    return tuple(b.pick([0, 0, 1, 2, n - 1, n, CELLS - LENGTH]) for _ in APART)
+
+
+def write_source(b: Builder, request: Request) -> None:
     # A program with few kinds of statement uses each often enough for them to interact.
     modules = [control, arrays, records, functions, updates, passive]
     optional = [construct for module in modules for construct in module.OPTIONAL]
@@ -76,7 +96,11 @@ def write_source(b: Builder, is_parallel: bool) -> None:
         b.constructs += nests.ALWAYS + sums.ALWAYS + passive.OPTIONAL * b.pick([0, 0, 2])
     else:
         b.constructs += control.ALWAYS
-    if is_parallel:
+    if request.is_hostile:
+        hostile.enable(b, request.suite)
+    if request.is_hostile or request.suite == "jacobian":
+        state.enable(b)
+    if request.is_parallel:
         b.constructs = [c for c in b.constructs if c is not control.side_effect] + parallel.ALWAYS
 
     b.emit(f"static double scratch_{b.seed}[{LENGTH}];", f"static int calls_{b.seed} = 0;")

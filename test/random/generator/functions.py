@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from . import arrays, control, nests, records, sums, updates
+from . import arrays, control, nests, records, state, sums, updates
 from . import expressions as e
 from .builder import RESULT, Builder, Construct, Record, Scope, Vector, need
 
@@ -16,6 +16,8 @@ def function(b: Builder, header: str, parameters: Scope, lines: int) -> Iterator
     """Opens a function. Every one has the parameters `double u` and `int n`."""
     parameters.reals.append(RESULT)
     parameters.vectors.insert(0, Vector(f"scratch_{b.seed}", 0, writable=not parameters.pure))
+    if b.uses_kept:
+        parameters.vectors.insert(1, Vector("kept", 0, not parameters.pure, not parameters.pure))
     b.scope, b.line_limit = parameters, len(b.lines) + lines
     with b.block(f"static {b.pick(['', 'NOINLINE '])}{header}") as scope:
         yield scope
@@ -239,14 +241,20 @@ def define_helpers(b: Builder) -> None:
 
 
 def define_entry(b: Builder, lines: int) -> None:
-    parameters = Scope(reals=["m->bias[0]", "m->bias[1]"], tables=["m->order"])
-    parameters.reals += ["m->gain"] if b.uses_float else []
+    # Few programs write under `ad_const`, since the plugin can refuse that at sight.
+    x, y, model, _ = (marker != "const" or b.chance(0.2) for marker in b.markers or [""] * 4)
+    parameters = Scope(tables=["m->order"])
+    if model:
+        parameters.reals = ["m->bias[0]", "m->bias[1]", *(["m->gain"] if b.uses_float else [])]
     parameters.vectors = [
         Vector("c", 0, writable=False),
-        Vector("m->weights", 0, writable=b.chance(0.5)),
-        Vector("x", 0, writable=b.chance(0.5)),
-        Vector("y", 0),
+        Vector("m->weights", 0, writable=model and b.chance(0.5)),
+        Vector("x", 0, writable=x and b.chance(0.5)),
+        Vector("y", 0, writable=y),
     ]
+    if b.has_state:
+        parameters.coefficients.append(state.HISTORY)
+        parameters.vectors.insert(0, Vector(state.HISTORY, 0, writable=False))
     pointer = "double *restrict " if b.is_restricted else "double *"
     declarations = f"{pointer}x, {pointer}y, const double *c, struct model *m, double u, int n"
     with function(b, f"double f_{b.seed}({declarations})", parameters, lines):

@@ -9,7 +9,5 @@ THEMES = {buffers: 0.35, containers: 0.3, pools: 0.25, unions: 0.25, objects: 0.
 
 def enable(b: Builder) -> None:
     themes = [theme for theme in THEMES if b.chance(THEMES[theme])] or [b.pick(list(THEMES))]
-    share = len(b.constructs) // len(themes)
     for theme in themes:
-        constructs = theme.prepare(b)
-        b.constructs += constructs * max(1, share // len(constructs))
+        b.favour(theme.prepare(b), 1 / len(themes))

@@ -25,29 +25,39 @@ def answer(program: Program) -> Answer:
     fill(scratch, [Real(value) for value in program.scratch])
     # Inputs have noise so that a tie between them counts as a kink.
     inputs = [Real(value, noise=1) for value in program.inputs]
-    outputs = call(interpreter, program, inputs)
+    history = array(c.DOUBLE, [Real(value) for value in program.constants])
+    outputs = call(interpreter, program, inputs, history)
     sweeps = Sweeps(record, inputs, outputs)
     return Answer(
         outputs=[output.value for output in outputs],
         scratch=[real.value for real in reals(scratch)],
+        history=[real.value for real in reals(history)],
         calls=as_int(interpreter.globals[f"calls_{program.seed}"].load()),
         shadows=shadows(program, sweeps),
         tolerance=sweeps.tolerance(),
     )
 
 
-def call(interpreter: Interpreter, program: Program, slots: list[Real]) -> list[Real]:
-    cells = array(c.DOUBLE, slots[:CELLS])
-    x, y, weights = (cells.cast(c.DOUBLE).moved(offset) for offset in program.offsets)
+def call(
+    interpreter: Interpreter, program: Program, slots: list[Real], history: Pointer
+) -> list[Real]:
+    cells, scratch = array(c.DOUBLE, slots[:CELLS]), interpreter.globals[f"scratch_{program.seed}"]
+    x, y, weights, constants, kept = (
+        (cells if offset < CELLS else scratch).cast(c.DOUBLE).moved(offset % CELLS)
+        for offset in program.offsets
+    )
+    if not program.is_hostile:
+        constants = array(c.DOUBLE, [Real(value) for value in program.constants], writable=False)
+    interpreter.globals["kept"].store(kept)
+    interpreter.globals["kept_address"].store(kept.cast(c.CHAR))
     first_bias, second_bias, gain, number, scalar = slots[CELLS:]
     order = array(c.INT, program.order, writable=False)
-    constants = array(c.DOUBLE, [Real(value) for value in program.constants], writable=False)
     values = allocate(INCLUDED.types["struct value"], 2)
     fill(values, [INCLUDED.enumerators["NUMBER"], number])
     fill(values.moved(1), [INCLUDED.enumerators["POINTER"], weights])
     model = allocate(INCLUDED.types["struct model"])
-    fill(model, [program.n, gain, weights, order, first_bias, second_bias, values])
-    result = interpreter.call(f"f_{program.seed}", [x, y, constants, model, scalar, program.n])
+    fill(model, [program.n, gain, weights, order, first_bias, second_bias, values, history])
+    result = interpreter.call(program.function, [x, y, constants, model, scalar, program.n])
     after = reals(cells, model.member("bias"), model.member("gain"), values.member("as"))
     return [*after, as_real(result)]
 

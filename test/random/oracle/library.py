@@ -98,6 +98,8 @@ PIECEWISE: dict[str, Callable[..., Real]] = {
     "__ad_stop": stop,
 }
 SINGLE_PRECISION = {"sinf": "sin", "cosf": "cos", "tanhf": "tanh"}
+# These have no slope where so many arguments are 0, and need none if that 0 depends on no input.
+SINGULAR_AT_ZERO = {"sqrt": 1, "pow": 1, "hypot": 2}
 NAMES = {*LIBC, *PIECEWISE, *SINGLE_PRECISION, *OPERATIONS}
 
 
@@ -105,6 +107,9 @@ def call(record: Record, name: str, arguments: list[Value]) -> Value:
     if name in LIBC:
         return LIBC[name](*arguments)
     reals = [as_real(argument) for argument in arguments]
+    critical = reals[: SINGULAR_AT_ZERO.get(name, 0)]
+    if critical and all(a.value == a.noise == 0 for a in critical):
+        return Real(0)
     if name in PIECEWISE:
         return PIECEWISE[name](record, *reals)
     if name in SINGLE_PRECISION:

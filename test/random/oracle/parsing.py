@@ -12,7 +12,7 @@ Item = TypeVar("Item")
 
 TOKEN = re.compile(r'"[^"]*"|\d+\.\d+f?|\w+|->|\+\+|--|&&|\|\||[-+*/<>=!]=|\S')
 DIRECTIVE_OR_COMMENT = re.compile(r"#.*|/\*(?s:.*?)\*/")
-IGNORED = {"static", "inline", "const", "restrict", "NOINLINE"}
+IGNORED = {"static", "extern", "inline", "const", "restrict", "NOINLINE", "OPAQUE"}
 AGGREGATES = ("struct", "union")
 LEVELS = ["||", "&&", "== !=", "< > <= >=", "+ -", "* / %"]
 PRECEDENCE = {operator: level for level, row in enumerate(LEVELS) for operator in row.split()}
@@ -76,6 +76,8 @@ class Parser:
     def function_or_variable(self) -> None:
         head = self.declaration()
         if self.accept("("):
+            if self.peek(1) == ")":
+                self.expect("void")
             parameters = self.list_until(")", self.declaration)
             self.unit.functions[head.name] = c.Function(head.element, parameters, self.block())
         else:
