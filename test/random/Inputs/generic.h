@@ -88,16 +88,21 @@ struct pool {
     void *vacant;
 };
 
+/* Through a plain `void **`, clang would take a link and the block's items for distinct memory. */
+union link {
+    void *next;
+};
+
 static inline void *pool_take(struct pool *p) {
     void *block = p->vacant;
     if (!block)
         return p->arena + p->used++ * p->size;
-    p->vacant = *(void **)block;
+    p->vacant = ((union link *)block)->next;
     return block;
 }
 
 static inline void pool_give(struct pool *p, void *block) {
-    *(void **)block = p->vacant;
+    ((union link *)block)->next = p->vacant;
     p->vacant = block;
 }
 

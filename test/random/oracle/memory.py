@@ -85,16 +85,16 @@ def encode(value: Byte | Whole, size: int) -> Sequence[Byte]:
 def decode(content: list[Byte], kind: c.Type) -> Value:
     first = content[0]
     if isinstance(first, int):
-        try:
-            number = int.from_bytes(content, "little", signed=True)
-        except TypeError as error:
-            raise UnfitError("a read of a broken value") from error
+        numbers = [byte for byte in content if isinstance(byte, int)]
+        require(len(numbers) == kind.size, "a read of a broken value")
+        number = int.from_bytes(numbers, "little", signed=True)
         require(number == 0 or is_integer(kind), "a read as another type")
         return Real(0) if is_floating(kind) else number
     if kind.size == 1:
         return first
     value = first[0]
-    require(value is not None, "a read of uninitialised memory")
+    if value is None:
+        raise UnfitError("a read of uninitialised memory")
     require(content == encode(value, kind.size), "a read of a broken value")
     require(isinstance(value, Real) == is_floating(kind), "a read as another type")
     if isinstance(value, Pointer):

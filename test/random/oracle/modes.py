@@ -56,10 +56,10 @@ def nested(tangent: Shadow, adjoint: Shadow, a: Vector, b: Vector, sweeps: Sweep
     }
 
 
-def lane(program: Program, k: int) -> list[Vector]:
+def lane(program: Program, k: int) -> tuple[Vector, Vector]:
     """A direction and seeds. Those of no two lanes are parallel."""
-    vectors = program.direction, program.seeds
-    return [replaced([*v[k:], *v[:k]], program.open_slots(), 0.0) for v in vectors]
+    v, w = ([*vector[k:], *vector[:k]] for vector in (program.direction, program.seeds))
+    return replaced(v, program.open_slots(), 0.0), replaced(w, program.open_slots(), 0.0)
 
 
 def replaced(vector: Vector, slots: set[int], by: float) -> Vector:

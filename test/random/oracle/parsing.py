@@ -22,7 +22,8 @@ ZERO, ONE = c.Literal(0), c.Literal(1)
 
 def parse(source: str, included: c.Unit) -> c.Unit:
     """The definitions of `included`, which stays as it is, and those of the source."""
-    parser = Parser(source, c.Unit(*map(copy.copy, vars(included).values())))
+    parts = {name: copy.copy(part) for name, part in vars(included).items()}
+    parser = Parser(source, c.Unit(**parts))
     while parser.tokens:
         parser.definition()
     return parser.unit
