@@ -2,7 +2,8 @@
  *
  * The type analysis follows an address through sums, masks and shifts. After any other operation it
  * is a plain number, and a pointer made from that seems to lead to constants. So such a pointer is
- * traced back here, to see whether an address went into it. */
+ * traced back here, to see whether an address went into it. If so, the objects on the way are collapsed,
+ * and the pointer finds its shadow by address. That leaves an error only for the caller's own shadows. */
 #include "activity/problems.h"
 
 typedef struct {
@@ -10,6 +11,7 @@ typedef struct {
     Arena *arena;
     Set seen[2]; /* by `is_scrambled` */
     Closure lost;
+    Objects passed; /* that the address was in, as a number */
 } Trace;
 
 /* `is_scrambled`: between here and the pointer lies an operation that is not followed. */
@@ -33,7 +35,8 @@ static void trace_initialiser(Trace *trace, Value constant, bool is_number) {
 static void trace_cell(Trace *trace, const Cell *cell, bool is_scrambled) {
     if (!set_add(trace->arena, &trace->seen[is_scrambled], cell))
         return;
-    const Object *object = cell->object;
+    Object *object = cell->object;
+    vec_push(trace->arena, &trace->passed, object);
     if (object->kind == OBJECT_GLOBAL && object_is_read_only(object) &&
         LLVMGetInitializer(object->origin))
         trace_initialiser(trace, LLVMGetInitializer(object->origin), false);
@@ -57,6 +60,8 @@ static void trace_instruction(Trace *trace, Value instruction, bool is_scrambled
     is_scrambled |= !is_followed && !is_pointer(LLVMTypeOf(instruction));
     Operation operation = operation_of(program, instruction);
     if (operation == OPERATION_LOAD) {
+        if (points_to_collapsed(trace->types, operand(instruction, 0)) && !is_scrambled)
+            return;
         vec_each (cell, &access_of(trace->types, instruction)->read)
             trace_cell(trace, *cell, is_scrambled);
     } else if (operation == OPERATION_CALL) {
@@ -171,17 +176,31 @@ static bool needs_its_shadow(const Activity *activity, const Object *object) {
     return false;
 }
 
-static bool is_scrambled_address(const Activity *activity, Value pointer) {
-    Trace trace = {.types = activity->types, .arena = activity->arena};
+static bool is_scrambled_address(const Activity *activity, Value pointer, Trace *trace) {
+    *trace = (Trace){.types = activity->types, .arena = activity->arena};
     if (LLVMIsAIntToPtrInst(pointer))
-        trace_value(&trace, operand(pointer, 0), false);
-    else if (LLVMIsALoadInst(pointer) && is_pointer(LLVMTypeOf(pointer)) &&
-             !has_targets(&trace, pointer))
-        trace_value(&trace, pointer, false);
-    vec_each (object, &trace.lost.objects)
-        if (needs_its_shadow(activity, *object))
+        trace_value(trace, operand(pointer, 0), false);
+    else if (LLVMIsALoadInst(pointer) && is_pointer(LLVMTypeOf(pointer)) && !has_targets(trace, pointer))
+        trace_value(trace, pointer, false);
+    bool is_by_address = points_to_collapsed(activity->types, pointer);
+    vec_each (object, &trace->lost.objects)
+        if (!(is_by_address && (*object)->is_mapped) && needs_its_shadow(activity, *object))
             return may_reach_numbers(activity, pointer, &(Set){0});
     return false;
+}
+
+void add_lost_objects(const Activity *activity, Objects *objects) {
+    vec_each (pointer, &activity->program->instructions) {
+        Trace trace;
+        if (!is_scrambled_address(activity, *pointer, &trace))
+            continue;
+        vec_each (object, &trace.lost.objects)
+            vec_push(activity->arena, objects, *object);
+        vec_each (object, &trace.passed)
+            vec_push(activity->arena, objects, *object);
+        vec_each (target, targets_of(activity->types, *pointer))
+            vec_push(activity->arena, objects, target->object);
+    }
 }
 
 static bool is_found_in_memory(const Object *object) {
@@ -222,7 +241,7 @@ Problem lost_address_problem(const Activity *activity, Value pointer) {
             pointer,
             "a pointer is moved by the distance between two objects, and its shadow cannot follow",
             "add its offset to the new object: new + (old - base)"};
-    if (is_scrambled_address(activity, pointer))
+    if (is_scrambled_address(activity, pointer, &(Trace){0}))
         return (Problem){
             pointer,
             "a pointer to active memory is put together from numbers, and its shadow cannot follow",

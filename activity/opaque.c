@@ -133,28 +133,35 @@ static Contact shared_contact(const Activity *activity, const Values *unseen, bo
     return shared;
 }
 
+bool overwrites_active_floats(const Activity *activity, Value call) {
+    vec_each (cell, &access_of(activity->types, call)->written) {
+        const Object *object = (*cell)->object;
+        if (is_collapsed(object) || !(caller_sees_shadow(object) || object_is_active(activity, object)))
+            continue;
+        vec_each (other, &(*cell)->overlaps)
+            if ((*other)->content.held & KINDS_WHOLE_FLOATS &&
+                extents_overlap((Extent){(*cell)->extent.start, 1}, (*other)->extent))
+                return true;
+    }
+    return false;
+}
+
 /* A library call that writes numbers over active ones cannot tell the shadow how many. */
 static void check_library_write(const Activity *activity, Value call, Findings *findings) {
     Arena *arena = activity->arena;
-    vec_each (cell, &access_of(activity->types, call)->written) {
-        if (is_collapsed((*cell)->object))
-            continue;
-        Extent first_byte = {(*cell)->extent.start, 1};
-        bool is_seen = caller_sees_shadow((*cell)->object);
-        vec_each (other, &(*cell)->overlaps) {
-            if (!((*other)->content.held & KINDS_WHOLE_FLOATS) ||
-                !extents_overlap(first_byte, (*other)->extent) ||
-                !(is_seen || object_is_active(activity, (*cell)->object)))
-                continue;
-            Problem problem = {call,
-                               arena_format(arena,
-                                            "'%s' writes over memory that holds active numbers",
-                                            source_name(arena, callee_of(call))),
-                               "let it write to a variable of its own, and assign from there"};
-            vec_push(arena, findings, (Finding){problem, FAILS_ALWAYS});
-            return;
-        }
-    }
+    bool is_unknown_scan = has_trait(activity->program, call, TRAIT_SCANS) &&
+                           !has_mark(call, SCANS_TEXT);
+    bool is_collapsed_scan = false;
+    vec_each (cell, &access_of(activity->types, call)->written)
+        is_collapsed_scan |= is_unknown_scan && is_collapsed((*cell)->object) &&
+                             holds_derivatives(activity, (*cell)->object);
+    if (!is_collapsed_scan && !overwrites_active_floats(activity, call))
+        return;
+    Problem problem = {call,
+                       arena_format(arena, "'%s' writes over memory that holds active numbers",
+                                    source_name(arena, callee_of(call))),
+                       "let it write to a variable of its own, and assign from there"};
+    vec_push(arena, findings, (Finding){problem, FAILS_ALWAYS});
 }
 
 static void check_unseen(const Activity *activity, Value instruction, const Contact *shared,

@@ -29,6 +29,9 @@ Findings find_problems(const Activity *activity, bool is_reverse);
 void find_opaque_problems(const Activity *activity, Findings *findings);
 void find_memory_problems(const Activity *activity, bool is_reverse, Findings *findings);
 
+/* Whether a call of a library starts to write where an active number may be. */
+bool overwrites_active_floats(const Activity *activity, Value call);
+
 /* Whether what `writer` puts in the cell may later be read, on the way to an active output. */
 bool is_read_back(const Activity *activity, const Cell *cell, Value writer);
 
@@ -41,6 +44,8 @@ int64_t room_of_copy(const Activity *activity, Value copy, bool is_reverse);
 Problem bit_trick_problem(Value bits);
 /* Looks at any instruction that makes a pointer. */
 Problem lost_address_problem(const Activity *activity, Value pointer);
+/* Adds the objects whose collapse lets such pointers find their shadows by address. */
+void add_lost_objects(const Activity *activity, Objects *objects);
 
 /* opaque_messages.c */
 

@@ -3,7 +3,7 @@
  * Reverse mode adds adjoints, so it must know the type of whatever it moves, and it cannot keep an
  * adjoint where a shadow pointer may lie. Forward mode moves a shadow as it is, except between
  * collapsed memory and other, which keep their shadow pointers in different places. */
-#include "activity/activity.h"
+#include "activity/problems.h"
 
 #include "rules/described.h"
 #include "typeanalysis/layout.h"
@@ -25,6 +25,13 @@ static bool any_sent(const Cells *cells) {
     return false;
 }
 
+static bool any_outside(const Cells *cells) {
+    vec_each (cell, cells)
+        if ((*cell)->object->kind == OBJECT_OUTSIDE)
+            return true;
+    return false;
+}
+
 static bool is_unproved_range(const Activity *activity, Value range, bool is_reverse) {
     const Access *access = access_of(activity->types, range);
     bool to_collapsed = any_collapsed(&access->written), from_collapsed = any_collapsed(&access->read);
@@ -36,7 +43,9 @@ static bool is_unproved_range(const Activity *activity, Value range, bool is_rev
     Layout layout = layout_of(activity->types, range);
     if (moves_pointers && has_mixed_run(&layout))
         return true;
-    bool is_vague = layout.has_unknown && (to_collapsed || any_seen_by_caller(&access->written) ||
+    /* Memory of the program's own is often used for one type after another. */
+    bool is_open = to_collapsed || !any_outside(&access->read) ? layout.has_guesses : layout.has_unknown;
+    bool is_vague = is_open && (to_collapsed || any_seen_by_caller(&access->written) ||
                                            any_sent(&access->written));
     return (moves_pointers || (is_copy && writes_varied(activity, range))) &&
            (!layout.is_clear || is_vague);
@@ -57,20 +66,40 @@ static bool any_reused(const Cells *cells) {
     return false;
 }
 
+/* Whether it is active, and an integer that carries pieces of floats, or floats of several types. */
+static bool is_ambiguous(const Activity *activity, Value value) {
+    int64_t bytes = sole_float_bytes(kinds_of(activity->types, value));
+    return is_integer(LLVMTypeOf(value)) && is_active(activity, value) &&
+           (!bytes || LLVMGetIntTypeWidth(LLVMTypeOf(value)) % (8 * bytes));
+}
+
+/* A library call cannot tell a shadow how much it has written. Only text can be left at that. */
+static bool writes_text_over_floats(const Activity *activity, Value call) {
+    return LLVMIsACallInst(call) &&
+           (has_trait(activity->program, call, TRAIT_WRITES_TEXT) || has_mark(call, SCANS_TEXT)) &&
+           overwrites_active_floats(activity, call);
+}
+
 bool is_unproved(const Activity *activity, Value instruction, bool is_reverse) {
     const Access *access = access_of(activity->types, instruction);
     switch (operation_of(activity->program, instruction)) {
     case OPERATION_LOAD:
-        return is_reverse && needs_shadow(activity, instruction) &&
-               any_seen_by_caller(&access->read) && any_reused(&access->read) &&
-               is_active(activity, instruction);
+        return is_reverse && !any_collapsed(&access->read) &&
+               ((is_ambiguous(activity, instruction) && runs_on_host(activity->program->unit->module)) ||
+                (needs_shadow(activity, instruction) && is_active(activity, instruction) &&
+                 any_seen_by_caller(&access->read) && any_reused(&access->read)));
     case OPERATION_STORE:
-        return is_reverse && any_reused(&access->written) &&
-               (writes_shadow_pointers(activity, instruction) ||
-                (any_seen_by_caller(&access->written) && writes_derivatives(activity, instruction)));
+        if (!is_reverse || any_collapsed(&access->written))
+            return false;
+        return (is_ambiguous(activity, operand(instruction, 0)) && runs_on_host(activity->program->unit->module)) ||
+               (any_reused(&access->written) &&
+                (writes_shadow_pointers(activity, instruction) ||
+                 (any_seen_by_caller(&access->written) && writes_derivatives(activity, instruction))));
     case OPERATION_COPY:
     case OPERATION_FILL:
         return is_unproved_range(activity, instruction, is_reverse);
+    case OPERATION_INERT:
+        return writes_text_over_floats(activity, instruction);
     default:
         return false;
     }
@@ -93,5 +122,7 @@ Objects find_unproved(const Activity *activity, bool is_reverse) {
             add_objects(activity->arena, &unproved,
                         &access_of(activity->types, *instruction)->written);
         }
+    if (runs_on_host(activity->program->unit->module))
+        add_lost_objects(activity, &unproved);
     return unproved;
 }

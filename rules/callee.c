@@ -49,6 +49,7 @@ static const struct {
     {"fesetround", TRAIT_SETS_ROUNDING, 0},
     {"feupdateenv", TRAIT_SETS_ROUNDING, 0},
     {"fgets", TRAIT_WRITES_TEXT, 0},
+    {"fscanf", TRAIT_SCANS, 0},
     {"gcvt", TRAIT_WRITES_TEXT, 0},
     {"getcwd", TRAIT_WRITES_TEXT, 0},
     {"gethostname", TRAIT_WRITES_TEXT, 0},
@@ -85,8 +86,10 @@ static const struct {
     {"rand_r", TRAIT_GENERATOR, 4},
     {"readlink", TRAIT_WRITES_TEXT, 0},
     {"realpath", TRAIT_WRITES_TEXT, 0},
+    {"scanf", TRAIT_SCANS, 0},
     {"snprintf", TRAIT_WRITES_TEXT, 0},
     {"sprintf", TRAIT_WRITES_TEXT, 0},
+    {"sscanf", TRAIT_SCANS, 0},
     {"stp*", TRAIT_WRITES_TEXT, 0},
     {"strcat", TRAIT_WRITES_TEXT, 0},
     {"strcpy", TRAIT_WRITES_TEXT, 0},
@@ -134,7 +137,10 @@ const Callee *describe_callee(const Program *program, Value value) {
     *callee = (Callee){.library = library_rule_for(function),
                        .device = device_call_of(value),
                        .sync = sync_of_call(value)};
-    add_traits(callee, without_type_suffixes(name_from(name_of(function))));
+    /* glibc's headers redirect many calls to variants of the name that a rule has. */
+    bool is_variant = callee->library && strstr(name_of(function), callee->library->name) &&
+                      has_prefix(name_of(function), "__isoc");
+    add_traits(callee, without_type_suffixes(name_from(is_variant ? callee->library->name : name_of(function))));
     if (is_user_allocation(value))
         callee->traits |= TRAIT_ZEROES;
     map_set(program->arena, program->descriptions, function, callee);

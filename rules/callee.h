@@ -36,6 +36,7 @@ enum {
     TRAIT_REPLAYS = 1 << 18, /* a rerun makes this call too, and it answers from the log */
     TRAIT_ABSOLUTE = 1 << 21,    /* `abs` of an integer */
     TRAIT_UNROUNDED = 1 << 22,   /* see prepare/unrounded.c */
+    TRAIT_SCANS = 1 << 23,       /* writes what its format says */
     TRAIT_WRITES_TEXT = 1 << 19, /* and nothing else that the program reads */
     TRAIT_GENERATOR = 1 << 20,   /* of random numbers, whose whole state is what it writes */
 };

@@ -127,6 +127,7 @@ static void add_scalars(Arena *arena, Layout *layout, const Byte *bytes, int64_t
     for (int64_t at = from; at < to; at++) {
         int64_t unit = bytes[at].unit;
         layout->has_unknown |= bytes[at].kinds == KIND_UNKNOWN;
+        layout->has_guesses |= (bytes[at].kinds & KIND_UNKNOWN) != 0;
         if (!unit)
             continue;
         for (int64_t inner = at + 1; inner < at + unit && inner < to; inner++)

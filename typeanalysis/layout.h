@@ -14,6 +14,7 @@ typedef struct {
     VEC(Run) runs;    /* of floats, pointers or both; they share no byte */
     bool is_clear;    /* false if floats of different sizes, or cut ones, may share bytes */
     bool has_unknown; /* some bytes are the caller's, and nothing tells what they hold */
+    bool has_guesses; /* or only how they are used at some time */
 } Layout;
 
 /* `instruction` is a copy, a fill, or an allocation that fills. Collapsed memory says nothing. */

@@ -4,6 +4,7 @@
 #include "plugin/generate/derivation.h"
 
 #include "ir/bridge.h"
+#include "plugin/generate/contexts/untyped.h"
 
 static Value apply_shift(Derivation *derivation, Builder builder, Value bits, Value derivative,
                          bool transposed) {
@@ -110,4 +111,26 @@ Value apply_bits(Derivation *derivation, Builder builder, Value bits, unsigned i
         return LLVMBuildAnd(builder, derivative, build_splat(derivation, builder, mask), "");
     check_nothing_in(derivation, builder, bits, derivative);
     return NULL;
+}
+
+static bool moves_whole_bytes(Value shift) {
+    int64_t distance = 0;
+    return LLVMIsACastInst(shift) || (constant_integer(operand(shift, 1), &distance) && distance % 8 == 0);
+}
+
+/* Marks go where their bytes do. */
+Value pull_back_bits(Derivation *derivation, Builder builder, Value bits, unsigned index, Value adjoint) {
+    Value moved = apply_bits(derivation, builder, bits, index, adjoint_bits(builder, adjoint), true);
+    if (!moved || !has_marked_adjoint(derivation, operand(bits, index)))
+        return moved;
+    Type element = carried_float(derivation, bits);
+    bool is_shift = bit_operation_of(bits) == BITS_SHIFT;
+    if (!is_shift && element)
+        return mark_as(derivation, builder, moved, element);
+    if ((is_shift && !moves_whole_bytes(bits)) || LLVMGetIntTypeWidth(LLVMTypeOf(bits)) % 8)
+        return mark_as(derivation, builder, moved, NULL);
+    if (!is_struct(LLVMTypeOf(adjoint)))
+        adjoint = mark_as(derivation, builder, adjoint, element);
+    Value marks = LLVMBuildExtractValue(builder, adjoint, 1, "");
+    return build_marked(builder, moved, apply_bits(derivation, builder, bits, index, marks, true));
 }

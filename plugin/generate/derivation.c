@@ -99,10 +99,10 @@ Value derive(Session *session, const Request *request, const Activity *activity,
     derivation->reruns = plan_reruns(derivation, &findings);
     if (!report_findings(derivation, &findings, refusal_of))
         return NULL;
-    declare_bodies(derivation);
     derivation->adopts_pointers = adopts_pointers(derivation);
     if (is_reverse(derivation))
         choose_usual_kind(derivation);
+    declare_bodies(derivation);
     plan_claims(derivation);
     (is_reverse(derivation) ? build_both_sweeps : build_forward_sweeps)(derivation, &findings);
     Value result = build_entry(derivation);

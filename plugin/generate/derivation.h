@@ -153,6 +153,8 @@ Value pull_back(Derivation *derivation, Builder builder, Value instruction, unsi
 Value apply_bits(Derivation *derivation, Builder builder, Value bits, unsigned index,
                  Value derivative, bool transposed);
 
+Value pull_back_bits(Derivation *derivation, Builder builder, Value bits, unsigned index, Value adjoint);
+
 /* shadows.c: the shadow of each pointer that needs one. */
 
 void build_shadows(Derivation *derivation, Body *body);

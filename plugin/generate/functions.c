@@ -1,5 +1,6 @@
 #include "plugin/generate/derivation.h"
 
+#include "plugin/generate/contexts/untyped.h"
 #include "plugin/generate/threads/threads.h"
 #include "plugin/prepare/copy.h"
 #include "rules/described.h"
@@ -86,7 +87,7 @@ Type adjoints_type(const Derivation *derivation, Value function) {
         Value parameter = LLVMGetParam(function, i);
         if (is_active(derivation->activity, parameter))
             vec_push(derivation->arena, &members,
-                     derivative_type(derivation, LLVMTypeOf(parameter)));
+                     adjoint_type(derivation, parameter));
     }
     return struct_of(derivation, &members);
 }
@@ -136,7 +137,7 @@ static Types lay_out_parameters(const Derivation *derivation, Body *body) {
 
 static void add_seed(const Derivation *derivation, Value function, Types *parameters) {
     if (is_active(derivation->activity, function))
-        vec_push(derivation->arena, parameters, derivative_type(derivation, result_type(function)));
+        vec_push(derivation->arena, parameters, adjoint_type(derivation, function));
 }
 
 Value seed_of(const Body *body) {

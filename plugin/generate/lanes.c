@@ -1,5 +1,7 @@
 #include "plugin/generate/derivation.h"
 
+#include "plugin/generate/contexts/untyped.h"
+
 Type derivative_type(const Derivation *derivation, Type primal) {
     return derivation->width == 1 ? primal : LLVMVectorType(primal, derivation->width);
 }
@@ -45,15 +47,18 @@ Type carried_float(const Derivation *derivation, Value carrier) {
                : NULL;
 }
 
+static Value place_of_sum(const Derivation *derivation, Value primal) {
+    return LLVMIsAInstruction(primal)
+               ? primal
+               : routine_of(derivation->program, function_of(primal))->instructions.at[0];
+}
+
 /* Pieces of floats cannot be added, but they can be moved to where there is nothing yet. */
 static Value build_union(Derivation *derivation, Builder builder, Value a, Value b, Value primal) {
     Value collides = LLVMBuildAnd(builder, LLVMBuildIsNotNull(builder, a, ""),
                                   LLVMBuildIsNotNull(builder, b, ""), "");
-    Value where = LLVMIsAInstruction(primal)
-                      ? primal
-                      : routine_of(derivation->program, function_of(primal))->instructions.at[0];
     fail_if(derivation, builder, build_any(builder, collides),
-            (Problem){where, "a floating number is moved in pieces, whose adjoints cannot be added",
+            (Problem){place_of_sum(derivation, primal), "a floating number is moved in pieces, whose adjoints cannot be added",
                       "move it whole: by assignment, or with memcpy"});
     return LLVMBuildOr(builder, a, b, "");
 }
@@ -73,6 +78,8 @@ Value build_sum(Derivation *derivation, Builder builder, Value a, Value b, Value
         return a ? a : b;
     if (is_float(LLVMTypeOf(primal)))
         return build_free_sum(builder, a, b);
+    if (is_struct(LLVMTypeOf(a)))
+        return build_marked_sum(derivation, builder, a, b, place_of_sum(derivation, primal));
     Type element = carried_float(derivation, primal);
     if (!element)
         return build_union(derivation, builder, a, b, primal);

@@ -1,6 +1,7 @@
 #include "plugin/generate/derivation.h"
 
 #include "ir/bridge.h"
+#include "plugin/generate/contexts/untyped.h"
 #include "plugin/generate/cuda/device.h"
 #include "rules/operators.h"
 #include "rules/scalar.h"
@@ -104,6 +105,18 @@ Value push_forward(Derivation *derivation, Value instruction, unsigned index, Va
     }
 }
 
+/* Where an integer becomes a float, its adjoint learns its type. */
+static Value pull_back_move(Derivation *derivation, Builder builder, Value move, unsigned index, Value adjoint) {
+    Value source = operand(move, index);
+    if (is_struct(LLVMTypeOf(adjoint)) && LLVMTypeOf(source) == LLVMTypeOf(move) && !LLVMIsASelectInst(move))
+        return adjoint;
+    adjoint = apply_move(derivation, builder, move, index,
+                         LLVMIsASelectInst(move) ? adjoint : adjoint_bits(builder, adjoint), source);
+    return is_float(LLVMTypeOf(move)) && has_marked_adjoint(derivation, source)
+               ? mark_as(derivation, builder, adjoint, LLVMTypeOf(move))
+               : adjoint;
+}
+
 Value pull_back(Derivation *derivation, Builder builder, Value instruction, unsigned index,
                 Value adjoint) {
     Value source = operand(instruction, index);
@@ -114,8 +127,8 @@ Value pull_back(Derivation *derivation, Builder builder, Value instruction, unsi
         return converted(derivation, builder, adjoint, source);
     case OPERATION_BITS:
         position_after(derivation->builder, instruction);
-        return apply_bits(derivation, builder, instruction, index, adjoint, true);
+        return pull_back_bits(derivation, builder, instruction, index, adjoint);
     default:
-        return apply_move(derivation, builder, instruction, index, adjoint, source);
+        return pull_back_move(derivation, builder, instruction, index, adjoint);
     }
 }

@@ -276,13 +276,13 @@ void __ad_map_open(Tape *tape, size_t width) {
     __ad_tape_free_with(tape, tape->map, close_map);
 }
 
-void __ad_map_forget_kinds(const Tape *tape) {
-    for (Zone *zone = first_zone(tape->map, TABLE_KINDS); zone; zone = zone->next)
+void __ad_map_forget_marks(const Tape *tape) {
+    for (Zone *zone = first_zone(tape->map, TABLE_MARKS); zone; zone = zone->next)
         __ad_map_wipe(zone->shadows, zone->primal.bytes);
 }
 
 void __ad_run_wipe_map(const Tape *tape) {
-    __ad_map_forget_kinds(tape);
+    __ad_map_forget_marks(tape);
     for (char *shadows = NULL; (shadows = __ad_map_next_shadows(tape, shadows));)
         __ad_map_wipe(shadows, __ad_map_shadow_bytes(shadows));
 }

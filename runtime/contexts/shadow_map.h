@@ -8,12 +8,22 @@
 #include "runtime/tape.h"
 
 /* The first goes by the address of a primal, and the others by that of a shadow. */
-typedef enum { TABLE_SHADOWS, TABLE_KINDS, TABLE_POINTERS, TABLE_ORIGINS, TABLES } Table;
+typedef enum {
+    TABLE_SHADOWS,
+    TABLE_MARKS, /* see marks.c */
+    TABLE_PIECES,
+    TABLE_PIECE_MARKS,
+    TABLE_POINTERS, /* see pointer_table.c */
+    TABLE_ORIGINS,
+    TABLES
+} Table;
 
 struct ShadowMap {
     Zone *zones[TABLES]; /* threads read a list while one adds to it */
     Zone *spares;
     size_t width;
+    atomic_size_t pieces;       /* that wait */
+    const char *_Atomic unfinished; /* the error, if they still do at the end */
     atomic_bool is_locked, is_adopting;
 };
 

@@ -1,6 +1,6 @@
 /* The general path for collapsed memory, whose bytes may hold anything. Forward mode moves its shadows
  * as they are. Reverse mode keeps shadow pointers in a table (runtime/contexts/pointer_table.c) and marks
- * the types of adjoints (runtime/contexts/kinds.c), so that a copy needs no layout. */
+ * the types of adjoints (runtime/contexts/marks.c), so that a copy needs no layout. */
 #ifndef AD_PLUGIN_GENERATE_CONTEXTS_UNTYPED_H
 #define AD_PLUGIN_GENERATE_CONTEXTS_UNTYPED_H
 
@@ -15,7 +15,7 @@ Place pointer_place(Derivation *derivation, Value instruction, Value pointer, Va
 /* Comes before derivatives are written there. */
 void adopt_pointers(Derivation *derivation, Value instruction, Value pointer, Value bytes);
 
-/* kinds.c. All but the first build in the reverse sweep. */
+/* marks.c. Those that take a builder build in the reverse sweep. */
 
 void choose_usual_kind(Derivation *derivation);
 /* `count` adjoints of that kind, `step` bytes apart, have been added to. */
@@ -27,7 +27,24 @@ void clear_marks(Derivation *derivation, Builder builder, Value instruction, Val
 void clear_marks_of_store(Derivation *derivation, Builder builder, Value store);
 void return_bytes(Derivation *derivation, Builder builder, Value copy, Value to, Value from,
                   Value bytes);
-/* False unless the load is of collapsed memory, and may carry floats of any type. */
-bool add_untyped_adjoint(Derivation *derivation, Builder builder, Value load, Value adjoint);
+unsigned mark_for(const Derivation *derivation, Kinds kind);
+Value tape_at(const Derivation *derivation, Value instruction);
+Value build_collision_text(Derivation *derivation, Builder builder, Value instruction);
+
+/* carriers.c: the adjoints of integers. A function stands for its result. */
+
+bool has_marked_adjoint(const Derivation *derivation, Value value);
+Type adjoint_type(const Derivation *derivation, Value value);
+/* Adds or drops the marks, as the value's adjoint has them. Null stands for zero. */
+Value as_adjoint_of(const Derivation *derivation, Builder builder, Value value, Value adjoint);
+Value adjoint_bits(Builder builder, Value adjoint);
+Value build_marked(Builder builder, Value bits, Value marks);
+/* With a null `element`, as of an unknown type. */
+Value mark_as(const Derivation *derivation, Builder builder, Value bits, Type element);
+Value build_marked_sum(Derivation *derivation, Builder builder, Value a, Value b, Value where);
+/* Whether a load or a store moves such an adjoint, which the next two then give and take. */
+bool moves_marked_adjoint(const Derivation *derivation, Value access);
+void give_marked_adjoint(Derivation *derivation, Builder builder, Value load, Value adjoint);
+Value take_marked_adjoint(Derivation *derivation, Builder builder, Value store);
 
 #endif

@@ -128,6 +128,8 @@ void leave_map(Derivation *derivation, Builder builder, const Values *bindings) 
     for (unsigned i = 0; i < request->wrts.count; i++)
         if (is_reverse(derivation) || may_change_tangents(derivation, &request->wrts.at[i]))
             move_numbers(derivation, builder, bindings, i, false);
+    if (derivation->marks_kinds)
+        call_map(derivation, builder, "__ad_marks_check_pieces", bindings->at);
     /* A tape that is kept may serve again. */
     call_map(derivation, builder,
              request->mode == MODE_AUGMENT ? "__ad_run_wipe_map" : "__ad_map_leave",

@@ -14,7 +14,7 @@ static Values *spare_slots(Sweep *sweep, Value value) {
 }
 
 static Value find_slot(Sweep *sweep, Value value) {
-    Type type = derivative_type(sweep->derivation, LLVMTypeOf(value));
+    Type type = adjoint_type(sweep->derivation, value);
     Values *spares = spare_slots(sweep, value);
     vec_each_reversed (spare, spares) {
         Value slot = *spare;
@@ -39,6 +39,7 @@ void reserve_adjoint_slot(Sweep *sweep, Value value) {
 void contribute(Sweep *sweep, Value value, Value adjoint) {
     if (!adjoint || !is_active(sweep->derivation->activity, value))
         return;
+    adjoint = as_adjoint_of(sweep->derivation, sweep->builder, value, adjoint);
     Value earlier = map_get(&sweep->pending, value);
     if (!earlier)
         vec_push(sweep->arena, &sweep->pending_of, value);
@@ -85,10 +86,13 @@ static void reverse_operation(Sweep *sweep, Value instruction) {
 
 static void reverse_load(Sweep *sweep, Value load) {
     Value adjoint = take_adjoint(sweep, load);
-    if (!adjoint || set_has(&sweep->updated_loads, load) ||
-        add_untyped_adjoint(sweep->derivation, sweep->builder, load, adjoint))
+    if (!adjoint || set_has(&sweep->updated_loads, load))
         return;
-    add_adjoint_of_read(sweep, load, adjoint);
+    if (moves_marked_adjoint(sweep->derivation, load)) {
+        give_marked_adjoint(sweep->derivation, sweep->builder, load, adjoint);
+        return;
+    }
+    add_adjoint_of_read(sweep, load, adjoint_bits(sweep->builder, adjoint));
     mark_adjoint_of_load(sweep->derivation, sweep->builder, load);
 }
 
@@ -126,6 +130,10 @@ static void reverse_store(Sweep *sweep, Value store) {
     Value value = operand(store, 0);
     if (!needs_shadow(derivation->activity, operand(store, 1)))
         return;
+    if (moves_marked_adjoint(derivation, store)) {
+        contribute(sweep, value, take_marked_adjoint(derivation, sweep->builder, store));
+        return;
+    }
     Place place = place_of(derivation, store, operand(store, 1));
     if (is_active(derivation->activity, value))
         contribute(sweep, value,
@@ -152,7 +160,7 @@ static void reverse_call(Sweep *sweep, Value call) {
                                                 map_get(&derivation->call_of, call),
                                                 (unsigned)callee->result.record, "")};
     if (is_active(derivation->activity, original))
-        arguments[1] = or_zero(derivation, take_adjoint(sweep, call), LLVMTypeOf(call));
+        arguments[1] = as_adjoint_of(derivation, sweep->builder, original, take_adjoint(sweep, call));
     Value adjoints =
         build_call(sweep->builder, callee->reverse, arguments, LLVMCountParams(callee->reverse));
     for (unsigned i = 0, member = 0; i < operand_count(call); i++)

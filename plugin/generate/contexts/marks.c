@@ -6,14 +6,14 @@
 #include "plugin/generate/contexts/mapped.h"
 #include "plugin/generate/threads/threads.h"
 #include "rules/described.h"
-#include "runtime/contexts/kinds.h"
+#include "runtime/contexts/marks.h"
 
-static KindMark mark_for(const Derivation *derivation, Kinds kind) {
+unsigned mark_for(const Derivation *derivation, Kinds kind) {
     bool is_x86 = has_prefix(LLVMGetTarget(derivation->unit->module), "x86");
     return kind == KIND_FLOAT                             ? MARK_FLOAT
            : kind == KIND_DOUBLE                          ? MARK_DOUBLE
            : kind == (is_x86 ? KIND_EXTENDED : KIND_QUAD) ? MARK_LONG_DOUBLE
-                                                          : MARK_LOST;
+                                                          : MARK_UNKNOWN;
 }
 
 /* The one kind of float that a value is or carries, or 0. */
@@ -22,13 +22,15 @@ static Kinds sole_kind(const Derivation *derivation, Value value) {
     return type ? kind_of_type(type) & KINDS_WHOLE_FLOATS : 0;
 }
 
-static bool is_untyped_copy(const Derivation *derivation, Value instruction) {
+static bool is_untyped_move(const Derivation *derivation, Value instruction) {
     const Access *access = access_of(derivation->types, instruction);
-    if (!any_collapsed(&access->read))
-        return false;
     if (LLVMIsALoadInst(instruction))
-        return is_active(derivation->activity, instruction) && !sole_kind(derivation, instruction);
-    return operation_of(derivation->program, instruction) == OPERATION_COPY &&
+        return any_collapsed(&access->read) && is_active(derivation->activity, instruction) &&
+               is_integer(LLVMTypeOf(instruction));
+    if (LLVMIsAStoreInst(instruction))
+        return any_collapsed(&access->written) && is_integer(LLVMTypeOf(operand(instruction, 0))) &&
+               is_active(derivation->activity, operand(instruction, 0));
+    return operation_of(derivation->program, instruction) == OPERATION_COPY && any_collapsed(&access->read) &&
            any_collapsed(&access->written) && writes_derivatives(derivation->activity, instruction);
 }
 
@@ -80,7 +82,7 @@ void choose_usual_kind(Derivation *derivation) {
     long doubles_over_floats = 0;
     vec_each (entry, &derivation->program->instructions) {
         Value instruction = *entry;
-        derivation->marks_kinds |= is_untyped_copy(derivation, instruction);
+        derivation->marks_kinds |= is_untyped_move(derivation, instruction);
         if (uses_rule(derivation->activity, instruction))
             ruled |= kinds_of_rule(derivation, instruction);
         Kinds kind = is_active(derivation->activity, instruction) ? sole_kind(derivation, instruction) : 0;
@@ -93,12 +95,12 @@ void choose_usual_kind(Derivation *derivation) {
         derivation->usual_kind = mark_for(derivation, unmarked);
     else if (unmarked || (seeds | ruled) & KIND_UNKNOWN)
         /* A rule leaves the marks of what it overwrites, which misleads if another has another type. */
-        derivation->usual_kind = ruled && !sole_float_bytes(or_all(ruled, all)) ? MARK_LOST : MARK_NONE;
+        derivation->usual_kind = ruled && !sole_float_bytes(or_all(ruled, all)) ? MARK_UNKNOWN : MARK_NONE;
     else
         derivation->usual_kind = doubles_over_floats < 0 ? MARK_FLOAT : MARK_DOUBLE;
 }
 
-static Value tape_at(const Derivation *derivation, Value instruction) {
+Value tape_at(const Derivation *derivation, Value instruction) {
     return body_of(derivation, function_of(instruction))->tape;
 }
 
@@ -106,7 +108,7 @@ void mark_adjoints(Derivation *derivation, Builder builder, Value instruction, V
                    Value count, int64_t step, Kinds kind) {
     Context context = derivation->unit->context;
     if (derivation->marks_kinds)
-        call_map(derivation, builder, "__ad_kinds_mark",
+        call_map(derivation, builder, "__ad_marks_set",
                  (Value[]){tape_at(derivation, instruction), shadow, count,
                            constant_i64(context, step), constant_i64(context, sole_float_bytes(kind)),
                            constant_i64(context, mark_for(derivation, kind)),
@@ -132,11 +134,16 @@ void mark_adjoint_of_load(Derivation *derivation, Builder builder, Value load) {
         mark_adjoints(derivation, builder, load, shadows[lane], count, bytes, kind);
 }
 
-void clear_marks(Derivation *derivation, Builder builder, Value instruction, Value shadow,
-                 Value bytes) {
+static void build_clear_marks(Derivation *derivation, Builder builder, Value instruction, Value shadow,
+                              Value bytes, bool with_pieces) {
     if (derivation->marks_kinds)
-        call_map(derivation, builder, "__ad_kinds_clear",
-                 (Value[]){tape_at(derivation, instruction), shadow, bytes});
+        call_map(derivation, builder, "__ad_marks_clear",
+                 (Value[]){tape_at(derivation, instruction), shadow, bytes,
+                           constant_i64(context_of(instruction), with_pieces)});
+}
+
+void clear_marks(Derivation *derivation, Builder builder, Value instruction, Value shadow, Value bytes) {
+    build_clear_marks(derivation, builder, instruction, shadow, bytes, true);
 }
 
 void clear_marks_of_store(Derivation *derivation, Builder builder, Value store) {
@@ -144,16 +151,17 @@ void clear_marks_of_store(Derivation *derivation, Builder builder, Value store) 
         return;
     Shadows shadows = shadows_of(derivation, operand(store, 1), store);
     for (unsigned lane = 0; lane < derivation->width; lane++)
-        clear_marks(derivation, builder, store, shadows[lane],
-                    constant_i64(context_of(store), accessed_bytes(store)));
+        build_clear_marks(derivation, builder, store, shadows[lane],
+                          constant_i64(context_of(store), accessed_bytes(store)),
+                          !is_active(derivation->activity, operand(store, 0)));
 }
 
-static Value build_collision_text(Derivation *derivation, Builder builder, Value instruction) {
+Value build_collision_text(Derivation *derivation, Builder builder, Value instruction) {
     return build_problem_text(
         derivation, builder,
         (Problem){instruction,
-                  "a floating number is moved in pieces, or by code that never uses its type, and "
-                  "its adjoints cannot be added",
+                  "only a part of a floating number is used, or nothing tells its type, so its "
+                  "adjoints cannot be added",
                   "move it whole, by assignment or with memcpy, and pass it by a typed pointer"});
 }
 
@@ -165,23 +173,4 @@ void return_bytes(Derivation *derivation, Builder builder, Value copy, Value to,
                        constant_i64(context_of(copy), derivation->usual_kind),
                        build_collision_text(derivation, builder, copy)});
     release_shadows(derivation, builder, held);
-}
-
-bool add_untyped_adjoint(Derivation *derivation, Builder builder, Value load, Value adjoint) {
-    if (!is_untyped_copy(derivation, load))
-        return false;
-    Context context = derivation->unit->context;
-    Place place = place_of(derivation, load, operand(load, 0));
-    Value bytes = constant_i64(context, accessed_bytes(load));
-    if (place.is_constant)
-        bytes = LLVMBuildSelect(builder, place.is_constant, constant_i64(context, 0), bytes, "");
-    Value held = hold_shadows(derivation, builder, load);
-    for (unsigned lane = 0; lane < derivation->width; lane++)
-        call_map(derivation, builder, "__ad_run_return_apart",
-                 (Value[]){tape_at(derivation, load),
-                           in_new_slot(builder, lane_of(derivation, builder, adjoint, lane)),
-                           place.shadows[lane], bytes, constant_i64(context, derivation->usual_kind),
-                           constant_i64(context, true), build_collision_text(derivation, builder, load)});
-    release_shadows(derivation, builder, held);
-    return true;
 }
