@@ -146,6 +146,17 @@ void expand_constrained_operations(Unit *unit, Value function);
 
 /* x86.c */
 void expand_x86_intrinsics(Builder builder, Value function);
+/* SSE's minimum or maximum: `a` if it compares so with `b`, and `b` at a tie or a NaN. */
+Value build_x86_extreme(Builder builder, LLVMRealPredicate predicate, Value a, Value b);
+
+/* assembly.c */
+void expand_assembly(Unit *unit, Value function);
+
+/* magic.c, blends.c and float_bits.c: for scalar code. */
+void stop_magic_roundings(Unit *unit, Value function);
+void expand_blends(Unit *unit, Value function);
+void expand_bit_idioms(Unit *unit, Value function);
+bool is_fused(Value call); /* a multiply-add */
 
 /* structs.c */
 void keep_structs_whole(Unit *unit, Value function);
