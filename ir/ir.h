@@ -43,9 +43,10 @@ bool is_integer(Type type);
 bool is_void(Type type);
 bool is_vector(Type type);
 bool is_struct(Type type);
-bool is_union(Type type);    /* LLVM describes one by one of its members */
-bool is_compound(Type type); /* a struct, an array or a vector */
-Type scalar_type(Type type); /* the element of a vector, or else the type itself */
+bool is_union(Type type);     /* LLVM describes one by one of its members */
+bool is_compound(Type type);  /* a struct, an array or a vector */
+Type scalar_type(Type type);  /* the element of a vector, or else the type itself */
+int mantissa_bits(Type real); /* those after the leading 1 */
 unsigned member_count(Type compound);
 Type member_type(Type compound, unsigned index);
 int64_t member_offset(Module module, Type compound, unsigned index);
@@ -67,6 +68,7 @@ Value constant_true(Context context);
 Value constant_splat(Type type, Value scalar); /* `type` is the scalar's own, or a vector of it */
 bool has_value(const Values *values, Value wanted);
 void add_once(Arena *arena, Values *values, Value value);
+Values users_of(Arena *arena, Value value); /* one for each use */
 
 /* Instructions and functions. */
 

@@ -31,6 +31,14 @@ bool is_compound(Type type) {
 
 Type scalar_type(Type type) { return is_vector(type) ? LLVMGetElementType(type) : type; }
 
+int mantissa_bits(Type real) {
+    static const int bits[] = {
+        [LLVMHalfTypeKind] = 10,   [LLVMBFloatTypeKind] = 7,    [LLVMFloatTypeKind] = 23,
+        [LLVMDoubleTypeKind] = 52, [LLVMX86_FP80TypeKind] = 63, [LLVMFP128TypeKind] = 112,
+    };
+    return bits[LLVMGetTypeKind(real)];
+}
+
 unsigned member_count(Type compound) {
     if (is_struct(compound))
         return LLVMCountStructElementTypes(compound);

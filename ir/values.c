@@ -60,6 +60,13 @@ void add_once(Arena *arena, Values *values, Value value) {
         vec_push(arena, values, value);
 }
 
+Values users_of(Arena *arena, Value value) {
+    Values users = {0};
+    each_use (use, value)
+        vec_push(arena, &users, LLVMGetUser(use));
+    return users;
+}
+
 unsigned parameter_index(Value parameter) {
     unsigned index = 0;
     while (LLVMGetParam(function_of(parameter), index) != parameter)

@@ -36,6 +36,10 @@ static Operator operator_of(Value function) {
 
 bool is_operator(Value function) { return operator_of(function) != NO_OPERATOR; }
 
+static Operator operator_called_by(Value value) {
+    return callee_of(value) ? operator_of(callee_of(value)) : NO_OPERATOR;
+}
+
 static const char *mangled(Type scalar) {
     static const char *const names[] = {
         [LLVMHalfTypeKind] = "f16",   [LLVMBFloatTypeKind] = "bf16",  [LLVMFloatTypeKind] = "f32",
@@ -170,7 +174,7 @@ static Value guarded_by(Builder builder, Value value, Value other) {
 }
 
 bool is_guarded_product(Value value) {
-    Operator op = callee_of(value) ? operator_of(callee_of(value)) : NO_OPERATOR;
+    Operator op = operator_called_by(value);
     return op == PRODUCT || (op == SCALE && !is_finite(operand(value, 1)));
 }
 
@@ -188,6 +192,9 @@ Value build_stop(Builder builder, Value value) {
 Value build_with_value(Builder builder, Value value, Value like) {
     return build_operator(builder, WITH_VALUE, (Value[]){value, like});
 }
+
+bool is_stop(Value value) { return operator_called_by(value) == STOP; }
+bool is_with_value(Value value) { return operator_called_by(value) == WITH_VALUE; }
 
 static const char stopped_mark[] = "ad-stopped";
 

@@ -18,6 +18,9 @@ Value build_stop(Builder builder, Value value);
 /* `value`, with the derivative of `like`. Models call it as `__ad_with_value`. */
 Value build_with_value(Builder builder, Value value, Value like);
 
+bool is_stop(Value value);
+bool is_with_value(Value value);
+
 /* A copy of `call` on stopped operands, for the value of an operation that has no rule. */
 Value build_stopped_copy(Builder builder, Value call);
 bool is_stopped_copy(Value call);
