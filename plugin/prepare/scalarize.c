@@ -158,8 +158,12 @@ static Value gather_bits(Scalarizer *s, Value source, unsigned first, Type type)
 
 static void split_bitcast(Scalarizer *s, Value cast, Value *leaves) {
     Type type = scalar_type(LLVMTypeOf(cast));
+    /* `__m128i` has wide lanes, which floats need not be packed into on their way to narrow ones. */
+    Value source = operand(cast, 0);
+    while (opcode_of(source) == LLVMBitCast && is_vector(LLVMTypeOf(source)))
+        source = operand(source, 0);
     for (unsigned i = 0; i < leaf_count(LLVMTypeOf(cast)); i++)
-        leaves[i] = gather_bits(s, operand(cast, 0), i * bit_count(s->unit->module, type), type);
+        leaves[i] = gather_bits(s, source, i * bit_count(s->unit->module, type), type);
 }
 
 /* Lanes that share bytes, as truth values do, are loaded and stored as one integer. */
@@ -280,7 +284,8 @@ static bool is_elementwise(Value instruction) {
     Value callee = callee_of(instruction);
     if (callee)
         return is_vector(LLVMTypeOf(instruction)) &&
-               (is_operator(callee) || bridge_is_elementwise(LLVMGetIntrinsicID(callee)));
+               (is_operator(callee) || calls_named(instruction, "llvm.arithmetic.fence") ||
+                bridge_is_elementwise(LLVMGetIntrinsicID(callee)));
     return LLVMIsABinaryOperator(instruction) || LLVMIsAUnaryOperator(instruction) ||
            LLVMIsACmpInst(instruction) || LLVMIsACastInst(instruction) ||
            LLVMIsASelectInst(instruction) || LLVMIsAFreezeInst(instruction) ||

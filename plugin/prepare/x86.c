@@ -78,10 +78,13 @@ static Value binary(const Expansion *e, unsigned lane) {
     return e->form->combine(e->builder, a, b, "");
 }
 
-/* A tie or a NaN gives the second operand. */
+Value build_x86_extreme(Builder builder, LLVMRealPredicate predicate, Value a, Value b) {
+    return LLVMBuildSelect(builder, LLVMBuildFCmp(builder, predicate, a, b, ""), a, b, "");
+}
+
 static Value first_if(const Expansion *e, unsigned lane, LLVMRealPredicate predicate) {
     Value a = at(e, 0, lane), b = at(e, 1, lane);
-    return LLVMBuildSelect(e->builder, LLVMBuildFCmp(e->builder, predicate, a, b, ""), a, b, "");
+    return build_x86_extreme(e->builder, predicate, a, b);
 }
 
 static Value maximum(const Expansion *e, unsigned lane) { return first_if(e, lane, LLVMRealOGT); }
@@ -146,6 +149,26 @@ static Value converted(const Expansion *e, unsigned lane) {
 
 static Value second_converted(const Expansion *e, unsigned lane) {
     return LLVMBuildFPCast(e->builder, at(e, 1, lane), e->element, "");
+}
+
+/* Shifts, as of exponents. A distance of a lane's width or more clears it, or leaves its sign. */
+
+static Value shifted(const Expansion *e) {
+    Builder builder = e->builder;
+    Type type = LLVMTypeOf(e->call);
+    Value count = argument(e, 1), last = integer_like(count, LLVMGetIntTypeWidth(e->element) - 1);
+    Value fits = LLVMBuildICmp(builder, LLVMIntULE, count, last, "");
+    Value distance = LLVMBuildIntCast2(builder, LLVMBuildSelect(builder, fits, count, last, ""),
+                                       e->element, false, "");
+    Value first_lanes =
+        LLVMConstNull(LLVMVectorType(LLVMInt32TypeInContext(context_of(count)), e->lanes));
+    Value distances =
+        LLVMBuildShuffleVector(builder, build_with_lane(builder, LLVMGetPoison(type), 0, distance),
+                               LLVMGetPoison(type), first_lanes, "");
+    Value result = e->form->combine(builder, argument(e, 0), distances, "");
+    return e->form->combine == LLVMBuildAShr
+               ? result
+               : LLVMBuildSelect(builder, fits, result, LLVMConstNull(type), "");
 }
 
 /* Moves. */
@@ -288,6 +311,10 @@ static const Form forms[] = {
     {"cvtsd2ss", .lane = second_converted},
     {"mask.cvtpd2ps.512", .lane = converted, .mask = 2},
     {"mask.cvtps2pd.512", .lane = converted, .mask = 2},
+
+    {"pslli.", .whole = shifted, .combine = LLVMBuildShl},
+    {"psrli.", .whole = shifted, .combine = LLVMBuildLShr},
+    {"psrai.", .whole = shifted, .combine = LLVMBuildAShr},
 
     {"blendv", .lane = blended},
     {"insertps", .lane = inserted},
