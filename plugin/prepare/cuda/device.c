@@ -55,8 +55,8 @@ static void lower_sincos(Builder builder, Value call) {
 }
 
 /* The halves of a double carry its derivative, which the analyses must see. They are joined by an
- * addition, as that is refused: the halves of a derivative cannot be joined exactly. Null for any
- * other function. */
+ * addition, which is refused unless their provenance is known: the halves of a derivative cannot be
+ * joined exactly. Null for any other function. */
 static Value spell_out_halves(Builder builder, Value call) {
     Context context = context_of(call);
     Type word = LLVMInt64TypeInContext(context);
