@@ -108,6 +108,7 @@ static Value clone_privately(Copy *copy, Value function, Value body) {
     fold_fixed_pointers(unit->arena, clone);
     expand_stops(copy->session, clone);
     expand_x86_intrinsics(unit->builder, clone);
+    expand_assembly(unit, clone);
     lower_directives(copy->session, clone);
     if (!runs_on_host(unit->module))
         lower_device_calls(copy->session, clone);

@@ -43,6 +43,9 @@ void normalise(Unit *unit, Value function) {
     /* Splitting a stack slot can bring vectors back, once. */
     for (int round = 0; round < 2 && scalarize(unit, function); round++)
         run_passes(function, round ? "adce" : "sroa,early-cse,instsimplify,adce,simplifycfg");
+    stop_magic_roundings(unit, function);
+    expand_blends(unit, function);
+    expand_bit_idioms(unit, function);
     put_constants_second(function);
     /* fix-irreducible miscompiles a branch whose two ways both enter the cycle, so none is left. */
     if (bridge_has_irreducible_loop(function))
