@@ -23,7 +23,7 @@ IN_KERNEL(fenced)
 __device__ void by_halves(double *x) {
     // DEVICE-DAG: error: integer arithmetic on the bits of an active number
     // DEVICE-DAG: called from {{.*}}errors.cu:[[@LINE+1]]:
-    x[1] = __hiloint2double(__double2hiint(x[0]), __double2loint(x[0]));
+    x[1] = __hiloint2double(__double2loint(x[0]), __double2hiint(x[0]));
 }
 __global__ void by_halves_kernel(double *x, double *dx) { __ad_autodiff(by_halves, x, dx); }
 

@@ -24,8 +24,8 @@ static double through_variable(double x) {
 static double assembly_in_registers(double x) {
     double y = x;
     // CHECK-DAG: .c:[[#@LINE+1]]:{{[0-9]+}}: error: inline assembly on an active value
-    __asm__("sqrtsd %0, %0" : "+x"(y));
-    __asm__("mulsd %0, %0" : "+x"(y));
+    __asm__("andpd %0, %0" : "+x"(y));
+    __asm__("orpd %0, %0" : "+x"(y));
     return x + y;
 }
 

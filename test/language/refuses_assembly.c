@@ -1,11 +1,37 @@
-// Assembly on an active value is refused at its line.
+// Assembly on an active value is refused at its line, unless it is empty or one known instruction.
 // RUN: %check_error
 #include "modes.h"
 
-static double root(double x) {
-    // CHECK: refuses_assembly.c:[[@LINE+1]]:{{[0-9]+}}: error: {{.*}}assembly
-    __asm__("sqrtsd %0, %0" : "+x"(x));
-    return x;
+typedef float Quad __attribute__((vector_size(16)));
+
+static double unknown(double x) {
+    double a = x, b = x, c = x, d = x;
+    // CHECK-DAG: refuses_assembly.c:[[@LINE+1]]:{{[0-9]+}}: error: {{.*}}assembly
+    __asm__("addsubpd %0, %0" : "+x"(a));
+    // CHECK-DAG: refuses_assembly.c:[[@LINE+1]]:{{[0-9]+}}: error: {{.*}}assembly
+    __asm__("sqrtsd %0, %0; mulsd %0, %0" : "+x"(b));
+    // CHECK-DAG: refuses_assembly.c:[[@LINE+1]]:{{[0-9]+}}: error: {{.*}}assembly
+    __asm__("sqrtss %0, %0" : "+x"(c)); /* of another type */
+    // CHECK-DAG: refuses_assembly.c:[[@LINE+1]]:{{[0-9]+}}: error: {{.*}}assembly
+    __asm__("addsd %%xmm7, %0" : "+x"(d));
+    return a + b + c + d;
 }
 
-double slope(double x) { return __ad_fwddiff(root, x, 1.0); }
+static double untied(double x) {
+    double y;
+    // CHECK-DAG: refuses_assembly.c:[[@LINE+1]]:{{[0-9]+}}: error: {{.*}}assembly
+    __asm__("" : "=x"(y) : "x"(x));
+    return y;
+}
+
+static double undefined_lanes(double x) {
+    Quad y;
+    // CHECK-DAG: refuses_assembly.c:[[@LINE+1]]:{{[0-9]+}}: error: {{.*}}assembly
+    __asm__("sqrtss %1, %0" : "=x"(y) : "x"((float)x));
+    return y[1];
+}
+
+double slopes(double x) {
+    return __ad_fwddiff(unknown, x, 1.0) + __ad_autodiff(untied, x) +
+           __ad_autodiff(undefined_lanes, x);
+}

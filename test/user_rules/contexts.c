@@ -18,7 +18,7 @@ static double total(double (*shape)(double), void *context) {
     double sum = 0;
     for (int i = 0; i < s->count; i++)
         sum += s->scale * s->weights[i] * shape(s->points[i]);
-    __asm__("" : "+x"(sum));
+    __asm__("movsd %0, %0" : "+x"(sum));
     return sum;
 }
 

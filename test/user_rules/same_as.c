@@ -10,13 +10,13 @@ static inline float rough_sine(float x) { return floorf(8 * sinf(x)) / 8; }
 AD_SAME_AS(rough_sine, sinf);
 
 static double third_power(double x) {
-    __asm__("" : "+x"(x));
+    __asm__("movsd %0, %0" : "+x"(x));
     return x * x * x;
 }
 AD_SAME_AS(third_power, cube);
 
 static inline void *copy_bytes(void *to, const void *from, size_t bytes) {
-    __asm__("" : "+r"(to));
+    __asm__("mov %0, %0" : "+r"(to));
     return memcpy(to, from, bytes);
 }
 AD_SAME_AS(copy_bytes, memcpy);
