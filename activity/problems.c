@@ -7,6 +7,12 @@ Problem bit_trick_problem(Value bits) {
                      "number in __ad_stop if no derivative should pass"};
 }
 
+/* A path that takes memory for integers may be one on which it holds no floats. */
+static bool may_be_integer(const Activity *activity, Value value) {
+    return kinds_of(activity->types, value) & (KIND_INTEGER | KIND_POINTER) ||
+           (LLVMIsALoadInst(value) && !always_runs(activity->program, value));
+}
+
 /* Where the operand may just as well be an integer, the generators check at run time. */
 static bool is_certain_bit_trick(const Activity *activity, Value instruction) {
     if (operation_of(activity->program, instruction) != OPERATION_BITS ||
@@ -14,7 +20,7 @@ static bool is_certain_bit_trick(const Activity *activity, Value instruction) {
         return false;
     for (unsigned i = 0; i < operand_count(instruction); i++)
         if (is_active(activity, operand(instruction, i)) &&
-            !(kinds_of(activity->types, operand(instruction, i)) & (KIND_INTEGER | KIND_POINTER)))
+            !may_be_integer(activity, operand(instruction, i)))
             return true;
     return false;
 }

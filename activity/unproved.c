@@ -41,7 +41,8 @@ static bool is_unproved_range(const Activity *activity, Value range, bool is_rev
         !(moves_pointers || writes_derivatives(activity, range)))
         return false;
     Layout layout = layout_of(activity->types, range);
-    if (moves_pointers && has_mixed_run(&layout))
+    if ((moves_pointers && has_mixed_run(&layout)) ||
+        (layout.presumes_alignment && can_be_untyped(activity->program, range)))
         return true;
     /* Memory of the program's own is often used for one type after another. */
     bool is_open = to_collapsed || !any_outside(&access->read) ? layout.has_guesses : layout.has_unknown;

@@ -10,6 +10,7 @@ typedef struct {
     int64_t unit;
     Kinds kinds;
     bool is_moved; /* it is in the source, and not merely overwritten */
+    bool is_presumed_aligned;
 } Piece;
 
 typedef VEC(Piece) Pieces;
@@ -31,6 +32,8 @@ static void add_pieces(Arena *arena, Pieces *pieces, const Targets *starts, Valu
             /* Where a pointer that came by bytes starts, only its use can tell. */
             if (piece.unit == 1)
                 piece.kinds &= ~(Kinds)KIND_POINTER;
+            piece.is_presumed_aligned =
+                piece.kinds & KINDS_LAID_OUT && may_be_cut(*entry, *start, instruction);
             if (piece.kinds && extent_within_range(*entry, *start, instruction, &piece.extent))
                 vec_push(arena, pieces, piece);
         }
@@ -189,7 +192,10 @@ static Layout find_layout(const TypeFacts *types, Value instruction) {
     add_pieces(arena, &pieces, targets_of(types, destination), instruction, false);
     if (operation == OPERATION_COPY)
         add_pieces(arena, &pieces, targets_of(types, operand(instruction, 1)), instruction, true);
-    return lay_out(arena, &pieces, constant_size(instruction));
+    Layout layout = lay_out(arena, &pieces, constant_size(instruction));
+    vec_each (piece, &pieces)
+        layout.presumes_alignment |= piece->is_presumed_aligned;
+    return layout;
 }
 
 Layout layout_of(const TypeFacts *types, Value instruction) {

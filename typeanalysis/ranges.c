@@ -87,6 +87,11 @@ bool clip_to_range(const Cell *cell, Position start, int64_t bytes, Extent *rela
     return true;
 }
 
+bool may_be_cut(const Cell *cell, Target start, Value instruction) {
+    return cell->unit && !confining_field(start, instruction) &&
+           position_difference(cell->extent.start, start.position).stride % cell->unit != 0;
+}
+
 bool extent_within_range(const Cell *cell, Target start, Value instruction, Extent *relative) {
     if (cell->unit == 0 || !extents_overlap(cell->extent, copied_extent(start, instruction)))
         return false;

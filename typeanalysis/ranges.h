@@ -14,7 +14,9 @@ Extent range_extent(Target target, int64_t bytes);
 Extent copied_extent(Target target, Value copy);
 /* The part of `cell` that a range from `start` covers, relative to that start. False if none. */
 bool extent_within_range(const Cell *cell, Target start, Value instruction, Extent *relative);
-/* The same for `bytes` bytes that no member confines. */
+/* Whether that has to presume that the range starts where one of the cell's scalars does. */
+bool may_be_cut(const Cell *cell, Target start, Value instruction);
+/* As extent_within_range, for `bytes` bytes that no member confines. */
 bool clip_to_range(const Cell *cell, Position start, int64_t bytes, Extent *relative);
 /* The reverse: where scalars of `unit` bytes, at `relative` in a range from `start`, lie. */
 Extent extent_placed(Extent relative, int64_t unit, Target start, Value instruction);

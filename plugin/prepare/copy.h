@@ -169,6 +169,9 @@ bool is_fused(Value call); /* a multiply-add */
 /* structs.c */
 void keep_structs_whole(Unit *unit, Value function);
 
+/* unions.c */
+void keep_unions_untyped(Unit *unit, Value function);
+
 /* roundings.c: false if no number is rounded by a division. */
 bool round_by_remainders(Copy *copy);
 

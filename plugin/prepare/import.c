@@ -125,6 +125,7 @@ static Value clone_privately(Copy *copy, Value function, Value body) {
     settle_calls(clone, has_prefix(name, model_prefix) ? name + strlen(model_prefix) : NULL);
     if (runs_on_host(unit->module)) /* a device has no C library */
         keep_structs_whole(unit, clone);
+    keep_unions_untyped(unit, clone);
     run_passes(clone, "lower-expect,sroa");
     note_allocated_structs(clone);
     rebase_pointers(unit->builder, clone);

@@ -100,9 +100,14 @@ static bool needs_simplifying(Value function) {
     return !is_unchanged(function, simplified_mark) && !is_unchanged(function, normalised_mark);
 }
 
+/* Inlining can bring calls into sight whose callees are then imported again, and so on for ever. Once
+ * it stops, no clone is dropped for having been inlined, so each function is imported once more at most. */
 static void simplify(Copy *copy) {
+    enum { MOST_INLINING_ROUNDS = 8 };
+    unsigned round = 0;
     do {
-        inline_calls(copy);
+        if (++round <= MOST_INLINING_ROUNDS)
+            inline_calls(copy);
         vec_each_reversed (function, &copy->functions)
             pass_variables_by_value(copy->unit, *function);
         vec_each (function, &copy->functions)
