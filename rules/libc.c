@@ -1,7 +1,8 @@
 /* Each table is sorted by name. A line spells out the prototype, with one letter more if that is
  * variadic, so that a program's own `time` or `err` is not taken for the library's.
  *
- * Absent on purpose: whatever calls back into the program or jumps, and what runtime/models replaces. */
+ * Absent on purpose: whatever calls back into the program or jumps, and what runtime/models replaces.
+ * A signal's handler is outside the derivative, wherever it was installed. */
 #include "rules/libc.h"
 
 static const LibraryRule memory[] = {
@@ -325,6 +326,7 @@ static const LibraryRule process[] = {
     {"__assert_perror_fail", ROLE_INERT, "----", RESULT_PLAIN},
     {"__errno_location", ROLE_INERT, "", RESULT_FOREIGN},
     {"__stack_chk_fail", ROLE_INERT, "", RESULT_PLAIN},
+    {"__sysv_signal", ROLE_INERT, "i-", RESULT_FOREIGN},
     {"_exit", ROLE_INERT, "i", RESULT_PLAIN},
     {"abort", ROLE_INERT, "", RESULT_PLAIN},
     {"asctime", ROLE_INERT, "-", RESULT_FOREIGN},
@@ -373,6 +375,12 @@ static const LibraryRule process[] = {
     {"sched_yield", ROLE_INERT, "", RESULT_INTEGER},
     {"secure_getenv", ROLE_INERT, "-", RESULT_FOREIGN},
     {"setenv", ROLE_INERT, "--i", RESULT_INTEGER},
+    {"sigaction", ROLE_INERT, "i-w", RESULT_INTEGER},
+    {"sigaddset", ROLE_INERT, "wi", RESULT_INTEGER},
+    {"sigemptyset", ROLE_INERT, "w", RESULT_INTEGER},
+    {"sigfillset", ROLE_INERT, "w", RESULT_INTEGER},
+    {"signal", ROLE_INERT, "i-", RESULT_FOREIGN},
+    {"sigprocmask", ROLE_INERT, "i-w", RESULT_INTEGER},
     {"sleep", ROLE_INERT, "i", RESULT_INTEGER},
     {"strftime", ROLE_INERT, "wi--", RESULT_INTEGER},
     {"sysconf", ROLE_INERT, "i", RESULT_INTEGER},
