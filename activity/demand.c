@@ -142,7 +142,7 @@ static void demand_sources(Demand *demand, Value value) {
     case OPERATION_ALLOCATE:
         break;
     default:
-        if (!object_of(demand->activity->types, value))
+        if (returns_inside(program, value))
             demand_value(demand, operand(value, 0));
     }
 }

@@ -34,11 +34,11 @@ enum {
     TRAIT_MAKES_LOCK = 1 << 16, /* or destroys one */
     TRAIT_STARTS_THREAD = 1 << 17,
     TRAIT_REPLAYS = 1 << 18, /* a rerun makes this call too, and it answers from the log */
+    TRAIT_WRITES_TEXT = 1 << 19, /* and nothing else that the program reads */
+    TRAIT_GENERATOR = 1 << 20,   /* of random numbers, whose whole state is what it writes */
     TRAIT_ABSOLUTE = 1 << 21,    /* `abs` of an integer */
     TRAIT_UNROUNDED = 1 << 22,   /* see prepare/unrounded.c */
     TRAIT_SCANS = 1 << 23,       /* writes what its format says */
-    TRAIT_WRITES_TEXT = 1 << 19, /* and nothing else that the program reads */
-    TRAIT_GENERATOR = 1 << 20,   /* of random numbers, whose whole state is what it writes */
 };
 
 typedef struct {
@@ -51,6 +51,12 @@ typedef struct {
 
 /* Never null, and empty unless `value` is a direct call. Each function is looked up once. */
 const Callee *describe_callee(const Program *program, Value value);
+
+/* Whether it is a library's call whose result points into the memory of its first argument. */
+static inline bool returns_inside(const Program *program, Value value) {
+    const LibraryRule *rule = describe_callee(program, value)->library;
+    return rule && rule->result == RESULT_INSIDE;
+}
 
 static inline bool has_trait(const Program *program, Value value, Traits any) {
     return value && describe_callee(program, value)->traits & any;

@@ -245,7 +245,7 @@ static Shadows shadow_value(Derivation *derivation, Body *body, Value instructio
     case OPERATION_CALL:
         return shadow_result(derivation, instruction);
     default:
-        if (!object_of(derivation->types, instruction))
+        if (returns_inside(derivation->program, instruction))
             return keep_distance(derivation, instruction, operand(instruction, 0));
         position_after(derivation->builder, instruction);
         return find_in_map(derivation, derivation->builder, body->tape, instruction);
