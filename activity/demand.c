@@ -139,7 +139,8 @@ static void demand_sources(Demand *demand, Value value) {
         set_add(demand->activity->arena, &demand->activity->shadowed_results, callee_of(value));
         demand_value(demand, returned_value(called_routine(program, value)));
         break;
-    case OPERATION_ALLOCATE:
+    case OPERATION_ADDRESS:
+        demand_value(demand, operand(value, 0));
         break;
     default:
         if (returns_inside(program, value))
