@@ -7,21 +7,17 @@ Problem bit_trick_problem(Value bits) {
                      "number in __ad_stop if no derivative should pass"};
 }
 
-/* A path that takes memory for integers may be one on which it holds no floats. */
-static bool may_be_integer(const Activity *activity, Value value) {
-    return kinds_of(activity->types, value) & (KIND_INTEGER | KIND_POINTER) ||
-           (LLVMIsALoadInst(value) && !always_runs(activity->program, value));
-}
-
-/* Where the operand may just as well be an integer, the generators check at run time. */
+/* The generators check at run time where the operand may just as well be an integer, and on a path
+ * that may be meant for memory of another type. */
 static bool is_certain_bit_trick(const Activity *activity, Value instruction) {
     if (operation_of(activity->program, instruction) != OPERATION_BITS ||
         !is_active(activity, instruction) || bit_operation_of(instruction) != BITS_OTHER)
         return false;
     for (unsigned i = 0; i < operand_count(instruction); i++)
         if (is_active(activity, operand(instruction, i)) &&
-            !may_be_integer(activity, operand(instruction, i)))
-            return true;
+            !(kinds_of(activity->types, operand(instruction, i)) & (KIND_INTEGER | KIND_POINTER)))
+            return !runs_on_host(activity->program->unit->module) ||
+                   always_runs(activity->program, instruction);
     return false;
 }
 

@@ -15,11 +15,16 @@ static void add_cell_once(Arena *arena, Cells *cells, Cell *cell) {
     vec_push(arena, cells, cell);
 }
 
+/* A declared member always gets its own. */
+static bool has_too_many_cells(const Object *object) {
+    return object->cells.count >= MOST_CELLS + (object->shape ? object->shape->fields.count : 0);
+}
+
 /* Where nothing tells collapsed memory apart, all accesses of one size share a cell. */
 static Cell *cell_at(Solver *solver, Object *object, Extent extent, int64_t unit) {
     if (is_collapsed(object) && !is_unfolded(solver, object))
         extent = (Extent){anywhere, unit ? unit : UNBOUNDED};
-    else if (unit && object->cells.count >= MOST_CELLS && !extent.start.stride &&
+    else if (unit && has_too_many_cells(object) && !extent.start.stride &&
              !memory_find_cell(&solver->types->memory, object, extent, unit))
         extent.start = position_sum(extent.start, position_steps(unit, -UNBOUNDED, UNBOUNDED));
     Cell *cell = memory_cell(&solver->types->memory, object, extent, unit);
@@ -87,6 +92,15 @@ static bool is_struct_member(Value pointer) {
     return LLVMIsAGetElementPtrInst(pointer) && is_struct(LLVMGetGEPSourceElementType(pointer));
 }
 
+/* Floats that may be anywhere in a struct are not in the members that it declares as integers. */
+static bool strays_over_integer(Value load, const Cell *own, const Cell *source) {
+    const Shape *shape = own->object->shape;
+    if (!shape || !roams(shape, source->extent.start) || roams(shape, own->extent.start))
+        return false;
+    const Field *field = field_at(shape, own->extent.start.anchor);
+    return field && field->kind == KIND_INTEGER && is_declared_integer(load, LLVMTypeOf(load));
+}
+
 /* What an integer load gets from a cell. Only bytes and words, moved outside any struct, are taken
  * for a copy of the unknown. */
 static Kinds kinds_loaded(Value load, const Cell *own, const Cell *source) {
@@ -96,6 +110,8 @@ static Kinds kinds_loaded(Value load, const Cell *own, const Cell *source) {
         if ((own->unit != 1 && own->unit != 8) || is_struct_member(operand(load, 0)))
             held &= ~(Kinds)KIND_UNKNOWN;
     }
+    if (held & KINDS_FLOATING && strays_over_integer(load, own, source))
+        held &= ~(Kinds)KINDS_FLOATING;
     if (held & KINDS_WHOLE_FLOATS && own->unit % source->unit != 0)
         held = (held & ~(Kinds)KINDS_WHOLE_FLOATS) | KIND_FRAGMENT;
     return held;
@@ -193,7 +209,7 @@ static Cell *counterpart(Solver *solver, const Cell *cell, Target from, Target t
     if (found)
         return found;
     bool is_shifted = !position_same_offsets(extent.start, cell->extent.start);
-    if (cell->shifts >= MOST_SHIFTS || to.object->cells.count >= MOST_CELLS)
+    if (cell->shifts >= MOST_SHIFTS || has_too_many_cells(to.object))
         extent.start = position_widened(extent.start, cell->extent.start);
     found = memory_cell(memory, to.object, extent, cell->unit);
     found->shifts = cell->shifts + is_shifted;

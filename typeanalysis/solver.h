@@ -56,6 +56,8 @@ Targets universal_targets(const Solver *solver);
 
 /* untyped.c: what accesses to collapsed memory contribute. */
 
+/* A member of a struct, or an array of a size that programs do not copy other types by. */
+bool is_declared_integer(Value access, Type type);
 void evaluate_collapsed_load(Solver *solver, Value load, Access *access);
 void evaluate_collapsed_store(Solver *solver, Value store, Access *access);
 void copy_from_collapsed(Solver *solver, Value copy, Target to);

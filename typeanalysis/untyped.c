@@ -18,8 +18,7 @@ static bool is_member(Value address) {
            !address_step(address, operand_count(address) - 1).index;
 }
 
-/* A member of a struct, or an array of a size that programs do not copy other types by. */
-static bool is_declared_integer(Value access, Type type) {
+bool is_declared_integer(Value access, Type type) {
     int64_t bytes = accessed_bytes(access);
     AccessType declared = access_type(access);
     if (declared != ACCESS_UNTAGGED)

@@ -180,12 +180,14 @@ static Activity *collapse_unproved(Copy *copy, Activity *activity) {
 
 /* Whether an error, a check or a collapse may be due to merging the calls of one function. */
 static bool needs_context_sensitivity(const Copy *copy, const Activity *activity) {
+    enum { SMALL_PROGRAM = 5000 }; /* in a larger one, a mere collapse costs less than the clones */
     if (activity->types->has_given_up)
         return false;
     vec_each (finding, &copy->findings)
         if (finding->failure == FAILS_ALWAYS || finding->failure == FAILS_IF_CONSTANT)
             return true;
-    return find_unproved(activity, copy->is_reverse).count > 0;
+    return activity->program->instructions.count <= SMALL_PROGRAM &&
+           find_unproved(activity, copy->is_reverse).count > 0;
 }
 
 bool would_be_refused(const Copy *copy) {

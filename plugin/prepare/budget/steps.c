@@ -72,6 +72,19 @@ static void fetch_from_frame(Cutter *cutter, const Live *live) {
                    live->variable);
 }
 
+/* What is only needed after a loop is then dead within it, and where it resumes. Otherwise the step
+ * would grow with its loops times its values. */
+static void fetch_after_loop(Cutter *cutter, const Cut *cut) {
+    Set exits = {0};
+    vec_each (exit, &cut->loop->exits) {
+        if (!set_add(cutter->arena, &exits, exit->to))
+            continue;
+        position_before(cutter->builder, first_non_phi(exit->to->block));
+        vec_each (live, &cut->alive)
+            fetch_from_frame(cutter, *live);
+    }
+}
+
 static Block append_block(Cutter *cutter) {
     Block block = LLVMAppendBasicBlockInContext(cutter->context, cutter->step, "");
     LLVMPositionBuilderAtEnd(cutter->builder, block);
@@ -207,6 +220,8 @@ static void build_step(Cutter *cutter) {
             keep_in_frame(cutter, *live);
     }
     finish_at_exit(cutter);
+    vec_each (cut, &cutter->layout.cuts)
+        fetch_after_loop(cutter, cut);
     for (unsigned i = 0; i < cutter->layout.cuts.count; i++)
         LLVMAddCase(choice, place_number(cutter, FIRST_LOOP + i),
                     cut_loop(cutter, &cutter->layout.cuts.at[i], FIRST_LOOP + i, strips[i]));
@@ -260,6 +275,43 @@ static void build_root(Cutter *cutter, Value run) {
         LLVMBuildRetVoid(builder);
 }
 
+static bool is_member_address(Value value) {
+    for (unsigned i = 1; LLVMIsAGetElementPtrInst(value) && i < operand_count(value); i++)
+        if (!LLVMIsAConstant(operand(value, i)))
+            return false;
+    return LLVMIsAGetElementPtrInst(value);
+}
+
+static void recompute_at_uses(Unit *unit, Value value) {
+    Values users = users_of(unit->arena, value);
+    Map clone_for_phis = {0}; /* a phi must take one value from each block */
+    vec_each (user, &users)
+        for (unsigned i = 0; i < (unsigned)LLVMGetNumOperands(*user); i++) {
+            if (operand(*user, i) != value)
+                continue;
+            Block from = LLVMIsAPHINode(*user) ? block_of_use(*user, i) : NULL;
+            Value clone = from ? map_get(&clone_for_phis, from) : NULL;
+            position_before(unit->builder, from ? LLVMGetBasicBlockTerminator(from) : *user);
+            if (!clone)
+                LLVMInsertIntoBuilder(unit->builder, clone = LLVMInstructionClone(value));
+            if (from)
+                map_set(unit->arena, &clone_for_phis, from, clone);
+            LLVMSetOperand(*user, i, clone);
+        }
+    LLVMInstructionEraseFromParent(value);
+}
+
+/* The members of a handle would make up most of the frame. Returns whether there were any. */
+static bool recompute_addresses(Unit *unit, const Frame *frame) {
+    bool changed = false;
+    vec_each (live, &frame->lives)
+        if (is_member_address((*live)->value)) {
+            recompute_at_uses(unit, (*live)->value);
+            changed = true;
+        }
+    return changed;
+}
+
 void cut_into_steps(Copy *copy, const Program *analysed) {
     Unit *unit = copy->unit;
     if (!program_root(analysed)->exit)
@@ -270,17 +322,17 @@ void cut_into_steps(Copy *copy, const Program *analysed) {
         run_passes(copy->root, "sroa,adce,simplifycfg<sink-common-insts>");
         normalise(unit, copy->root);
     } while (move_arrays_to_heap(copy));
-    const Program *program = program_build(unit, unit->arena, copy->root, is_private);
-    Cutter cutter = {.copy = copy,
-                     .arena = unit->arena,
-                     .builder = unit->builder,
-                     .context = unit->context,
-                     .routine = program_root(program),
-                     .layout = lay_out_frame(program)};
+    Cutter cutter = {
+        .copy = copy, .arena = unit->arena, .builder = unit->builder, .context = unit->context};
+    do {
+        const Program *program = program_build(unit, unit->arena, copy->root, is_private);
+        cutter.routine = program_root(program);
+        cutter.layout = lay_out_frame(program);
+    } while (recompute_addresses(unit, &cutter.layout));
     cutter.step = add_function(&cutter, LLVMInt32TypeInContext(unit->context));
     cutter.frame = LLVMGetParam(cutter.step, 0);
     build_step(&cutter);
     build_root(&cutter, build_run(&cutter));
-    run_passes(cutter.step, "sroa,adce");
+    run_passes(cutter.step, "sroa,adce,loop-mssa(licm<no-allowspeculation>),early-cse");
     normalise(unit, cutter.step);
 }
