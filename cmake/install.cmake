@@ -17,7 +17,7 @@ install(DIRECTORY ${PROJECT_BINARY_DIR}/include/ TYPE INCLUDE)
 file(MAKE_DIRECTORY ${staging})
 file(CREATE_LINK ad/libad.so ${staging}/libad.so SYMBOLIC)
 install(FILES ${staging}/libad.so TYPE LIB)
-install(FILES README.md DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/libad)
+install(FILES README.md CHANGELOG.md DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/libad)
 install(DIRECTORY docs examples DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/libad)
 
 if(TARGET adrt)

@@ -198,6 +198,7 @@ bool differentiate_module(Module module, Options options) {
                        .serve_requests = serve_requests};
     adopt_kernel_descriptions(&session);
     record_notes(&session);
+    mark_mixed_unions(&unit, options.mixed_unions);
     (options.before_link ? prepare_for_link : serve_module)(&session);
     /* They would slow the rest of the compilation by several percent. */
     if (options.owns_lines && !options.before_link)

@@ -67,6 +67,7 @@ static const LibraryRule runtime[] = {
     {"__ad_check_rounding", ROLE_INERT, "-", RESULT_PLAIN},
     {"__ad_check_shadow", ROLE_INERT, "---", RESULT_PLAIN},
     {"__ad_fail_if", ROLE_INERT, "--", RESULT_PLAIN},
+    {"__ad_keep_in_memory", ROLE_INERT, "-", RESULT_PLAIN},
     {"__ad_map_claim", ROLE_INERT, "-------", RESULT_PLAIN},
     {"__ad_map_claim_scalar", ROLE_INERT, "-", RESULT_PLAIN},
     {"__ad_map_claim_zone", ROLE_INERT, "-", RESULT_PLAIN},

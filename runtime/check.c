@@ -32,7 +32,7 @@ typedef struct {
     Real ahead;       /* the value there */
     Real last_quotient, last_estimate;
     Real best_estimate, least_doubt;
-    Real quotients[STEPS], lengths[STEPS]; /* of each step so far */
+    Real quotients[STEPS], estimates[STEPS], lengths[STEPS]; /* of each step so far */
     int steps, best;
 } Search;
 
@@ -57,7 +57,8 @@ const char *_Atomic __ad_roundings[MOST_ROUNDINGS];
 void __ad_check_rounding(const char *place) {
     for (int i = 0; i < MOST_ROUNDINGS; i++) {
         const char *known = atomic_load_explicit(&__ad_roundings[i], memory_order_relaxed);
-        if (known == place || (!known && atomic_compare_exchange_strong(&__ad_roundings[i], &known, place)) ||
+        if (known == place ||
+            (!known && atomic_compare_exchange_strong(&__ad_roundings[i], &known, place)) ||
             strcmp(known, place) == 0)
             return;
     }
@@ -124,6 +125,7 @@ static bool refine(Checker *c, Real behind) {
         s->best = s->steps;
     }
     s->quotients[s->steps] = quotient;
+    s->estimates[s->steps] = estimate;
     s->lengths[s->steps++] = s->step;
     s->last_quotient = quotient;
     s->last_estimate = estimate;
@@ -131,7 +133,9 @@ static bool refine(Checker *c, Real behind) {
     return agrees || s->steps == STEPS;
 }
 
-static bool is_near(Real a, Real b, Real part) { return ABS(a - b) <= part * larger(ABS(a), ABS(b)); }
+static bool is_near(Real a, Real b, Real part) {
+    return ABS(a - b) <= part * larger(ABS(a), ABS(b));
+}
 
 /* Whether the last few steps all rise by the same amount. */
 static bool has_jump(const Search *s) {
@@ -153,11 +157,11 @@ static int find_plateau(const Search *s) {
     return -1;
 }
 
-/* The scatter is that of the best step and its neighbours. One that is merely too long has none. */
+/* The scatter is that of the best step and its neighbours. The first has no estimate of its own. */
 static bool is_within_noise(const Search *s) {
     Real scatter = 0;
-    for (int i = s->best > 0 ? s->best - 1 : 0; i <= s->best + 1 && i < s->steps; i++)
-        scatter = larger(scatter, ABS(s->quotients[i] - s->best_estimate));
+    for (int i = s->best > 1 ? s->best - 1 : 1; i <= s->best + 1 && i < s->steps; i++)
+        scatter = larger(scatter, ABS(s->estimates[i] - s->best_estimate));
     return ABS(s->best_estimate - s->derivative) <= 4 * scatter;
 }
 
@@ -200,11 +204,12 @@ static void report(const Checker *c) {
         [ad_check_wrong] = "is wrong",
     };
     const ad_check *worst = &c->worst;
-    fprintf(stderr,
-            "%s %s in %td of %td elements; the worst is [%zu] = %.10g, where finite differences give "
-            "%.10g\n",
-            c->place, findings[worst->verdict], c->counts[worst->verdict], c->count, worst->index,
-            worst->derivative, worst->difference);
+    fprintf(
+        stderr,
+        "%s %s in %td of %td elements; the worst is [%zu] = %.10g, where finite differences give "
+        "%.10g\n",
+        c->place, findings[worst->verdict], c->counts[worst->verdict], c->count, worst->index,
+        worst->derivative, worst->difference);
     if (worst->verdict != ad_check_jump)
         fprintf(stderr, "  steps from %.2g to %.2g agree on that to 1%%\n", worst->longest_step,
                 worst->shortest_step);

@@ -7,5 +7,6 @@
 INLINED void __ad_stop_object(void *object) { (void)object; }
 INLINED void *__ad_stop_pointer(void *pointer) { return pointer; }
 INLINED uint64_t __ad_stop_word(uint64_t word) { return word; }
+INLINED void __ad_keep_in_memory(void *variable) { (void)variable; }
 INLINED void __ad_overwritten(void *memory, size_t bytes) { (void)memory, (void)bytes; }
 INLINED size_t __ad_usable_size(void *allocation) { return malloc_usable_size(allocation); }

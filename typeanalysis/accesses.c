@@ -33,20 +33,25 @@ static Cell *cell_at(Solver *solver, Object *object, Extent extent, int64_t unit
     return cell;
 }
 
-/* A typed access that roams over a struct stays in the array where it is anchored. Wide integers
- * are left to roam, since programs copy whole structs by the word. */
-static Extent scalar_extent(Solver *solver, Target target, Type type, int64_t unit) {
+static bool indexes_array(Value pointer) {
+    return LLVMIsAGetElementPtrInst(pointer) && is_compound(LLVMGetGEPSourceElementType(pointer));
+}
+
+/* A typed access that roams over a struct stays in the array where it is anchored. Wide integers behind
+ * a bare pointer are left to roam, since programs copy whole structs by the word. */
+static Extent scalar_extent(Solver *solver, Value pointer, Target target, Type type, int64_t unit) {
     const Shape *shape = target.object->shape;
     Extent extent = {target.position, unit};
     bool is_vague = shape && roams(shape, target.position);
     const Field *field = is_vague ? field_around(shape, target.position) : NULL;
     if (field && field->kind == kind_of_type(type) && field->unit == unit &&
-        !(is_integer(type) && unit >= 8))
+        (!is_integer(type) || unit < 8 || indexes_array(pointer)))
         return field_everywhere(shape, field);
     return is_float(type) ? behind_header(solver, target, extent) : extent;
 }
 
-/* A float or a pointer that may be anywhere in a declared struct is in a member of its own type. */
+/* A float or a pointer that may be anywhere in a declared struct is in a member of its own type.
+ * Not so if it is volatile, as the twin of an integer is. */
 static bool add_members(Solver *solver, Cells *cells, Target target, Type type, Extent extent) {
     const Shape *shape = target.object->shape;
     if (is_integer(type) || !shape || shape->is_guess || shape->fields.count > MOST_MEMBERS ||
@@ -63,8 +68,9 @@ static bool add_members(Solver *solver, Cells *cells, Target target, Type type, 
     vec_each (field, &shape->fields)
         if (field->kind == kind_of_type(type) &&
             extents_overlap(field_everywhere(shape, field), extent))
-            add_cell_once(solver->arena, cells,
-                          cell_at(solver, target.object, field_everywhere(shape, field), field->unit));
+            add_cell_once(
+                solver->arena, cells,
+                cell_at(solver, target.object, field_everywhere(shape, field), field->unit));
     return is_declared;
 }
 
@@ -74,8 +80,8 @@ static void add_scalar_cells(Solver *solver, Cells *cells, Value instruction, Ty
     vec_each (target, &targets) {
         if (target->object->kind == OBJECT_FUNCTION)
             continue;
-        Extent extent = scalar_extent(solver, *target, type, unit);
-        if (!add_members(solver, cells, *target, type, extent))
+        Extent extent = scalar_extent(solver, accessed_pointer(instruction), *target, type, unit);
+        if (LLVMGetVolatile(instruction) || !add_members(solver, cells, *target, type, extent))
             add_cell_once(solver->arena, cells, cell_at(solver, target->object, extent, unit));
     }
     solver->types->memory.work += (uint64_t)cells->count * cells->count;
@@ -127,11 +133,8 @@ static bool starts_in_char_array(Target target) {
 
 /* A copy or a swap by bytes moves pointers, too. One of a `char` array is taken to stay in that. */
 static bool moves_bytes_of_pointers(Solver *solver, Value load) {
-    if (accessed_bytes(load) != 1 || !is_integer(LLVMTypeOf(load)))
+    if (!is_byte_move(load))
         return false;
-    each_use (use, load)
-        if (!LLVMIsAStoreInst(LLVMGetUser(use)))
-            return false;
     vec_each (target, &value_content(solver, operand(load, 0))->targets)
         if (!starts_in_char_array(*target))
             return true;
@@ -222,7 +225,8 @@ static void copy_between(Solver *solver, Value copy, Target from, Target to) {
         adopt_shape(solver, to, shape);
     add_object_user(solver, from.object, copy);
     add_object_user(solver, to.object, copy);
-    solver->types->memory.work += COPY_WORK * (uint64_t)(from.object->cells.count + to.object->cells.count);
+    solver->types->memory.work +=
+        COPY_WORK * (uint64_t)(from.object->cells.count + to.object->cells.count);
     vec_each (entry, &to.object->cells) {
         Kinds expected = (*entry)->content.expected & ~(Kinds)KIND_INTEGER;
         Cell *source = expected ? counterpart(solver, *entry, to, from, copy) : NULL;
@@ -253,7 +257,8 @@ void evaluate_copy(Solver *solver, Value copy) {
     Access *access = instruction_access(solver, copy);
     add_copied_ranges(solver, &access->written, copy, destinations);
     add_copied_ranges(solver, &access->read, copy, sources);
-    bool to_collapsed = any_collapsed(&access->written), from_collapsed = any_collapsed(&access->read);
+    bool to_collapsed = any_collapsed(&access->written),
+         from_collapsed = any_collapsed(&access->read);
     if (to_collapsed && !from_collapsed)
         vec_each (from, sources)
             copy_to_collapsed(solver, copy, *from);

@@ -65,4 +65,7 @@ Value heap_operand(const Program *program, Value instruction);
 /* The greatest number that `integer` is known to be a multiple of; 0 for the constant 0. */
 int64_t known_multiple(Value integer);
 
+/* A load of one byte that is only stored again, as in a copy or a swap. */
+bool is_byte_move(Value load);
+
 #endif

@@ -4,6 +4,7 @@
 #include "plugin/frontend/entry.h"
 #include "plugin/frontend/enzyme.h"
 #include "plugin/frontend/kernels.h"
+#include "plugin/frontend/mixed_unions.h"
 #include "plugin/frontend/mpi_family.h"
 #include "plugin/frontend/source_lines.h"
 #include "plugin/frontend/user_rules.h"
@@ -132,10 +133,16 @@ private:
     unsigned requestCount = 0;
 };
 
+/* Known only at the end of the file, but before the passes run. See plugin/session/notes.h. */
+struct Notes {
+    std::string calleeFlow, mixedUnions;
+};
+
 class Consumer : public ASTConsumer {
 public:
-    Consumer(CompilerInstance &compiler, const Options &options, std::shared_ptr<std::string> calleeFlow)
-        : compiler(compiler), calleeFlow(std::move(calleeFlow)), lines(compiler, options.before_link), rewriter(compiler, kernels) {}
+    Consumer(CompilerInstance &compiler, const Options &options, std::shared_ptr<Notes> notes)
+        : compiler(compiler), notes(std::move(notes)), lines(compiler, options.before_link),
+          rewriter(compiler, kernels) {}
 
     bool HandleTopLevelDecl(DeclGroupRef declarations) override {
         for (Decl *declaration : declarations) {
@@ -149,11 +156,18 @@ public:
     /* Instances of variable templates come this way too. */
     void HandleCXXStaticMemberVarInstantiation(VarDecl *variable) override { rewrite(variable); }
 
+    void HandleTagDeclDefinition(TagDecl *tag) override {
+        if (isMixedUnion(tag))
+            mixedUnions.push_back(tag);
+    }
+
     void HandleTranslationUnit(ASTContext &context) override {
+        for (const TagDecl *tag : mixedUnions)
+            notes->mixedUnions += nameInIR(tag) + "\n";
         if (hasRequests || compiler.getCodeGenOpts().PrepareForLTO) {
             addMpiFamily(compiler);
             if (!context.getDiagnostics().hasErrorOccurred())
-                *calleeFlow = describeCalleeFlow(context);
+                notes->calleeFlow = describeCalleeFlow(context);
         }
         if (context.getLangOpts().CUDA && !context.getDiagnostics().hasErrorOccurred())
             for (FunctionDecl *description : kernels.describe(context))
@@ -204,7 +218,8 @@ private:
     }
 
     CompilerInstance &compiler;
-    std::shared_ptr<std::string> calleeFlow;
+    std::shared_ptr<Notes> notes;
+    SmallVector<const TagDecl *> mixedUnions;
     SourceLines lines;
     Kernels kernels;
     Rewriter rewriter;
@@ -226,7 +241,8 @@ void supplyHeader(CompilerInstance &compiler) {
 std::string systemFolders(const CompilerInstance &compiler) {
     std::string lines;
     const HeaderSearch &search = compiler.getPreprocessor().getHeaderSearchInfo();
-    for (const DirectoryLookup &folder : llvm::make_range(search.system_dir_begin(), search.system_dir_end()))
+    for (const DirectoryLookup &folder :
+         llvm::make_range(search.system_dir_begin(), search.system_dir_end()))
         lines += (folder.getName().rtrim('/') + "/\n").str();
     return lines;
 }
@@ -259,14 +275,16 @@ class Action : public PluginASTAction {
         bool savesTemps = codegen.DisableLLVMPasses && !codegen.SaveTempsFilePrefix.empty();
         auto *add = savesTemps ? addToEmptyPipeline : addCompilerPasses;
         options.is_in_compiler = true;
-        auto calleeFlow = std::make_shared<std::string>();
+        auto notes = std::make_shared<Notes>();
         codegen.PassBuilderCallbacks.push_back(
-            [add, calleeFlow, folders = systemFolders(compiler), options = options](llvm::PassBuilder &passes) mutable {
-                options.callee_flow = calleeFlow->c_str();
+            [add, notes, folders = systemFolders(compiler),
+             options = options](llvm::PassBuilder &passes) mutable {
+                options.callee_flow = notes->calleeFlow.c_str();
+                options.mixed_unions = notes->mixedUnions.c_str();
                 options.system_folders = folders.c_str();
                 add(passes, options);
             });
-        return std::make_unique<Consumer>(compiler, options, calleeFlow);
+        return std::make_unique<Consumer>(compiler, options, notes);
     }
 
     Options options = {};

@@ -3,6 +3,7 @@
  *   f name              the address of a function
  *   m offset signature  the members of all structs at that offset, whatever their pointers point to,
  *                       since programs cast a struct to another with the same head
+ *   m signature         all of those, for a struct that is taken for an array of function pointers
  *   t prototype         all variables, parameters, results and elements of that type
  *   t void              those that hold a function pointer as `void *` or as an integer
  *   c name              the indirect calls in a function
@@ -79,7 +80,8 @@ public:
 
     /* What is read through the address of a member is of its type. */
     bool VisitUnaryOperator(UnaryOperator *operation) {
-        if (operation->getOpcode() == UO_AddrOf && operation->getSubExpr()->getType()->isFunctionPointerType())
+        if (operation->getOpcode() == UO_AddrOf &&
+            operation->getSubExpr()->getType()->isFunctionPointerType())
             flowByType(operation->getSubExpr());
         return true;
     }
@@ -92,6 +94,10 @@ public:
                 if (type->isPointerType() && type->getPointeeType()->isFunctionPointerType() &&
                     isa<UnaryOperator>(cast->getSubExpr()->IgnoreParens()))
                     join(typeNode(type->getPointeeType()), untyped);
+        QualType element = cast->getType()->getPointeeType();
+        if (cast->getCastKind() == CK_BitCast && !element.isNull() &&
+            element->isFunctionPointerType() && !isa<CallExpr>(cast->getSubExpr()->IgnoreParens()))
+            connect("m" + signature(element), typeNode(element));
         return true;
     }
 
@@ -141,13 +147,20 @@ private:
         return access ? dyn_cast<FieldDecl>(access->getMemberDecl()) : nullptr;
     }
 
+    static std::string signature(QualType type) {
+        std::string letters;
+        if (const auto *prototype = dyn_cast_or_null<FunctionProtoType>(calleeType(type)))
+            for (QualType parameter : prototype->param_types())
+                letters += parameter->isPointerType() ? " *" : " -";
+        return letters;
+    }
+
     std::string placeNode(QualType type, const FieldDecl *member) {
         const auto *prototype = dyn_cast_or_null<FunctionProtoType>(calleeType(type));
         if (!member || !prototype || member->getParent()->isUnion())
             return typeNode(type);
-        std::string node = "m " + std::to_string(context.getFieldOffset(member));
-        for (QualType parameter : prototype->param_types())
-            node += parameter->isPointerType() ? " *" : " -";
+        std::string node = "m " + std::to_string(context.getFieldOffset(member)) + signature(type);
+        connect(node, "m" + signature(type));
         connect(typeNode(type), node);
         return node;
     }
@@ -169,15 +182,18 @@ private:
         auto *name = dyn_cast<DeclRefExpr>(value);
         if (auto *cast = dyn_cast<CastExpr>(value)) {
             CastKind kind = cast->getCastKind();
-            bool makesPointer = calleeType(value->getType()) && !calleeType(cast->getSubExpr()->getType());
-            if (makesPointer && kind != CK_NullToPointer && !cast->isNullPointerConstant(context, Expr::NPC_NeverValueDependent))
+            bool makesPointer =
+                calleeType(value->getType()) && !calleeType(cast->getSubExpr()->getType());
+            if (makesPointer && kind != CK_NullToPointer &&
+                !cast->isNullPointerConstant(context, Expr::NPC_NeverValueDependent))
                 connect(untyped, sink);
             if (kind != CK_PointerToBoolean)
                 flow(cast->getSubExpr(), sink);
         } else if (auto *choice = dyn_cast<AbstractConditionalOperator>(value)) {
             flow(choice->getTrueExpr(), sink);
             flow(choice->getFalseExpr(), sink);
-        } else if (auto *hidden = dyn_cast<OpaqueValueExpr>(value); hidden && hidden->getSourceExpr()) {
+        } else if (auto *hidden = dyn_cast<OpaqueValueExpr>(value);
+                   hidden && hidden->getSourceExpr()) {
             flow(hidden->getSourceExpr(), sink);
         } else if (auto *block = dyn_cast<StmtExpr>(value)) {
             if (auto *last = dyn_cast_or_null<Expr>(block->getSubStmt()->body_back()))
@@ -187,7 +203,8 @@ private:
         } else if (binary && !binary->isComparisonOp() && !binary->isLogicalOp()) {
             flow(binary->getLHS(), sink);
             flow(binary->getRHS(), sink);
-        } else if (unary && (value->getType()->isFunctionType() || unary->getSubExpr()->getType()->isFunctionType())) {
+        } else if (unary && (value->getType()->isFunctionType() ||
+                             unary->getSubExpr()->getType()->isFunctionType())) {
             flow(unary->getSubExpr(), sink);
         } else if (name && isa<FunctionDecl>(name->getDecl())) {
             connect("f " + symbol(clang::cast<FunctionDecl>(name->getDecl())), sink);

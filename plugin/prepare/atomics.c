@@ -14,7 +14,8 @@
 #include "typeanalysis/operation.h"
 
 /* Unlike metadata, a scope of synchronisation survives every pass. */
-static const char store_scope[] = "ad-ghost", addition_scope[] = "ad-ghost-addition";
+static const char store_scope[] = "ad-ghost", addition_scope[] = "ad-ghost-addition",
+                  twin_scope[] = "ad-ghost-twin";
 
 static unsigned scope_named(Value value, const char *name) {
     return LLVMGetSyncScopeID(context_of(value), name, strlen(name));
@@ -27,13 +28,17 @@ static bool is_store_in(Value store, const char *scope) {
 
 bool is_ghost_addition(Value instruction) { return is_store_in(instruction, addition_scope); }
 
-bool is_ghost_store(Value instruction) {
+static bool is_ghost_of_update(Value instruction) {
     return is_store_in(instruction, store_scope) || is_ghost_addition(instruction);
 }
 
-static void erase_ghosts(Value function) {
+bool is_ghost_store(Value instruction) {
+    return is_ghost_of_update(instruction) || is_store_in(instruction, twin_scope);
+}
+
+static void erase_ghosts(Value function, bool (*is_ghost)(Value)) {
     each_instruction (store, function)
-        if (is_ghost_store(store))
+        if (is_ghost(store))
             LLVMInstructionEraseFromParent(store);
 }
 
@@ -101,9 +106,9 @@ static void build_ghost(Builder builder, Value update, Value written, const char
     LLVMSetVolatile(ghost, true);
 }
 
-void build_ghost_store(Builder builder, Value store, Value written) {
+void build_twin_store(Builder builder, Value store, Value written) {
     Value ghost = like_update(LLVMBuildStore(builder, written, operand(store, 1)), store);
-    LLVMSetAtomicSyncScopeID(ghost, scope_named(ghost, store_scope));
+    LLVMSetAtomicSyncScopeID(ghost, scope_named(ghost, twin_scope));
     LLVMSetVolatile(ghost, true);
 }
 
@@ -183,7 +188,7 @@ static void read_in_each_round(Builder builder, Value exchange) {
 
 void expand_atomic_updates(Session *session, Value function) {
     Builder builder = session->unit->builder;
-    erase_ghosts(function); /* those of an inner derivative */
+    erase_ghosts(function, is_ghost_of_update); /* those of an inner derivative */
     each_instruction (update, function) {
         if (is_mere_addition(update)) {
             position_before(builder, update);
@@ -211,5 +216,5 @@ void find_atomic_step(Value access, Value *first, Value *last) {
 
 void erase_ghost_stores(Module module) {
     each_function (function, module)
-        erase_ghosts(function);
+        erase_ghosts(function, is_ghost_store);
 }

@@ -15,10 +15,10 @@ typedef struct {
     bool is_reverse;
     bool heeds_reruns; /* AD_RERUN counts in reverse mode, unless a budget decides */
     Value root;
-    Values functions;  /* the root first */
-    Map clone_of;      /* for as long as the clone has its original's prototype */
-    Map refusal_of;    /* a Problem for each function that has a body but cannot be copied */
-    unsigned growth;   /* the instructions that inlining has duplicated */
+    Values functions;     /* the root first */
+    Map clone_of;         /* for as long as the clone has its original's prototype */
+    Map refusal_of;       /* a Problem for each function that has a body but cannot be copied */
+    unsigned growth;      /* the instructions that inlining has duplicated */
     bool guesses_by_type; /* indirect calls get their guesses as they are imported */
     Precision precision;
     Arena facts;       /* of the latest analysis */
@@ -126,8 +126,8 @@ void find_atomic_step(Value access, Value *first, Value *last);
 void expand_atomic_updates(Session *session, Value function);
 /* It only tells the analyses what an update beside it does, and never runs. */
 bool is_ghost_store(Value instruction);
-/* One to the same place as `store`. */
-void build_ghost_store(Builder builder, Value store, Value written);
+/* One to the same place as `store`, which an outer derivative keeps: see unrounded.c. */
+void build_twin_store(Builder builder, Value store, Value written);
 /* Once the outermost derivative is made. */
 void erase_ghost_stores(Module module);
 
@@ -169,8 +169,11 @@ bool is_fused(Value call); /* a multiply-add */
 /* structs.c */
 void keep_structs_whole(Unit *unit, Value function);
 
-/* unions.c */
-void keep_unions_untyped(Unit *unit, Value function);
+/* in_memory.c */
+/* Comes before any link, with a line for the name of each mixed union. */
+void mark_mixed_unions(Unit *unit, const char *names);
+void keep_mixed_unions(Session *session, Value function);
+void keep_copied_bytes(Session *session, Value function);
 
 /* roundings.c: false if no number is rounded by a division. */
 bool round_by_remainders(Copy *copy);

@@ -123,10 +123,13 @@ static Value clone_privately(Copy *copy, Value function, Value body) {
     hide_equality_tests(unit->builder, clone);
     const char *name = name_of(function);
     settle_calls(clone, has_prefix(name, model_prefix) ? name + strlen(model_prefix) : NULL);
-    if (runs_on_host(unit->module)) /* a device has no C library */
+    if (runs_on_host(unit->module)) { /* a device has no C library, and no untyped memory */
         keep_structs_whole(unit, clone);
-    keep_unions_untyped(unit, clone);
+        keep_mixed_unions(copy->session, clone);
+    }
     run_passes(clone, "lower-expect,sroa");
+    if (runs_on_host(unit->module))
+        keep_copied_bytes(copy->session, clone);
     note_allocated_structs(clone);
     rebase_pointers(unit->builder, clone);
     run_passes(clone, "early-cse,lower-constant-intrinsics,simplifycfg");
@@ -204,7 +207,8 @@ static bool refuse_if_unreached(Copy *copy, Value call) {
     if (!rules || !rules->is_unreached)
         return false;
     Problem problem = {call,
-                       arena_format(unit->arena, "a derivative has called '%s', which AD_UNREACHED marks",
+                       arena_format(unit->arena,
+                                    "a derivative has called '%s', which AD_UNREACHED marks",
                                     source_name(unit->arena, rules->function)),
                        "remove the mark, or keep the call from happening"};
     Value entry_call = copy->request->call;

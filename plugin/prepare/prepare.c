@@ -84,16 +84,23 @@ static void note_restricted_inputs(const Request *request, Value root) {
     }
 }
 
-/* Each of these marks holds the size that a function had after that step. Guesses and inlining change
- * it, and only then is the step repeated. */
+/* Each of these marks holds a hash of the function after that step. Guesses and inlining change it, and
+ * only then is the step repeated. */
 static const char simplified_mark[] = "ad-simplified", normalised_mark[] = "ad-normalised";
 
-static bool is_unchanged(Value function, const char *mark) {
-    return strtoul(mark_of(function, mark), NULL, 10) == instruction_count(function);
+static unsigned long hash_of(Value function) {
+    unsigned long hash = 0;
+    each_instruction (instruction, function)
+        hash = (hash * 131 + opcode_of(instruction)) * 131 + operand_count(instruction);
+    return hash;
 }
 
-static void note_size(Copy *copy, Value function, const char *mark) {
-    add_mark(function, mark, arena_format(copy->unit->arena, "%u", instruction_count(function)));
+static bool is_unchanged(Value function, const char *mark) {
+    return strtoul(mark_of(function, mark), NULL, 10) == hash_of(function);
+}
+
+static void note_hash(Copy *copy, Value function, const char *mark) {
+    add_mark(function, mark, arena_format(copy->unit->arena, "%lu", hash_of(function)));
 }
 
 static bool needs_simplifying(Value function) {
@@ -115,7 +122,7 @@ static void simplify(Copy *copy) {
                 report_progress(copy->unit, "simplifying", *function);
                 run_passes(*function, simplification);
                 remove_mark(*function, normalised_mark);
-                note_size(copy, *function, simplified_mark);
+                note_hash(copy, *function, simplified_mark);
             }
         drop_unused_functions(copy);
     } while (import_callees(copy));
@@ -144,7 +151,7 @@ static TypeFacts *complete(Copy *copy) {
             if (!is_unchanged(*function, normalised_mark) || !runs_on_host(copy->unit->module)) {
                 normalise(copy->unit, *function);
                 hoist_guards(copy->unit, *function);
-                note_size(copy, *function, normalised_mark);
+                note_hash(copy, *function, normalised_mark);
             }
         detach_failing_paths(copy);
         TypeFacts *types = analyse(copy);

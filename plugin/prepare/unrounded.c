@@ -16,8 +16,9 @@ static const char marker_name[] = "__ad_unrounded";
 /* Simplification leaves the marker alone, wherever it inlines it to. */
 static Value build_marker(Builder builder, Value integer, Value number) {
     Context context = builder_context(builder);
-    Value arguments[] = {LLVMBuildSExtOrBitCast(builder, integer, LLVMInt64TypeInContext(context), ""),
-                         LLVMBuildFPCast(builder, number, LLVMDoubleTypeInContext(context), "")};
+    Value arguments[] = {
+        LLVMBuildSExtOrBitCast(builder, integer, LLVMInt64TypeInContext(context), ""),
+        LLVMBuildFPCast(builder, number, LLVMDoubleTypeInContext(context), "")};
     Value marker = build_named_call(builder, marker_name, LLVMTypeOf(arguments[0]), arguments, 2);
     mark_pure(marker);
     return LLVMBuildTruncOrBitCast(builder, marker, LLVMTypeOf(integer), "");
@@ -48,10 +49,28 @@ typedef struct {
     Map widened_of; /* by function: the one with parameters for twins */
 } Twins;
 
-static bool is_in_slice(const Twins *twins, Value value) { return set_has(&twins->slice.values, value); }
+static bool is_in_slice(const Twins *twins, Value value) {
+    return set_has(&twins->slice.values, value);
+}
+
+/* LLVM's integers have no sign, but C's signed arithmetic is marked as never overflowing. */
+static bool takes_unsigned(Value user) {
+    LLVMOpcode opcode = LLVMIsAInstruction(user) ? opcode_of(user) : 0;
+    return opcode == LLVMUDiv || opcode == LLVMURem || opcode == LLVMLShr || opcode == LLVMUIToFP ||
+           opcode == LLVMZExt || (opcode == LLVMMul && !LLVMGetNSW(user));
+}
+
+static bool is_unsigned(Value integer) {
+    if (!LLVMIsAConstant(integer))
+        each_use (use, integer)
+            if (takes_unsigned(LLVMGetUser(use)))
+                return true;
+    return takes_unsigned(integer);
+}
 
 static Value as_number(const Twins *twins, Value integer) {
-    return LLVMBuildSIToFP(twins->builder, integer, twins->real, "");
+    return (is_unsigned(integer) ? LLVMBuildUIToFP : LLVMBuildSIToFP)(twins->builder, integer,
+                                                                      twins->real, "");
 }
 
 static Value twin_of(const Twins *twins, Value integer) {
@@ -79,11 +98,14 @@ static bool counts_multiples_of(Value count, Value step) {
 
 static Value build_factor(const Twins *twins, Value product, unsigned index) {
     Value factor = operand(product, index);
-    return (counts_multiples_of(factor, operand(product, 1 - index)) ? as_number : twin_of)(twins, factor);
+    return (counts_multiples_of(factor, operand(product, 1 - index)) ? as_number : twin_of)(twins,
+                                                                                            factor);
 }
 
 static Value build_power_of_two(const Twins *twins, Value exponent) {
-    return as_number(twins, LLVMBuildShl(twins->builder, LLVMConstInt(LLVMTypeOf(exponent), 1, false), exponent, ""));
+    return as_number(
+        twins,
+        LLVMBuildShl(twins->builder, LLVMConstInt(LLVMTypeOf(exponent), 1, false), exponent, ""));
 }
 
 /* `min`, `max` and `abs` give one operand, or its negative. */
@@ -91,10 +113,12 @@ static Value build_chosen(const Twins *twins, Value call) {
     Builder builder = twins->builder;
     Value first = operand(call, 0), twin = twin_of(twins, first);
     bool is_absolute = has_trait(twins->types->program, call, TRAIT_ABSOLUTE);
-    if (!is_absolute && (operand_count(call) != 2 || LLVMTypeOf(operand(call, 1)) != LLVMTypeOf(call)))
+    if (!is_absolute &&
+        (operand_count(call) != 2 || LLVMTypeOf(operand(call, 1)) != LLVMTypeOf(call)))
         return NULL;
-    return LLVMBuildSelect(builder, LLVMBuildICmp(builder, LLVMIntEQ, call, first, ""), twin,
-                           is_absolute ? LLVMBuildFNeg(builder, twin, "") : twin_of(twins, operand(call, 1)), "");
+    return LLVMBuildSelect(
+        builder, LLVMBuildICmp(builder, LLVMIntEQ, call, first, ""), twin,
+        is_absolute ? LLVMBuildFNeg(builder, twin, "") : twin_of(twins, operand(call, 1)), "");
 }
 
 /* Something with the derivative of the result. Null for masks, which have none. */
@@ -107,15 +131,18 @@ static Value build_like(const Twins *twins, Value integer) {
     case LLVMSub:
         return LLVMBuildFSub(builder, twin_of(twins, a), twin_of(twins, b), "");
     case LLVMMul:
-        return LLVMBuildFMul(builder, build_factor(twins, integer, 0), build_factor(twins, integer, 1), "");
+        return LLVMBuildFMul(builder, build_factor(twins, integer, 0),
+                             build_factor(twins, integer, 1), "");
     case LLVMSDiv:
     case LLVMUDiv:
         return LLVMBuildFDiv(builder, twin_of(twins, a), twin_of(twins, b), "");
     case LLVMSRem:
     case LLVMURem: {
-        Value quotient = LLVMBuildBinOp(builder, opcode_of(integer) == LLVMSRem ? LLVMSDiv : LLVMUDiv, a, b, "");
-        return LLVMBuildFSub(builder, twin_of(twins, a),
-                             LLVMBuildFMul(builder, as_number(twins, quotient), twin_of(twins, b), ""), "");
+        Value quotient =
+            LLVMBuildBinOp(builder, opcode_of(integer) == LLVMSRem ? LLVMSDiv : LLVMUDiv, a, b, "");
+        return LLVMBuildFSub(
+            builder, twin_of(twins, a),
+            LLVMBuildFMul(builder, as_number(twins, quotient), twin_of(twins, b), ""), "");
     }
     case LLVMShl:
         return LLVMBuildFMul(builder, twin_of(twins, a), build_power_of_two(twins, b), "");
@@ -128,9 +155,12 @@ static Value build_like(const Twins *twins, Value integer) {
     case LLVMFreeze:
         return twin_of(twins, a);
     case LLVMSelect:
-        return LLVMBuildSelect(builder, a, twin_of(twins, b), twin_of(twins, operand(integer, 2)), "");
+        return LLVMBuildSelect(builder, a, twin_of(twins, b), twin_of(twins, operand(integer, 2)),
+                               "");
     case LLVMCall:
-        return has_trait(twins->types->program, integer, TRAIT_UNROUNDED) ? b : build_chosen(twins, integer);
+        return has_trait(twins->types->program, integer, TRAIT_UNROUNDED)
+                   ? b
+                   : build_chosen(twins, integer);
     default:
         return NULL;
     }
@@ -142,7 +172,9 @@ static Value build_like(const Twins *twins, Value integer) {
 static Type slot_type(Value access) {
     int64_t bytes = accessed_bytes(access);
     Context context = context_of(access);
-    return bytes == 8 ? LLVMDoubleTypeInContext(context) : bytes == 4 ? LLVMFloatTypeInContext(context) : NULL;
+    return bytes == 8   ? LLVMDoubleTypeInContext(context)
+           : bytes == 4 ? LLVMFloatTypeInContext(context)
+                        : NULL;
 }
 
 /* One that may be an address or the bits of a float keeps what it has. */
@@ -164,7 +196,8 @@ static Value load_twin(const Twins *twins, Value load) {
     LLVMSetAlignment(found, LLVMGetAlignment(load));
     LLVMSetVolatile(found, true);
     return LLVMBuildFPCast(twins->builder,
-                           build_with_value(twins->builder, LLVMConstNull(slot_type(load)), found), twins->real, "");
+                           build_with_value(twins->builder, LLVMConstNull(slot_type(load)), found),
+                           twins->real, "");
 }
 
 static void store_twin(const Twins *twins, Value store) {
@@ -173,8 +206,9 @@ static void store_twin(const Twins *twins, Value store) {
         !is_mere_integer(twins, store, integer))
         return;
     position_after(twins->builder, store);
-    build_ghost_store(twins->builder, store,
-                      LLVMBuildFPCast(twins->builder, twin_of(twins, integer), slot_type(store), ""));
+    build_twin_store(
+        twins->builder, store,
+        LLVMBuildFPCast(twins->builder, twin_of(twins, integer), slot_type(store), ""));
 }
 
 /* Functions. */
@@ -212,7 +246,8 @@ static Value widen_call(Twins *twins, Value call, Map *replacement_of) {
     for (unsigned i = 0; i < operand_count(call); i++)
         if (is_in_slice(twins, LLVMGetParam(callee, i)))
             vec_push(unit->arena, &arguments, twin_of(twins, operand(call, i)));
-    Value slot = is_in_slice(twins, callee) ? build_entry_alloca(twins->builder, twins->real) : NULL;
+    Value slot =
+        is_in_slice(twins, callee) ? build_entry_alloca(twins->builder, twins->real) : NULL;
     if (slot)
         vec_push(unit->arena, &arguments, slot);
     map_set(unit->arena, replacement_of, call,
@@ -236,15 +271,18 @@ static void convert_back(const Twins *twins, Value conversion, Map *replacement_
     position_before(builder, conversion);
     Value number = LLVMInstructionClone(conversion);
     LLVMInsertIntoBuilder(builder, number);
-    Value twin = LLVMBuildFPCast(builder, twin_of(twins, operand(conversion, 0)), LLVMTypeOf(number), "");
-    map_set(twins->copy->unit->arena, replacement_of, conversion, build_with_value(builder, number, twin));
+    Value twin =
+        LLVMBuildFPCast(builder, twin_of(twins, operand(conversion, 0)), LLVMTypeOf(number), "");
+    map_set(twins->copy->unit->arena, replacement_of, conversion,
+            build_with_value(builder, number, twin));
 }
 
 static void add_twins_for(Twins *twins, Value instruction, Map *replacement_of) {
     Arena *arena = twins->copy->unit->arena;
     Value callee = private_callee(instruction), function = function_of(instruction);
     if (callee && map_get(&twins->widened_of, callee))
-        map_set(arena, &twins->twin_of, instruction, widen_call(twins, instruction, replacement_of));
+        map_set(arena, &twins->twin_of, instruction,
+                widen_call(twins, instruction, replacement_of));
     else if (is_in_slice(twins, instruction))
         map_set(arena, &twins->twin_of, instruction, build_twin(twins, instruction));
     else if (LLVMIsAStoreInst(instruction))
@@ -253,7 +291,8 @@ static void add_twins_for(Twins *twins, Value instruction, Map *replacement_of) 
         convert_back(twins, instruction, replacement_of);
     if (LLVMIsAReturnInst(instruction) && map_get(&twins->twin_of, function)) {
         position_before(twins->builder, instruction);
-        LLVMBuildStore(twins->builder, twin_of(twins, operand(instruction, 0)), map_get(&twins->twin_of, function));
+        LLVMBuildStore(twins->builder, twin_of(twins, operand(instruction, 0)),
+                       map_get(&twins->twin_of, function));
     }
 }
 
@@ -264,7 +303,8 @@ static void connect_twin_phi(const Twins *twins, Value phi) {
         Block from = LLVMGetIncomingBlock(phi, i);
         position_before(twins->builder, LLVMGetBasicBlockTerminator(from));
         if (!map_get(&from_block, from))
-            map_set(twins->copy->unit->arena, &from_block, from, twin_of(twins, LLVMGetIncomingValue(phi, i)));
+            map_set(twins->copy->unit->arena, &from_block, from,
+                    twin_of(twins, LLVMGetIncomingValue(phi, i)));
         LLVMAddIncoming(twin, (Value[]){map_get(&from_block, from)}, &from, 1);
     }
 }
