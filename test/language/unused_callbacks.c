@@ -33,7 +33,14 @@ static double push(void *handle) {
            ((double (*)(void *, double))model->disguised)(model, 2);
 }
 
+static double cube(double x) { return x * x * x; }
+static double by_index(void *table, double x) { return ((double (**)(double))table)[1](x); }
+
 int main(void) {
+    struct {
+        double (*first)(double), (*second)(double);
+    } table = {NULL, cube};
+    check_close("members as an array", __ad_autodiff(by_index, ad_context, &table, 2.0), 12, 0);
     Model model = {.force = spring, .on_save = save, .disguised = (void *)drag};
     CHECK_CONTEXT(push, &model, model.x, 2);
     return check_status();
