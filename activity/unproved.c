@@ -34,7 +34,8 @@ static bool any_outside(const Cells *cells) {
 
 static bool is_unproved_range(const Activity *activity, Value range, bool is_reverse) {
     const Access *access = access_of(activity->types, range);
-    bool to_collapsed = any_collapsed(&access->written), from_collapsed = any_collapsed(&access->read);
+    bool to_collapsed = any_collapsed(&access->written),
+         from_collapsed = any_collapsed(&access->read);
     bool is_copy = access->read.count > 0, moves_pointers = writes_shadow_pointers(activity, range);
     if ((to_collapsed && (from_collapsed || !is_copy)) ||
         !(is_reverse || to_collapsed || from_collapsed) ||
@@ -45,9 +46,10 @@ static bool is_unproved_range(const Activity *activity, Value range, bool is_rev
         (layout.presumes_alignment && can_be_untyped(activity->program, range)))
         return true;
     /* Memory of the program's own is often used for one type after another. */
-    bool is_open = to_collapsed || !any_outside(&access->read) ? layout.has_guesses : layout.has_unknown;
+    bool is_open =
+        to_collapsed || !any_outside(&access->read) ? layout.has_guesses : layout.has_unknown;
     bool is_vague = is_open && (to_collapsed || any_seen_by_caller(&access->written) ||
-                                           any_sent(&access->written));
+                                any_sent(&access->written));
     return (moves_pointers || (is_copy && writes_varied(activity, range))) &&
            (!layout.is_clear || is_vague);
 }
@@ -81,22 +83,35 @@ static bool writes_text_over_floats(const Activity *activity, Value call) {
            overwrites_active_floats(activity, call);
 }
 
+/* The member that a copy is taken to stay in may be that of another struct. */
+static bool is_confined_by_guess(const Activity *activity, Value copy, bool is_reverse) {
+    for (unsigned side = 0; side < 2; side++)
+        vec_each (target, targets_of(activity->types, operand(copy, side)))
+            if (target->object->is_contradicted && can_be_untyped(activity->program, copy))
+                return room_of_copy(activity, copy, is_reverse) != UNBOUNDED;
+    return false;
+}
+
 bool is_unproved(const Activity *activity, Value instruction, bool is_reverse) {
     const Access *access = access_of(activity->types, instruction);
     switch (operation_of(activity->program, instruction)) {
     case OPERATION_LOAD:
         return is_reverse && !any_collapsed(&access->read) &&
-               ((is_ambiguous(activity, instruction) && runs_on_host(activity->program->unit->module)) ||
+               ((is_ambiguous(activity, instruction) &&
+                 runs_on_host(activity->program->unit->module)) ||
                 (needs_shadow(activity, instruction) && is_active(activity, instruction) &&
                  any_seen_by_caller(&access->read) && any_reused(&access->read)));
     case OPERATION_STORE:
         if (!is_reverse || any_collapsed(&access->written))
             return false;
-        return (is_ambiguous(activity, operand(instruction, 0)) && runs_on_host(activity->program->unit->module)) ||
-               (any_reused(&access->written) &&
-                (writes_shadow_pointers(activity, instruction) ||
-                 (any_seen_by_caller(&access->written) && writes_derivatives(activity, instruction))));
+        return (is_ambiguous(activity, operand(instruction, 0)) &&
+                runs_on_host(activity->program->unit->module)) ||
+               (any_reused(&access->written) && (writes_shadow_pointers(activity, instruction) ||
+                                                 (any_seen_by_caller(&access->written) &&
+                                                  writes_derivatives(activity, instruction))));
     case OPERATION_COPY:
+        return is_unproved_range(activity, instruction, is_reverse) ||
+               is_confined_by_guess(activity, instruction, is_reverse);
     case OPERATION_FILL:
         return is_unproved_range(activity, instruction, is_reverse);
     case OPERATION_INERT:
@@ -118,8 +133,10 @@ static void add_objects(Arena *arena, Objects *objects, const Cells *cells) {
 Objects find_unproved(const Activity *activity, bool is_reverse) {
     Objects unproved = {0};
     vec_each (instruction, &activity->program->instructions)
-        if (can_be_untyped(activity->program, *instruction) && is_unproved(activity, *instruction, is_reverse)) {
-            add_objects(activity->arena, &unproved, &access_of(activity->types, *instruction)->read);
+        if (can_be_untyped(activity->program, *instruction) &&
+            is_unproved(activity, *instruction, is_reverse)) {
+            add_objects(activity->arena, &unproved,
+                        &access_of(activity->types, *instruction)->read);
             add_objects(activity->arena, &unproved,
                         &access_of(activity->types, *instruction)->written);
         }

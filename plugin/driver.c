@@ -15,6 +15,7 @@
 #include "plugin/session/notes.h"
 #include "plugin/session/sharing.h"
 #include "plugin/session/user_rules.h"
+#include "plugin/tune/helpers.h"
 #include "plugin/tune/tune.h"
 #include "rules/operators.h"
 
@@ -180,10 +181,12 @@ static void serve_module(Session *session) {
     lower_operators(unit->builder, unit->module);
     drop_unused_rules(session);
     finish_families(session);
-    if (!runs_on_host(unit->module))
+    if (!runs_on_host(unit->module)) {
         finish_device_module(session);
-    else
-        runtime_link(&session->runtime);
+        return;
+    }
+    runtime_link(&session->runtime);
+    keep_helpers_out_of_line(&session->generated);
 }
 
 bool differentiate_module(Module module, Options options) {

@@ -23,10 +23,10 @@ typedef VEC(Target) Targets;
 
 /* What is known of an integer, a pointer, or the scalars of a cell. It only grows. */
 typedef struct {
-    Kinds held;      /* what was put there */
-    Kinds expected;  /* what it is later used as */
-    Targets targets; /* where it may point */
-    Value value;     /* that it describes; null for a cell */
+    Kinds held;        /* what was put there */
+    Kinds expected;    /* what it is later used as */
+    Targets targets;   /* where it may point */
+    Value value;       /* that it describes; null for a cell */
     unsigned objects;  /* among the targets */
     bool is_collapsed; /* they are */
     bool is_widened;   /* the universal object stands for those that are not listed */
@@ -54,14 +54,16 @@ enum {
 struct Object {
     ObjectKind kind;
     unsigned id;
-    Value origin;       /* the alloca, call or global; or the parameter or load that reaches it */
-    Worlds home;        /* none for what the program allocates */
-    Worlds worlds;      /* `home`, and those that have been given a pointer to it */
-    bool is_private;    /* of outside memory: no other pointer leads to it */
-    bool is_mapped;     /* it is collapsed, and its shadow is found by its address */
-    bool is_stored;     /* a pointer to it may lie in collapsed memory */
-    const Shape *shape; /* or null */
-    Target whole;       /* anywhere in it */
+    Value origin;         /* the alloca, call or global; or the parameter or load that reaches it */
+    Worlds home;          /* none for what the program allocates */
+    Worlds worlds;        /* `home`, and those that have been given a pointer to it */
+    bool is_private;      /* of outside memory: no other pointer leads to it */
+    bool is_mapped;       /* it is collapsed, and its shadow is found by its address */
+    bool is_stored;       /* a pointer to it may lie in collapsed memory */
+    const Shape *shape;   /* or null */
+    Type first_struct;    /* that it was used as, if `shape` is a guess from that */
+    bool is_contradicted; /* it is also used as an unrelated struct */
+    Target whole;         /* anywhere in it */
     Cells cells;
     Values copies; /* that read or write it: they depend on all of its cells */
     Set has_copy;
@@ -89,7 +91,7 @@ typedef struct {
     Arena *arena;
     Objects objects;
     Cells cells;
-    Map cell_at; /* by a hash of the object and the extent */
+    Map cell_at;   /* by a hash of the object and the extent */
     uint64_t work; /* comparisons of cells so far */
 } Memory;
 

@@ -40,11 +40,24 @@ static Position address_offset(Value address) {
     return offset;
 }
 
+static bool starts_with(Type outer, Type inner) {
+    return outer == inner ||
+           (is_compound(outer) && member_count(outer) && starts_with(member_type(outer, 0), inner));
+}
+
 static void adopt_struct(Solver *solver, Value address) {
     Type type = indexed_struct(address);
-    vec_each (target, &value_content(solver, operand(address, 0))->targets)
-        if (type && !target->object->shape)
+    if (!type)
+        return;
+    vec_each (target, &value_content(solver, operand(address, 0))->targets) {
+        Object *object = target->object;
+        if (!object->shape)
             adopt_shape(solver, *target, shape_of_type(solver->arena, solver->module, type));
+        if (!object->shape || object->shape->is_declared || target->position.anchor != 0)
+            continue;
+        Type first = object->first_struct = object->first_struct ? object->first_struct : type;
+        object->is_contradicted |= !starts_with(first, type) && !starts_with(type, first);
+    }
 }
 
 /* Arithmetic on a pointer into a member array stays in it, though `end[-1]` or a pointer past the

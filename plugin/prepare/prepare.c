@@ -250,8 +250,10 @@ Activity *prepare_copy(Copy *copy, Session *session, const Request *request) {
     /* Only if need be: a rounded address that a library gets, as of a page, is best left a number. */
     if (would_be_refused(copy) && round_by_remainders(copy))
         activity = analyse_fully(copy);
-    if (request->budget)
-        cut_into_steps(copy, activity->program);
+    if (request->budget && program_root(activity->program)->exit) {
+        gather_time_loops(copy);
+        cut_into_steps(copy, collapse_unproved(copy, assess(copy, analyse(copy)))->types);
+    }
     if (request->budget || isolate_rerun_calls(copy))
         activity = assess(copy, analyse(copy));
     if (needs_context_sensitivity(copy, activity) && separate_contexts(copy, activity->program))

@@ -53,14 +53,16 @@ static bool is_in_slice(const Twins *twins, Value value) {
     return set_has(&twins->slice.values, value);
 }
 
-/* LLVM's integers have no sign, but C's signed arithmetic is marked as never overflowing. */
+/* LLVM's integers have no sign, but some operations tell it. No count needs the top bit of 64. */
 static bool takes_unsigned(Value user) {
     LLVMOpcode opcode = LLVMIsAInstruction(user) ? opcode_of(user) : 0;
     return opcode == LLVMUDiv || opcode == LLVMURem || opcode == LLVMLShr || opcode == LLVMUIToFP ||
-           opcode == LLVMZExt || (opcode == LLVMMul && !LLVMGetNSW(user));
+           opcode == LLVMZExt;
 }
 
 static bool is_unsigned(Value integer) {
+    if (LLVMGetIntTypeWidth(LLVMTypeOf(integer)) >= 64)
+        return false;
     if (!LLVMIsAConstant(integer))
         each_use (use, integer)
             if (takes_unsigned(LLVMGetUser(use)))

@@ -5,6 +5,7 @@
 
 typedef struct {
     const Program *program;
+    const TypeFacts *types;
     Arena *arena;
     Frame frame;
     Types members;
@@ -13,7 +14,17 @@ typedef struct {
 
 static unsigned add_member(Layout *layout, Type type) {
     vec_push(layout->arena, &layout->members, type);
+    vec_push(layout->arena, &layout->frame.pointees, NULL);
     return layout->members.count - 1;
+}
+
+static unsigned add_member_for(Layout *layout, Value value) {
+    Type type = LLVMTypeOf(value);
+    if (!layout->types || !is_integer(type) || !carries_floats(layout->types, value))
+        return add_member(layout, type);
+    unsigned member = add_member(layout, pointer_type(context_of(value)));
+    layout->frame.pointees.at[member] = type;
+    return member;
 }
 
 Block block_of_use(Value user, unsigned index) {
@@ -41,32 +52,30 @@ static Live *make_live(Layout *layout, Value value) {
         return live;
     live = arena_new(layout->arena, Live);
     *live = (Live){.value = value,
-                   .member = add_member(layout, LLVMTypeOf(value)),
+                   .member = add_member_for(layout, value),
                    .comes_from_root = LLVMIsAArgument(value) || LLVMIsAAllocaInst(value)};
     map_set(layout->arena, &layout->live_of, value, live);
     vec_push(layout->arena, &layout->frame.lives, live);
     return live;
 }
 
-static void find_cuts_crossed(Layout *layout, Value value, const BlockInfo *definition) {
+static void keep_if_crossing(Layout *layout, Value value, const BlockInfo *definition) {
     unsigned last = last_use(layout->program, value);
     vec_each (cut, &layout->frame.cuts) {
         const BlockInfo *header = cut->loop->header;
         if (definition != header && dominates(definition, header) && last >= header->index)
-            vec_push(layout->arena, &cut->alive, make_live(layout, value));
+            make_live(layout, value);
     }
 }
 
 /* The parameters and the locals come from the root, whether or not they cross a cut. */
 static void add_values(Layout *layout, const Routine *root) {
-    for (unsigned i = 0; i < LLVMCountParams(root->function); i++) {
+    for (unsigned i = 0; i < LLVMCountParams(root->function); i++)
         make_live(layout, LLVMGetParam(root->function, i));
-        find_cuts_crossed(layout, LLVMGetParam(root->function, i), root->blocks.at[0]);
-    }
     vec_each (value, &root->instructions) {
         if (is_static_alloca(*value))
             make_live(layout, *value);
-        find_cuts_crossed(layout, *value, info_of(layout->program, block_of(*value)));
+        keep_if_crossing(layout, *value, info_of(layout->program, block_of(*value)));
     }
 }
 
@@ -75,14 +84,14 @@ static void add_phis(Layout *layout, Cut *cut) {
     each_instruction_in (phi, cut->loop->header->block)
         if (LLVMIsAPHINode(phi)) {
             vec_push(layout->arena, &cut->phis, phi);
-            add_member(layout, LLVMTypeOf(phi));
+            add_member_for(layout, phi);
         }
 }
 
-Frame lay_out_frame(const Program *program) {
+Frame lay_out_frame(const Program *program, const TypeFacts *types) {
     const Routine *root = program_root(program);
     Context context = program->unit->context;
-    Layout layout = {.program = program, .arena = program->unit->arena};
+    Layout layout = {.program = program, .types = types, .arena = program->unit->arena};
     Frame *frame = &layout.frame;
     Set time_loops = find_time_loops(program);
     vec_each (loop, &root->loops)

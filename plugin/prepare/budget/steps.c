@@ -1,5 +1,6 @@
 /* Turns the root into a step: the back edge of each time loop returns, and the next call goes on at
- * the loop's header. What is alive there waits in the frame. */
+ * the loop's header. What is alive there waits in the frame, and is fetched where it is used: fetching it
+ * at each header would make the step grow with its loops times its values. */
 #include "plugin/prepare/budget/steps.h"
 
 #include "ir/bridge.h"
@@ -22,11 +23,16 @@ typedef struct {
 } Cutter;
 
 static Value member_address(const Cutter *cutter, Value frame, unsigned member) {
-    return LLVMBuildStructGEP2(cutter->builder, cutter->layout.type, frame, member, "");
+    Value address = LLVMBuildStructGEP2(cutter->builder, cutter->layout.type, frame, member, "");
+    return cutter->layout.pointees.at[member]
+               ? LLVMBuildLoad2(cutter->builder, LLVMTypeOf(address), address, "")
+               : address;
 }
 
 static Value load_member(const Cutter *cutter, Value frame, unsigned member) {
-    return LLVMBuildLoad2(cutter->builder, member_type(cutter->layout.type, member),
+    Type pointee = cutter->layout.pointees.at[member];
+    return LLVMBuildLoad2(cutter->builder,
+                          pointee ? pointee : member_type(cutter->layout.type, member),
                           member_address(cutter, frame, member), "");
 }
 
@@ -40,7 +46,7 @@ static Value place_number(const Cutter *cutter, unsigned place) {
 
 /* The step */
 
-static void use_variable(Cutter *cutter, const Live *live) {
+static void fetch_at_uses(Cutter *cutter, const Live *live) {
     Values users = {0};
     each_use (use, live->value)
         add_once(cutter->arena, &users, LLVMGetUser(use));
@@ -54,7 +60,7 @@ static void use_variable(Cutter *cutter, const Live *live) {
             position_before(cutter->builder, is_phi ? LLVMGetBasicBlockTerminator(block) : *user);
             Value load = is_phi ? map_get(&loaded_in, block) : NULL;
             if (!load)
-                load = LLVMBuildLoad2(cutter->builder, LLVMTypeOf(live->value), live->variable, "");
+                load = load_member(cutter, cutter->frame, live->member);
             if (is_phi)
                 map_set(cutter->arena, &loaded_in, block, load);
             LLVMSetOperand(*user, i, load);
@@ -63,26 +69,7 @@ static void use_variable(Cutter *cutter, const Live *live) {
 
 static void keep_in_frame(Cutter *cutter, const Live *live) {
     position_after(cutter->builder, live->value);
-    LLVMBuildStore(cutter->builder, live->value, live->variable);
     store_member(cutter, cutter->frame, live->member, live->value);
-}
-
-static void fetch_from_frame(Cutter *cutter, const Live *live) {
-    LLVMBuildStore(cutter->builder, load_member(cutter, cutter->frame, live->member),
-                   live->variable);
-}
-
-/* What is only needed after a loop is then dead within it, and where it resumes. Otherwise the step
- * would grow with its loops times its values. */
-static void fetch_after_loop(Cutter *cutter, const Cut *cut) {
-    Set exits = {0};
-    vec_each (exit, &cut->loop->exits) {
-        if (!set_add(cutter->arena, &exits, exit->to))
-            continue;
-        position_before(cutter->builder, first_non_phi(exit->to->block));
-        vec_each (live, &cut->alive)
-            fetch_from_frame(cutter, *live);
-    }
 }
 
 static Block append_block(Cutter *cutter) {
@@ -158,8 +145,6 @@ static Block cut_loop(Cutter *cutter, const Cut *cut, unsigned place, int64_t st
             LLVMSetSuccessor(branch, i, stop);
 
     LLVMPositionBuilderAtEnd(cutter->builder, resume);
-    vec_each (live, &cut->alive)
-        fetch_from_frame(cutter, *live);
     Value jump = LLVMBuildBr(cutter->builder, header);
     for (unsigned i = 0; i < cut->phis.count; i++) {
         Value phi = without_latch(cutter, cut->phis.at[i], latch);
@@ -196,16 +181,8 @@ static Value build_dispatch(Cutter *cutter) {
     Builder builder = cutter->builder;
     Block first = cutter->routine->blocks.at[0]->block, entry = open_block(builder, cutter->step);
     LLVMMoveBasicBlockBefore(entry, first);
-    vec_each (live, &cutter->layout.lives)
-        (*live)->variable = LLVMBuildAlloca(builder, LLVMTypeOf((*live)->value), "");
     Value place = load_member(cutter, cutter->frame, PLACE_MEMBER);
-    Block start = append_block(cutter);
-    vec_each (live, &cutter->layout.lives)
-        if ((*live)->comes_from_root)
-            fetch_from_frame(cutter, *live);
-    LLVMBuildBr(builder, first);
-    LLVMPositionBuilderAtEnd(builder, entry);
-    return LLVMBuildSwitch(builder, place, start, cutter->layout.cuts.count);
+    return LLVMBuildSwitch(builder, place, first, cutter->layout.cuts.count);
 }
 
 static void build_step(Cutter *cutter) {
@@ -215,13 +192,11 @@ static void build_step(Cutter *cutter) {
     bridge_move_body(cutter->routine->function, cutter->step);
     Value choice = build_dispatch(cutter);
     vec_each (live, &cutter->layout.lives) {
-        use_variable(cutter, *live);
+        fetch_at_uses(cutter, *live);
         if (!(*live)->comes_from_root)
             keep_in_frame(cutter, *live);
     }
     finish_at_exit(cutter);
-    vec_each (cut, &cutter->layout.cuts)
-        fetch_after_loop(cutter, cut);
     for (unsigned i = 0; i < cutter->layout.cuts.count; i++)
         LLVMAddCase(choice, place_number(cutter, FIRST_LOOP + i),
                     cut_loop(cutter, &cutter->layout.cuts.at[i], FIRST_LOOP + i, strips[i]));
@@ -256,6 +231,10 @@ static void build_root(Cutter *cutter, Value run) {
     Builder builder = cutter->builder;
     open_block(builder, cutter->copy->root);
     Value frame = LLVMBuildAlloca(builder, cutter->layout.type, "frame");
+    for (unsigned i = 0; i < cutter->layout.pointees.count; i++)
+        if (cutter->layout.pointees.at[i])
+            LLVMBuildStore(builder, LLVMBuildAlloca(builder, cutter->layout.pointees.at[i], ""),
+                           LLVMBuildStructGEP2(builder, cutter->layout.type, frame, i, ""));
     store_member(cutter, frame, PLACE_MEMBER, place_number(cutter, START));
     vec_each (live, &cutter->layout.lives) {
         if (!(*live)->comes_from_root)
@@ -312,27 +291,33 @@ static bool recompute_addresses(Unit *unit, const Frame *frame) {
     return changed;
 }
 
-void cut_into_steps(Copy *copy, const Program *analysed) {
+void gather_time_loops(Copy *copy) {
     Unit *unit = copy->unit;
-    if (!program_root(analysed)->exit)
-        return;
     inline_time_loops(copy, !would_be_refused(copy));
     do {
         /* Stores on both sides of a branch become one, whose range is known before its loop. */
         run_passes(copy->root, "sroa,adce,simplifycfg<sink-common-insts>");
         normalise(unit, copy->root);
     } while (move_arrays_to_heap(copy));
-    Cutter cutter = {
-        .copy = copy, .arena = unit->arena, .builder = unit->builder, .context = unit->context};
-    do {
-        const Program *program = program_build(unit, unit->arena, copy->root, is_private);
-        cutter.routine = program_root(program);
-        cutter.layout = lay_out_frame(program);
-    } while (recompute_addresses(unit, &cutter.layout));
+    Frame frame;
+    do
+        frame = lay_out_frame(program_build(unit, unit->arena, copy->root, is_private), NULL);
+    while (recompute_addresses(unit, &frame));
+}
+
+void cut_into_steps(Copy *copy, const TypeFacts *types) {
+    Unit *unit = copy->unit;
+    Cutter cutter = {.copy = copy,
+                     .arena = unit->arena,
+                     .builder = unit->builder,
+                     .context = unit->context,
+                     .routine = program_root(types->program),
+                     .layout = lay_out_frame(types->program, types)};
     cutter.step = add_function(&cutter, LLVMInt32TypeInContext(unit->context));
     cutter.frame = LLVMGetParam(cutter.step, 0);
+    add_attribute(cutter.step, 1, "noalias");
     build_step(&cutter);
     build_root(&cutter, build_run(&cutter));
-    run_passes(cutter.step, "sroa,adce,loop-mssa(licm<no-allowspeculation>),early-cse");
+    run_passes(cutter.step, "early-cse<memssa>,loop-mssa(licm),early-cse<memssa>,adce");
     normalise(unit, cutter.step);
 }

@@ -27,6 +27,8 @@ Set find_time_loops(const Program *program);
 bool move_arrays_to_heap(Copy *copy);
 
 /* steps.c */
-void cut_into_steps(Copy *copy, const Program *analysed);
+void cut_into_steps(Copy *copy, const TypeFacts *types);
+/* Comes before that, and before the analysis: brings the time loops into the root. */
+void gather_time_loops(Copy *copy);
 
 #endif

@@ -1,0 +1,36 @@
+/* The runtime's fast paths are inlined at each access, which in a whole simulator doubles the time to
+ * compile it. Most of those places are cold, or as cheap with a call. So in a large derivative, only
+ * innermost loops get them inline. */
+#include "plugin/tune/helpers.h"
+
+#include "ir/bridge.h"
+
+enum { LARGE_DERIVATIVE = 10000, TINY_HELPER = 12 };
+
+/* Those for runs of numbers shrink once their counts are known. */
+static bool calls_bulky_helper(Value call) {
+    return calls_named(call, "__ad_") && !calls_named(call, "__ad_run_") &&
+           !calls_named(call, "__ad_entry_") && instruction_count(callee_of(call)) > TINY_HELPER;
+}
+
+static void call_helpers_in(Value function) {
+    BridgeFlow *flow = bridge_flow_create(function);
+    each_block (block, function) {
+        Block header = bridge_loop_header(flow, block);
+        if (header && bridge_is_innermost(flow, header))
+            continue;
+        each_instruction_in (call, block)
+            if (calls_bulky_helper(call))
+                add_attribute(call, LLVMAttributeFunctionIndex, "noinline");
+    }
+    bridge_flow_dispose(flow);
+}
+
+void keep_helpers_out_of_line(const Values *derivatives) {
+    unsigned size = 0;
+    vec_each (function, derivatives)
+        size += instruction_count(*function);
+    vec_each (function, derivatives)
+        if (size > LARGE_DERIVATIVE && !LLVMIsDeclaration(*function))
+            call_helpers_in(*function);
+}
