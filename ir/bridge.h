@@ -35,6 +35,8 @@ LLVMValueRef bridge_constant_as_instruction(LLVMValueRef constant_expression);
 void bridge_drop_promises(LLVMValueRef instruction);
 /* Drops the source lines of a function, if they would not reach the object file anyway. */
 void bridge_drop_unemitted_lines(LLVMValueRef function);
+/* Gives a function whose instructions were moved from `origin` the debug scope that their lines need. */
+void bridge_adopt_lines(LLVMValueRef function, LLVMValueRef origin);
 void bridge_drop_metadata(LLVMValueRef instruction);
 void bridge_new_alias_scopes(LLVMContextRef context, LLVMMetadataRef *scopes, unsigned count);
 void bridge_add_alias_scopes(LLVMValueRef access, LLVMMetadataRef own, LLVMMetadataRef others);
@@ -52,6 +54,8 @@ void bridge_link_library(LLVMModuleRef module, const char *bitcode, size_t bytes
 
 /* Whether both are in one block, in this order. */
 bool bridge_comes_before(LLVMValueRef first, LLVMValueRef second);
+/* The predecessor that an operand of a phi comes from. */
+LLVMBasicBlockRef bridge_incoming_block(LLVMUseRef use);
 /* Whether the linker may choose another definition. */
 bool bridge_may_be_replaced(LLVMValueRef global);
 bool bridge_is_elementwise(unsigned intrinsic_id);
@@ -92,7 +96,8 @@ void bridge_flow_dispose(BridgeFlow *flow);
 LLVMBasicBlockRef bridge_dominator(BridgeFlow *flow, LLVMBasicBlockRef block);
 bool bridge_dominates(BridgeFlow *flow, LLVMBasicBlockRef upper, LLVMBasicBlockRef lower);
 LLVMBasicBlockRef bridge_loop_header(BridgeFlow *flow, LLVMBasicBlockRef block);
-LLVMBasicBlockRef bridge_preheader(BridgeFlow *flow, LLVMBasicBlockRef header); /* or null */
+LLVMBasicBlockRef bridge_outer_header(BridgeFlow *flow, LLVMBasicBlockRef header); /* or null */
+LLVMBasicBlockRef bridge_preheader(BridgeFlow *flow, LLVMBasicBlockRef header);    /* or null */
 bool bridge_loop_contains(BridgeFlow *flow, LLVMBasicBlockRef header, LLVMBasicBlockRef block);
 bool bridge_is_innermost(BridgeFlow *flow, LLVMBasicBlockRef header);
 /* Whether two loads or stores may touch the same byte: in one iteration, or in any two. */

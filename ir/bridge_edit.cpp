@@ -2,6 +2,7 @@
 
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/Constants.h>
+#include <llvm/IR/DIBuilder.h>
 #include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/IRBuilder.h>
@@ -104,6 +105,35 @@ void bridge_drop_unemitted_lines(LLVMValueRef function) {
     DISubprogram *described = unwrap<Function>(function)->getSubprogram();
     if (described && described->getUnit()->getEmissionKind() == DICompileUnit::NoDebug)
         stripDebugInfo(*unwrap<Function>(function));
+}
+
+void bridge_adopt_lines(LLVMValueRef function, LLVMValueRef origin) {
+    Function &body = *unwrap<Function>(function);
+    DISubprogram *old = unwrap<Function>(origin)->getSubprogram();
+    if (!old)
+        return;
+    DIBuilder builder(*body.getParent(), /*AllowUnresolved=*/false, old->getUnit());
+    DISubprogram *own = builder.createFunction(
+        old->getUnit(), old->getName(), body.getName(), old->getFile(), old->getLine(),
+        builder.createSubroutineType(builder.getOrCreateTypeArray({})), old->getScopeLine(),
+        DINode::FlagArtificial,
+        DISubprogram::toSPFlags(/*IsLocalToUnit=*/true, /*IsDefinition=*/true, old->isOptimized()));
+    builder.finalizeSubprogram(own);
+    body.setSubprogram(own);
+
+    DenseMap<const MDNode *, MDNode *> moved;
+    auto move = [&](const DebugLoc &location) {
+        return DebugLoc::replaceInlinedAtSubprogram(location, *own, body.getContext(), moved);
+    };
+    for (Instruction &instruction : instructions(body)) {
+        instruction.dropDbgRecords();
+        if (instruction.getDebugLoc())
+            instruction.setDebugLoc(move(instruction.getDebugLoc()));
+        updateLoopMetadataDebugLocations(instruction, [&](Metadata *part) -> Metadata * {
+            auto *location = dyn_cast_or_null<DILocation>(part);
+            return location ? move(location).get() : part;
+        });
+    }
 }
 
 void bridge_drop_metadata(LLVMValueRef instruction) {

@@ -22,6 +22,11 @@ LLVMBasicBlockRef bridge_loop_header(BridgeFlow *flow, LLVMBasicBlockRef block) 
     return loop ? wrap(loop->getHeader()) : nullptr;
 }
 
+LLVMBasicBlockRef bridge_outer_header(BridgeFlow *flow, LLVMBasicBlockRef header) {
+    Loop *outer = flow->loops.getLoopFor(unwrap(header))->getParentLoop();
+    return outer ? wrap(outer->getHeader()) : nullptr;
+}
+
 LLVMBasicBlockRef bridge_preheader(BridgeFlow *flow, LLVMBasicBlockRef header) {
     Loop *loop = flow->loops.getLoopFor(unwrap(header));
     return loop ? wrap(loop->getLoopPreheader()) : nullptr;

@@ -10,8 +10,8 @@
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/Module.h>
-#include <llvm/Transforms/Utils/FunctionComparator.h>
 #include <llvm/Support/KnownBits.h>
+#include <llvm/Transforms/Utils/FunctionComparator.h>
 #include <llvm/Transforms/Utils/GlobalStatus.h>
 
 using namespace llvm;
@@ -43,6 +43,10 @@ bool bridge_comes_before(LLVMValueRef first, LLVMValueRef second) {
     return a->getParent() == b->getParent() && a->comesBefore(b);
 }
 
+LLVMBasicBlockRef bridge_incoming_block(LLVMUseRef use) {
+    return wrap(cast<PHINode>(unwrap(use)->getUser())->getIncomingBlock(*unwrap(use)));
+}
+
 bool bridge_may_be_replaced(LLVMValueRef global) {
     return GlobalValue::isInterposableLinkage(unwrap<GlobalValue>(global)->getLinkage());
 }
@@ -56,7 +60,8 @@ bool bridge_computes_the_same(LLVMValueRef first, LLVMValueRef second) {
 bool bridge_have_same_body(LLVMValueRef first, LLVMValueRef second) {
     Function *a = unwrap<Function>(first), *b = unwrap<Function>(second);
     GlobalNumberState globals;
-    return a == b || (!a->empty() && !b->empty() && FunctionComparator(a, b, &globals).compare() == 0);
+    return a == b ||
+           (!a->empty() && !b->empty() && FunctionComparator(a, b, &globals).compare() == 0);
 }
 
 LLVMValueRef bridge_possible_bits(LLVMModuleRef module, LLVMValueRef integer) {

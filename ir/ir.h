@@ -93,6 +93,7 @@ Module module_of(Value instruction_argument_or_global);
 Value first_instruction(Value function);
 Value next_instruction(Value instruction); /* across blocks */
 Value first_non_phi(Block block);
+Blocks predecessors_of(Arena *arena, Block block); /* one for each edge */
 Value callee_of(Value value); /* the function that `value` calls directly, or null */
 bool calls_named(Value value, const char *prefix);
 /* Whether the program may hold a pointer to it. Being differentiated does not count. */

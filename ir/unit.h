@@ -11,9 +11,9 @@ typedef struct {
     Module module;
     Context context;
     Builder builder;
-    bool failed; /* an error has been reported */
-    Set said;    /* the errors and remarks so far */
-    bool is_in_compiler; /* as opposed to a linker or `opt` */
+    bool failed;                      /* an error has been reported */
+    Set said;                         /* the errors and remarks so far */
+    bool is_in_compiler;              /* as opposed to a linker or `opt` */
     VEC(const char *) system_folders; /* of headers */
     clock_t started;
     long last_report; /* of progress, in seconds from then */
@@ -21,6 +21,9 @@ typedef struct {
 
 Unit unit_open(Arena *arena, Module module);
 void unit_close(Unit *unit);
+
+/* In instructions. Beyond it, the passes of LLVM that take quadratic time dominate a build. */
+enum { HUGE_FUNCTION = 4000 };
 
 /* As opposed to a GPU. */
 bool runs_on_host(Module module);

@@ -113,6 +113,14 @@ bool is_plain_access(Value load_or_store) {
            LLVMGetOrdering(load_or_store) == LLVMAtomicOrderingNotAtomic;
 }
 
+Blocks predecessors_of(Arena *arena, Block block) {
+    Blocks predecessors = {0};
+    each_use (use, LLVMBasicBlockAsValue(block))
+        if (LLVMIsATerminatorInst(LLVMGetUser(use)))
+            vec_push(arena, &predecessors, block_of(LLVMGetUser(use)));
+    return predecessors;
+}
+
 Block block_of(Value instruction) { return LLVMGetInstructionParent(instruction); }
 
 Value function_of(Value instruction_or_argument) {

@@ -22,9 +22,6 @@
 #include <llvm-c/Analysis.h>
 #include <llvm-c/DebugInfo.h>
 
-/* Enough to give an outer derivative, or a build at -O0, clean code to start from. */
-static const char cleanup[] = "sroa,instsimplify,simplifycfg,early-cse,adce";
-
 /* A fault of the plugin's own must not reach the user as a crash or as wrong code. */
 static void check_and_clean(Session *session, Value call, unsigned first_function) {
     bool shows = session->options.show_invalid;
@@ -32,7 +29,7 @@ static void check_and_clean(Session *session, Value call, unsigned first_functio
         Value function = session->generated.at[i];
         if (!LLVMVerifyFunction(function,
                                 shows ? LLVMPrintMessageAction : LLVMReturnStatusAction)) {
-            run_passes(function, cleanup);
+            clean_derivative(function);
             continue;
         }
         if (shows)
@@ -139,7 +136,6 @@ static void serve_plain_functions(Session *session) {
 
 /* Lines cost the code generator much in a huge function. Others keep them, for LLVM's remarks. */
 static void lighten_huge_functions(const Session *session) {
-    enum { HUGE_FUNCTION = 4000 };
     vec_each (function, &session->generated)
         if (instruction_count(*function) > HUGE_FUNCTION) {
             bridge_drop_unemitted_lines(*function);
@@ -154,7 +150,7 @@ static void tune_derivatives(Session *session) {
             if (has_mark(*function, ASKS_BEFORE_LOOPS)) /* clang would do this only at -O3 */
                 run_passes(*function, "loop-mssa(licm,simple-loop-unswitch<nontrivial>)");
             if (spell_out_private_sums(session, *function))
-                run_passes(*function, cleanup);
+                clean_derivative(*function);
             tune_derivative(&session->runtime, *function);
             if (session->options.show_invalid)
                 LLVMVerifyFunction(*function, LLVMPrintMessageAction);
@@ -175,6 +171,7 @@ static void serve_module(Session *session) {
     serve_plain_functions(session);
     erase_ghost_stores(unit->module);
     lower_team_calls(session);
+    outline_huge_functions(session);
     tune_derivatives(session);
     lighten_huge_functions(session);
     guard_against_exceptions(session);

@@ -11,6 +11,8 @@ bool options_set(Options *options, const char *word) {
         options->rerun_all = true;
     else if (strcmp(word, "collapse-all") == 0)
         options->collapse_all = true;
+    else if (strcmp(word, "outline-all") == 0)
+        options->outline_all = true;
     else if (strcmp(word, "show-invalid") == 0)
         options->show_invalid = true;
     else if (strcmp(word, "atomic-adjoints") == 0)

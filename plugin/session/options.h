@@ -13,6 +13,7 @@ typedef struct {
     bool no_inline;       /* differentiate each function by itself */
     bool rerun_all;       /* under a budget, keep the tape of one step only: for tests */
     bool collapse_all;    /* analyse with the least precision: for tests */
+    bool outline_all;     /* divide every derivative into tiny functions: for tests */
     bool show_invalid;    /* print what the verifier finds wrong with generated code */
     bool before_link;     /* the module is compiled with -flto, and more of the program follows */
     bool owns_lines;      /* nobody but the plugin has asked for source lines */

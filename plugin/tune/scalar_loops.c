@@ -25,12 +25,14 @@ bool is_vector_step(Value access, Term step) {
     return term_is_number(step, &bytes) && -widest <= bytes && bytes <= widest;
 }
 
-static bool is_scattered(BridgeFlow *flow, Block header, Value instruction) {
+static bool is_scattered(BridgeFlow *flow, Block header, Value instruction, bool takes_any_step) {
     if (!LLVMIsAStoreInst(instruction) && !LLVMIsALoadInst(instruction))
         return false;
     Progression address =
         term_progression(flow, term_of(flow, accessed_pointer(instruction)), header);
-    return !is_vector_step(instruction, address.step);
+    int64_t bytes = 0;
+    return takes_any_step ? !term_is_number(address.step, &bytes)
+                          : !is_vector_step(instruction, address.step);
 }
 
 static bool adds_in_order(Value user, Value phi) {
@@ -61,19 +63,30 @@ static bool ends_short_loop(BridgeFlow *flow, Block block) {
            iterations < FEWEST_VECTOR_ITERATIONS && iterations != USUAL_LANES;
 }
 
+static bool keeps_loop_scalar(BridgeFlow *flow, Block header, Block block, bool takes_any_step) {
+    if (!bridge_is_innermost(flow, header) || ends_short_loop(flow, block))
+        return true;
+    each_instruction_in (instruction, block)
+        if (has_no_vector_form(instruction) || is_recurrence(instruction, header) ||
+            is_scattered(flow, header, instruction, takes_any_step))
+            return true;
+    return false;
+}
+
+/* In a long loop, the arithmetic pays for taking apart the accesses to a wide record. */
+bool is_long_scalar_loop(BridgeFlow *flow, const Blocks *blocks) {
+    vec_each (block, blocks)
+        if (keeps_loop_scalar(flow, blocks->at[0], *block, true))
+            return true;
+    return false;
+}
+
 Set find_scalar_loops(Arena *arena, BridgeFlow *flow, Value function) {
     Set scalar = {0};
     each_block (block, function) {
         Block header = bridge_loop_header(flow, block);
-        if (!header)
-            continue;
-        if (!bridge_is_innermost(flow, header) || ends_short_loop(flow, block))
+        if (header && !set_has(&scalar, header) && keeps_loop_scalar(flow, header, block, false))
             set_add(arena, &scalar, header);
-        each_instruction_in (instruction, block)
-            if (!set_has(&scalar, header) &&
-                (has_no_vector_form(instruction) || is_recurrence(instruction, header) ||
-                 is_scattered(flow, header, instruction)))
-                set_add(arena, &scalar, header);
     }
     return scalar;
 }

@@ -10,6 +10,8 @@ enum { FEWEST_VECTOR_ITERATIONS = 8 };
 
 /* Their headers. */
 Set find_scalar_loops(Arena *arena, BridgeFlow *flow, Value function);
+/* The guess for a loop of thousands of instructions, given its blocks with the header first. */
+bool is_long_scalar_loop(BridgeFlow *flow, const Blocks *blocks);
 /* Leaves out those that are kept small. */
 Blocks loops_of_one_block(Arena *arena, Value function);
 bool has_no_vector_form(Value instruction);

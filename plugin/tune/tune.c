@@ -2,6 +2,13 @@
 
 #include "plugin/tune/scalar_loops.h"
 
+/* SimplifyCFG can take cubic time, so where a function is sure to be divided, it waits for the pieces. */
+void clean_derivative(Value function) {
+    run_passes(function, instruction_count(function) > 4 * HUGE_FUNCTION
+                             ? "sroa,instsimplify,early-cse,adce"
+                             : "sroa,instsimplify,simplifycfg,early-cse,adce");
+}
+
 static bool tidy_loops(Unit *unit, Value function) {
     if (!loops_of_one_block(unit->arena, function).count)
         return false;

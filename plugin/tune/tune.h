@@ -3,9 +3,16 @@
 #ifndef AD_PLUGIN_TUNE_TUNE_H
 #define AD_PLUGIN_TUNE_TUNE_H
 
-#include "plugin/session/runtime.h"
+#include "plugin/session/session.h"
 
-/* tune.c: all steps. */
+/* tune.c: enough to give an outer derivative, or a build at -O0, clean code to start from. */
+void clean_derivative(Value function);
+
+/* outline.c: moves the pieces of each huge derivative into functions of their own, which join the
+ * generated ones. It comes before the other steps, which then work on those. */
+void outline_huge_functions(Session *session);
+
+/* tune.c: all further steps. */
 void tune_derivative(Runtime *runtime, Value function);
 
 /* jam.c: runs the sums of several rows side by side. */

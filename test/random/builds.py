@@ -33,13 +33,13 @@ class Build:
 
 BOTH_MODES = ("forward", "reverse")
 FIRST_ORDER = [
-    [Build(level, inlining, BOTH_MODES), Build(other, options, (mode,))]
-    for inlining, options, mode in [
+    [Build(level, first, BOTH_MODES), Build(other, options, (mode,))]
+    for first, options, mode in [
         ((), ("no-inline",), "split"),
         (("no-inline",), (), "reverse"),
         ((), ("store-all", "no-inline"), "reverse"),
-        (("no-inline",), (), "split"),
-        ((), ("store-all",), "reverse"),
+        (("no-inline",), ("outline-all",), "split"),
+        (("outline-all",), ("store-all",), "reverse"),
     ]
     for level, other in [("-O3", "-O0"), ("-O0", "-O3")]
 ]
@@ -51,7 +51,7 @@ SETTINGS = [
     ("-O0", ("no-inline",)),
     ("-O2", ()),
     ("-O0", ("store-all",)),
-    ("-O1", ("no-inline",)),
+    ("-O1", ("no-inline", "outline-all")),
     ("-O0", ("store-all", "no-inline")),
 ]
 WIDE_MODES = ("wide_forward", "wide_reverse", "wide_split")
