@@ -7,13 +7,39 @@
 
 #include <llvm-c/DebugInfo.h>
 
+/* An adjoint waits in a slot from the mirror of a phi's edge to that of the value's block. If all edges
+ * of a join were built at once, each case of a switch would have slots of its own, and LLVM would
+ * give each of those a phi with an operand for each case. So the edges of a wide join are *deferred*
+ * until their block is mirrored, when the slots of the case before are spare. */
+enum { WIDE_JOIN = 16 };
+/* LLVM takes time for each slot and each block to promote them. Two loops of one depth never run at
+ * once, so where there are many, each takes over the counter and the spare slots of the last. */
+enum { MANY_LOOPS = 64 };
+
+typedef struct {
+    Value phi, adjoint;
+} PhiAdjoint;
+
+typedef VEC(PhiAdjoint) PhiAdjoints;
+
+typedef struct {
+    Block mirror;
+    PhiAdjoints phis;
+} DeferredEdge;
+
+typedef VEC(DeferredEdge) DeferredEdges;
+
 typedef struct {
     Sweep *sweep;
     Builder builder;
     Context context;
-    Mirror **mirror_of; /* by the index of the block; null while nothing leads there */
-    bool *has_work;     /* likewise */
-    Set bypassed;       /* the blocks that some shortcut jumps over */
+    Mirror **mirror_of;      /* by the index of the block; null while nothing leads there */
+    bool *has_work;          /* likewise */
+    DeferredEdges *deferred; /* likewise: those that leave it */
+    Set bypassed;            /* the blocks that some shortcut jumps over */
+    bool recycles;
+    Value *counter_at; /* by depth */
+    Values *spares_at; /* likewise */
 } Mirroring;
 
 static Mirror *new_mirror(Mirroring *m, Loop *loop, unsigned step) {
@@ -58,10 +84,25 @@ static BlockInfo *take_shortcut(Mirroring *m, BlockInfo *info) {
     return goal;
 }
 
+static void move_spares(Arena *arena, Values *from, Values *to) {
+    while (from->count)
+        vec_push(arena, to, vec_pop(from));
+}
+
+/* For the loops that a way back from `outside` is about to enter. */
+static void inherit_spares(Mirroring *m, const Loop *loop, const Loop *outside) {
+    for (; m->recycles && loop && !loop_contains(loop, outside); loop = loop->parent)
+        move_spares(m->sweep->arena, &m->spares_at[loop->depth],
+                    &counting_of(m->sweep, loop)->spare_slots);
+}
+
 static Counting *counter_for(Mirroring *m, const Loop *loop) {
     Counting *counting = counting_of(m->sweep, loop);
     if (!counting->counter) {
-        counting->counter = build_entry_alloca(m->builder, LLVMTypeOf(counting->index));
+        Value *shared = &m->counter_at[loop->depth];
+        if (!*shared || !m->recycles)
+            *shared = build_entry_alloca(m->builder, LLVMTypeOf(counting->index));
+        counting->counter = *shared;
         counting->runs_upwards = iterations_commute(m->sweep, loop);
     }
     return counting;
@@ -84,12 +125,6 @@ static void enter_loops(Mirroring *m, Loop *loop, const Loop *outside) {
                        counting->counter);
 }
 
-typedef struct {
-    Value phi, adjoint;
-} PhiAdjoint;
-
-typedef VEC(PhiAdjoint) PhiAdjoints;
-
 static Mirror *build_edge(Mirroring *m, const BlockInfo *from, const BlockInfo *to,
                           const PhiAdjoints *phis) {
     Block current = LLVMGetInsertBlock(m->builder);
@@ -99,6 +134,8 @@ static Mirror *build_edge(Mirroring *m, const BlockInfo *from, const BlockInfo *
                                  !loop_contains(from->loop, to->loop)
                              ? from->loop
                              : NULL;
+    if (!passed)
+        inherit_spares(m, from->loop, to->loop);
     vec_each (entry, phis) {
         Value value = incoming_from(entry->phi, from->block);
         contribute(m->sweep, passed ? before_eager_loop(m->sweep, passed, value) : value,
@@ -112,6 +149,22 @@ static Mirror *build_edge(Mirroring *m, const BlockInfo *from, const BlockInfo *
     LLVMBuildBr(m->builder, mirror_block(m, from));
     LLVMPositionBuilderAtEnd(m->builder, current);
     return edge;
+}
+
+static Mirror *defer_edge(Mirroring *m, const BlockInfo *from, const BlockInfo *to,
+                          const PhiAdjoints *phis) {
+    Mirror *edge = build_edge(m, from, to, &(PhiAdjoints){0});
+    vec_push(m->sweep->arena, &m->deferred[from->index], (DeferredEdge){edge->block, *phis});
+    return edge;
+}
+
+static void finish_deferred_edges(Mirroring *m, const BlockInfo *from) {
+    vec_each (edge, &m->deferred[from->index]) {
+        position_before(m->builder, LLVMGetBasicBlockTerminator(edge->mirror));
+        vec_each (entry, &edge->phis)
+            contribute(m->sweep, incoming_from(entry->phi, from->block), entry->adjoint);
+        flush_adjoints(m->sweep);
+    }
 }
 
 static void leave_header(Mirroring *m, const BlockInfo *header, const PhiAdjoints *phis) {
@@ -128,6 +181,8 @@ static void leave_header(Mirroring *m, const BlockInfo *header, const PhiAdjoint
                     counting->back_edge->block);
     if (is_kept_small(LLVMGetBasicBlockTerminator(loop->latch->block)))
         keep_loop_small(LLVMGetBasicBlockTerminator(counting->back_edge->block));
+    if (m->recycles)
+        move_spares(m->sweep->arena, &counting->spare_slots, &m->spares_at[loop->depth]);
 }
 
 /* Whether the way from `fork` to `join` is through `before` just if it takes that successor. */
@@ -169,9 +224,13 @@ static Value build_selector(Mirroring *m, const BlockInfo *join) {
 
 static void leave_join(Mirroring *m, const BlockInfo *join, const PhiAdjoints *phis) {
     unsigned count = join->predecessors.count;
+    bool is_wide = count > WIDE_JOIN || m->sweep->derivation->session->options.outline_all;
     Block *edges = arena_array(m->sweep->arena, Block, count);
-    for (unsigned i = 0; i < count; i++)
-        edges[i] = build_edge(m, join->predecessors.at[i], join, phis)->block;
+    for (unsigned i = 0; i < count; i++) {
+        const BlockInfo *from = join->predecessors.at[i];
+        bool waits = is_wide && from->loop == join->loop;
+        edges[i] = (waits ? defer_edge : build_edge)(m, from, join, phis)->block;
+    }
     if (count == 1) {
         LLVMBuildBr(m->builder, edges[0]);
     } else if (!branch_as_the_fork_did(m, join, edges)) {
@@ -204,6 +263,7 @@ static void leave_function(Mirroring *m) {
 
 static void build_mirror(Mirroring *m, BlockInfo *info) {
     Sweep *sweep = m->sweep;
+    finish_deferred_edges(m, info);
     LLVMPositionBuilderAtEnd(m->builder, mirror_block(m, info));
     PhiAdjoints phis = {0};
     for (unsigned step = last_step(m, info) + 1; step-- > 0;) {
@@ -243,13 +303,17 @@ static void reserve_carried_adjoints(Sweep *sweep, const Loop *loop) {
 static void build_mirrors_of(Mirroring *m, const Loop *eager) {
     Sweep *sweep = m->sweep;
     vec_each (loop, &sweep->routine->loops)
-        if (*loop != eager && eager_loop_around(sweep, *loop) == eager)
+        if (!m->recycles && *loop != eager && eager_loop_around(sweep, *loop) == eager)
             reserve_carried_adjoints(sweep, *loop);
     vec_each_reversed (info, &sweep->routine->blocks) {
         const Loop *loop = (*info)->loop;
+        if (eager_loop_around(sweep, loop) != eager)
+            continue;
+        /* Only now has it inherited the slots of the loop after it. */
+        if (m->recycles && loop != eager && loop->latch == *info)
+            reserve_carried_adjoints(sweep, loop);
         bool is_entered = loop && counting_of(sweep, loop)->entries.count;
-        if (eager_loop_around(sweep, loop) == eager &&
-            (m->mirror_of[(*info)->index] || (is_entered && loop->latch == *info)))
+        if (m->mirror_of[(*info)->index] || (is_entered && loop->latch == *info))
             build_mirror(m, *info);
     }
 }
@@ -278,7 +342,12 @@ void build_reverse_blocks(Sweep *sweep) {
                    .builder = sweep->builder,
                    .context = sweep->derivation->unit->context,
                    .mirror_of = arena_array(sweep->arena, Mirror *, routine->blocks.count),
-                   .has_work = arena_array(sweep->arena, bool, routine->blocks.count)};
+                   .has_work = arena_array(sweep->arena, bool, routine->blocks.count),
+                   .deferred = arena_array(sweep->arena, DeferredEdges, routine->blocks.count),
+                   .recycles = routine->loops.count > MANY_LOOPS ||
+                               sweep->derivation->session->options.outline_all,
+                   .counter_at = arena_array(sweep->arena, Value, routine->loops.count + 1),
+                   .spares_at = arena_array(sweep->arena, Values, routine->loops.count + 1)};
     vec_each (instruction, &routine->instructions)
         m.has_work[info_of(sweep->program, block_of(*instruction))->index] |=
             has_reverse_work(sweep->derivation, *instruction);

@@ -94,8 +94,7 @@ static bool can_reload(Planner *planner, Item *item) {
         return false;
     Fate fate = fate_of_load(sweep->overwrites, load);
     /* Nothing puts old pointers back into a shadow, and the caller may reset it between halves. */
-    if (fate.is_lost ||
-        (primal && (fate.stores.count || sweep->overwrites->pause != PAUSE_NONE)))
+    if (fate.is_lost || (primal && (fate.stores.count || sweep->overwrites->pause != PAUSE_NONE)))
         return false;
     vec_each (store, &fate.stores)
         if (!map_get(&sweep->marker_of, *store))
@@ -123,8 +122,8 @@ bool hangs_on_rounding(Value instruction) {
 static bool is_repeatable(const Sweep *sweep, Value instruction) {
     if (LLVMIsAPHINode(instruction) || LLVMIsAFreezeInst(instruction) ||
         LLVMIsAExtractValueInst(instruction) ||
-        has_trait(sweep->program, instruction, TRAIT_THREAD_LOCAL) || hangs_on_rounding(instruction) ||
-        is_collective(instruction))
+        has_trait(sweep->program, instruction, TRAIT_THREAD_LOCAL) ||
+        hangs_on_rounding(instruction) || is_collective(instruction))
         return false;
     if (callee_of(instruction) && !is_in_program(sweep->program, instruction) &&
         !scalar_rule_for(instruction))
@@ -334,6 +333,9 @@ static double cost_of(const Plan *plan) {
 
 /* A load has one way to be repeated in a network, so undoing and snapshots each get their own. */
 void plan_sweep(Sweep *sweep) {
+    /* The tape and what is computed again will about double it. */
+    sweep->is_huge = 2 * instruction_count(sweep->routine->function) > HUGE_FUNCTION ||
+                     sweep->derivation->session->options.outline_all;
     Plan plan = make_plan(sweep, false);
     Plan other = sweep->snapshot_of.count ? make_plan(sweep, true) : plan;
     if (sweep->snapshot_of.count && cost_of(&other) < cost_of(&plan))

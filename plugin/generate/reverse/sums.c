@@ -8,7 +8,7 @@
 #include "rules/operators.h"
 #include "rules/scalar.h"
 
-enum { DEEPEST_FACTOR = 12 };
+enum { DEEPEST_FACTOR = 12, LARGEST_WEB = 2000 };
 
 /* How the adjoint of a value follows from a known one. */
 struct Scaling {
@@ -59,6 +59,8 @@ static bool spin_web(Search *search) {
         Value value = vec_pop(&pending);
         if (!set_add(arena, &search->web, value))
             continue;
+        if (search->web.count > LARGEST_WEB)
+            return false;
         each_use (use, value) {
             Value user = LLVMGetUser(use);
             if (!passes_on(search, user) || ends_sum(search, user))
@@ -173,9 +175,8 @@ static bool trace_from_ends(Search *search) {
 }
 
 const Scaling *find_running_sum(Sweep *sweep, const Loop *loop, Value phi) {
-    enum { LARGEST_WEB = 2000 };
     Search search = {.sweep = sweep, .loop = loop, .phi = phi};
-    if (!is_float(LLVMTypeOf(phi)) || !spin_web(&search) || search.web.count > LARGEST_WEB)
+    if (!is_float(LLVMTypeOf(phi)) || !spin_web(&search))
         return NULL;
     find_reachable(&search);
     bool is_linear = trace_from_ends(&search) && search.scaling_of.count == search.web.count;

@@ -80,6 +80,7 @@ typedef struct {
     Map snapshot_of;         /* by load, and by its own `place` */
     Map address_in_snapshot; /* by load */
 
+    bool is_huge;  /* likely to be divided: see plugin/tune/outline.c */
     Values stored; /* the plan */
     Values undone;
     Map slot_of; /* by stored value */
@@ -149,6 +150,9 @@ bool needs_recall(const Sweep *sweep, const Loop *place, Value value);
 bool hangs_on_rounding(Value instruction);
 /* Whether the values of a loop, or of the function for null, are stored by keeping them. */
 bool keeps_values(const Sweep *sweep, const Loop *loop);
+
+/* hoist.c */
+void hoist_stored_partials(Sweep *sweep);
 
 /* remarks.c: comes after the tape is laid out. */
 void explain_plan(const Sweep *sweep);

@@ -256,15 +256,26 @@ static void build_undo(Sweep *sweep, Value store) {
     vec_push(sweep->arena, &sweep->stored, old);
 }
 
-/* Parameters and the phis of a header come before the record that they go into. */
-static void position_to_save(Builder builder, const Record *record, Value value) {
-    bool is_early = !LLVMIsAInstruction(value) ||
-                    (record->address && bridge_comes_before(value, record->address));
-    position_after(builder, is_early ? record->address : value);
+/* Parameters and the phis of a header come before the record that they go into. All places are found
+ * first, since LLVM numbers a whole block anew to compare two instructions after an insertion. */
+static void save_stored_values(Sweep *sweep) {
+    Values places = {0};
+    vec_each (value, &sweep->stored) {
+        Value record = ((const Slot *)map_get(&sweep->slot_of, *value))->record->address;
+        bool is_early =
+            !LLVMIsAInstruction(*value) || (record && bridge_comes_before(*value, record));
+        vec_push(sweep->arena, &places, is_early ? record : *value);
+    }
+    for (unsigned i = 0; i < places.count; i++) {
+        position_after(sweep->derivation->builder, places.at[i]);
+        save(sweep, map_get(&sweep->slot_of, sweep->stored.at[i]), sweep->stored.at[i]);
+    }
 }
 
 void lay_out_tape(Sweep *sweep) {
     const Routine *routine = sweep->routine;
+    if (sweep->is_huge)
+        hoist_stored_partials(sweep);
     vec_each (store, &sweep->undone)
         build_undo(sweep, *store);
     vec_each (value, &sweep->stored)
@@ -285,9 +296,5 @@ void lay_out_tape(Sweep *sweep) {
             close_uncounted_loop(sweep, counting);
         follow_records(sweep, counting);
     }
-    vec_each (value, &sweep->stored) {
-        const Slot *slot = map_get(&sweep->slot_of, *value);
-        position_to_save(sweep->derivation->builder, slot->record, *value);
-        save(sweep, slot, *value);
-    }
+    save_stored_values(sweep);
 }
