@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Measures how the time to compile a gradient grows with the program: with the length of one
-function, the number of functions and the depth of calls."""
+function of several kinds, the number of functions and the depth of calls."""
 
+import random
 import sys
 import tempfile
 from collections.abc import Callable
@@ -26,12 +27,75 @@ PARAMETERS = "const double *x, double *w"
 INSTRUCTIONS_PER_STEP = 10  # in the IR that clang makes of a step of long_function at -O2
 
 
+def as_model(body: str) -> str:
+    return f"double model({PARAMETERS}) {{\n    double a = x[0];\n{body}    return a;\n}}\n"
+
+
 def long_function(instructions: int) -> str:
-    steps = "".join(
-        f"    a = sin(a) * x[{k % 61}] + w[{7 * k % 16}];\n    if (a > {k % 9}) w[{k % 16}] *= a;\n"
-        for k in range(instructions // INSTRUCTIONS_PER_STEP)
+    return as_model(
+        "".join(
+            f"    a = sin(a) * x[{k % 61}] + w[{7 * k % 16}];\n"
+            f"    if (a > {k % 9}) w[{k % 16}] *= a;\n"
+            for k in range(instructions // INSTRUCTIONS_PER_STEP)
+        )
     )
-    return f"double model({PARAMETERS}) {{\n    double a = x[0];\n{steps}    return a;\n}}\n"
+
+
+def recurrence(statements: int) -> str:
+    return "".join(
+        f"    w[{k % 7}] = sin(w[{(k + 3) % 7}]) * x[{k % 8}] + {1 / (k + 2)} * w[{k % 7}];\n"
+        for k in range(statements)
+    )
+
+
+def straight_line(statements: int) -> str:
+    return as_model(recurrence(statements))
+
+
+def time_loop(statements: int) -> str:
+    return as_model(f"    for (int t = 0; t < x[8]; t++) {{\n{recurrence(statements)}    }}\n")
+
+
+def reactions(count: int) -> str:
+    """The rates of a chemical mechanism with a fifth as many species."""
+    draw = random.Random(1)
+    lines = []
+    for _ in range(count):
+        i, j, k, m = (draw.randrange(count // 5) for _ in range(4))
+        lines.append(f"    a = exp(-{draw.random():.4f} / x[0]) * x[{i}] * x[{j}];\n")
+        lines.append(f"    w[{i}] -= a; w[{j}] -= a; w[{k}] += a; w[{m}] += a;\n")
+    return as_model("".join(lines))
+
+
+def temporaries(count: int) -> str:
+    """As from a symbolic tool: each may be used long after its definition."""
+    draw = random.Random(1)
+    lines = [f"    double t{k} = x[{k}];\n" for k in range(20)]
+    for k in range(20, count):
+        i, j, m = (draw.randrange(k) for _ in range(3))
+        lines.append(f"    double t{k} = t{i} * t{j} - t{m};\n")
+    lines += [f"    w[{k}] = t{count - 1 - k};\n" for k in range(count // 5)]
+    return as_model("".join(lines))
+
+
+def wide_switch(cases: int) -> str:
+    arms = "".join(
+        f"        case {k}: a = sin(a * x[{k % 61}]) + {1 / (k + 2)}; break;\n"
+        for k in range(cases)
+    )
+    return as_model(
+        f"    for (int t = 0; t < x[8]; t++) switch (t * 37 % {cases}) {{\n{arms}    }}\n"
+    )
+
+
+def many_loops(count: int) -> str:
+    return as_model(
+        "    int n = (int)x[8];\n"
+        + "".join(
+            f"    for (int i = 0; i < n; i++) a = sin(a) * x[i + {k % 61}] + {1 / (k + 2)};\n"
+            for k in range(count)
+        )
+    )
 
 
 def many_functions(count: int) -> str:
@@ -61,6 +125,12 @@ def deep_calls(depth: int) -> str:
 
 SHAPES: dict[str, tuple[Callable[[int], str], list[int]]] = {
     "instructions": (long_function, [2000, 6000, 20000]),
+    "statements": (straight_line, [500, 5000]),
+    "time-loop": (time_loop, [500, 5000]),
+    "reactions": (reactions, [200, 2000]),
+    "temporaries": (temporaries, [500, 5000]),
+    "cases": (wide_switch, [200, 2000]),
+    "loops": (many_loops, [100, 1000]),
     "functions": (many_functions, [100, 300, 1000]),
     "depth": (deep_calls, [5, 15, 50]),
 }
