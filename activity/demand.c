@@ -39,7 +39,8 @@ static void find_shadowable_globals(Activity *activity) {
         changed = false;
         vec_each (entry, &activity->types->memory.objects) {
             const Object *object = *entry;
-            if (object->kind == OBJECT_GLOBAL && !object_is_read_only(object) && !is_collapsed(object) &&
+            if (object->kind == OBJECT_GLOBAL && !object_is_read_only(object) &&
+                !is_collapsed(object) &&
                 (object_is_active(activity, object) ||
                  is_given_shadowed_pointers(activity, object)))
                 changed |= set_add(activity->arena, &activity->shadowable_globals, object);

@@ -136,9 +136,7 @@ static bool keeps_derivatives(const Object *object) {
     return !object_is_read_only(object);
 }
 
-bool may_hold_floats(const Cell *cell) {
-    return cell_held(cell) & (KINDS_FLOATING | KIND_UNKNOWN);
-}
+bool may_hold_floats(const Cell *cell) { return cell_held(cell) & (KINDS_FLOATING | KIND_UNKNOWN); }
 
 static void connect_cells(Activity *activity, const Cell *cell) {
     if (!keeps_derivatives(cell->object) || !may_hold_floats(cell))

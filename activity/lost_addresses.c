@@ -180,7 +180,8 @@ static bool is_scrambled_address(const Activity *activity, Value pointer, Trace 
     *trace = (Trace){.types = activity->types, .arena = activity->arena};
     if (LLVMIsAIntToPtrInst(pointer))
         trace_value(trace, operand(pointer, 0), false);
-    else if (LLVMIsALoadInst(pointer) && is_pointer(LLVMTypeOf(pointer)) && !has_targets(trace, pointer))
+    else if (LLVMIsALoadInst(pointer) && is_pointer(LLVMTypeOf(pointer)) &&
+             !has_targets(trace, pointer))
         trace_value(trace, pointer, false);
     bool is_by_address = points_to_collapsed(activity->types, pointer);
     vec_each (object, &trace->lost.objects)

@@ -24,7 +24,8 @@ static Value reader_after(const Activity *activity, const Cell *cell, Value writ
 bool is_read_back(const Activity *activity, const Cell *cell, Value writer) {
     if (cell->object->is_mapped)
         return activity->written[cell->id].useful;
-    return (is_collapsed(cell->object) && activity->collapsed.useful) || reader_after(activity, cell, writer);
+    return (is_collapsed(cell->object) && activity->collapsed.useful) ||
+           reader_after(activity, cell, writer);
 }
 
 bool loses_shadow(const Activity *activity, const Cell *cell) {
@@ -35,7 +36,8 @@ bool loses_shadow(const Activity *activity, const Cell *cell) {
     return false;
 }
 
-static Problem constant_store_problem(const Activity *activity, Value writer, const Cell *cell, bool is_pointer) {
+static Problem constant_store_problem(const Activity *activity, Value writer, const Cell *cell,
+                                      bool is_pointer) {
     const char *cause =
         is_pointer ? "a pointer to active memory is stored in constant memory and read back"
                    : "an active value is stored in constant memory and read back";
@@ -77,7 +79,8 @@ static void check_constant_store(const Activity *activity, Value writer, Finding
 
 /* Elsewhere, such memory has been collapsed. */
 static Problem device_type_problem(const Activity *activity, Value instruction, bool is_reverse) {
-    if (can_be_untyped(activity->program, instruction) || !is_unproved(activity, instruction, is_reverse))
+    if (can_be_untyped(activity->program, instruction) ||
+        !is_unproved(activity, instruction, is_reverse))
         return (Problem){0};
     return (Problem){instruction,
                      "in a device's memory, the type of active bytes must be known at compile time",

@@ -11,7 +11,7 @@
 /* How unseen code touches derivatives. What it leaves may reach an active output in two ways. */
 typedef struct {
     bool varied;
-    Value source; /* an instruction that has put a derivative where it can look, or null */
+    Value source;   /* an instruction that has put a derivative where it can look, or null */
     bool is_output; /* at any time, as by memory whose shadow the caller sees */
     Values takers;  /* through one of these instructions */
 } Contact;
@@ -65,7 +65,8 @@ static Contact contact_with(const Activity *activity, Objects objects) {
         contact.varied |= caller_sees_shadow(object) || (bytes && bytes->varied);
         contact.is_output |= caller_sees_shadow(object) || (bytes && bytes->useful);
         /* What a global points to, or a library owns, is taken to be what it is used as. */
-        bool is_judged_by_use = object->kind == OBJECT_OUTSIDE && object->home & (WORLD_GLOBAL | WORLD_CONSTANT);
+        bool is_judged_by_use =
+            object->kind == OBJECT_OUTSIDE && object->home & (WORLD_GLOBAL | WORLD_CONSTANT);
         if (object->is_mapped && !is_judged_by_use && !object_is_read_only(object) &&
             may_hold(object, KINDS_FLOATING | KIND_POINTER))
             touch_collapsed(activity, &contact);
@@ -136,7 +137,8 @@ static Contact shared_contact(const Activity *activity, const Values *unseen, bo
 bool overwrites_active_floats(const Activity *activity, Value call) {
     vec_each (cell, &access_of(activity->types, call)->written) {
         const Object *object = (*cell)->object;
-        if (is_collapsed(object) || !(caller_sees_shadow(object) || object_is_active(activity, object)))
+        if (is_collapsed(object) ||
+            !(caller_sees_shadow(object) || object_is_active(activity, object)))
             continue;
         vec_each (other, &(*cell)->overlaps)
             if ((*other)->content.held & KINDS_WHOLE_FLOATS &&
@@ -149,8 +151,8 @@ bool overwrites_active_floats(const Activity *activity, Value call) {
 /* A library call that writes numbers over active ones cannot tell the shadow how many. */
 static void check_library_write(const Activity *activity, Value call, Findings *findings) {
     Arena *arena = activity->arena;
-    bool is_unknown_scan = has_trait(activity->program, call, TRAIT_SCANS) &&
-                           !has_mark(call, SCANS_TEXT);
+    bool is_unknown_scan =
+        has_trait(activity->program, call, TRAIT_SCANS) && !has_mark(call, SCANS_TEXT);
     bool is_collapsed_scan = false;
     vec_each (cell, &access_of(activity->types, call)->written)
         is_collapsed_scan |= is_unknown_scan && is_collapsed((*cell)->object) &&
@@ -175,7 +177,8 @@ static void check_unseen(const Activity *activity, Value instruction, const Cont
         Finding finding = describe_unseen(activity, instruction, !own.varied);
         Value source = own.varied ? own.source : shared->source;
         if (source)
-            finding.problem.cause = with_place(activity->arena, finding.problem.cause, "an active number is stored", source);
+            finding.problem.cause = with_place(activity->arena, finding.problem.cause,
+                                               "an active number is stored", source);
         vec_push(activity->arena, findings, finding);
     }
 }

@@ -49,7 +49,8 @@ static bool lasts(const Overwrites *overwrites, const Object *object) {
         return true;
     if (object == overwrites->types->foreign || (object->worlds && overwrites->pause == PAUSE_FREE))
         return false;
-    if (is_collapsed(object) && object->home & (WORLD_CONTEXT | WORLD_GLOBAL) && object->kind == OBJECT_OUTSIDE)
+    if (is_collapsed(object) && object->home & (WORLD_CONTEXT | WORLD_GLOBAL) &&
+        object->kind == OBJECT_OUTSIDE)
         return !overwrites->context_may_vanish;
     if (object->kind == OBJECT_STACK)
         return overwrites->pause == PAUSE_NONE && is_static_alloca(object->origin) &&

@@ -46,7 +46,8 @@ static void follow_collapsed_store(Search *search, Value store) {
             return;
     vec_push(search->arena, &search->slice.stores, store);
     vec_each (load, &search->collapsed_loads)
-        if (!set_has(&search->slice.values, *load) && may_be_same_integer(search->types, store, *load))
+        if (!set_has(&search->slice.values, *load) &&
+            may_be_same_integer(search->types, store, *load))
             add(search, *load);
 }
 
@@ -98,7 +99,8 @@ Slice slice_forward(const TypeFacts *types, const Values *seeds) {
     const Program *program = types->program;
     Search search = {.types = types, .arena = program->arena};
     vec_each (load, &program->instructions)
-        if (LLVMIsALoadInst(*load) && is_count(*load) && any_collapsed(&access_of(types, *load)->read))
+        if (LLVMIsALoadInst(*load) && is_count(*load) &&
+            any_collapsed(&access_of(types, *load)->read))
             vec_push(search.arena, &search.collapsed_loads, *load);
     vec_each (seed, seeds)
         add(&search, *seed);

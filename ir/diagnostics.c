@@ -83,7 +83,8 @@ static Trace trace_of(const Unit *unit, Problem problem, const Values *calls) {
     if (calls)
         vec_each (call, calls)
             add_frames(unit->arena, frames, *call);
-    for (; frames->count > 1 && is_in_system_header(unit, frames->at[0]); frames->at++, frames->count--)
+    for (; frames->count > 1 && is_in_system_header(unit, frames->at[0]);
+         frames->at++, frames->count--)
         trace.header = trace.header ? trace.header : frames->at[0];
     Value outermost = calls && calls->count ? vec_last(calls) : problem.instruction;
     trace.is_shared = has_mark(function_of(outermost), SERVES_SEVERAL);
@@ -104,7 +105,8 @@ static const char *compose(Arena *arena, Problem problem, const Trace *trace, co
         previous = place;
     }
     return arena_format(arena, "%s%s%s\n  way out: %s", text,
-                        trace->is_shared ? "\n  or from an equal entry call" : "", others, problem.way_out);
+                        trace->is_shared ? "\n  or from an equal entry call" : "", others,
+                        problem.way_out);
 }
 
 static const char *spell_first(Arena *arena, Problem problem, const Trace *trace) {
@@ -120,18 +122,24 @@ static bool is_new(Unit *unit, const char *place, const char *text) {
 }
 
 /* Only clang shows the line of a diagnostic without the IR type of its function. */
-static void report(Unit *unit, Problem problem, const Values *calls, const char *others, bool is_error) {
+static void report(Unit *unit, Problem problem, const Values *calls, const char *others,
+                   bool is_error) {
     Arena *arena = unit->arena;
     Trace trace = trace_of(unit, problem, calls);
     Value outermost = calls && calls->count ? vec_last(calls) : problem.instruction;
-    const char *text = compose(arena, problem, &trace, others), *place = spell_first(arena, problem, &trace);
+    const char *text = compose(arena, problem, &trace, others),
+               *place = spell_first(arena, problem, &trace);
     unit->failed |= is_error;
     if (!is_new(unit, place, problem.cause))
         return;
     if (unit->is_in_compiler)
-        bridge_report(function_of(outermost), trace.frames.count ? trace.frames.at[0] : NULL, text, is_error);
+        bridge_report(function_of(outermost), trace.frames.count ? trace.frames.at[0] : NULL, text,
+                      is_error);
     else
-        bridge_report_text(unit->module, arena_format(arena, "%s: %s: %s", place, is_error ? "error" : "warning", text), is_error);
+        bridge_report_text(
+            unit->module,
+            arena_format(arena, "%s: %s: %s", place, is_error ? "error" : "warning", text),
+            is_error);
 }
 
 void report_problem(Unit *unit, Problem problem, const Values *calls) {
@@ -153,7 +161,8 @@ void report_cause(Unit *unit, const Occurrences *all) {
             others = arena_format(arena, "%s\n  also at %s", others, place);
     }
     if (count > MOST_OTHER_PLACES)
-        others = arena_format(arena, "%s\n  and at %u more places", others, count - MOST_OTHER_PLACES);
+        others =
+            arena_format(arena, "%s\n  and at %u more places", others, count - MOST_OTHER_PLACES);
     report(unit, all->at[0].problem, &all->at[0].calls, others, true);
 }
 

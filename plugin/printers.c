@@ -12,7 +12,8 @@ static void print_request(Unit *unit, Value call, Printer printer) {
     if (!request_read(unit, call, &request))
         return;
     const TypeFacts *types =
-        analyse_types(program_build(unit, unit->arena, request.function, has_body), request.inputs, COLLAPSE_AS_NEEDED);
+        analyse_types(program_build(unit, unit->arena, request.function, has_body), request.inputs,
+                      COLLAPSE_AS_NEEDED);
     if (printer == PRINT_TYPES)
         print_types(types);
     else

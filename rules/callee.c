@@ -140,7 +140,8 @@ const Callee *describe_callee(const Program *program, Value value) {
     /* glibc's headers redirect many calls to variants of the name that a rule has. */
     bool is_variant = callee->library && strstr(name_of(function), callee->library->name) &&
                       has_prefix(name_of(function), "__isoc");
-    add_traits(callee, without_type_suffixes(name_from(is_variant ? callee->library->name : name_of(function))));
+    add_traits(callee, without_type_suffixes(
+                           name_from(is_variant ? callee->library->name : name_of(function))));
     if (is_user_allocation(value))
         callee->traits |= TRAIT_ZEROES;
     map_set(program->arena, program->descriptions, function, callee);

@@ -33,7 +33,7 @@ enum {
     TRAIT_SETS_ROUNDING = 1 << 15,
     TRAIT_MAKES_LOCK = 1 << 16, /* or destroys one */
     TRAIT_STARTS_THREAD = 1 << 17,
-    TRAIT_REPLAYS = 1 << 18, /* a rerun makes this call too, and it answers from the log */
+    TRAIT_REPLAYS = 1 << 18,     /* a rerun makes this call too, and it answers from the log */
     TRAIT_WRITES_TEXT = 1 << 19, /* and nothing else that the program reads */
     TRAIT_GENERATOR = 1 << 20,   /* of random numbers, whose whole state is what it writes */
     TRAIT_ABSOLUTE = 1 << 21,    /* `abs` of an integer */

@@ -115,8 +115,9 @@ void put_constants_second(Value function) {
 }
 
 bool scalar_rule_rounds(const ScalarRule *rule) {
-    static const char *const names[] = {"ceil",  "floor",     "llrint", "llround", "lrint",     "lround",
-                                        "nearbyint", "rint", "round",  "roundeven", "trunc"};
+    static const char *const names[] = {"ceil",  "floor",     "llrint",    "llround",
+                                        "lrint", "lround",    "nearbyint", "rint",
+                                        "round", "roundeven", "trunc"};
     Name name = name_from(rule->name);
     drop_prefix(&name, "llvm.");
     return find_named(name, (const void *)names, COUNT_OF(names), sizeof *names) != NULL;

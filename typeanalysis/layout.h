@@ -11,10 +11,10 @@ typedef struct {
 } Run;
 
 typedef struct {
-    VEC(Run) runs;    /* of floats, pointers or both; they share no byte */
-    bool is_clear;    /* false if floats of different sizes, or cut ones, may share bytes */
-    bool has_unknown; /* some bytes are the caller's, and nothing tells what they hold */
-    bool has_guesses; /* or only how they are used at some time */
+    VEC(Run) runs;           /* of floats, pointers or both; they share no byte */
+    bool is_clear;           /* false if floats of different sizes, or cut ones, may share bytes */
+    bool has_unknown;        /* some bytes are the caller's, and nothing tells what they hold */
+    bool has_guesses;        /* or only how they are used at some time */
     bool presumes_alignment; /* the range is taken to start where a scalar does */
 } Layout;
 

@@ -21,9 +21,9 @@ static const void *key_of(const Object *object, Extent extent, int64_t unit) {
 
 Cell *memory_find_cell(const Memory *memory, const Object *object, Extent extent, int64_t unit) {
     Cell *cell = map_get(&memory->cell_at, key_of(object, extent, unit));
-    while (cell && !(cell->object == object && cell->unit == unit &&
-                     cell->extent.bytes == extent.bytes &&
-                     position_same_offsets(cell->extent.start, extent.start)))
+    while (cell &&
+           !(cell->object == object && cell->unit == unit && cell->extent.bytes == extent.bytes &&
+             position_same_offsets(cell->extent.start, extent.start)))
         cell = cell->next_alike;
     return cell;
 }

@@ -59,7 +59,7 @@ static void add_pointers_in(Solver *solver, Object *object, Value constant, Posi
                             ? position_steps(member_offset(solver->module, type, 1), 0, count - 1)
                             : position_exact(member_offset(solver->module, type, i));
         add_pointers_in(solver, object, LLVMGetAggregateElement(constant, i),
-                             position_sum(place, step));
+                        position_sum(place, step));
     }
 }
 

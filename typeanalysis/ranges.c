@@ -59,7 +59,9 @@ Extent copied_extent(Target target, Value copy) { return sized_extent(target, si
 Position each_scalar(Extent extent, int64_t unit) {
     if (extent.bytes <= unit)
         return extent.start;
-    return position_sum(extent.start, position_steps(unit, 0, extent.bytes < UNBOUNDED ? extent.bytes / unit - 1 : UNBOUNDED));
+    return position_sum(
+        extent.start,
+        position_steps(unit, 0, extent.bytes < UNBOUNDED ? extent.bytes / unit - 1 : UNBOUNDED));
 }
 
 bool clip_to_range(const Cell *cell, Position start, int64_t bytes, Extent *relative) {

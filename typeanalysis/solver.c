@@ -141,8 +141,8 @@ void expect_of_cell(Solver *solver, Cell *cell, Kinds expected) {
 
 void adopt_shape(Solver *solver, Target target, const Shape *shape) {
     Object *object = target.object;
-    if (object->shape || !object->origin || !shape->bytes ||
-        target.position.anchor != 0 || roams(shape, target.position))
+    if (object->shape || !object->origin || !shape->bytes || target.position.anchor != 0 ||
+        roams(shape, target.position))
         return;
     Shape *adopted = arena_new(solver->arena, Shape);
     *adopted = *shape;
@@ -294,8 +294,8 @@ TypeFacts *analyse_types(Program *program, const Input *inputs, Precision precis
     Solver *solver = solve_program(program, inputs, (Solver){.precision = precision});
     Map headers = is_out_of_time(solver) ? (Map){0} : find_headers(solver->types);
     if (!is_out_of_time(solver) && (solver->has_adopted_late || headers.count))
-        solver =
-            solve_program(program, inputs, (Solver){.adopted = solver->adopted, .headers = headers});
+        solver = solve_program(program, inputs,
+                               (Solver){.adopted = solver->adopted, .headers = headers});
     if (is_out_of_time(solver))
         solver = solve_program(program, inputs, (Solver){.precision = COLLAPSE_ALL});
     return solver->types;

@@ -75,8 +75,9 @@ static bool is_ordered_atomic(Value instruction) {
 static bool may_hide_sync(const TypeFacts *types, Value call) {
     return LLVMIsACallInst(call) && call_kind(call) == CALL_PLAIN &&
            operation_of(types->program, call) == OPERATION_OPAQUE &&
-           !bridge_touches_no_memory(call) && 
-           !has_trait(types->program, call, TRAIT_INTRINSIC | TRAIT_RUNTIME) && !is_unreachable_call(types, call);
+           !bridge_touches_no_memory(call) &&
+           !has_trait(types->program, call, TRAIT_INTRINSIC | TRAIT_RUNTIME) &&
+           !is_unreachable_call(types, call);
 }
 
 Sync sync_of(const TypeFacts *types, Value instruction) {

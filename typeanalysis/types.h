@@ -41,8 +41,8 @@ typedef struct {
     const Input *inputs;
     Memory memory;
     Map content_of, access_of, object_of;
-    Map *layout_of;  /* filled as they are asked for */
-    Object *foreign; /* whatever a library or an opaque call points to */
+    Map *layout_of;    /* filled as they are asked for */
+    Object *foreign;   /* whatever a library or an opaque call points to */
     Object *universal; /* stands for every collapsed object */
     /* A *guest* is a collapsed object that is not mapped: it has a shadow of its own, or is constant.
      * If a pointer to one may lie in collapsed memory, an address no longer tells its shadow. */

@@ -86,10 +86,11 @@ static bool has_own_target(const Content *content) {
 void evaluate_collapsed_store(Solver *solver, Value store, Access *access) {
     Value value = operand(store, 0);
     const Content *content = value_content(solver, value);
-    access->is_integral =
-        is_integral(solver, store, value, content->held & KINDS_FLOATING || has_own_target(content));
+    access->is_integral = is_integral(solver, store, value,
+                                      content->held & KINDS_FLOATING || has_own_target(content));
     bool is_untyped = is_integer(LLVMTypeOf(value)) && !access->is_integral;
-    note_kinds(&access->written, is_untyped ? content->held | KIND_UNKNOWN : kind_of_type(LLVMTypeOf(value)));
+    note_kinds(&access->written,
+               is_untyped ? content->held | KIND_UNKNOWN : kind_of_type(LLVMTypeOf(value)));
     store_in_collapsed(solver, &content->targets);
     if (is_untyped)
         expect_of_value(solver, value, KIND_UNKNOWN);
@@ -129,7 +130,8 @@ void copy_from_collapsed(Solver *solver, Value copy, Target to) {
     } else {
         Kinds kind = declared_element(&value_content(solver, operand(copy, 1))->targets);
         int64_t unit = kind == KIND_UNKNOWN ? 1 : sole_float_bytes(kind);
-        receive(solver, memory_cell(memory, object, (Extent){each_scalar(range, unit), unit}, unit), kind);
+        receive(solver, memory_cell(memory, object, (Extent){each_scalar(range, unit), unit}, unit),
+                kind);
     }
     vec_each (cell, &object->cells) {
         Kinds expected = (*cell)->content.expected & ~(Kinds)KIND_INTEGER;

@@ -44,8 +44,7 @@ static bool prefers_heap(const Derivation *derivation, const Object *object) {
     if (is_tracked(derivation, object))
         return true;
     /* Forward mode frees a shadow with its primal, unless that may outlive the call. */
-    return object->worlds & WORLD_SHADOWED ||
-           (!is_reverse(derivation) && !object->worlds);
+    return object->worlds & WORLD_SHADOWED || (!is_reverse(derivation) && !object->worlds);
 }
 
 /* All that one `free` may release must be alike. */
@@ -178,7 +177,8 @@ Shadows allocate_shadows(Derivation *derivation, Body *body, Value allocation) {
                             ? allocate_alike(derivation, allocation, factor)
                             : allocate_on_tape(derivation, builder, body->tape,
                                                constant_i64(derivation->unit->context, 1), bytes);
-        if (!is_alike || !has_trait(derivation->program, allocation, TRAIT_ZEROES) || is_user_allocation(allocation))
+        if (!is_alike || !has_trait(derivation->program, allocation, TRAIT_ZEROES) ||
+            is_user_allocation(allocation))
             build_clear(builder, shadows[lane], bytes);
     }
     return factor > 1 ? all_lanes(derivation, shadows[0]) : shadows;

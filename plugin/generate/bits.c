@@ -115,12 +115,15 @@ Value apply_bits(Derivation *derivation, Builder builder, Value bits, unsigned i
 
 static bool moves_whole_bytes(Value shift) {
     int64_t distance = 0;
-    return LLVMIsACastInst(shift) || (constant_integer(operand(shift, 1), &distance) && distance % 8 == 0);
+    return LLVMIsACastInst(shift) ||
+           (constant_integer(operand(shift, 1), &distance) && distance % 8 == 0);
 }
 
 /* Marks go where their bytes do. */
-Value pull_back_bits(Derivation *derivation, Builder builder, Value bits, unsigned index, Value adjoint) {
-    Value moved = apply_bits(derivation, builder, bits, index, adjoint_bits(builder, adjoint), true);
+Value pull_back_bits(Derivation *derivation, Builder builder, Value bits, unsigned index,
+                     Value adjoint) {
+    Value moved =
+        apply_bits(derivation, builder, bits, index, adjoint_bits(builder, adjoint), true);
     if (!moved || !has_marked_adjoint(derivation, operand(bits, index)))
         return moved;
     Type element = carried_float(derivation, bits);

@@ -86,7 +86,8 @@ static void check_pointer(Checker *checker, Value access, Value pointer) {
     Value base = base_of(pointer);
     bool is_passed =
         uses_shadow && needs_shadow(activity, base) && comes_from(derivation, base, WORLD_SHADOWED);
-    bool is_hidden = matters && activity->escaped_globals.count && comes_from(derivation, base, WORLD_GLOBAL | WORLD_CONTEXT);
+    bool is_hidden = matters && activity->escaped_globals.count &&
+                     comes_from(derivation, base, WORLD_GLOBAL | WORLD_CONTEXT);
     Shadows shadows = is_passed ? shadows_of(derivation, base, access) : NULL;
     if (!(is_passed || is_hidden) || !position_for_check(checker, access, base))
         return;

@@ -59,19 +59,19 @@ typedef struct {
     const Overwrites *overwrites; /* in reverse mode */
     Reruns *reruns;               /* null unless some code runs again: see budget/ */
 
-    Map body_of;       /* by original function */
-    Map shadows_of;    /* by value */
-    Map tangent_of;    /* by value */
-    Map call_of;       /* the call that replaces an original one */
-    Map ruled_call_of; /* by original call: see ruled/calls.c */
-    Map constancy_of;  /* by pointer: whether it is its own shadow */
-    Map storage_of;    /* by global: where its shadows are */
+    Map body_of;                       /* by original function */
+    Map shadows_of;                    /* by value */
+    Map tangent_of;                    /* by value */
+    Map call_of;                       /* the call that replaces an original one */
+    Map ruled_call_of;                 /* by original call: see ruled/calls.c */
+    Map constancy_of;                  /* by pointer: whether it is its own shadow */
+    Map storage_of;                    /* by global: where its shadows are */
     Map primal_load_of, primal_phi_of; /* by load or phi of a shadow pointer */
     Set interleaved;                   /* objects whose shadows are */
     Set heap_shadowed; /* objects whose shadow is allocated and freed like themselves */
     bool adopts_pointers, marks_kinds; /* see contexts/untyped.h */
     unsigned usual_kind;
-    Set retained;      /* objects that the reverse sweep reads */
+    Set retained;                         /* objects that the reverse sweep reads */
     Map alias_classes_of, alias_group_of; /* see scopes.c */
     Map team_record_of, turn_of;          /* by instruction: see threads.h */
     Set synchronising;                    /* functions */
@@ -153,7 +153,8 @@ Value pull_back(Derivation *derivation, Builder builder, Value instruction, unsi
 Value apply_bits(Derivation *derivation, Builder builder, Value bits, unsigned index,
                  Value derivative, bool transposed);
 
-Value pull_back_bits(Derivation *derivation, Builder builder, Value bits, unsigned index, Value adjoint);
+Value pull_back_bits(Derivation *derivation, Builder builder, Value bits, unsigned index,
+                     Value adjoint);
 
 /* shadows.c: the shadow of each pointer that needs one. */
 

@@ -101,14 +101,16 @@ static void pass_group(Derivation *derivation, const Entry *entry, unsigned inde
     arguments[index] = take_as(entry, group->value, type);
     if (root->tangent_parameter[index] != ABSENT)
         arguments[root->tangent_parameter[index]] = take_derivative(entry, group->shadows, type);
-    const Object *object = object_of(derivation->types, LLVMGetParam(root->routine->function, index));
+    const Object *object =
+        object_of(derivation->types, LLVMGetParam(root->routine->function, index));
     if (root->shadow_parameter[index] == ABSENT && (!global || object->is_mapped))
         return;
     Shadows shadows = root->shadow_parameter[index] == ABSENT
                           ? new_shadows(derivation)
                           : arguments + root->shadow_parameter[index];
     for (unsigned lane = 0; lane < request->width; lane++)
-        shadows[lane] = take_shadow(derivation, entry, group, object && object->is_mapped, lane, tape);
+        shadows[lane] =
+            take_shadow(derivation, entry, group, object && object->is_mapped, lane, tape);
     if (is_interleaved(derivation, LLVMGetParam(root->routine->function, index)))
         LLVMSetInitializer(operand(request->call, group->layout_flag),
                            constant_true(entry->context));
@@ -278,7 +280,8 @@ Value build_entry(Derivation *derivation) {
         enter_map(derivation, entry.builder, &entry.bindings);
     Value results = call_root(derivation, &entry, root, tape);
     if (derivation->adopts_pointers)
-        call_runtime(&entry, "__ad_pointers_publish", (Value[]){tape, constant_true(entry.context)});
+        call_runtime(&entry, "__ad_pointers_publish",
+                     (Value[]){tape, constant_true(entry.context)});
     if (request->mode == MODE_AUGMENT) {
         Value record = member_of(entry.builder, results, root->result.record);
         record = pack_bindings(derivation, &entry.bindings,

@@ -62,7 +62,8 @@ bool report_findings(Derivation *derivation, const Findings *findings, const Map
             continue;
         Occurrence occurrence = occurrence_of(derivation, finding->problem, refusal_of);
         const char *cause = occurrence.problem.cause;
-        const void *key = LLVMMDStringInContext2(derivation->unit->context, cause, strcspn(cause, "\n"));
+        const void *key =
+            LLVMMDStringInContext2(derivation->unit->context, cause, strcspn(cause, "\n"));
         if (!map_get(&with_cause, key)) {
             vec_push(arena, &causes, arena_new(arena, Occurrences));
             map_set(arena, &with_cause, key, vec_last(&causes));

@@ -86,8 +86,7 @@ Type adjoints_type(const Derivation *derivation, Value function) {
     for (unsigned i = 0; i < LLVMCountParams(function); i++) {
         Value parameter = LLVMGetParam(function, i);
         if (is_active(derivation->activity, parameter))
-            vec_push(derivation->arena, &members,
-                     adjoint_type(derivation, parameter));
+            vec_push(derivation->arena, &members, adjoint_type(derivation, parameter));
     }
     return struct_of(derivation, &members);
 }

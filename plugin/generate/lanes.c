@@ -58,7 +58,8 @@ static Value build_union(Derivation *derivation, Builder builder, Value a, Value
     Value collides = LLVMBuildAnd(builder, LLVMBuildIsNotNull(builder, a, ""),
                                   LLVMBuildIsNotNull(builder, b, ""), "");
     fail_if(derivation, builder, build_any(builder, collides),
-            (Problem){place_of_sum(derivation, primal), "a floating number is moved in pieces, whose adjoints cannot be added",
+            (Problem){place_of_sum(derivation, primal),
+                      "a floating number is moved in pieces, whose adjoints cannot be added",
                       "move it whole: by assignment, or with memcpy"});
     return LLVMBuildOr(builder, a, b, "");
 }

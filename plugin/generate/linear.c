@@ -106,12 +106,15 @@ Value push_forward(Derivation *derivation, Value instruction, unsigned index, Va
 }
 
 /* Where an integer becomes a float, its adjoint learns its type. */
-static Value pull_back_move(Derivation *derivation, Builder builder, Value move, unsigned index, Value adjoint) {
+static Value pull_back_move(Derivation *derivation, Builder builder, Value move, unsigned index,
+                            Value adjoint) {
     Value source = operand(move, index);
-    if (is_struct(LLVMTypeOf(adjoint)) && LLVMTypeOf(source) == LLVMTypeOf(move) && !LLVMIsASelectInst(move))
+    if (is_struct(LLVMTypeOf(adjoint)) && LLVMTypeOf(source) == LLVMTypeOf(move) &&
+        !LLVMIsASelectInst(move))
         return adjoint;
-    adjoint = apply_move(derivation, builder, move, index,
-                         LLVMIsASelectInst(move) ? adjoint : adjoint_bits(builder, adjoint), source);
+    adjoint =
+        apply_move(derivation, builder, move, index,
+                   LLVMIsASelectInst(move) ? adjoint : adjoint_bits(builder, adjoint), source);
     return is_float(LLVMTypeOf(move)) && has_marked_adjoint(derivation, source)
                ? mark_as(derivation, builder, adjoint, LLVMTypeOf(move))
                : adjoint;

@@ -46,13 +46,15 @@ static Range range_of(Derivation *derivation, Value instruction) {
                    .layout = layout_of(derivation->types, instruction),
                    .to = to.shadows,
                    .lanes = derivation->width,
-                   .to_collapsed = points_to_collapsed(derivation->types, destination_of(derivation, instruction)),
+                   .to_collapsed = points_to_collapsed(derivation->types,
+                                                       destination_of(derivation, instruction)),
                    .cuda_call = is_cuda_memory_call(instruction) ? instruction : NULL};
     Place from = {0};
     if (operation_of(derivation->program, instruction) == OPERATION_COPY) {
         range.source = operand(instruction, 1);
         range.from_collapsed = points_to_collapsed(derivation->types, range.source);
-        range.may_overlap = describe_callee(derivation->program, instruction)->library->role == ROLE_MOVE;
+        range.may_overlap =
+            describe_callee(derivation->program, instruction)->library->role == ROLE_MOVE;
         if (needs_shadow(activity, range.source) &&
             (writes_varied(activity, instruction) || writes_shadow_pointers(activity, instruction)))
             from = place_of(derivation, instruction, range.source);
@@ -192,7 +194,8 @@ static Range pointer_range_of(Derivation *derivation, const Range *range) {
     if (!range->from_collapsed)
         return pointers;
     bool has_table = uses_pointer_table(derivation->activity) && range->from;
-    Place from = has_table ? pointer_place(derivation, instruction, range->source, bytes) : (Place){0};
+    Place from =
+        has_table ? pointer_place(derivation, instruction, range->source, bytes) : (Place){0};
     pointers.from = from.shadows;
     pointers.moved_bytes = has_table ? unless(builder, from.is_constant, range->bytes)
                                      : LLVMConstNull(LLVMTypeOf(bytes));
@@ -262,8 +265,10 @@ static void reverse_float_run(Derivation *derivation, Builder builder, const Ran
                     range->moved_bytes, truth(derivation, range->may_overlap));
     if (range->from && range->from_collapsed)
         mark_adjoints(derivation, builder, range->instruction,
-                      build_offset(builder, range->from[lane], constant_i64(derivation->unit->context, run->offset)),
-                      build_count(builder, run, range->moved_bytes), run->step, run->kinds & KINDS_WHOLE_FLOATS);
+                      build_offset(builder, range->from[lane],
+                                   constant_i64(derivation->unit->context, run->offset)),
+                      build_count(builder, run, range->moved_bytes), run->step,
+                      run->kinds & KINDS_WHOLE_FLOATS);
     if (rest)
         clear_run(derivation, builder, run, range->to[lane], rest);
 }
@@ -287,7 +292,8 @@ static bool has_pointers(const Layout *layout) {
     return false;
 }
 
-static void reverse_lane(Derivation *derivation, Builder builder, const Range *range, unsigned lane) {
+static void reverse_lane(Derivation *derivation, Builder builder, const Range *range,
+                         unsigned lane) {
     Value instruction = range->instruction, rest = constant_bytes(builder, range);
     if (is_untyped(range) && range->from) {
         return_bytes(derivation, builder, instruction, range->to[lane], range->from[lane],

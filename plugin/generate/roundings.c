@@ -7,7 +7,8 @@
 
 void point_out_roundings(Derivation *derivation) {
     Unit *unit = derivation->unit;
-    bool is_checked = runs_on_host(unit->module) && LLVMGetNamedFunction(unit->module, "__ad_check_begin");
+    bool is_checked =
+        runs_on_host(unit->module) && LLVMGetNamedFunction(unit->module, "__ad_check_begin");
     if (!is_checked && !wants_remarks(unit))
         return;
     Values roundings = find_roundings(derivation->activity);
@@ -18,7 +19,8 @@ void point_out_roundings(Derivation *derivation) {
         if (!is_checked)
             continue;
         position_before(derivation->builder, *rounding);
-        Value place = LLVMBuildGlobalString(derivation->builder, spell_place(unit->arena, *rounding), "ad.place");
+        Value place = LLVMBuildGlobalString(derivation->builder,
+                                            spell_place(unit->arena, *rounding), "ad.place");
         build_runtime_call(derivation, "__ad_check_rounding", &place);
     }
 }

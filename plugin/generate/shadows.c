@@ -73,11 +73,11 @@ static Shadows keep_distance(Derivation *derivation, Value instruction, Value so
     Value distance =
         LLVMBuildSub(builder, as_integer(builder, instruction), as_integer(builder, source), "");
     for (unsigned lane = 0; lane < derivation->width; lane++)
-        shadows[lane] = is_pointer(LLVMTypeOf(instruction))
-                            ? build_offset(builder, from[lane], distance)
-                            : LLVMBuildSelect(builder, LLVMBuildIsNull(builder, from[lane], ""),
-                                              from[lane],
-                                              LLVMBuildAdd(builder, from[lane], distance, ""), "");
+        shadows[lane] =
+            is_pointer(LLVMTypeOf(instruction))
+                ? build_offset(builder, from[lane], distance)
+                : LLVMBuildSelect(builder, LLVMBuildIsNull(builder, from[lane], ""), from[lane],
+                                  LLVMBuildAdd(builder, from[lane], distance, ""), "");
     return shadows;
 }
 
@@ -174,19 +174,23 @@ static Shadows shadow_load(Derivation *derivation, Body *body, Value load) {
     Type type = LLVMTypeOf(load);
     Value address = operand(load, 0);
     bool is_collapsed = points_to_collapsed(derivation->types, address);
-    bool is_either = is_mixed(kinds_of(derivation->types, load)) || (is_collapsed && !is_pointer(type));
+    bool is_either =
+        is_mixed(kinds_of(derivation->types, load)) || (is_collapsed && !is_pointer(type));
     Value if_constant = is_either ? LLVMConstNull(type) : load;
     Shadows shadows = all_lanes(derivation, if_constant);
-    bool is_stored = needs_shadow(activity, address) && (!is_collapsed || uses_pointer_table(activity));
+    bool is_stored =
+        needs_shadow(activity, address) && (!is_collapsed || uses_pointer_table(activity));
     position_after(builder, load);
-    Place place = is_stored ? pointer_place(derivation, load, address, size_of_access(load)) : (Place){0};
+    Place place =
+        is_stored ? pointer_place(derivation, load, address, size_of_access(load)) : (Place){0};
     if (is_stored)
         save_shadow_pointer(derivation, place, false);
     for (unsigned lane = 0; is_stored && lane < derivation->width; lane++) {
         shadows[lane] = load_lane(derivation, builder, place, lane, type);
         map_set(derivation->arena, &derivation->primal_load_of, shadows[lane], load);
         if ((is_either || is_collapsed) && place.is_constant)
-            shadows[lane] = LLVMBuildSelect(builder, place.is_constant, if_constant, shadows[lane], "");
+            shadows[lane] =
+                LLVMBuildSelect(builder, place.is_constant, if_constant, shadows[lane], "");
     }
     if (!is_pointer(type))
         return shadows;

@@ -71,7 +71,8 @@ static const char *constant_format(Arena *arena, Value pointer) {
 typedef struct {
     char letter; /* 0 where there is none left, or none that is understood */
     bool is_assigned;
-    Type number; /* null for text and pointers, and for `long double`, which depends on the target */
+    Type
+        number; /* null for text and pointers, and for `long double`, which depends on the target */
 } Conversion;
 
 static Conversion next_conversion(Context context, const char **format) {
@@ -86,7 +87,9 @@ static Conversion next_conversion(Context context, const char **format) {
     if (strchr("aAeEfFgG", conversion.letter) && (sizes == 0 || (sizes == 1 && *at == 'l')))
         conversion.number = (sizes ? LLVMDoubleTypeInContext : LLVMFloatTypeInContext)(context);
     if (strchr("diouxX", conversion.letter))
-        conversion.number = LLVMIntTypeInContext(context, !sizes ? 32 : *at == 'h' ? 32 >> sizes : 64);
+        conversion.number = LLVMIntTypeInContext(context, !sizes       ? 32
+                                                          : *at == 'h' ? 32 >> sizes
+                                                                       : 64);
     at += sizes;
     if (conversion.letter == '[') {
         at += at[1] == '^' ? 2 : 1;

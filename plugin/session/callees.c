@@ -28,14 +28,15 @@ static Node *node_named(Session *session, const char *name, size_t length, bool 
     const void *key = LLVMMDStringInContext2(unit->context, name, length);
     Node *node = map_get(&session->callee_flow->nodes, key);
     if (!node && adds)
-        map_set(unit->arena, &session->callee_flow->nodes, key, node = arena_new(unit->arena, Node));
+        map_set(unit->arena, &session->callee_flow->nodes, key,
+                node = arena_new(unit->arena, Node));
     return node;
 }
 
 /* The linker tells static namesakes apart by a suffix, and so does cloning. */
 static Node *node_for(Session *session, char role, const char *function) {
-    const char *name = arena_format(session->unit->arena, "%c %.*s", role,
-                                    (int)strcspn(function, "."), function);
+    const char *name =
+        arena_format(session->unit->arena, "%c %.*s", role, (int)strcspn(function, "."), function);
     return node_named(session, name, strlen(name), false);
 }
 
@@ -88,7 +89,8 @@ static void visit_body(Search *search, Value function) {
 }
 
 static bool is_local(Value global) {
-    return LLVMGetLinkage(global) == LLVMInternalLinkage || LLVMGetLinkage(global) == LLVMPrivateLinkage;
+    return LLVMGetLinkage(global) == LLVMInternalLinkage ||
+           LLVMGetLinkage(global) == LLVMPrivateLinkage;
 }
 
 static void search_live_code(Search *search) {
@@ -97,10 +99,10 @@ static void search_live_code(Search *search) {
         if (!is_local(function))
             visit_constant(search, function, NULL, true);
     EACH_LINKED(Value, global, LLVMGetFirstGlobal(module), LLVMGetNextGlobal)
-        if (!is_local(global))
-            visit_constant(search, global, NULL, true);
+    if (!is_local(global))
+        visit_constant(search, global, NULL, true);
     EACH_LINKED(Value, alias, LLVMGetFirstGlobalAlias(module), LLVMGetNextGlobalAlias)
-        visit_constant(search, alias, NULL, true);
+    visit_constant(search, alias, NULL, true);
     while (search->pending.count) {
         Value global = vec_pop(&search->pending);
         if (LLVMIsAFunction(global))
@@ -125,7 +127,8 @@ void read_callee_flow(Session *session) {
         Node *node = node_for(session, 'f', name_of(function));
         vec_push(unit->arena, &flow->all, function);
         vec_push(unit->arena,
-                 node && !set_has(&search.unexplained, function) ? &node->functions : &flow->everywhere,
+                 node && !set_has(&search.unexplained, function) ? &node->functions
+                                                                 : &flow->everywhere,
                  function);
     }
 }

@@ -8,8 +8,9 @@ static void record(Unit *unit, Note note, const char *lines) {
     if (!lines || !*lines)
         return;
     LLVMMetadataRef text = LLVMMDStringInContext2(unit->context, lines, strlen(lines));
-    LLVMAddNamedMetadataOperand(unit->module, names[note],
-                                LLVMMetadataAsValue(unit->context, LLVMMDNodeInContext2(unit->context, &text, 1)));
+    LLVMAddNamedMetadataOperand(
+        unit->module, names[note],
+        LLVMMetadataAsValue(unit->context, LLVMMDNodeInContext2(unit->context, &text, 1)));
 }
 
 void record_notes(Session *session) {

@@ -23,15 +23,18 @@ static Value body_of_wrapper(const Session *session, Value function) {
 }
 
 static bool have_same_text(Arena *arena, Value a, Value b, unsigned index) {
-    return strcmp(constant_string(arena, operand(a, index)), constant_string(arena, operand(b, index))) == 0;
+    return strcmp(constant_string(arena, operand(a, index)),
+                  constant_string(arena, operand(b, index))) == 0;
 }
 
 static bool are_equal(const Session *session, const Request *a, const Request *b) {
     Arena *arena = session->unit->arena;
-    if (operand_count(a->call) != operand_count(b->call) || callee_of(a->call) != callee_of(b->call) ||
+    if (operand_count(a->call) != operand_count(b->call) ||
+        callee_of(a->call) != callee_of(b->call) ||
         !have_same_text(arena, a->call, b->call, WORDS_OPERAND) ||
         !have_same_text(arena, a->call, b->call, SHAPES_OPERAND) ||
-        !bridge_have_same_body(body_of_wrapper(session, a->function), body_of_wrapper(session, b->function)))
+        !bridge_have_same_body(body_of_wrapper(session, a->function),
+                               body_of_wrapper(session, b->function)))
         return false;
     for (unsigned i = FIXED_OPERANDS; i < operand_count(a->call); i++) {
         Value first = operand(a->call, i), second = operand(b->call, i);
@@ -40,8 +43,10 @@ static bool are_equal(const Session *session, const Request *a, const Request *b
             return false;
     }
     for (unsigned i = 0; i < LLVMCountParams(a->function); i++) {
-        Value first = operand(a->call, a->groups[i].value), second = operand(b->call, b->groups[i].value);
-        if ((a->inputs[i].global || b->inputs[i].global) && (first != second || !LLVMIsAConstant(first)))
+        Value first = operand(a->call, a->groups[i].value),
+              second = operand(b->call, b->groups[i].value);
+        if ((a->inputs[i].global || b->inputs[i].global) &&
+            (first != second || !LLVMIsAConstant(first)))
             return false;
     }
     return true;
@@ -79,8 +84,9 @@ static void share(Unit *unit, const Values *calls) {
             vec_push(unit->arena, &passed, i);
             vec_push(unit->arena, &types, LLVMTypeOf(operand(model, i)));
         }
-    Value shared = LLVMAddFunction(unit->module, "ad.shared",
-                                   LLVMFunctionType(LLVMTypeOf(model), types.at, types.count, false));
+    Value shared =
+        LLVMAddFunction(unit->module, "ad.shared",
+                        LLVMFunctionType(LLVMTypeOf(model), types.at, types.count, false));
     LLVMSetLinkage(shared, LLVMInternalLinkage);
     static const char *const inherited[] = {"target-cpu", "target-features"};
     for (unsigned i = 0; i < COUNT_OF(inherited); i++)

@@ -92,7 +92,8 @@ size_t __ad_marks_usual_bytes(const Tape *tape, const char *to, const char *from
     if (!is_usual(to, usual, usual) || !is_usual(from, usual, usual))
         return 0;
     bytes = (has_others && bytes > CHUNK ? CHUNK : bytes) / bytes_of(usual) * bytes_of(usual);
-    return has_others && (has_any(map, TABLE_MARKS, to, bytes) || has_any(map, TABLE_MARKS, from, bytes) ||
+    return has_others && (has_any(map, TABLE_MARKS, to, bytes) ||
+                          has_any(map, TABLE_MARKS, from, bytes) ||
                           has_any(map, TABLE_PIECE_MARKS, to, bytes))
                ? 0
                : bytes;
@@ -104,11 +105,13 @@ void __ad_marks_take(const Tape *tape, const char *shadow, Byte *marks, size_t b
     ShadowMap *map = tape->map;
     size_t unit = bytes_of(usual);
     memset(marks, 0, bytes);
-    for (const char *word = shadow - (uintptr_t)shadow % unit; word < shadow + bytes; word += unit) {
+    for (const char *word = shadow - (uintptr_t)shadow % unit; word < shadow + bytes;
+         word += unit) {
         if (is_zero(word, unit) || has_any(map, TABLE_MARKS, word, unit))
             continue;
         bool is_inside = word >= shadow && word + unit <= shadow + bytes;
-        set_marks(is_inside ? marks + (word - shadow) : __ad_map_claimed_entry(map, TABLE_MARKS, word, unit),
+        set_marks(is_inside ? marks + (word - shadow)
+                            : __ad_map_claimed_entry(map, TABLE_MARKS, word, unit),
                   is_a_type(usual) ? usual : MARK_UNKNOWN, unit);
     }
     if (!has_any(map, TABLE_MARKS, shadow, bytes))
@@ -159,7 +162,8 @@ Action __ad_marks_give(const Tape *tape, const char *shadow, const Byte *marks, 
                    : MARK_NONE;
     size_t unit = bytes_of(usual);
     /* Even a zero is added, for the sake of an outer derivative. */
-    if (is_usual(shadow, usual, usual) && unit <= bytes && !has_any(map, TABLE_MARKS, shadow, unit) &&
+    if (is_usual(shadow, usual, usual) && unit <= bytes &&
+        !has_any(map, TABLE_MARKS, shadow, unit) &&
         (is_zero(marks, unit) || !is_zero(shadow, unit)))
         own = usual;
     Mark kind = kind_of_both(marks, own, bytes);
@@ -195,7 +199,8 @@ Mark __ad_marks_join(const Tape *tape, const char *shadow, Mark usual) {
 }
 
 /* The same as giving, for two adjoints of an integer. */
-Action __ad_marks_merge(Byte *own, const char *sum, const Byte *marks, size_t bytes, const char *message) {
+Action __ad_marks_merge(Byte *own, const char *sum, const Byte *marks, size_t bytes,
+                        const char *message) {
     Mark kind = kind_of_both(marks, whole_at(own, bytes), bytes);
     if (kind && kind_of_both(own, kind, bytes) == kind) {
         set_marks(own, kind, bytes_of(kind));
@@ -232,8 +237,9 @@ __attribute__((noinline)) void __ad_run_add(char *sum, const char *term, size_t 
 }
 
 /* Moves the adjoints out of a shadow. */
-__attribute__((noinline)) void __ad_run_take(const Tape *tape, char *shadow, char *adjoints, Byte *marks,
-                                             size_t bytes, Mark usual, const char *message) {
+__attribute__((noinline)) void __ad_run_take(const Tape *tape, char *shadow, char *adjoints,
+                                             Byte *marks, size_t bytes, Mark usual,
+                                             const char *message) {
     __ad_marks_take(tape, shadow, marks, bytes, usual);
     __builtin_memcpy(adjoints, shadow, bytes);
     __builtin_memset(shadow, 0, bytes);
@@ -259,8 +265,9 @@ __attribute__((noinline)) void __ad_run_give(const Tape *tape, char *shadow, con
     }
 }
 
-__attribute__((noinline)) void __ad_run_merge(char *sum, Byte *own, const char *term, const Byte *marks,
-                                              size_t bytes, const char *message) {
+__attribute__((noinline)) void __ad_run_merge(char *sum, Byte *own, const char *term,
+                                              const Byte *marks, size_t bytes,
+                                              const char *message) {
     Action action = {0};
     for (size_t i = 0; i < bytes; i += action.bytes) {
         action = __ad_marks_merge(own + i, sum + i, marks + i, bytes - i, message);
@@ -269,12 +276,15 @@ __attribute__((noinline)) void __ad_run_merge(char *sum, Byte *own, const char *
 }
 
 /* The adjoints of a copy go back to its source, in the order opposite to the copy's. */
-__attribute__((noinline)) void __ad_run_return_bytes(const Tape *tape, char *to, char *from, size_t bytes,
-                                                     Mark usual, const char *message) {
+__attribute__((noinline)) void __ad_run_return_bytes(const Tape *tape, char *to, char *from,
+                                                     size_t bytes, Mark usual,
+                                                     const char *message) {
     uintptr_t above = (uintptr_t)from - (uintptr_t)to, below = -above;
     for (size_t done = 0, step = 0; done < bytes && above; done += step) {
         size_t rest = bytes - done;
-        step = above >= bytes && below >= bytes ? __ad_marks_usual_bytes(tape, to + done, from + done, rest, usual) : 0;
+        step = above >= bytes && below >= bytes
+                   ? __ad_marks_usual_bytes(tape, to + done, from + done, rest, usual)
+                   : 0;
         if (step) {
             __ad_run_add(from + done, to + done, step, usual);
             __builtin_memset(to + done, 0, step);

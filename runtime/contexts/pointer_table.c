@@ -16,7 +16,9 @@ enum { LOWEST_ADDRESS = 4096, WORD = sizeof(uintptr_t), BLOCK = 1 << BLOCK_BITS 
 
 typedef uintptr_t Word __attribute__((may_alias));
 
-static bool may_be_address(uintptr_t word) { return word >= LOWEST_ADDRESS && !(word >> ADDRESS_BITS); }
+static bool may_be_address(uintptr_t word) {
+    return word >= LOWEST_ADDRESS && !(word >> ADDRESS_BITS);
+}
 
 /* `known` is the last page that was found readable. A pointer may lie just past its object. */
 static bool is_address(uintptr_t word, uintptr_t *known) {

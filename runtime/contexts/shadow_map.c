@@ -46,7 +46,8 @@ static INLINED inline char *entry_in(ShadowMap *map, Table table, const void *ke
     const Zone *zone = zone_for(map, table, key);
     if (__builtin_expect(!zone, 0))
         zone = __ad_map_add_zone(map, table, key);
-    return zone->shadows + direction * zone->direction_bytes + ((uintptr_t)key - zone->primal.start);
+    return zone->shadows + direction * zone->direction_bytes +
+           ((uintptr_t)key - zone->primal.start);
 }
 
 void *__ad_map_entry(ShadowMap *map, Table table, const void *key) {
@@ -249,7 +250,8 @@ void __ad_map_forget(ShadowMap *map, Table table, const void *key, size_t bytes)
 /* The whole map. An outer derivative sees its zones only as what these two functions return. */
 
 char *__ad_map_next_shadows(const Tape *tape, const char *previous) {
-    const Zone *zone = previous ? zone_around(previous)->next : first_zone(tape->map, TABLE_SHADOWS);
+    const Zone *zone =
+        previous ? zone_around(previous)->next : first_zone(tape->map, TABLE_SHADOWS);
     return zone ? zone->shadows : NULL;
 }
 

@@ -22,7 +22,7 @@ struct ShadowMap {
     Zone *zones[TABLES]; /* threads read a list while one adds to it */
     Zone *spares;
     size_t width;
-    atomic_size_t pieces;       /* that wait */
+    atomic_size_t pieces;           /* that wait */
     const char *_Atomic unfinished; /* the error, if they still do at the end */
     atomic_bool is_locked, is_adopting;
 };

@@ -17,7 +17,7 @@ enum { LARGEST_LOGGED_VARIABLE = 256 };
 typedef struct {
     Reruns *reruns;
     const TypeFacts *types;
-    Cells cells, text;    /* that are not collapsed */
+    Cells cells, text; /* that are not collapsed */
     Set has_text;
     bool collapsed_text, collapsed_numbers;
     Set named;            /* globals */
@@ -107,9 +107,8 @@ static bool loads_text(const Outside *outside, Value load) {
         return may_read_text(outside, &access->read);
     if (is_concurrent(outside->types, load))
         return false;
-    return outside->collapsed_numbers ||
-           (outside->collapsed_text && !access->is_integral &&
-            (accessed_bytes(load) < 8 || LLVMGetAlignment(load) < 8));
+    return outside->collapsed_numbers || (outside->collapsed_text && !access->is_integral &&
+                                          (accessed_bytes(load) < 8 || LLVMGetAlignment(load) < 8));
 }
 
 /* Where it is one of the collapsed objects that a pointer may lead to, it is treated as those are. */
@@ -138,7 +137,8 @@ static bool may_move(const Reruns *reruns, const Targets *targets) {
     vec_each (target, targets)
         if ((reruns->step && target->object->kind == OBJECT_HEAP) ||
             is_transient(reruns, target->object) ||
-            (is_collapsed(target->object) && target->object->home & (WORLD_CONTEXT | WORLD_GLOBAL) &&
+            (is_collapsed(target->object) &&
+             target->object->home & (WORLD_CONTEXT | WORLD_GLOBAL) &&
              target->object->kind == OBJECT_OUTSIDE))
             return true;
     return false;
@@ -169,8 +169,10 @@ static void add_contact(Reruns *reruns, Contact contact) {
 
 static const char *with_setter(const Outside *outside, const Cells *cells, const char *cause) {
     vec_each (contact, &outside->reruns->contacts)
-        if (contact->is_skipped && any_overlap(cells, &access_of(outside->types, contact->instruction)->written))
-            return with_place(outside->types->memory.arena, cause, "it is set", contact->instruction);
+        if (contact->is_skipped &&
+            any_overlap(cells, &access_of(outside->types, contact->instruction)->written))
+            return with_place(outside->types->memory.arena, cause, "it is set",
+                              contact->instruction);
     return cause;
 }
 
@@ -191,7 +193,9 @@ static void examine_read(const Outside *outside, Body *body, Value read) {
         if (is_foreign ? !any_collapsed(cells) : any_overlap(cells, &outside->cells))
             refuse_rerun(
                 reruns, read,
-                with_setter(outside, cells, "a library has set this pointer into memory that the function allocates"),
+                with_setter(
+                    outside, cells,
+                    "a library has set this pointer into memory that the function allocates"),
                 "do that before the entry call, or keep an offset in place of the pointer");
         return;
     }
@@ -215,7 +219,8 @@ static void examine(const Outside *outside, Body *body, Value instruction) {
     else if (operation == OPERATION_LOAD || operation == OPERATION_COPY)
         examine_read(outside, body, instruction);
     else if (operation == OPERATION_RULED && !is_remote_call(instruction) &&
-             !replays_itself(outside->types->program, instruction) && reads_outside(outside, &access->read))
+             !replays_itself(outside->types->program, instruction) &&
+             reads_outside(outside, &access->read))
         refuse_rerun(reruns, instruction,
                      "it reads memory that a call without a derivative may have written",
                      "copy the numbers into an array of the function's own with a loop");
@@ -263,7 +268,8 @@ static bool find_outputs(const Reruns *reruns, Contact *contact) {
             continue;
         Output output = {i, NULL};
         if (!sets_end_pointer(program, call, i) || LLVMIsNull(operand(call, 0))) {
-            bool is_exact = has_mark(call, WRITES_SPELLED_OUT) || describe_callee(program, call)->written_bytes;
+            bool is_exact =
+                has_mark(call, WRITES_SPELLED_OUT) || describe_callee(program, call)->written_bytes;
             output.bytes = output_bytes(reruns, call, i);
             if (!output.bytes || (!is_exact && holds_moving_pointers(reruns, written)))
                 return false;

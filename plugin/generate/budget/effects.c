@@ -18,7 +18,8 @@ bool is_repeatable_call(const Program *program, Value call) {
         return true;
     if (callee->traits & TRAIT_INTRINSIC)
         return !(callee->traits & TRAIT_CLOCK);
-    return (callee->library && (callee->library->role != ROLE_INERT || callee->traits & TRAIT_RUNTIME)) ||
+    return (callee->library &&
+            (callee->library->role != ROLE_INERT || callee->traits & TRAIT_RUNTIME)) ||
            bridge_touches_no_memory(call);
 }
 
@@ -138,8 +139,7 @@ Effects effects_of_all_calls(const Derivation *derivation) {
             add_function(program, &effects, rules->augment, &seen);
             add_function(program, &effects, rules->reverse, &seen);
         } else if (call_kind(call) == CALL_RULED ||
-                   (LLVMIsACallInst(call) &&
-                    operation_of(program, call) == OPERATION_OPAQUE &&
+                   (LLVMIsACallInst(call) && operation_of(program, call) == OPERATION_OPAQUE &&
                     !is_unreachable_call(derivation->types, call))) {
             add_function(program, &effects, callee_of(call), &seen);
         }

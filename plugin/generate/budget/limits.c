@@ -34,8 +34,8 @@ static void check_call(Reruns *reruns, Value call) {
     else if (types->concurrent.count && traits & TRAIT_MAKES_LOCK)
         refuse_rerun(reruns, call, "a checkpoint does not hold a lock",
                      "make the lock before the entry call, or use 'omp critical'");
-    else if (traits & TRAIT_CUDA ||
-             has_prefix(stands_for, "cublas") || has_prefix(stands_for, "cudnn"))
+    else if (traits & TRAIT_CUDA || has_prefix(stands_for, "cublas") ||
+             has_prefix(stands_for, "cudnn"))
         refuse_rerun(reruns, call, "a checkpoint does not hold device memory",
                      "call __ad_augment and __ad_reverse for a few steps at a time");
     else if (call == types->orphan)
@@ -74,7 +74,8 @@ static void check_objects(Reruns *reruns, Value instruction, const Cells *cells)
                          "pass a pointer to it, in place of using it by name");
             return;
         }
-        if (object->kind == OBJECT_HEAP && has_trait(reruns->derivation->program, object->origin, TRAIT_TAPE) &&
+        if (object->kind == OBJECT_HEAP &&
+            has_trait(reruns->derivation->program, object->origin, TRAIT_TAPE) &&
             !is_transient(reruns, object)) {
             refuse_rerun(reruns, instruction, "it uses the tape of an inner derivative",
                          "mark the function that makes the inner entry call instead");

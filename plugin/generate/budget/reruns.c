@@ -22,9 +22,10 @@ void refuse_rerun(Reruns *reruns, Value instruction, const char *cause, const ch
 }
 
 bool is_transient(const Reruns *reruns, const Object *object) {
-    bool is_local = object->kind == OBJECT_STACK ||
-                    (object->kind == OBJECT_HEAP &&
-                     (!reruns->step || has_trait(reruns->derivation->program, object->origin, TRAIT_TAPE)));
+    bool is_local =
+        object->kind == OBJECT_STACK ||
+        (object->kind == OBJECT_HEAP &&
+         (!reruns->step || has_trait(reruns->derivation->program, object->origin, TRAIT_TAPE)));
     return is_local && set_has(&reruns->functions, function_of(object->origin));
 }
 

@@ -203,7 +203,8 @@ static void save_generator(Saver *saver, Value call) {
     Derivation *derivation = saver->derivation;
     const Cells *cells = &access_of(derivation->types, call)->written;
     Pieces state =
-        one_piece(operand(call, 0), constant_i64(derivation->unit->context, state_bytes_of(derivation->program, call)));
+        one_piece(operand(call, 0), constant_i64(derivation->unit->context,
+                                                 state_bytes_of(derivation->program, call)));
     position_before(derivation->builder, call);
     if (needs_saving(saver->reruns, cells, false))
         build_save(derivation, saver->body->tape, state, false);
@@ -244,7 +245,8 @@ static void save_in(Reruns *reruns, Body *body, const Effects *of_calls) {
     vec_each (entry, &body->routine->instructions) {
         Value instruction = *entry;
         /* A wipe changes only what the same step has written. */
-        if (set_has(&reruns->skipped, instruction) || replays_itself(reruns->derivation->program, instruction) ||
+        if (set_has(&reruns->skipped, instruction) ||
+            replays_itself(reruns->derivation->program, instruction) ||
             has_trait(reruns->derivation->program, instruction, TRAIT_WIPES))
             continue;
         if (call_kind(instruction) == CALL_RULED) {
@@ -269,7 +271,9 @@ static void save_outputs(Reruns *reruns, const Contact *contact) {
     Value pointer_bytes = constant_i64(derivation->unit->context, sizeof(void *));
     vec_each (output, &contact->outputs)
         build_save(derivation, contact->body->tape,
-                   one_piece(operand(contact->instruction, output->argument), output->bytes ? output->bytes : pointer_bytes), true);
+                   one_piece(operand(contact->instruction, output->argument),
+                             output->bytes ? output->bytes : pointer_bytes),
+                   true);
 }
 
 void save_before_writes(Reruns *reruns) {

@@ -18,33 +18,38 @@ bool has_marked_adjoint(const Derivation *derivation, Value value) {
 }
 
 Type adjoint_type(const Derivation *derivation, Value value) {
-    Type bits = derivative_type(derivation, LLVMIsAFunction(value) ? result_type(value) : LLVMTypeOf(value));
+    Type bits = derivative_type(derivation,
+                                LLVMIsAFunction(value) ? result_type(value) : LLVMTypeOf(value));
     return has_marked_adjoint(derivation, value)
                ? LLVMStructTypeInContext(derivation->unit->context, (Type[]){bits, bits}, 2, false)
                : bits;
 }
 
 Value adjoint_bits(Builder builder, Value adjoint) {
-    return is_struct(LLVMTypeOf(adjoint)) ? LLVMBuildExtractValue(builder, adjoint, 0, "") : adjoint;
+    return is_struct(LLVMTypeOf(adjoint)) ? LLVMBuildExtractValue(builder, adjoint, 0, "")
+                                          : adjoint;
 }
 
 Value build_marked(Builder builder, Value bits, Value marks) {
     Type types[] = {LLVMTypeOf(bits), LLVMTypeOf(bits)};
     Value pair = LLVMGetPoison(LLVMStructTypeInContext(context_of(bits), types, 2, false));
-    return LLVMBuildInsertValue(builder, LLVMBuildInsertValue(builder, pair, bits, 0, ""), marks, 1, "");
+    return LLVMBuildInsertValue(builder, LLVMBuildInsertValue(builder, pair, bits, 0, ""), marks, 1,
+                                "");
 }
 
 Value mark_as(const Derivation *derivation, Builder builder, Value bits, Type element) {
     unsigned kind = element ? mark_for(derivation, kind_of_type(element)) : MARK_UNKNOWN;
     kind = kind == MARK_FLOAT || kind == MARK_DOUBLE ? kind : MARK_UNKNOWN;
-    unsigned bytes = kind == MARK_UNKNOWN ? 1 : (unsigned)stored_bytes(derivation->unit->module, element);
+    unsigned bytes =
+        kind == MARK_UNKNOWN ? 1 : (unsigned)stored_bytes(derivation->unit->module, element);
     uint64_t pattern = 0;
     for (unsigned i = 0; i < bytes; i++)
         pattern |= (uint64_t)(kind + i) << 8 * i;
     Type lane = LLVMIntTypeInContext(context_of(bits), 8 * bytes);
     Type lanes = recut(derivation->unit->module, LLVMTypeOf(bits), lane);
     Value is_there = LLVMBuildIsNotNull(builder, LLVMBuildBitCast(builder, bits, lanes, ""), "");
-    Value marks = LLVMBuildSelect(builder, is_there, constant_splat(lanes, LLVMConstInt(lane, pattern, false)),
+    Value marks = LLVMBuildSelect(builder, is_there,
+                                  constant_splat(lanes, LLVMConstInt(lane, pattern, false)),
                                   LLVMConstNull(lanes), "");
     return build_marked(builder, bits, LLVMBuildBitCast(builder, marks, LLVMTypeOf(bits), ""));
 }
@@ -56,7 +61,8 @@ Value as_adjoint_of(const Derivation *derivation, Builder builder, Value value, 
         return adjoint_bits(builder, adjoint);
     if (is_struct(LLVMTypeOf(adjoint)))
         return adjoint;
-    return mark_as(derivation, builder, adjoint, LLVMIsAFunction(value) ? NULL : carried_float(derivation, value));
+    return mark_as(derivation, builder, adjoint,
+                   LLVMIsAFunction(value) ? NULL : carried_float(derivation, value));
 }
 
 /* One direction of a marked adjoint, in memory for the runtime. */
@@ -65,7 +71,8 @@ typedef struct {
 } Slots;
 
 static Slots spill(const Derivation *derivation, Builder builder, Value adjoint, unsigned lane) {
-    Value bits = LLVMBuildExtractValue(builder, adjoint, 0, ""), marks = LLVMBuildExtractValue(builder, adjoint, 1, "");
+    Value bits = LLVMBuildExtractValue(builder, adjoint, 0, ""),
+          marks = LLVMBuildExtractValue(builder, adjoint, 1, "");
     return (Slots){in_new_slot(builder, lane_of(derivation, builder, bits, lane)),
                    in_new_slot(builder, lane_of(derivation, builder, marks, lane))};
 }
@@ -76,7 +83,8 @@ static Value reload(const Derivation *derivation, Builder builder, const Slots *
         bits[lane] = load_slot(builder, slots[lane].bits);
         marks[lane] = load_slot(builder, slots[lane].marks);
     }
-    return build_marked(builder, from_lanes(derivation, builder, bits), from_lanes(derivation, builder, marks));
+    return build_marked(builder, from_lanes(derivation, builder, bits),
+                        from_lanes(derivation, builder, marks));
 }
 
 Value build_marked_sum(Derivation *derivation, Builder builder, Value a, Value b, Value where) {
@@ -106,8 +114,8 @@ static void call_on_lane(Derivation *derivation, Builder builder, const char *he
     if (place.is_constant)
         bytes = LLVMBuildSelect(builder, place.is_constant, constant_i64(context, 0), bytes, "");
     call_map(derivation, builder, helper,
-             (Value[]){tape_at(derivation, access), place.shadows[lane], slots.bits, slots.marks, bytes,
-                       constant_i64(context, derivation->usual_kind),
+             (Value[]){tape_at(derivation, access), place.shadows[lane], slots.bits, slots.marks,
+                       bytes, constant_i64(context, derivation->usual_kind),
                        build_collision_text(derivation, builder, access)});
 }
 
@@ -115,7 +123,8 @@ void give_marked_adjoint(Derivation *derivation, Builder builder, Value load, Va
     Place place = place_of(derivation, load, operand(load, 0));
     Value held = hold_shadows(derivation, builder, load);
     for (unsigned lane = 0; lane < derivation->width; lane++)
-        call_on_lane(derivation, builder, "__ad_run_give", place, lane, spill(derivation, builder, adjoint, lane));
+        call_on_lane(derivation, builder, "__ad_run_give", place, lane,
+                     spill(derivation, builder, adjoint, lane));
     release_shadows(derivation, builder, held);
 }
 

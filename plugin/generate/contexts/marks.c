@@ -18,7 +18,8 @@ unsigned mark_for(const Derivation *derivation, Kinds kind) {
 
 /* The one kind of float that a value is or carries, or 0. */
 static Kinds sole_kind(const Derivation *derivation, Value value) {
-    Type type = is_integer(LLVMTypeOf(value)) ? carried_float(derivation, value) : LLVMTypeOf(value);
+    Type type =
+        is_integer(LLVMTypeOf(value)) ? carried_float(derivation, value) : LLVMTypeOf(value);
     return type ? kind_of_type(type) & KINDS_WHOLE_FLOATS : 0;
 }
 
@@ -30,8 +31,9 @@ static bool is_untyped_move(const Derivation *derivation, Value instruction) {
     if (LLVMIsAStoreInst(instruction))
         return any_collapsed(&access->written) && is_integer(LLVMTypeOf(operand(instruction, 0))) &&
                is_active(derivation->activity, operand(instruction, 0));
-    return operation_of(derivation->program, instruction) == OPERATION_COPY && any_collapsed(&access->read) &&
-           any_collapsed(&access->written) && writes_derivatives(derivation->activity, instruction);
+    return operation_of(derivation->program, instruction) == OPERATION_COPY &&
+           any_collapsed(&access->read) && any_collapsed(&access->written) &&
+           writes_derivatives(derivation->activity, instruction);
 }
 
 /* With KIND_UNKNOWN where a declaration leaves that open. */
@@ -54,7 +56,8 @@ static Kinds kinds_of_seeds(const Derivation *derivation) {
             kinds |= field->kind & KINDS_WHOLE_FLOATS;
     vec_each (object, &derivation->types->memory.objects)
         if (is_collapsed(*object) && caller_sees_shadow(*object))
-            kinds |= declared_kinds(derivation->arena, (*object)->home ? (*object)->shape : NULL, &seen);
+            kinds |=
+                declared_kinds(derivation->arena, (*object)->home ? (*object)->shape : NULL, &seen);
     return kinds;
 }
 
@@ -85,9 +88,11 @@ void choose_usual_kind(Derivation *derivation) {
         derivation->marks_kinds |= is_untyped_move(derivation, instruction);
         if (uses_rule(derivation->activity, instruction))
             ruled |= kinds_of_rule(derivation, instruction);
-        Kinds kind = is_active(derivation->activity, instruction) ? sole_kind(derivation, instruction) : 0;
+        Kinds kind =
+            is_active(derivation->activity, instruction) ? sole_kind(derivation, instruction) : 0;
         all |= kind;
-        if (LLVMIsALoadInst(instruction) && points_to_collapsed(derivation->types, operand(instruction, 0)))
+        if (LLVMIsALoadInst(instruction) &&
+            points_to_collapsed(derivation->types, operand(instruction, 0)))
             doubles_over_floats += (kind == KIND_DOUBLE) - (kind == KIND_FLOAT);
     }
     Kinds seeds = kinds_of_seeds(derivation), unmarked = or_all(seeds | ruled, all);
@@ -95,7 +100,8 @@ void choose_usual_kind(Derivation *derivation) {
         derivation->usual_kind = mark_for(derivation, unmarked);
     else if (unmarked || (seeds | ruled) & KIND_UNKNOWN)
         /* A rule leaves the marks of what it overwrites, which misleads if another has another type. */
-        derivation->usual_kind = ruled && !sole_float_bytes(or_all(ruled, all)) ? MARK_UNKNOWN : MARK_NONE;
+        derivation->usual_kind =
+            ruled && !sole_float_bytes(or_all(ruled, all)) ? MARK_UNKNOWN : MARK_NONE;
     else
         derivation->usual_kind = doubles_over_floats < 0 ? MARK_FLOAT : MARK_DOUBLE;
 }
@@ -110,7 +116,8 @@ void mark_adjoints(Derivation *derivation, Builder builder, Value instruction, V
     if (derivation->marks_kinds)
         call_map(derivation, builder, "__ad_marks_set",
                  (Value[]){tape_at(derivation, instruction), shadow, count,
-                           constant_i64(context, step), constant_i64(context, sole_float_bytes(kind)),
+                           constant_i64(context, step),
+                           constant_i64(context, sole_float_bytes(kind)),
                            constant_i64(context, mark_for(derivation, kind)),
                            constant_i64(context, derivation->usual_kind)});
 }
@@ -134,15 +141,16 @@ void mark_adjoint_of_load(Derivation *derivation, Builder builder, Value load) {
         mark_adjoints(derivation, builder, load, shadows[lane], count, bytes, kind);
 }
 
-static void build_clear_marks(Derivation *derivation, Builder builder, Value instruction, Value shadow,
-                              Value bytes, bool with_pieces) {
+static void build_clear_marks(Derivation *derivation, Builder builder, Value instruction,
+                              Value shadow, Value bytes, bool with_pieces) {
     if (derivation->marks_kinds)
         call_map(derivation, builder, "__ad_marks_clear",
                  (Value[]){tape_at(derivation, instruction), shadow, bytes,
                            constant_i64(context_of(instruction), with_pieces)});
 }
 
-void clear_marks(Derivation *derivation, Builder builder, Value instruction, Value shadow, Value bytes) {
+void clear_marks(Derivation *derivation, Builder builder, Value instruction, Value shadow,
+                 Value bytes) {
     build_clear_marks(derivation, builder, instruction, shadow, bytes, true);
 }
 

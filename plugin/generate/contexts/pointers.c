@@ -26,7 +26,8 @@ static bool may_need_adoption(const Derivation *derivation, Value pointer) {
 
 static bool moves_a_pointer(Value instruction) {
     return is_load_or_store(instruction) &&
-           is_pointer(LLVMTypeOf(LLVMIsALoadInst(instruction) ? instruction : operand(instruction, 0)));
+           is_pointer(
+               LLVMTypeOf(LLVMIsALoadInst(instruction) ? instruction : operand(instruction, 0)));
 }
 
 void adopt_pointers(Derivation *derivation, Value instruction, Value pointer, Value bytes) {
@@ -41,7 +42,8 @@ void adopt_pointers(Derivation *derivation, Value instruction, Value pointer, Va
     for (unsigned lane = 0; lane < derivation->width; lane++)
         build_runtime_call(derivation, "__ad_pointers_adopt",
                            (Value[]){body->tape, pointer, shadows[lane], bytes,
-                                     constant_i64(context, moves_a_pointer(instruction)), is_again});
+                                     constant_i64(context, moves_a_pointer(instruction)),
+                                     is_again});
 }
 
 static bool is_written_by(Value instruction, Value pointer) {

@@ -160,7 +160,8 @@ static void reverse_call(Sweep *sweep, Value call) {
                                                 map_get(&derivation->call_of, call),
                                                 (unsigned)callee->result.record, "")};
     if (is_active(derivation->activity, original))
-        arguments[1] = as_adjoint_of(derivation, sweep->builder, original, take_adjoint(sweep, call));
+        arguments[1] =
+            as_adjoint_of(derivation, sweep->builder, original, take_adjoint(sweep, call));
     Value adjoints =
         build_call(sweep->builder, callee->reverse, arguments, LLVMCountParams(callee->reverse));
     for (unsigned i = 0, member = 0; i < operand_count(call); i++)

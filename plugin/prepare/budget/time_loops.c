@@ -209,8 +209,8 @@ static Values calls_to_inline(const Program *program, bool takes_guesses) {
 
 void inline_time_loops(Copy *copy, bool takes_guesses) {
     for (unsigned round = 0; round < DEEPEST_CALL; round++) {
-        Values chosen =
-            calls_to_inline(program_build(copy->unit, copy->unit->arena, copy->root, is_private), takes_guesses);
+        Values chosen = calls_to_inline(
+            program_build(copy->unit, copy->unit->arena, copy->root, is_private), takes_guesses);
         if (!chosen.count)
             return;
         vec_each (call, &chosen)
