@@ -71,6 +71,9 @@ static void check_constant_store(const Activity *activity, Value writer, Finding
             is_pointer = true;
         }
     }
+    /* An address that came from nowhere is often that of code for another type. */
+    is_uncertain |= lossy && lossy->object == activity->types->foreign &&
+                    !always_runs(activity->program, writer);
     if (lossy)
         vec_push(activity->arena, findings,
                  (Finding){constant_store_problem(activity, writer, lossy, is_pointer),

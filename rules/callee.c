@@ -12,6 +12,7 @@ static const struct {
     {"MPI_*", TRAIT_MPI, 0},
     {"__ad_*", TRAIT_RUNTIME, 0},
     {"__ad_cuda*", TRAIT_CUDA | TRAIT_DEVICE_MEMORY, 0},
+    {"__ad_keep_in_memory", TRAIT_KEEPS, 0},
     {"__ad_map_wipe", TRAIT_WIPES, 0},
     {"__ad_mpi_*", TRAIT_MPI, 0},
     {"__ad_mpi_close*", TRAIT_REPLAYS, 0},

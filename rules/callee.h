@@ -39,6 +39,7 @@ enum {
     TRAIT_ABSOLUTE = 1 << 21,    /* `abs` of an integer */
     TRAIT_UNROUNDED = 1 << 22,   /* see prepare/unrounded.c */
     TRAIT_SCANS = 1 << 23,       /* writes what its format says */
+    TRAIT_KEEPS = 1 << 24,       /* its variable in memory: see prepare/in_memory.c */
 };
 
 typedef struct {

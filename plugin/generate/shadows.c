@@ -281,6 +281,16 @@ static void shadow_store(Derivation *derivation, Value store) {
         store_lane(derivation, builder, place, lane, stored[lane]);
 }
 
+/* An outer derivative finds the same bytes in the shadow. */
+static void keep_shadows_in_memory(Derivation *derivation, Value call) {
+    if (!needs_shadow(derivation->activity, operand(call, 0)))
+        return;
+    Shadows shadows = shadows_of(derivation, operand(call, 0), call);
+    position_before(derivation->builder, call);
+    for (unsigned lane = 0; lane < derivation->width; lane++)
+        build_call(derivation->builder, callee_of(call), &shadows[lane], 1);
+}
+
 static void shadow_effect(Derivation *derivation, Body *body, Value instruction,
                           Operation operation) {
     if (operation == OPERATION_STORE)
@@ -293,6 +303,8 @@ static void shadow_effect(Derivation *derivation, Body *body, Value instruction,
         augment_ruled_call(derivation, body, instruction);
     else if (heap_operand(derivation->program, instruction))
         mirror_heap_call(derivation, body, instruction);
+    else if (has_trait(derivation->program, instruction, TRAIT_KEEPS))
+        keep_shadows_in_memory(derivation, instruction);
 }
 
 static void shadow_parameters(Derivation *derivation, Body *body) {
