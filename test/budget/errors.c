@@ -46,7 +46,7 @@ static double slope(double x) {
     return __ad_autodiff(square, ad_budget, 1 << 20, x);
 }
 
-double use(double *x, double *dx, int n) {
+double use(double *x, double *dx) {
     __ad_autodiff(rounding, ad_budget, 1 << 20, x, dx);
     __ad_autodiff(ruled, ad_budget, 1 << 20, x, dx);
     return __ad_autodiff(unboxed, *x) + __ad_fwddiff(slope, *x, 1.0);
