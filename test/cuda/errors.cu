@@ -14,15 +14,13 @@ __constant__ float factor;
 
 __device__ void fenced(float *x) {
     x[1] *= x[0];
-    // DEVICE-DAG: :[[@LINE+1]]:{{[0-9]+}}{{$}}
+    // DEVICE-DAG: :[[@LINE+1]]:{{[0-9]+}}: error: reverse mode cannot follow threads that are ordered by a fence
     __threadfence();
-    // DEVICE-DAG: error: reverse mode cannot follow threads that are ordered by a fence
 }
 IN_KERNEL(fenced)
 
 __device__ void by_halves(double *x) {
-    // DEVICE-DAG: error: integer arithmetic on the bits of an active number
-    // DEVICE-DAG: called from {{.*}}errors.cu:[[@LINE+1]]:
+    // DEVICE-DAG: errors.cu:[[@LINE+1]]:{{[0-9]+}}: error: integer arithmetic on the bits of an active number
     x[1] = __hiloint2double(__double2loint(x[0]), __double2hiint(x[0]));
 }
 __global__ void by_halves_kernel(double *x, double *dx) { __ad_autodiff(by_halves, x, dx); }
@@ -34,7 +32,7 @@ __device__ void in_lockstep(float *x) {
 }
 IN_KERNEL(in_lockstep)
 
-// DEVICE-DAG: called from {{.*}}errors.cu:[[@LINE+1]]:
+// DEVICE-DAG: errors.cu:[[@LINE+1]]:{{[0-9]+}}: error:
 __device__ void scan(float *x) { x[threadIdx.x + 1] = atomicAdd(x, x[threadIdx.x + 1]); }
 IN_KERNEL(scan)
 

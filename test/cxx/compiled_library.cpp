@@ -5,8 +5,7 @@
 
 static double listed(double x) {
     std::list<double> values;
-    // CHECK: error: active memory reaches 'std::{{.*}}, which is compiled into the C++ library
-    // CHECK: called from {{.*}}compiled_library.cpp:[[@LINE+2]]:
+    // CHECK: compiled_library.cpp:[[@LINE+2]]:{{[0-9]+}}: error: active memory reaches 'std::{{.*}}, which is compiled into the C++ library
     // CHECK-NOT: Stack dump
     values.push_back(x);
     return values.front();

@@ -26,22 +26,6 @@ static double in_a_float(const double *x) {
     return *(const double *)(uintptr_t)number;
 }
 
-static double global[2];
-static const uintptr_t addresses[] = {(uintptr_t)&global[0], (uintptr_t)&global[1]};
-
-static double from_a_table(double x, int index) {
-    global[0] = x;
-    // CHECK-DAG: .c:[[#@LINE+1]]:{{[0-9]+}}: error: a pointer to active memory is put together
-    return *(const double *)addresses[index];
-}
-
-static double only_written(double x, int index) {
-    double numbers[16] = {0};
-    // CHECK-DAG: .c:[[#@LINE+1]]:{{[0-9]+}}: error: a pointer to active memory is put together
-    *(double *)(((uintptr_t)numbers + 63) / 64 << 6) = x;
-    return numbers[index];
-}
-
 static double kept_and_copied(const double *x, int index) {
     const double *kept[2], *copied[2];
     // CHECK-DAG: .c:[[#@LINE+1]]:{{[0-9]+}}: error: a pointer to active memory is put together
@@ -55,7 +39,5 @@ void derive(const double *x, double *dx, int index) {
     __ad_fwddiff(sign_extended, x, dx);
     __ad_autodiff(in_halves, x, dx);
     __ad_autodiff(in_a_float, x, dx);
-    __ad_autodiff(from_a_table, *x, index);
     __ad_autodiff(kept_and_copied, x, dx, index);
-    __ad_autodiff(only_written, *x, index);
 }

@@ -8,11 +8,11 @@ static double unknown(double x) {
     double a = x, b = x, c = x, d = x;
     // CHECK-DAG: refuses_assembly.c:[[@LINE+1]]:{{[0-9]+}}: error: {{.*}}assembly
     __asm__("addsubpd %0, %0" : "+x"(a));
-    // CHECK-DAG: refuses_assembly.c:[[@LINE+1]]:{{[0-9]+}}: error: {{.*}}assembly
+    // CHECK-DAG: also at {{.*}}refuses_assembly.c:[[@LINE+1]]:
     __asm__("sqrtsd %0, %0; mulsd %0, %0" : "+x"(b));
-    // CHECK-DAG: refuses_assembly.c:[[@LINE+1]]:{{[0-9]+}}: error: {{.*}}assembly
+    // CHECK-DAG: also at {{.*}}refuses_assembly.c:[[@LINE+1]]:
     __asm__("sqrtss %0, %0" : "+x"(c)); /* of another type */
-    // CHECK-DAG: refuses_assembly.c:[[@LINE+1]]:{{[0-9]+}}: error: {{.*}}assembly
+    // CHECK-DAG: also at {{.*}}refuses_assembly.c:[[@LINE+1]]:
     __asm__("addsd %%xmm7, %0" : "+x"(d));
     return a + b + c + d;
 }

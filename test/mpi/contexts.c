@@ -22,6 +22,17 @@ static void step_with(double *x, struct exchange *e) {
 
 static void step(double *x) { step_with(x, &exchange); }
 
+/* Nothing but the next message tells what the copied bytes are. */
+static void passes_on_unread(double *x) {
+    volatile size_t bytes = 2 * sizeof *x;
+    double *first = malloc(bytes), *second = malloc(bytes);
+    MPI_Allreduce(x, first, 2, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+    memcpy(second, first, bytes);
+    MPI_Allreduce(second, x + 2, 2, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+    free(first);
+    free(second);
+}
+
 int main(int argc, char **argv) {
     start_ranks(argc, argv);
     static double constants[2] = {2, 3};
@@ -35,5 +46,6 @@ int main(int argc, char **argv) {
     __ad_autodiff(step_with, reverse.x, reverse.dx[0], ad_context, &exchange);
     check_point("reverse", &reverse, &want.reverse, 1);
     CHECK_RANKS_WIDE(step);
+    CHECK_RANKS_WIDE(passes_on_unread);
     return finish_ranks();
 }

@@ -31,17 +31,6 @@ static double completes_unseen(double x) {
     return x * y;
 }
 
-static double passes_on_unread(double x, int n) {
-    double *first = malloc(n * sizeof x), *second = malloc(n * sizeof x), y = 0;
-    MPI_Allreduce(&x, first, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
-    // CHECK: errors.c:[[@LINE+1]]:5: error: cannot tell which of these bytes are floating numbers
-    memcpy(second, first, n * sizeof x);
-    MPI_Allreduce(second, &y, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
-    free(first);
-    free(second);
-    return y;
-}
-
 // CHECK-NOT: error:
 static double integers_only(double x) {
     int one = 1, before = 0;
@@ -49,8 +38,7 @@ static double integers_only(double x) {
     return x * before * MPI_Wtick();
 }
 
-double all(MPI_Win window, int n) {
+double all(MPI_Win window) {
     return __ad_autodiff(leaves, 1.0, ad_const, window) + __ad_autodiff(arrives, 1.0) +
-           __ad_fwddiff(completes_unseen, 1.0, 1.0) + __ad_autodiff(passes_on_unread, 1.0, n) +
-           __ad_autodiff(integers_only, 1.0);
+           __ad_fwddiff(completes_unseen, 1.0, 1.0) + __ad_autodiff(integers_only, 1.0);
 }
