@@ -46,8 +46,8 @@ static bool is_unproved_range(const Activity *activity, Value range, bool is_rev
         (layout.presumes_alignment && can_be_untyped(activity->program, range)))
         return true;
     /* Memory of the program's own is often used for one type after another. */
-    bool is_open =
-        to_collapsed || !any_outside(&access->read) ? layout.has_guesses : layout.has_unknown;
+    bool is_own = !any_outside(&access->read) && can_be_untyped(activity->program, range);
+    bool is_open = to_collapsed || is_own ? layout.has_guesses : layout.has_unknown;
     bool is_vague = is_open && (to_collapsed || any_seen_by_caller(&access->written) ||
                                 any_sent(&access->written));
     return (moves_pointers || (is_copy && writes_varied(activity, range))) &&

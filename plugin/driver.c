@@ -174,6 +174,8 @@ static void serve_module(Session *session) {
     outline_huge_functions(session);
     tune_derivatives(session);
     lighten_huge_functions(session);
+    if (runs_on_host(unit->module))
+        mark_large_derivatives(&session->generated);
     guard_against_exceptions(session);
     lower_operators(unit->builder, unit->module);
     drop_unused_rules(session);
@@ -183,7 +185,7 @@ static void serve_module(Session *session) {
         return;
     }
     runtime_link(&session->runtime);
-    keep_helpers_out_of_line(&session->generated);
+    keep_helpers_out_of_line(unit->module);
 }
 
 bool differentiate_module(Module module, Options options) {

@@ -27,12 +27,27 @@ static bool have_same_text(Arena *arena, Value a, Value b, unsigned index) {
                   constant_string(arena, operand(b, index))) == 0;
 }
 
+/* Constant counts set a Jacobian's mode and width, and so does one count for both sides. */
+static bool have_same_counts(const Request *a, const Request *b) {
+    if (!a->input)
+        return true;
+    unsigned n = a->input->count, m = a->output ? a->output->count : n;
+    unsigned counts[] = {n, m, a->batch ? a->batch : n};
+    for (unsigned i = 0; i < COUNT_OF(counts); i++) {
+        Value first = operand(a->call, counts[i]), second = operand(b->call, counts[i]);
+        if (first != second && (LLVMIsAConstant(first) || LLVMIsAConstant(second)))
+            return false;
+    }
+    return (operand(a->call, n) == operand(a->call, m)) ==
+           (operand(b->call, n) == operand(b->call, m));
+}
+
 static bool are_equal(const Session *session, const Request *a, const Request *b) {
     Arena *arena = session->unit->arena;
     if (operand_count(a->call) != operand_count(b->call) ||
         callee_of(a->call) != callee_of(b->call) ||
         !have_same_text(arena, a->call, b->call, WORDS_OPERAND) ||
-        !have_same_text(arena, a->call, b->call, SHAPES_OPERAND) ||
+        !have_same_text(arena, a->call, b->call, SHAPES_OPERAND) || !have_same_counts(a, b) ||
         !bridge_have_same_body(body_of_wrapper(session, a->function),
                                body_of_wrapper(session, b->function)))
         return false;
@@ -74,6 +89,17 @@ static bool varies(const Values *calls, unsigned index) {
     return !LLVMIsAConstant(first);
 }
 
+/* The first operand that is the same as that one in each call. */
+static unsigned first_alike(const Values *calls, unsigned index) {
+    for (unsigned other = FIXED_OPERANDS;; other++) {
+        bool is_alike = true;
+        vec_each (call, calls)
+            is_alike &= operand(*call, other) == operand(*call, index);
+        if (is_alike)
+            return other;
+    }
+}
+
 static void share(Unit *unit, const Values *calls) {
     Builder builder = unit->builder;
     Value model = calls->at[0];
@@ -99,8 +125,11 @@ static void share(Unit *unit, const Values *calls) {
     LLVMInstructionSetDebugLoc(request, LLVMInstructionGetDebugLoc(model));
     LLVMBuildRet(builder, is_void(LLVMTypeOf(model)) ? NULL : request);
     Value *arguments = arena_array(unit->arena, Value, passed.count);
-    for (unsigned i = 0; i < passed.count; i++)
-        LLVMSetOperand(request, passed.at[i], LLVMGetParam(shared, i));
+    for (unsigned i = 0; i < passed.count; i++) {
+        unsigned alike = first_alike(calls, passed.at[i]);
+        LLVMSetOperand(request, passed.at[i],
+                       alike < passed.at[i] ? operand(request, alike) : LLVMGetParam(shared, i));
+    }
     vec_each (call, calls) {
         for (unsigned i = 0; i < passed.count; i++)
             arguments[i] = operand(*call, passed.at[i]);

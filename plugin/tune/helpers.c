@@ -7,10 +7,13 @@
 
 enum { LARGE_DERIVATIVE = 10000, TINY_HELPER = 12 };
 
+static const char large_mark[] = "ad-large";
+
 /* Those for runs of numbers shrink once their counts are known. */
 static bool calls_bulky_helper(Value call) {
     return calls_named(call, "__ad_") && !calls_named(call, "__ad_run_") &&
-           !calls_named(call, "__ad_entry_") && instruction_count(callee_of(call)) > TINY_HELPER;
+           !calls_named(call, "__ad_entry_") && !LLVMIsDeclaration(callee_of(call)) &&
+           instruction_count(callee_of(call)) > TINY_HELPER;
 }
 
 static void call_helpers_in(Value function) {
@@ -26,11 +29,19 @@ static void call_helpers_in(Value function) {
     bridge_flow_dispose(flow);
 }
 
-void keep_helpers_out_of_line(const Values *derivatives) {
+void mark_large_derivatives(const Values *derivatives) {
     unsigned size = 0;
     vec_each (function, derivatives)
-        size += instruction_count(*function);
+        size += LLVMIsDeclaration(*function) ? 0 : instruction_count(*function);
     vec_each (function, derivatives)
         if (size > LARGE_DERIVATIVE && !LLVMIsDeclaration(*function))
-            call_helpers_in(*function);
+            add_mark(*function, large_mark, "");
+}
+
+void keep_helpers_out_of_line(Module module) {
+    each_function (function, module)
+        if (has_mark(function, large_mark)) {
+            remove_mark(function, large_mark);
+            call_helpers_in(function);
+        }
 }

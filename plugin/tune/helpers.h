@@ -3,7 +3,8 @@
 
 #include "ir/ir.h"
 
-/* Comes once the runtime is linked. */
-void keep_helpers_out_of_line(const Values *derivatives);
+void mark_large_derivatives(const Values *derivatives);
+/* For those, once the runtime is linked. */
+void keep_helpers_out_of_line(Module module);
 
 #endif

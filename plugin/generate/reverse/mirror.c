@@ -3,6 +3,7 @@
 #include "plugin/generate/reverse/sweep.h"
 
 #include "ir/metadata.h"
+#include "plugin/generate/contexts/untyped.h"
 #include "plugin/generate/threads/threads.h"
 
 #include <llvm-c/DebugInfo.h>
@@ -248,10 +249,10 @@ static void leave_function(Mirroring *m) {
     for (unsigned i = 0, member = 0; i < LLVMCountParams(original); i++) {
         Value parameter = LLVMGetParam(original, i);
         if (is_active(sweep->derivation->activity, parameter))
-            adjoints = LLVMBuildInsertValue(
-                m->builder, adjoints,
-                or_zero(sweep->derivation, take_adjoint(sweep, parameter), LLVMTypeOf(parameter)),
-                member++, "");
+            adjoints = LLVMBuildInsertValue(m->builder, adjoints,
+                                            as_adjoint_of(sweep->derivation, m->builder, parameter,
+                                                          take_adjoint(sweep, parameter)),
+                                            member++, "");
     }
     if (!sweep->body->is_combined) {
         LLVMBuildRet(m->builder, adjoints);
