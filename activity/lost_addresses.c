@@ -236,8 +236,29 @@ static bool is_rebased(const Activity *activity, Value address) {
     return leaves && arrives;
 }
 
+static bool starts_active_block(const Activity *activity, Value address) {
+    const Targets *targets = targets_of(activity->types, address);
+    vec_each (target, targets)
+        if (target->object->kind != OBJECT_HEAP || !has_shadow(activity, target->object) ||
+            !position_same_offsets(target->position, position_exact(0)))
+            return false;
+    return targets->count > 0;
+}
+
+/* The same where the sum is made elsewhere. The distance between two allocations has no other use. */
+static bool spans_blocks(const Activity *activity, Value distance) {
+    if (!is_distance(distance) || !starts_active_block(activity, operand(distance, 0)) ||
+        !starts_active_block(activity, operand(distance, 1)) ||
+        targets_of(activity->types, operand(distance, 1))->count < 2)
+        return false;
+    each_use (use, distance)
+        if (!LLVMIsAICmpInst(LLVMGetUser(use)))
+            return true;
+    return false;
+}
+
 Problem lost_address_problem(const Activity *activity, Value pointer) {
-    if (is_rebased(activity, pointer))
+    if (is_rebased(activity, pointer) || spans_blocks(activity, pointer))
         return (Problem){
             pointer,
             "a pointer is moved by the distance between two objects, and its shadow cannot follow",

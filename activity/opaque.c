@@ -166,6 +166,28 @@ static void check_library_write(const Activity *activity, Value call, Findings *
     vec_push(arena, findings, (Finding){problem, FAILS_ALWAYS});
 }
 
+static void check_kept_pointers(const Activity *activity, Value call, const Contact *own,
+                                const Contact *shared, Findings *findings) {
+    Arena *arena = activity->arena;
+    Objects kept = {0};
+    vec_each (object, &activity->types->memory.objects)
+        if (holds_derivatives(activity, *object) && may_have_kept(activity->types, call, *object))
+            vec_push(arena, &kept, *object);
+    Contact contact = contact_with(activity, kept);
+    if (!contact.varied || !(may_be_useful(own) || is_useful_after(activity, shared, call) ||
+                             is_useful_after(activity, &contact, call)))
+        return;
+    Problem problem = {call,
+                       arena_format(arena,
+                                    "'%s' has no body here and no derivative rule, and may have "
+                                    "kept a pointer to active memory",
+                                    source_name(arena, callee_of(call))),
+                       "mark it AD_INACTIVE if it touches no active number; or else compile it "
+                       "with the plugin and -flto, "
+                       "or wrap it in a function that takes the memory and has a rule"};
+    vec_push(arena, findings, (Finding){problem, FAILS_ALWAYS});
+}
+
 static void check_unseen(const Activity *activity, Value instruction, const Contact *shared,
                          Findings *findings) {
     Contact own = contact_of(activity, instruction);
@@ -180,6 +202,8 @@ static void check_unseen(const Activity *activity, Value instruction, const Cont
             finding.problem.cause = with_place(activity->arena, finding.problem.cause,
                                                "an active number is stored", source);
         vec_push(activity->arena, findings, finding);
+    } else if (callee_of(instruction) && !is_stateless(instruction)) {
+        check_kept_pointers(activity, instruction, &own, shared, findings);
     }
 }
 

@@ -1,6 +1,7 @@
 #include "activity/overwritten.h"
 
 #include "activity/activity.h"
+#include "ir/metadata.h"
 #include "rules/described.h"
 #include "typeanalysis/threads.h"
 
@@ -138,7 +139,17 @@ bool may_share_memory(const Overwrites *overwrites, const Cells *read, const Cel
     return false;
 }
 
-/* Types keep two names apart, but not two uses of one: a store may give memory a new type. */
+/* A store may give memory a new type, as when one workspace serves for numbers and then for indices.
+ * Members of structs are taken to keep theirs. The opposite order is checked at run time, since it
+ * would put the indices of every sparse product on the tape. */
+static bool are_apart_by_type(const Overwrites *overwrites, Value writer, Value load) {
+    bool may_retype = is_float(LLVMTypeOf(load)) && access_type(load) == ACCESS_SCALAR &&
+                      LLVMIsAStoreInst(writer) && access_type(writer) == ACCESS_SCALAR &&
+                      !is_pointer(LLVMTypeOf(operand(writer, 0)));
+    return !may_retype && bridge_types_cannot_alias(overwrites->type_rules, writer, load);
+}
+
+/* Types keep two names apart, but not two uses of one. */
 static Value overwriter_by_alias(const Overwrites *overwrites, const Cells *cells, Value load) {
     const TypeFacts *types = overwrites->types;
     vec_each_reversed (writer, &overwrites->shared_writers) {
@@ -146,7 +157,7 @@ static Value overwriter_by_alias(const Overwrites *overwrites, const Cells *cell
         if ((!written->count || has_hidden_writes(*writer) ||
              may_share_memory(overwrites, cells, written)) &&
             may_overwrite(overwrites, *writer, load) &&
-            !bridge_types_cannot_alias(overwrites->type_rules, *writer, load))
+            !are_apart_by_type(overwrites, *writer, load))
             return *writer;
     }
     return NULL;

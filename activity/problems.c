@@ -24,6 +24,7 @@ static bool is_certain_bit_trick(const Activity *activity, Value instruction) {
 Findings find_problems(const Activity *activity, bool is_reverse) {
     Findings findings = {0};
     find_opaque_problems(activity, &findings);
+    find_text_problems(activity, &findings);
     find_memory_problems(activity, is_reverse, &findings);
     vec_each (instruction, &activity->program->instructions)
         if (is_certain_bit_trick(activity, *instruction))

@@ -25,7 +25,8 @@ typedef VEC(Finding) Findings;
 
 Findings find_problems(const Activity *activity, bool is_reverse);
 
-/* The two searches that find_problems joins. */
+/* The searches that find_problems joins. */
+void find_text_problems(const Activity *activity, Findings *findings);
 void find_opaque_problems(const Activity *activity, Findings *findings);
 void find_memory_problems(const Activity *activity, bool is_reverse, Findings *findings);
 

@@ -139,7 +139,6 @@ void find_rule_problems(const Activity *activity, Value call, bool is_reverse, F
                                       : ruled_argument_problem(activity, call, i, is_reverse);
         if (!problem.cause)
             continue;
-        bool is_doubt = is_inactive && described_argument(call, i).is_guess;
-        vec_push(activity->arena, findings, (Finding){problem, is_doubt ? MAY_FAIL : FAILS_ALWAYS});
+        vec_push(activity->arena, findings, (Finding){problem, FAILS_ALWAYS});
     }
 }

@@ -11,4 +11,7 @@ bool is_stateless(Value unseen);
 /* All that its operands reach, but for memory without floats and pointers. */
 Objects objects_given_to(const TypeFacts *types, Value unseen);
 
+/* kept.c: whether it may reach the object by a pointer that it was given before the entry call. */
+bool may_have_kept(const TypeFacts *types, Value unseen, const Object *object);
+
 #endif

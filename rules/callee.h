@@ -40,6 +40,10 @@ enum {
     TRAIT_UNROUNDED = 1 << 22,   /* see prepare/unrounded.c */
     TRAIT_SCANS = 1 << 23,       /* writes what its format says */
     TRAIT_KEEPS = 1 << 24,       /* its variable in memory: see prepare/in_memory.c */
+    TRAIT_COMPARES = 1 << 25,    /* the bytes of its first two arguments */
+    TRAIT_PRINTS = 1 << 26,      /* to the stream that is its first argument, or else its last */
+    TRAIT_READS_STREAM = 1 << 27,
+    TRAIT_OPENS_STREAM = 1 << 28, /* named by its first argument */
 };
 
 typedef struct {

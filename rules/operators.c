@@ -196,6 +196,10 @@ Value build_with_value(Builder builder, Value value, Value like) {
 bool is_stop(Value value) { return operator_called_by(value) == STOP; }
 bool is_with_value(Value value) { return operator_called_by(value) == WITH_VALUE; }
 
+bool is_equality_test(Value value) {
+    return operator_called_by(value) == EQUAL || operator_called_by(value) == EQUAL_OR_UNORDERED;
+}
+
 static const char stopped_mark[] = "ad-stopped";
 
 Value build_stopped_copy(Builder builder, Value call) {

@@ -20,6 +20,7 @@ Value build_with_value(Builder builder, Value value, Value like);
 
 bool is_stop(Value value);
 bool is_with_value(Value value);
+bool is_equality_test(Value value); /* as hide_equality_tests leaves it */
 
 /* A copy of `call` on stopped operands, for the value of an operation that has no rule. */
 Value build_stopped_copy(Builder builder, Value call);

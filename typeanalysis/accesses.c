@@ -131,12 +131,12 @@ static bool starts_in_char_array(Target target) {
     return field && field->kind == KIND_UNKNOWN;
 }
 
-/* A copy or a swap by bytes moves pointers, too. One of a `char` array is taken to stay in that. */
+/* A copy or a swap by bytes moves pointers, too. One that indexes a `char` array stays in that. */
 static bool moves_bytes_of_pointers(Solver *solver, Value load) {
     if (!is_byte_move(load))
         return false;
     vec_each (target, &value_content(solver, operand(load, 0))->targets)
-        if (!starts_in_char_array(*target))
+        if (!starts_in_char_array(*target) || !indexes_array(operand(load, 0)))
             return true;
     return false;
 }

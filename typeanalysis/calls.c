@@ -95,5 +95,8 @@ void evaluate_opaque(Solver *solver, Value instruction) {
                    stored_bytes(solver->module, LLVMTypeOf(operand(instruction, 1))));
     for (unsigned i = is_atomic; i < operand_count(instruction); i++)
         expose(solver, &value_content(solver, operand(instruction, i))->targets, WORLD_CONSTANT);
+    /* An integer that it returns may be the bits of a float. */
+    add_to_value(solver, instruction,
+                 value_content(solver, instruction)->expected & KINDS_WHOLE_FLOATS, NULL);
     add_foreign_result(solver, instruction);
 }

@@ -170,3 +170,13 @@ const char *spell_object(Arena *arena, const Object *object) {
         return arena_format(arena, "%s(%s)", kinds[object->kind], name);
     return arena_format(arena, "%s(#%u)", kinds[object->kind], object->id);
 }
+
+Kinds declared_element(const Targets *targets) {
+    Kinds kinds = 0;
+    vec_each (target, targets) {
+        const Shape *shape = target->object->shape;
+        bool is_array = shape && !shape->is_guess && shape->fields.count == 1;
+        kinds |= is_array ? shape->fields.at[0].kind : KIND_UNKNOWN;
+    }
+    return kinds & ~(Kinds)KINDS_WHOLE_FLOATS || !sole_float_bytes(kinds) ? KIND_UNKNOWN : kinds;
+}

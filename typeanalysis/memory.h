@@ -121,6 +121,8 @@ static inline bool is_collapsed(const Object *object) { return object->worlds & 
 bool any_collapsed(const Cells *cells);
 /* By its declared type, which for memory without one is never so. */
 bool may_hold(const Object *object, Kinds kinds);
+/* The one kind of float that all are declared arrays of, or KIND_UNKNOWN. */
+Kinds declared_element(const Targets *targets);
 bool object_is_read_only(const Object *object);
 bool object_is_written(const Object *object);
 /* Whether two different objects may be the same memory. */

@@ -19,6 +19,7 @@ typedef struct {
     bool is_private;    /* no other pointer leads to that memory */
     bool is_restricted; /* fn takes the pointer as `restrict` */
     const Shape *shape; /* or null */
+    Value given;        /* the entry call's operand, while the request is served; or null */
     Value global;       /* that the pointer names as a whole, or null */
 } Input;
 

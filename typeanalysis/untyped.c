@@ -103,17 +103,6 @@ static void receive(Solver *solver, Cell *cell, Kinds kinds) {
     add_to_cell(solver, cell, kinds, kinds & KIND_POINTER ? &universal : NULL);
 }
 
-/* The one kind of float that all are declared arrays of, or KIND_UNKNOWN. */
-static Kinds declared_element(const Targets *targets) {
-    Kinds kinds = 0;
-    vec_each (target, targets) {
-        const Shape *shape = target->object->shape;
-        bool is_array = shape && !shape->is_guess && shape->fields.count == 1;
-        kinds |= is_array ? shape->fields.at[0].kind : KIND_UNKNOWN;
-    }
-    return kinds & ~(Kinds)KINDS_WHOLE_FLOATS || !sole_float_bytes(kinds) ? KIND_UNKNOWN : kinds;
-}
-
 /* The destination gets what either side is declared to hold, and what it is used as. */
 void copy_from_collapsed(Solver *solver, Value copy, Target to) {
     Object *object = to.object;

@@ -9,8 +9,8 @@
 
 typedef struct {
     bool of_input;
-    bool of_contexts; /* or of what global pointers reach */
-    bool are_lasting; /* those cannot be undone */
+    bool of_state;    /* contexts, globals and the memory of constant arguments */
+    bool are_lasting; /* some change cannot be undone */
 } Changes;
 
 typedef struct {

@@ -22,8 +22,9 @@ Changes find_changes(Session *session, const Request *request) {
     Changes changes = {0};
     if (activity) {
         changes.of_input = writes_input(&copy, activity, request);
-        changes.of_contexts = has_contexts(request) || changes_mapped_memory(activity);
-        changes.are_lasting = changes.of_contexts && !can_undo_sweep(session, activity);
+        changes.of_state = has_contexts(request) || changes_state(activity);
+        changes.are_lasting = has_lasting_effects(activity) ||
+                              (changes.of_state && !can_undo_sweep(session, activity));
     }
     release_copy(&copy);
     return changes;

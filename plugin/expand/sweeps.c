@@ -217,11 +217,11 @@ static Value finish_request(const Sweeps *sweeps, Draft *draft) {
     return draft_finish(draft);
 }
 
-/* All sweeps but the last put the contexts back. */
+/* All sweeps but the last put the state back. */
 static void pass_undo(const Sweeps *sweeps, Draft *draft, Chunk chunk) {
     Builder builder = sweeps->jacobian->builder;
     Changes changes = draft->expansion->changes;
-    if (sweeps->has_one_chunk || !changes.of_contexts || changes.are_lasting)
+    if (sweeps->has_one_chunk || !changes.of_state || changes.are_lasting)
         return;
     Value end = LLVMBuildAdd(builder, chunk.first, chunk.count, "");
     draft_word(draft, "undo", "");

@@ -98,7 +98,9 @@ static bool fits_stack(const Derivation *derivation, const Body *body, Value all
     bool is_small = constant_size(alloca) <= LARGEST_STACK_SHADOW / derivation->width;
     if (is_reverse(derivation))
         return body->is_combined && is_static_alloca(alloca) && is_small;
-    return is_small || !is_static_alloca(alloca) || !body->routine->runs_once;
+    bool repeats = !body->routine->runs_once || loop_of(derivation->program, alloca);
+    return is_small || repeats || (!is_static_alloca(alloca) && derivation->width == 1) ||
+           (!is_static_alloca(alloca) && !runs_on_host(derivation->unit->module));
 }
 
 /* None, if it has failed. */

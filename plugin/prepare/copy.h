@@ -12,6 +12,7 @@ typedef struct {
     Session *session;
     Unit *unit;
     const Request *request;
+    const Input *inputs; /* the request's, unless its constants are taken for contexts */
     bool is_reverse;
     bool heeds_reruns; /* AD_RERUN counts in reverse mode, unless a budget decides */
     Value root;
@@ -165,6 +166,9 @@ void stop_magic_roundings(Unit *unit, Value function);
 void expand_blends(Unit *unit, Value function);
 void expand_bit_idioms(Unit *unit, Value function);
 bool is_fused(Value call); /* a multiply-add */
+
+/* caches.c: false if the function keeps no copy of its inputs. */
+bool bypass_stale_caches(Copy *copy, const Activity *activity);
 
 /* structs.c */
 void keep_structs_whole(Unit *unit, Value function);

@@ -134,7 +134,7 @@ static TypeFacts *analyse(Copy *copy) {
     arena_release(&copy->facts);
     Program *program = program_build(copy->unit, &copy->facts, copy->root, is_private);
     program->entry_call = copy->request->call;
-    return analyse_types(program, copy->request->inputs, copy->precision);
+    return analyse_types(program, copy->inputs, copy->precision);
 }
 
 /* Each callee that the analysis finds for an indirect call may bring more such calls. Where that goes
@@ -197,11 +197,47 @@ static bool needs_context_sensitivity(const Copy *copy, const Activity *activity
            find_unproved(activity, copy->is_reverse).count > 0;
 }
 
-bool would_be_refused(const Copy *copy) {
+static unsigned count_refusals(const Copy *copy) {
+    unsigned count = 0;
     vec_each (finding, &copy->findings)
-        if (finding->failure == FAILS_ALWAYS)
-            return true;
-    return false;
+        count += finding->failure == FAILS_ALWAYS;
+    return count;
+}
+
+bool would_be_refused(const Copy *copy) { return count_refusals(copy) > 0; }
+
+static void take_constants_for_contexts(Copy *copy) {
+    unsigned count = LLVMCountParams(copy->root);
+    Input *inputs =
+        memcpy(arena_array(copy->unit->arena, Input, count), copy->inputs, count * sizeof *inputs);
+    for (unsigned i = 0; i < count; i++)
+        if (inputs[i].world == WORLD_CONSTANT)
+            inputs[i].world = WORLD_CONTEXT;
+    copy->inputs = inputs;
+    add_mark(copy->root, MAPS_GLOBALS, "");
+}
+
+/* Mapped memory may hold active numbers anywhere, which unseen code and some rules cannot be given. Then
+ * the shadows stay as they were, and checks at run time look for overlaps. */
+static Activity *map_where_better(Copy *copy, Activity *activity) {
+    if (!activity->types->can_give_up || (would_be_refused(copy) && !activity->types->has_given_up))
+        return activity;
+    unsigned refusals = count_refusals(copy);
+    bool has_mapped_globals = has_mark(copy->root, MAPS_GLOBALS);
+    if (may_read_back_constants(activity)) {
+        take_constants_for_contexts(copy);
+        activity = collapse_unproved(copy, assess(copy, analyse(copy)));
+    }
+    TypeFacts *types = (TypeFacts *)activity->types;
+    Objects variables = find_variables_to_map(activity, copy->is_reverse, copy->request->width);
+    if (collapse_objects(types, &variables))
+        activity = collapse_unproved(copy, assess(copy, types));
+    if (count_refusals(copy) <= refusals)
+        return activity;
+    copy->inputs = copy->request->inputs;
+    if (!has_mapped_globals)
+        remove_mark(copy->root, MAPS_GLOBALS);
+    return collapse_unproved(copy, assess(copy, analyse(copy)));
 }
 
 static void mark_contexts(const Copy *copy, const Request *request) {
@@ -231,6 +267,7 @@ Activity *prepare_copy(Copy *copy, Session *session, const Request *request) {
     *copy = (Copy){.session = session,
                    .unit = session->unit,
                    .request = request,
+                   .inputs = request->inputs,
                    .is_reverse = request->mode != MODE_FORWARD,
                    .precision = session->options.collapse_all ? COLLAPSE_ALL : COLLAPSE_AS_NEEDED};
     copy->heeds_reruns = copy->is_reverse && !request->budget && runs_on_host(copy->unit->module);
@@ -245,11 +282,15 @@ Activity *prepare_copy(Copy *copy, Session *session, const Request *request) {
     forget_function(copy, copy->root);
     substitute_callbacks(request, copy->root);
     note_restricted_inputs(request, copy->root);
+    for (unsigned i = 0; i < LLVMCountParams(copy->root); i++)
+        request->inputs[i].given = operand(request->call, request->groups[i].value);
     mark_contexts(copy, request);
     Activity *activity = analyse_fully(copy);
     /* Only if need be: a rounded address that a library gets, as of a page, is best left a number. */
     if (would_be_refused(copy) && round_by_remainders(copy))
         activity = analyse_fully(copy);
+    if (bypass_stale_caches(copy, activity))
+        activity = assess(copy, analyse(copy));
     if (request->budget && program_root(activity->program)->exit) {
         gather_time_loops(copy);
         cut_into_steps(copy, collapse_unproved(copy, assess(copy, analyse(copy)))->types);
@@ -261,6 +302,7 @@ Activity *prepare_copy(Copy *copy, Session *session, const Request *request) {
     activity = collapse_unproved(copy, activity);
     if (copy->is_reverse && separate_tiles(copy, activity, pause_of(request)))
         activity = collapse_unproved(copy, assess(copy, analyse(copy)));
+    activity = map_where_better(copy, activity);
     vec_each (function, &copy->functions) {
         remove_mark(*function, simplified_mark);
         remove_mark(*function, normalised_mark);

@@ -173,9 +173,27 @@ Value build_collision_text(Derivation *derivation, Builder builder, Value instru
                   "move it whole, by assignment or with memcpy, and pass it by a typed pointer"});
 }
 
+/* Nothing else marks a seed that is only copied. A number that the copy may cut is left to its pieces. */
+static void mark_declared_seeds(Derivation *derivation, Builder builder, Value copy, Value to,
+                                Value bytes) {
+    const Targets *targets = targets_of(derivation->types, operand(copy, 0));
+    Kinds kind = declared_element(targets);
+    int64_t unit = sole_float_bytes(kind);
+    if (!unit || mark_for(derivation, kind) == derivation->usual_kind)
+        return;
+    vec_each (target, targets)
+        if (!caller_sees_shadow(target->object) || target->position.anchor % unit ||
+            target->position.stride % unit)
+            return;
+    mark_adjoints(derivation, builder, copy, to,
+                  LLVMBuildUDiv(builder, bytes, constant_i64(context_of(copy), unit), ""), unit,
+                  kind);
+}
+
 void return_bytes(Derivation *derivation, Builder builder, Value copy, Value to, Value from,
                   Value bytes) {
     Value held = hold_shadows(derivation, builder, copy);
+    mark_declared_seeds(derivation, builder, copy, to, bytes);
     call_map(derivation, builder, "__ad_run_return_bytes",
              (Value[]){tape_at(derivation, copy), to, from, bytes,
                        constant_i64(context_of(copy), derivation->usual_kind),

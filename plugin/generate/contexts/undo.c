@@ -13,7 +13,9 @@ static bool is_inner_map(const Object *object) {
 }
 
 static bool is_state(const Object *object) {
-    return !is_inner_map(object) && object->worlds & (WORLD_CONTEXT | WORLD_GLOBAL) &&
+    return !is_inner_map(object) &&
+           (object->worlds & (WORLD_CONTEXT | WORLD_GLOBAL) ||
+            (object->home == WORLD_CONSTANT && object->origin)) &&
            object->home != WORLD_SHADOWED && object->kind != OBJECT_FUNCTION &&
            !object_is_read_only(object);
 }
@@ -25,22 +27,45 @@ static bool holds_state(const Cells *cells) {
     return false;
 }
 
-bool changes_mapped_memory(const Activity *activity) {
-    vec_each (instruction, &activity->program->instructions) {
-        Operation operation = operation_of(activity->program, *instruction);
-        if (is_write(operation) || operation == OPERATION_RULED)
-            vec_each (cell, &access_of(activity->types, *instruction)->written)
-                if ((*cell)->object->is_mapped)
-                    return true;
+static bool stays_call(const Program *program, Value instruction) {
+    Operation operation = operation_of(program, instruction);
+    return callee_of(instruction) &&
+           (operation == OPERATION_OPAQUE || operation == OPERATION_RULED) &&
+           !is_library_call(instruction) && !is_repeatable_call(program, instruction);
+}
+
+bool changes_state(const Activity *activity) {
+    const Program *program = activity->program;
+    vec_each (instruction, &program->instructions)
+        if (holds_state(&access_of(activity->types, *instruction)->written) ||
+            (stays_call(program, *instruction) &&
+             effects_of(program, callee_of(*instruction)).written.count))
+            return true;
+    return false;
+}
+
+/* A function with a rule is called for its derivative in each sweep, whatever else it does. */
+bool has_lasting_effects(const Activity *activity) {
+    const Program *program = activity->program;
+    vec_each (call, &program->instructions) {
+        Operation operation = operation_of(program, *call);
+        if (operation == OPERATION_INERT && callee_of(*call) && !is_repeatable_call(program, *call))
+            return true;
+        if (operation != OPERATION_OPAQUE || !stays_call(program, *call) ||
+            is_unreachable_call(activity->types, *call))
+            continue;
+        Effects effects = effects_of(program, callee_of(*call));
+        if (effects.contact || effects.calls_unseen_code)
+            return true;
     }
     return false;
 }
 
 /* What cannot be undone. */
 
-static bool points_to_context(const TypeFacts *types, Value pointer) {
+static bool points_to_callers_state(const TypeFacts *types, Value pointer) {
     vec_each (target, targets_of(types, pointer))
-        if (target->object->home == WORLD_CONTEXT)
+        if (target->object->kind == OBJECT_OUTSIDE && is_state(target->object))
             return true;
     return false;
 }
@@ -107,7 +132,7 @@ bool can_undo_sweep(const Session *session, const Activity *activity) {
             holds_state(&access_of(types, *instruction)->written))
             return false;
         for (unsigned i = 0; LLVMIsACallInst(*instruction) && i < operand_count(*instruction); i++)
-            if (points_to_context(types, operand(*instruction, i)) &&
+            if (points_to_callers_state(types, operand(*instruction, i)) &&
                 may_write_unseen(session, types, *instruction, i))
                 return false;
     }

@@ -2,6 +2,7 @@
 #include "plugin/generate/derivation.h"
 
 #include "activity/ruled.h"
+#include "plugin/session/reach.h"
 #include "plugin/session/user_rules.h"
 #include "rules/described.h"
 
@@ -115,10 +116,48 @@ static Problem call_problem(const Derivation *derivation, Value call) {
     return global_problem(derivation, call, name);
 }
 
+static bool is_active_around(const Activity *activity, const Object *global, Value call) {
+    bool is_before = caller_sees_shadow(global), is_after = is_before;
+    vec_each (cell, &global->cells) {
+        vec_each (writer, &(*cell)->writers)
+            is_before |= activity->written[(*cell)->id].varied &&
+                         may_follow(activity->program, *writer, call);
+        vec_each (reader, &(*cell)->readers)
+            is_after |=
+                activity->read[(*cell)->id].useful && may_follow(activity->program, call, *reader);
+    }
+    return is_before && is_after;
+}
+
+/* The shadow would keep the derivatives of numbers that are gone. */
+static Problem overwrite_problem(const Derivation *derivation, Value call) {
+    Arena *arena = derivation->arena;
+    Value clone = NULL, overwritten = NULL;
+    vec_each (object, &derivation->types->memory.objects) {
+        if (overwritten || (*object)->kind != OBJECT_GLOBAL ||
+            !is_active_around(derivation->activity, *object, call))
+            continue;
+        clone = clone ? clone : flat_clone(arena, callee_of(call));
+        if (clone && reach_in(arena, clone, (*object)->origin).writes_floats)
+            overwritten = (*object)->origin;
+    }
+    if (clone)
+        LLVMDeleteFunction(clone);
+    if (!overwritten)
+        return (Problem){0};
+    return (Problem){call,
+                     arena_format(arena,
+                                  "the inactive function '%s' writes over the active global '%s'",
+                                  source_name(arena, callee_of(call)), name_of(overwritten)),
+                     "remove AD_INACTIVE, or let the function write to a variable of its own"};
+}
+
 void find_rule_limits(const Derivation *derivation, Findings *findings) {
     vec_each (call, &derivation->program->instructions) {
         Problem problem =
             call_kind(*call) == CALL_RULED ? call_problem(derivation, *call) : (Problem){0};
+        if (call_kind(*call) == CALL_INACTIVE)
+            problem = overwrite_problem(derivation, *call);
         if (problem.cause)
             vec_push(derivation->arena, findings, (Finding){problem, FAILS_ALWAYS});
     }

@@ -1,0 +1,97 @@
+/* Memory that could have a shadow of its own, or none, but is better served by the map.
+ *
+ * The analyses take the caller's pointers for distinct, while the map finds one shadow under any name.
+ * And it has shadows for each call, and only where the function writes. */
+#include "activity/activity.h"
+
+#include "activity/overwritten.h"
+#include "ir/bridge.h"
+#include "typeanalysis/threads.h"
+
+/* A repeated call takes the shadow of a local from the tape, or `width` times from the stack. */
+enum { LARGEST_TAPED_LOCAL = 1 << 14, LARGEST_STACK_SHADOW = 1 << 18 };
+
+static bool is_callers_constant(const TypeFacts *types, const Set *restricted,
+                                const Object *object) {
+    return object->home == WORLD_CONSTANT && object != types->foreign && !object->is_mapped &&
+           !set_has(restricted, object);
+}
+
+static bool is_open_global(const Object *object) {
+    return object->kind == OBJECT_GLOBAL && object->home == WORLD_GLOBAL &&
+           !object_is_read_only(object) && bridge_address_escapes(object->origin);
+}
+
+static bool is_read_after(const Activity *activity, const Object *object, Value writer) {
+    vec_each (cell, &object->cells)
+        if (activity->read[(*cell)->id].useful && may_hold_floats(*cell))
+            vec_each (reader, &(*cell)->readers)
+                if (may_follow(activity->program, writer, *reader))
+                    return true;
+    return false;
+}
+
+/* One for each block. */
+static Values varied_writes_to(const Activity *activity, const Object *object) {
+    Values writes = {0};
+    Set blocks = {0};
+    vec_each (cell, &object->cells)
+        vec_each (writer, &(*cell)->writers)
+            if (activity->written[(*cell)->id].varied &&
+                set_add(activity->arena, &blocks, block_of(*writer)))
+                vec_push(activity->arena, &writes, *writer);
+    return writes;
+}
+
+bool may_read_back_constants(const Activity *activity) {
+    const TypeFacts *types = activity->types;
+    Set restricted = restricted_objects(types);
+    Objects constants = {0}, candidates = {0};
+    vec_each (object, &types->memory.objects) {
+        bool is_constant = is_callers_constant(types, &restricted, *object);
+        if (is_constant)
+            vec_push(activity->arena, &constants, *object);
+        if (is_constant || is_open_global(*object))
+            vec_push(activity->arena, &candidates, *object);
+    }
+    vec_each (written, &candidates) {
+        Values writes = varied_writes_to(activity, *written);
+        vec_each (read, (*written)->kind == OBJECT_GLOBAL ? &constants : &candidates)
+            vec_each (write, &writes)
+                if (*read != *written && is_read_after(activity, *read, *write))
+                    return true;
+    }
+    return false;
+}
+
+static bool has_array(Type type) {
+    for (unsigned i = 0; is_struct(type) && i < member_count(type); i++)
+        if (has_array(member_type(type, i)))
+            return true;
+    return LLVMGetTypeKind(type) == LLVMArrayTypeKind;
+}
+
+/* Threads may each have a part of an array, and it may be far larger than its use, or of unknown size. */
+static bool is_global_array(const Object *object) {
+    return object->kind == OBJECT_GLOBAL && object->home == WORLD_GLOBAL &&
+           has_array(LLVMGlobalGetValueType(object->origin));
+}
+
+/* Tasks are reversed on other stacks than they ran on, so theirs keep shadows of their own. */
+static bool is_large_local(const Activity *activity, const Object *object, bool is_reverse,
+                           unsigned width) {
+    Value local = object->origin;
+    return object->kind == OBJECT_STACK && is_static_alloca(local) &&
+           !routine_of(activity->program, function_of(local))->runs_once &&
+           !is_concurrent(activity->types, local) &&
+           constant_size(local) > (is_reverse ? LARGEST_TAPED_LOCAL : LARGEST_STACK_SHADOW / width);
+}
+
+Objects find_variables_to_map(const Activity *activity, bool is_reverse, unsigned width) {
+    Objects variables = {0};
+    vec_each (object, &activity->types->memory.objects)
+        if (!is_collapsed(*object) && has_shadow(activity, *object) &&
+            (is_global_array(*object) || is_large_local(activity, *object, is_reverse, width)))
+            vec_push(activity->arena, &variables, *object);
+    return variables;
+}
