@@ -1,7 +1,7 @@
 // What a function with a rule writes through a reference or a base class is seen in its body.
 // RUN: %clang_ad -O0 %s -lstdc++ -lm -o %t && %t
 // RUN: %clang_ad -O2 %s -lstdc++ -lm -o %t && %t
-// RUN: %clang_ad -Wno-error -DMAY_OVERWRITE -c %s -o /dev/null 2>&1 | FileCheck %s --check-prefix=DOUBT
+// RUN: not %clang_ad -DMAY_OVERWRITE -c %s -o /dev/null 2>&1 | FileCheck %s --check-prefix=DOUBT
 // RUN: not %clang_ad -DOVERWRITES -c %s -o /dev/null 2>&1 | FileCheck %s
 #include "check.h"
 #include <ad.h>
@@ -66,9 +66,9 @@ AD_INACTIVE(show);
 
 static double may_overwrite(double x) {
     std::vector<double> numbers(3, x);
-    // DOUBT-DAG: :[[@LINE+1]]:{{.*}} warning: argument 1 of 'clear{{.*}} write over active numbers
+    // DOUBT-DAG: :[[@LINE+1]]:{{.*}} error: argument 1 of 'clear{{.*}} write over active numbers
     clear(numbers);
-    // DOUBT-DAG: :[[@LINE+1]]:{{.*}} warning: argument 1 of 'show{{.*}} write over active numbers
+    // DOUBT-DAG: :[[@LINE+1]]:{{.*}} error: argument 1 of 'show{{.*}} write over active numbers
     show(x);
     return x * numbers[1];
 }

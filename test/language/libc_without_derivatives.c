@@ -30,7 +30,7 @@ static double files(const double *x) {
     double v[3] = {x[0], x[1], x[0] * x[1]}, stored = 1.5, y = dot(v, v, 3);
     FILE *file = tmpfile();
     fwrite(&stored, sizeof stored, 1, file);
-    fprintf(file, "0.75 after %g\n", y);
+    fprintf(file, "0.75 after %g\n", __ad_stop(y));
     fseek(file, 0, SEEK_SET);
     // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): fscanf is under test
     if (fread(v, sizeof *v, 1, file) != 1 || fscanf(file, "%lf", v + 1) != 1)

@@ -6,10 +6,14 @@
 
 enum { MOST = 20, MOST_SAMPLES = 3 };
 
-static int runs;
+static _Atomic int runs;
+
+/* No sweep takes this back. */
+static void count_run(void) { runs++; }
+AD_INACTIVE(count_run);
 
 NOINLINE static void layer(const double *w, const double *x, double *y, int n, int m, int batch) {
-    runs++;
+    count_run();
     for (int b = 0; b < batch; b++)
         for (int i = 0; i < m; i++)
             y[b * m + i] = tanh(dot(w + i * n, x + b * n, n) / MOST);

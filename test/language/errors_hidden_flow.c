@@ -1,0 +1,68 @@
+// A derivative that would pass where the plugin cannot follow it is refused.
+// RUN: %check_error
+#include <ad.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+uint64_t box(double x);
+void attach(double *parameters);
+double evaluate(void);
+void execute(void *plan);
+
+static double boxed(double x) {
+    // CHECK-DAG: .c:[[#@LINE+1]]:{{[0-9]+}}: error: an active value goes into 'box'
+    uint64_t bits = box(x);
+    double y;
+    memcpy(&y, &bits, sizeof y);
+    return x * y;
+}
+
+static double parameters[1];
+
+static double attached(double x) {
+    parameters[0] = x * x;
+    // CHECK-DAG: .c:[[#@LINE+1]]:{{[0-9]+}}: error: 'evaluate' {{.*}} may have kept a pointer
+    return x * evaluate();
+}
+
+static double planned(double *data, void *plan) {
+    // CHECK-DAG: .c:[[#@LINE+1]]:{{[0-9]+}}: error: 'execute' {{.*}} may have kept a pointer
+    execute(plan);
+    return data[0] * data[1];
+}
+
+static double printed(double x) {
+    char text[40];
+    snprintf(text, sizeof text, "%.17g", x);
+    // CHECK-DAG: .c:[[#@LINE+1]]:{{[0-9]+}}: error: an active number comes back from text
+    return x * strtod(text, NULL);
+}
+
+static double stored(double x, FILE *file) {
+    double y = 0;
+    fwrite(&x, sizeof x, 1, file);
+    fseek(file, 0, SEEK_SET);
+    // CHECK-DAG: .c:[[#@LINE+1]]:{{[0-9]+}}: error: an active number comes back from text or from a file
+    return fread(&y, sizeof y, 1, file) ? x * y : 0;
+}
+
+static double state[4];
+
+static void reset(void) { memset(state, 0, sizeof state); }
+AD_INACTIVE(reset);
+
+static double overwritten(double x, int i) {
+    state[i] = x;
+    // CHECK-DAG: .c:[[#@LINE+1]]:{{[0-9]+}}: error: the inactive function 'reset' writes over the active global 'state'
+    reset();
+    return state[0];
+}
+
+double derive(double *data, double *shadow, void *plan, FILE *file, int i) {
+    attach(parameters);
+    __ad_autodiff(planned, data, shadow, ad_const, plan);
+    return __ad_autodiff(boxed, 1.0) + __ad_autodiff(attached, 1.0) + __ad_autodiff(printed, 1.0) +
+           __ad_autodiff(stored, 1.0, ad_const, file) + __ad_fwddiff(overwritten, 1.0, 1.0, i);
+}
