@@ -122,17 +122,19 @@ Message *__ad_mpi_next_arrival(Message *receive) {
     return __ad_mpi_replay_choice(__ad_mpi_is_rerun() ? NULL : take_arrival(receive));
 }
 
-int __ad_mpi_first_complete(int count, const MPI_Request *requests) {
-    MPI_Status status;
-    for (bool has_any = true; has_any;) {
-        has_any = false;
-        for (int i = 0; i < count; i++) {
-            if (requests[i] != MPI_REQUEST_NULL && is_complete(requests[i], &status))
-                return i;
-            has_any |= requests[i] != MPI_REQUEST_NULL;
-        }
-    }
-    return MPI_UNDEFINED;
+int __ad_mpi_wait_any(int count, MPI_Request *requests, int *index, MPI_Status *status,
+                      MPI_Request *completed) {
+    MPI_Status own, *seen = status == MPI_STATUS_IGNORE ? &own : status;
+    MPI_Request *before = resized(NULL, count * sizeof(MPI_Request));
+    for (int i = 0; i < count; i++)
+        before[i] = requests[i];
+    int error = MPI_Waitany(count, requests, index, seen);
+    *completed = *index == MPI_UNDEFINED ? MPI_REQUEST_NULL : before[*index];
+    free(before);
+    Message *receive = find_awaited(completed);
+    if (receive)
+        learn_from(receive, seen);
+    return error;
 }
 
 bool __ad_mpi_are_complete(int count, const MPI_Request *requests) {

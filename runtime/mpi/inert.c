@@ -7,7 +7,6 @@ INERT(__ad_mpi_awaited, R);
 INERT(__ad_mpi_block, V V V V);
 INERT(__ad_mpi_blocks, V V V R R V);
 INERT(__ad_mpi_close, V);
-INERT(__ad_mpi_first_complete, V R);
 INERT(__ad_mpi_hold, V V);
 INERT(__ad_mpi_in_place, V);
 INERT(__ad_mpi_is_root, V);
@@ -20,6 +19,7 @@ INERT(__ad_mpi_received, V R);
 INERT(__ad_mpi_reduce_by, V V V);
 INERT(__ad_mpi_root_stays, V);
 INERT(__ad_mpi_span, V V);
+INERT(__ad_mpi_wait_any, V W W W W);
 INERT(__ad_remote_enter, "");
 INERT(__ad_remote_leave, V);
 

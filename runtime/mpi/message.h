@@ -80,8 +80,9 @@ bool __ad_mpi_received(Message *receive, const MPI_Status *status);
 Message *__ad_mpi_awaited(const MPI_Request *request);
 /* Waits for the receive. Returns it, or an earlier one whose derivatives come before its own. */
 Message *__ad_mpi_next_arrival(Message *receive);
-/* The index of a request that is complete, after waiting for one; or MPI_UNDEFINED. */
-int __ad_mpi_first_complete(int count, const MPI_Request *requests);
+/* MPI_Waitany, which also gives the value that the completed request had. */
+int __ad_mpi_wait_any(int count, MPI_Request *requests, int *index, MPI_Status *status,
+                      MPI_Request *completed);
 bool __ad_mpi_are_complete(int count, const MPI_Request *requests);
 /* The plugin puts these around each differentiated function that communicates. */
 uint64_t __ad_remote_enter(void);

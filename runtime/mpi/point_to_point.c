@@ -118,14 +118,15 @@ static int model_of_MPI_Waitall(int count, MPI_Request *requests, MPI_Status *st
 }
 MODELLED(MPI_Waitall, V W W);
 
-/* A real call could complete a receive unseen, so these look first, and then wait. */
-
 static int model_of_MPI_Waitany(int count, MPI_Request *requests, int *index, MPI_Status *status) {
-    MPI_Request none = MPI_REQUEST_NULL;
-    *index = __ad_mpi_first_complete(count, requests);
-    return MPI_Wait(*index == MPI_UNDEFINED ? &none : &requests[*index], status);
+    MPI_Request completed = MPI_REQUEST_NULL;
+    int error = __ad_mpi_wait_any(count, requests, index, status, &completed);
+    receive_derivatives(__ad_mpi_awaited(&completed));
+    return error;
 }
 AD_MODEL(MPI_Waitany, model_of_MPI_Waitany);
+
+/* A real call could complete a receive unseen, so these look first, and then wait. */
 
 static int model_of_MPI_Test(MPI_Request *request, int *flag, MPI_Status *status) {
     *flag = __ad_mpi_are_complete(1, request);

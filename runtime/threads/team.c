@@ -32,9 +32,12 @@ void __kmpc_barrier(const Location *location, int thread);
 Task *__kmpc_omp_task_alloc(const Location *location, int thread, int flags, size_t bytes,
                             size_t shared_bytes, int (*entry)(int thread, Task *task));
 int __kmpc_omp_task(const Location *location, int thread, Task *task);
+void __kmpc_omp_task_begin_if0(const Location *location, int thread, Task *task);
+void __kmpc_omp_task_complete_if0(const Location *location, int thread, Task *task);
 int __kmpc_omp_taskwait(const Location *location, int thread);
 
 enum { FROM_COMPILER = 2 };
+enum { TIED = 1, FINAL = 2 };
 static const Location nowhere = {.flags = FROM_COMPILER, .source = ";unknown;unknown;0;0;;"};
 
 _Thread_local Member __ad_member;
@@ -117,7 +120,6 @@ static int run_task(int thread, Task *task) {
 /* libomp reuses a task's memory in ways that ThreadSanitizer cannot see. So instrumented code gets a
  * block of its own to read, and this is not inlined into any. */
 __attribute__((noinline)) void __ad_task_spawn(void (*run)(void *), void *data, size_t bytes) {
-    enum { TIED = 1 };
     void *copy = can_defer() ? malloc(bytes) : NULL;
     if (!copy) {
         run(data);
@@ -135,11 +137,22 @@ void __ad_task_join(void) {
         __kmpc_omp_taskwait(&nowhere, __kmpc_global_thread_num(&nowhere));
 }
 
-/* Of the task that this thread runs. */
-_Thread_local int __ad_task_finality;
+/* Between these two, libomp takes the thread to be in a task that was not deferred. The task passes
+ * through generated code as an integer, so that no analysis sees memory in it. */
 
-int __ad_task_is_final(void) { return __ad_task_finality; }
-void __ad_task_set_final(int is_final) { __ad_task_finality = is_final; }
+intptr_t __ad_task_begin(int is_final) {
+    int thread = __kmpc_global_thread_num(&nowhere);
+    Task *task = __kmpc_omp_task_alloc(&nowhere, thread, TIED | (is_final ? FINAL : 0),
+                                       sizeof *task, 0, run_task);
+    __kmpc_omp_task_begin_if0(&nowhere, thread, task);
+    return (intptr_t)task;
+}
+
+void __ad_task_complete(intptr_t task) {
+    __ad_task_join(); /* nobody else can wait for its children */
+    __kmpc_omp_task_complete_if0(&nowhere, __kmpc_global_thread_num(&nowhere),
+                                 (Task *)task); /* NOLINT(performance-no-int-to-ptr) */
+}
 
 void __ad_team_require_one(const char *message) {
     __ad_fail_if(omp_get_num_threads() > 1, message);

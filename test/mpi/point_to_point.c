@@ -62,16 +62,19 @@ static void awaited_out_of_order(double *x) {
     MPI_Barrier(WORLD);
 }
 
+// It is persistent and never started, so MPI_Waitany passes over it.
+static MPI_Request idle;
+
 static void polled(double *x) {
-    MPI_Request requests[4], sends[4];
+    MPI_Request all[5] = {idle}, *requests = all + 1, sends[4];
     for (int i = 0; i < 4; i++) {
         MPI_Irecv(x + 4 + i, 1, MPI_DOUBLE, left, i, WORLD, &requests[i]);
         MPI_Issend(x + i, 1, MPI_DOUBLE, right, i, WORLD, &sends[i]);
     }
     for (int done = 0; !done;)
         MPI_Test(&requests[2], &done, IGNORE);
-    for (int index = 0; MPI_Waitany(4, requests, &index, IGNORE), index != MPI_UNDEFINED;)
-        x[4 + index] *= x[4 + index];
+    for (int index = 0; MPI_Waitany(5, all, &index, IGNORE), index != MPI_UNDEFINED;)
+        x[3 + index] *= x[3 + index];
     for (int done = 0; !done;)
         MPI_Testall(4, sends, &done, MPI_STATUSES_IGNORE);
 }
@@ -180,7 +183,9 @@ int main(int argc, char **argv) {
     CHECK_RANKS(overlapped);
     CHECK_RANKS(awaited_out_of_order);
     CHECK_RANKS_WIDE(awaited_out_of_order);
+    MPI_Recv_init(NULL, 0, MPI_INT, left, 9, WORLD, &idle);
     CHECK_RANKS(polled);
+    MPI_Request_free(&idle);
     CHECK_RANKS(relayed);
     CHECK_RANKS(long_message);
     check_ranks_in_different_functions();

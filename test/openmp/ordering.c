@@ -2,6 +2,10 @@
 // RUN: %check_threads
 #include "teams.h"
 
+#include <sched.h>
+#include <semaphore.h>
+#include <threads.h>
+
 enum { N = 12 };
 
 static double one_thread_at_a_time(const double *x) {
@@ -46,6 +50,26 @@ static double critical_sections(const double *x) {
     }
     omp_destroy_lock(&lock);
     return product * best + locked;
+}
+
+static mtx_t mutex;
+static sem_t semaphore;
+
+/* Yielding inside the lock makes the threads alternate. */
+static double library_locks(const double *x) {
+    double first = x[0], second = x[1];
+#pragma omp parallel for schedule(static, 1)
+    for (int i = 0; i < N; i++) {
+        if (mtx_trylock(&mutex) != thrd_success)
+            mtx_lock(&mutex);
+        first *= 1 + x[i] / 4;
+        sched_yield();
+        mtx_unlock(&mutex);
+        sem_wait(&semaphore);
+        second *= 1 + x[i] / 3;
+        sem_post(&semaphore);
+    }
+    return first * second;
 }
 
 static double in_order(const double *x) {
@@ -130,6 +154,9 @@ static double nested_regions(const double *x) {
 int main(void) {
     CHECK_MODES(one_thread_at_a_time, N);
     CHECK_MODES(critical_sections, N);
+    mtx_init(&mutex, mtx_plain);
+    sem_init(&semaphore, 0, 1);
+    CHECK_MODES(library_locks, N);
     CHECK_MODES(in_order, N);
     CHECK_MODES_IN_PLACE(atomic_additions, N);
     CHECK_MODES_LIKE(other_atomics, without_atomics, any_point(), N, TOL_FD);

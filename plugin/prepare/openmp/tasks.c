@@ -7,7 +7,7 @@
 /* The operands of the calls that allocate a task, and of those that start it. */
 enum { FLAGS = 2, TASK_BYTES, SHARED_BYTES, ENTRY };
 enum { TASK = 2, LOOP_IF, LOOP_CLAUSE = 8, LOOP_SIZE, LOOP_IS_STRICT };
-enum { TASK_ALIGNMENT = 64, IS_FINAL = 2 };
+enum { MALLOC_ALIGNMENT = 16, IS_FINAL = 2 };
 
 static bool allocates_task(Value call) { return calls_named(call, "__kmpc_omp_task_alloc"); }
 
@@ -42,8 +42,8 @@ static void call_inlined(Session *session, Value before, const char *name, Value
     position_before(session->unit->builder, before);
 }
 
-/* Only such a module pays for finding out which tasks descend from a final one. */
-static bool has_final_tasks(Value allocation) {
+/* Only such a module pays for telling libomp of each task. */
+static bool observes_tasks(Value allocation) {
     each_use (use, callee_of(allocation)) {
         Value call = LLVMGetUser(use);
         int64_t flags = IS_FINAL;
@@ -53,23 +53,28 @@ static bool has_final_tasks(Value allocation) {
         if (flags & IS_FINAL)
             return true;
     }
-    return false;
+    return LLVMGetNamedFunction(module_of(allocation), "omp_in_explicit_task") != NULL;
 }
 
-static void inherit_finality(Session *session, Value task) {
-    if (has_final_tasks(task))
-        runtime_call(&session->runtime, session->unit->builder, "__ad_run_task_inherit",
+static void note_flags(Session *session, Value task) {
+    if (observes_tasks(task))
+        runtime_call(&session->runtime, session->unit->builder, "__ad_run_task_note_flags",
                      (Value[]){task, operand(task, FLAGS)});
 }
 
 static void await_if_included(Session *session, Value allocation) {
-    if (has_final_tasks(allocation))
+    if (observes_tasks(allocation))
         runtime_call(&session->runtime, session->unit->builder, "__ad_run_task_await", NULL);
+}
+
+/* Clang passes only the size of a task, which is a multiple of the alignment of its private copies. */
+static unsigned task_alignment(Value allocation) {
+    return 1U << __builtin_ctzll(LLVMConstIntGetZExtValue(operand(allocation, TASK_BYTES)));
 }
 
 static void run_entry(Session *session, Value before, Value allocation, Value task) {
     call_inlined(session, before,
-                 has_final_tasks(allocation) ? "__ad_run_task_in_scope" : "__ad_run_task",
+                 observes_tasks(allocation) ? "__ad_run_task_in_scope" : "__ad_run_task",
                  (Value[]){task, operand(allocation, ENTRY), constant_flags(allocation)});
 }
 
@@ -86,18 +91,24 @@ static Value build_task_function(Session *session, Value allocation) {
     return function;
 }
 
-static Value build_chunk_function(Session *session, Value allocation) {
+/* Clang's `duplicate` runs copy constructors, and notes the last chunk for `lastprivate`. */
+static Value build_chunk_function(Session *session, Value allocation, Value duplicate) {
     Builder builder = session->unit->builder;
     Value function = open_function(builder, allocation, true),
           bytes = operand(allocation, TASK_BYTES);
     Type byte = LLVMInt8TypeInContext(session->unit->context);
     Value copy =
         LLVMBuildAlloca(builder, LLVMArrayType2(byte, LLVMConstIntGetZExtValue(bytes)), "");
-    LLVMSetAlignment(copy, TASK_ALIGNMENT);
+    LLVMSetAlignment(copy, task_alignment(allocation));
     LLVMBuildMemCpy(builder, copy, 1, LLVMGetParam(function, 1), 1, bytes);
-    runtime_call(&session->runtime, builder, "__ad_run_task_range",
-                 (Value[]){copy, LLVMGetParam(function, 2), LLVMGetParam(function, 3)});
+    Value is_last =
+        runtime_call(&session->runtime, builder, "__ad_run_task_range",
+                     (Value[]){copy, LLVMGetParam(function, 2), LLVMGetParam(function, 3)});
+    if (LLVMIsAFunction(duplicate))
+        build_call(builder, duplicate, (Value[]){copy, LLVMGetParam(function, 1), is_last}, 3);
     run_entry(session, LLVMBuildRetVoid(builder), allocation, copy);
+    runtime_call(&session->runtime, builder, "__ad_run_task_destroy",
+                 (Value[]){copy, constant_flags(allocation)});
     return function;
 }
 
@@ -114,7 +125,7 @@ void start_task(Session *session, Value call) {
         return;
     Value function = build_task_function(session, task);
     position_before(session->unit->builder, call);
-    inherit_finality(session, task);
+    note_flags(session, task);
     build_spawn(session->unit->builder, function, task, zero, zero);
     await_if_included(session, task);
 }
@@ -122,8 +133,8 @@ void start_task(Session *session, Value call) {
 void start_task_loop(Session *session, Value call) {
     Builder builder = session->unit->builder;
     Value task = operand(call, TASK);
-    inherit_finality(session, task);
-    Value chunk = build_chunk_function(session, task);
+    note_flags(session, task);
+    Value chunk = build_chunk_function(session, task, operand(call, operand_count(call) - 1));
     Value spawn = open_function(builder, task, false);
     build_spawn(builder, chunk, LLVMGetParam(spawn, 0), LLVMGetParam(spawn, 1),
                 LLVMGetParam(spawn, 2));
@@ -138,7 +149,7 @@ void start_task_loop(Session *session, Value call) {
 }
 
 void run_task_now(Session *session, Value call) {
-    inherit_finality(session, operand(call, TASK));
+    note_flags(session, operand(call, TASK));
     run_to_end(session, call, operand(call, TASK), operand(call, TASK));
 }
 
@@ -149,8 +160,12 @@ void complete_task(Session *session, Value call) {
     LLVMInstructionEraseFromParent(entry_call);
 }
 
-static Value build_malloc(Builder builder, Value bytes) {
-    return build_named_call(builder, "malloc", pointer_type(context_of(bytes)), &bytes, 1);
+static Value build_allocation(Builder builder, Value bytes, unsigned alignment) {
+    Type pointer = pointer_type(context_of(bytes));
+    if (alignment <= MALLOC_ALIGNMENT)
+        return build_named_call(builder, "malloc", pointer, &bytes, 1);
+    Value arguments[] = {LLVMConstInt(LLVMTypeOf(bytes), alignment, false), bytes};
+    return build_named_call(builder, "aligned_alloc", pointer, arguments, 2);
 }
 
 void allocate_tasks(Builder builder, Value function) {
@@ -158,8 +173,8 @@ void allocate_tasks(Builder builder, Value function) {
         if (!allocates_task(call))
             continue;
         position_before(builder, call);
-        Value task = build_malloc(builder, operand(call, TASK_BYTES));
-        LLVMBuildStore(builder, build_malloc(builder, operand(call, SHARED_BYTES)), task);
+        Value task = build_allocation(builder, operand(call, TASK_BYTES), task_alignment(call));
+        LLVMBuildStore(builder, build_allocation(builder, operand(call, SHARED_BYTES), 1), task);
         replace_instruction(call, task);
     }
 }
