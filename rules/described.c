@@ -36,7 +36,7 @@ bool read_argument(Context context, const char **words, Argument *argument) {
         argument->use = USE_FILLS;
     else
         return name_is(word, "value") || name_is(word, "part") || name_is(word, "facts") ||
-               name_is(word, "site");
+               name_is(word, "site") || name_is(word, "room");
     argument->element = element_named(context, word);
     return argument->element || (!word.length && argument->use != USE_FILLS);
 }

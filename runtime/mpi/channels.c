@@ -5,6 +5,8 @@
  * of a point that its message had to pass. So derivatives add no deadlock. */
 #include "runtime/mpi/state.h"
 
+#include <string.h>
+
 typedef struct Departure Departure;
 
 struct Departure {
@@ -49,6 +51,39 @@ void __ad_mpi_send_off(const Message *message, void *numbers, int count, MPI_Dat
     forget_departed(false);
 }
 
+static Stream *stream_of(Channel *channel, uint64_t key) {
+    size_t low = 0, count = channel->stream_count;
+    for (size_t high = count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (channel->streams[middle].key < key)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    if (low == count || channel->streams[low].key != key) {
+        channel->streams = with_room(channel->streams, channel->stream_count++, sizeof(Stream));
+        memmove(channel->streams + low + 1, channel->streams + low, (count - low) * sizeof(Stream));
+        channel->streams[low] = (Stream){key, 0};
+    }
+    return &channel->streams[low];
+}
+
+void __ad_mpi_give_ordinal(Message *message) {
+    uint64_t key = 0;
+    if (!message->channel)
+        return;
+    if (!is_collective(message)) {
+        if (!message->sides[INPUT].bytes && !message->sides[OUTPUT].bytes)
+            return; /* its sender has not counted it */
+        /* The tag comes first, since a program that keeps making up new ones counts upwards. */
+        key = ((uint64_t)message->tag + 1) << 32 | (uint64_t)message->peer << 1 |
+              (message->pattern == RECEIVE);
+    }
+    lock(&__ad_mpi_channels.lock);
+    message->ordinal = stream_of(message->channel, key)->count++;
+    unlock(&__ad_mpi_channels.lock);
+}
+
 static void check_all_was_received(const Channel *channel) {
     int is_left = 0;
     MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, channel->comm, &is_left, MPI_STATUS_IGNORE);
@@ -67,6 +102,7 @@ void __ad_mpi_drop_channel(Channel *channel) {
         check_all_was_received(channel);
         PMPI_Comm_free(&channel->comm);
     }
+    free(channel->streams);
     free(channel);
 }
 

@@ -1,4 +1,7 @@
-/* Moves one part of a message: packs one side, communicates, and unpacks into the other. */
+/* Moves one part of a message: packs one side, communicates, and unpacks into the other.
+ *
+ * Each block that travels ends in one more number, its *stamp*, which is a hash of the message's
+ * ordinal. So a rank notices when it is given the derivative of another message than it is at. */
 #include "runtime/mpi/state.h"
 
 #include <string.h>
@@ -8,7 +11,7 @@ typedef struct {
     const Buffer *buffer;
     Binding *binding;
     char *address; /* null for constants */
-    char *packed;
+    char *packed;  /* has room for stamps */
 } End;
 
 static Binding *binding_of(const Message *message, ad_part part, Side side) {
@@ -22,7 +25,9 @@ static End open_end(const Message *message, ad_part part, Side side) {
     side = message->is_in_place ? OUTPUT : side;
     const Buffer *buffer = &message->sides[side];
     Binding *binding = binding_of(message, part, side);
-    return (End){buffer, binding, binding ? binding->address : NULL, resized(NULL, buffer->bytes)};
+    size_t stamps = (buffer->block_bytes ? message->size : 1) * sizeof(long double);
+    return (End){buffer, binding, binding ? binding->address : NULL,
+                 resized(NULL, buffer->bytes + stamps)};
 }
 
 typedef enum { PACK, STORE, ADD, CLEAR } Action;
@@ -60,80 +65,150 @@ static void drop_losers(const Message *message, const End *input, const Arithmet
             memset(input->packed + i * arithmetic->bytes, 0, arithmetic->bytes);
 }
 
-/* Packed numbers as the `v` forms take them. */
+/* Packed numbers as they travel. An empty block has no stamp, and so needs no message. */
 typedef struct {
-    int *counts, *starts;
+    char *numbers;
+    int block_count, *counts, *starts; /* with the stamps */
 } Blocks;
 
-static Blocks blocks_of(const Message *message, const End *end, const Arithmetic *arithmetic) {
-    if (!end->buffer->block_bytes)
-        return (Blocks){0};
-    int *counts = resized(NULL, 2 * sizeof *counts * message->size);
-    Blocks blocks = {counts, counts + message->size};
-    for (int rank = 0, start = 0; rank < message->size; start += counts[rank++]) {
-        counts[rank] = (int)(end->buffer->block_bytes[rank] / arithmetic->bytes);
-        blocks.starts[rank] = start;
+static char *stamp_of(const Blocks *blocks, int index, const Arithmetic *arithmetic) {
+    return blocks->numbers +
+           (size_t)(blocks->starts[index] + blocks->counts[index] - 1) * arithmetic->bytes;
+}
+
+static Blocks lay_out(const Message *message, const End *end, const Arithmetic *arithmetic) {
+    const Buffer *buffer = end->buffer;
+    int count = buffer->block_bytes ? message->size : 1;
+    int *counts = resized(NULL, 2 * sizeof *counts * count);
+    Blocks blocks = {end->packed, count, counts, counts + count};
+    for (int i = 0, start = 0; i < count; start += counts[i++]) {
+        size_t bytes = buffer->block_bytes ? buffer->block_bytes[i] : buffer->bytes;
+        counts[i] = bytes ? (int)(bytes / arithmetic->bytes) + 1 : 0;
+        blocks.starts[i] = start;
     }
     return blocks;
 }
 
-static void move_blocks(const Message *message, Pattern pattern, const End *from, const End *to,
+/* Moves the blocks apart, which hold `bytes` so far. */
+static void insert_stamps(const Blocks *blocks, size_t bytes, double stamp,
+                          const Arithmetic *arithmetic) {
+    for (int i = blocks->block_count - 1; i >= 0; i--) {
+        if (!blocks->counts[i])
+            continue;
+        size_t own = (blocks->counts[i] - 1) * arithmetic->bytes;
+        bytes -= own;
+        if (bytes)
+            memmove(stamp_of(blocks, i, arithmetic) - own, blocks->numbers + bytes, own);
+        arithmetic->set(stamp_of(blocks, i, arithmetic), stamp);
+    }
+}
+
+static void set_stamps(const Blocks *blocks, double stamp, const Arithmetic *arithmetic) {
+    for (int i = 0; i < blocks->block_count; i++)
+        if (blocks->counts[i])
+            arithmetic->set(stamp_of(blocks, i, arithmetic), stamp);
+}
+
+/* Returns whether all of them were `stamp`. */
+static bool remove_stamps(const Blocks *blocks, double stamp, const Arithmetic *arithmetic) {
+    size_t bytes = 0;
+    for (int i = 0; i < blocks->block_count; i++) {
+        if (!blocks->counts[i])
+            continue;
+        size_t own = (blocks->counts[i] - 1) * arithmetic->bytes;
+        if (arithmetic->get(stamp_of(blocks, i, arithmetic)) != stamp)
+            return false;
+        if (bytes)
+            memmove(blocks->numbers + bytes, stamp_of(blocks, i, arithmetic) - own, own);
+        bytes += own;
+    }
+    return true;
+}
+
+/* Small enough for a float to hold the exact sum of `terms` of them. The hash keeps the ordinals of
+ * ranks that are ahead and behind from cancelling in that sum. */
+static double stamp_for(const Message *message, int terms) {
+    const uint64_t spread = 0x9e3779b97f4a7c15;
+    uint64_t hash = (message->ordinal + 1) * spread;
+    hash = (hash ^ hash >> 32) * spread;
+    return (double)((hash >> 32) % ((1U << __FLT_MANT_DIG__) / terms) + 1);
+}
+
+/* The block of this rank, where a side has either that alone or those of all. */
+static char *own_block(const Message *message, const Blocks *blocks, const Arithmetic *arithmetic) {
+    return blocks->numbers +
+           blocks->starts[blocks->block_count > 1 ? message->rank : 0] * arithmetic->bytes;
+}
+
+static void communicate(const Message *message, Pattern pattern, Blocks out, Blocks in,
                         const Arithmetic *arithmetic) {
     MPI_Datatype type = arithmetic->datatype();
     MPI_Comm comm = message->channel->comm;
-    Blocks out = blocks_of(message, from, arithmetic), in = blocks_of(message, to, arithmetic);
-    if (pattern == GATHER) {
-        MPI_Gatherv(from->packed, count_of(from, arithmetic), type, to->packed, in.counts,
-                    in.starts, type, message->peer, comm);
-    } else if (pattern == SCATTER) {
-        MPI_Scatterv(from->packed, out.counts, out.starts, type, to->packed,
-                     count_of(to, arithmetic), type, message->peer, comm);
-    } else if (pattern == ALL_TO_ALL) {
-        MPI_Alltoallv(from->packed, out.counts, out.starts, type, to->packed, in.counts, in.starts,
+    int peer = message->peer;
+    switch (pattern) {
+    case SEND:
+        if (*out.counts)
+            __ad_mpi_send_off(message, out.numbers, *out.counts, type);
+        break;
+    case RECEIVE:
+        if (*in.counts)
+            MPI_Recv(in.numbers, *in.counts, type, peer, message->tag, comm, MPI_STATUS_IGNORE);
+        break;
+    case BROADCAST:
+        memcpy(in.numbers, out.numbers, *out.counts * arithmetic->bytes);
+        MPI_Bcast(in.numbers, *in.counts, type, peer, comm);
+        break;
+    case REDUCE:
+        MPI_Reduce(out.numbers, in.numbers, *out.counts, type, MPI_SUM, peer, comm);
+        break;
+    case REDUCE_TO_ALL:
+        MPI_Allreduce(out.numbers, in.numbers, *out.counts, type, MPI_SUM, comm);
+        break;
+    case GATHER:
+        MPI_Gatherv(out.numbers, *out.counts, type, in.numbers, in.counts, in.starts, type, peer,
+                    comm);
+        break;
+    case SCATTER:
+        MPI_Scatterv(out.numbers, out.counts, out.starts, type, in.numbers, *in.counts, type, peer,
+                     comm);
+        break;
+    case GATHER_TO_ALL:
+        MPI_Allgatherv(own_block(message, &out, arithmetic), in.counts[message->rank], type,
+                       in.numbers, in.counts, in.starts, type, comm);
+        break;
+    case REDUCE_AND_SCATTER:
+        MPI_Reduce_scatter(out.numbers, own_block(message, &in, arithmetic), out.counts, type,
+                           MPI_SUM, comm);
+        break;
+    case ALL_TO_ALL:
+        MPI_Alltoallv(out.numbers, out.counts, out.starts, type, in.numbers, in.counts, in.starts,
                       type, comm);
-    } else if (pattern == GATHER_TO_ALL && in.counts) {
-        size_t own = out.starts ? out.starts[message->rank] * arithmetic->bytes : 0;
-        MPI_Allgatherv(from->packed + own, in.counts[message->rank], type, to->packed, in.counts,
-                       in.starts, type, comm);
-    } else {
-        size_t own = in.starts ? in.starts[message->rank] * arithmetic->bytes : 0;
-        memset(to->packed, 0, to->buffer->bytes);
-        MPI_Reduce_scatter(from->packed, to->packed + own, out.counts, type, MPI_SUM, comm);
     }
-    free(out.counts);
-    free(in.counts);
 }
 
 static void move(const Message *message, Pattern pattern, End *from, const End *to,
                  const Arithmetic *arithmetic) {
-    MPI_Datatype type = arithmetic->datatype();
-    MPI_Comm comm = message->channel->comm;
-    int outgoing = count_of(from, arithmetic), incoming = count_of(to, arithmetic);
-    switch (pattern) {
-    case SEND:
-        if (outgoing) {
-            __ad_mpi_send_off(message, from->packed, outgoing, type);
-            from->packed = NULL;
-        }
-        break;
-    case RECEIVE:
-        if (incoming)
-            MPI_Recv(to->packed, incoming, type, message->peer, message->tag, comm,
-                     MPI_STATUS_IGNORE);
-        break;
-    case BROADCAST:
-        memcpy(to->packed, from->packed, from->buffer->bytes);
-        MPI_Bcast(to->packed, incoming, type, message->peer, comm);
-        break;
-    case REDUCE:
-        MPI_Reduce(from->packed, to->packed, outgoing, type, MPI_SUM, message->peer, comm);
-        break;
-    case REDUCE_TO_ALL:
-        MPI_Allreduce(from->packed, to->packed, outgoing, type, MPI_SUM, comm);
-        break;
-    default:
-        move_blocks(message, pattern, from, to, arithmetic);
+    bool sums = pattern == REDUCE || pattern == REDUCE_TO_ALL || pattern == REDUCE_AND_SCATTER;
+    int terms = sums ? message->size : 1;
+    double stamp = stamp_for(message, terms);
+    Blocks out = lay_out(message, from, arithmetic), in = lay_out(message, to, arithmetic);
+    insert_stamps(&out, from->buffer->bytes, stamp, arithmetic);
+    if (pattern == REDUCE_AND_SCATTER) { /* in place, it leaves out the blocks of the others */
+        memset(to->packed, 0, to->buffer->bytes + in.block_count * arithmetic->bytes);
+        set_stamps(&in, stamp * terms, arithmetic);
+    } else {
+        set_stamps(&in, 0, arithmetic); /* a shorter message leaves them so */
     }
+    communicate(message, pattern, out, in, arithmetic);
+    if (pattern == SEND && *out.counts)
+        from->packed = NULL;
+    bool is_in_order = remove_stamps(&in, stamp * terms, arithmetic);
+    free(out.counts);
+    free(in.counts);
+    if (!is_in_order)
+        __ad_fail_at(message->site, "another rank has sent the derivative of a different message",
+                     "let all ranks make their entry calls in the same order, second halves "
+                     "included, and with the same mode and width");
 }
 
 static bool loses(const End *end, ad_facts mode) {
@@ -192,6 +267,8 @@ static void apply_transposed(const Message *message, End *input, End *output,
 
 void __ad_mpi_exchange(Message *message, ad_part part, int is_transposed) {
     if (!part) {
+        if (!__ad_mpi_is_rerun())
+            __ad_mpi_give_ordinal(message);
         __ad_mpi_replay(message);
         return;
     }

@@ -6,6 +6,7 @@ INERT(__ad_mpi_are_complete, V R);
 INERT(__ad_mpi_awaited, R);
 INERT(__ad_mpi_block, V V V V);
 INERT(__ad_mpi_blocks, V V V R R V);
+INERT(__ad_mpi_check_reach, V V V "room");
 INERT(__ad_mpi_close, V);
 INERT(__ad_mpi_hold, V V);
 INERT(__ad_mpi_in_place, V);

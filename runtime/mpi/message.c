@@ -2,10 +2,6 @@
 #include "runtime/mpi/state.h"
 
 #include <limits.h>
-#include <stdio.h>
-#include <string.h>
-
-static bool is_collective(const Message *message) { return message->pattern > RECEIVE; }
 
 static Message *open_message(Pattern pattern, int peer, int tag, MPI_Comm comm, ad_site site) {
     Message *message = resized(NULL, sizeof *message);
@@ -85,7 +81,7 @@ static void check_layout(const Message *message, const Layout *layout) {
         __ad_fail_at(message->site,
                      "derivatives cannot follow a distributed array, or a negative displacement",
                      "pass the lowest address, with a vector, indexed, struct or subarray type");
-    if (arithmetic && layout->bytes / arithmetic->bytes > INT_MAX)
+    if (arithmetic && layout->bytes / arithmetic->bytes > (size_t)(INT_MAX - message->size))
         __ad_fail_at(message->site, "this message has more numbers than an int can count",
                      "send it in pieces");
 }
@@ -158,25 +154,25 @@ static void check_active_input(const Message *message, Contents contents, ad_fac
                      "pointer in __ad_stop if no derivative should pass");
 }
 
-/* Nothing tells whether an absolute address has a shadow. It is no error, as constants have none. */
-static void warn_of_bottom(ad_site site) {
-    static _Atomic bool has_warned;
-    if (__c11_atomic_exchange(&has_warned, true, __ATOMIC_RELAXED))
-        return;
-    const char *end = site ? strstr(site, ": error: ") : NULL;
-    fprintf(
-        stderr,
-        "%.*s: warning: the numbers at MPI_BOTTOM are taken for constants\n"
-        "  way out: pass the address of an array or a struct; or, if no derivative should pass, "
-        "move all ends of the call to functions with AD_INACTIVE\n",
-        end ? (int)(end - site) : INT_MAX, end ? site : "libad");
+/* A shadow mirrors one object, so an address that is reached from outside it has none. Without gaps,
+ * a span that is too long is only a receive that expects less than it allows. */
+void __ad_mpi_check_reach(const Message *message, Side side, const void *buffer, size_t room) {
+    const Buffer *own = &message->sides[side];
+    const Layout *layout = &own->layout;
+    if (buffer == MPI_BOTTOM && layout->bytes)
+        __ad_fail_at(message->site,
+                     "derivatives cannot follow the absolute addresses of MPI_BOTTOM",
+                     "pass the address of an array or a struct; or, if no derivative should pass, "
+                     "move all ends of the call to functions with AD_INACTIVE");
+    bool has_gaps = own->has_holes || own->block_bytes || (layout->count && layout->runs->offset);
+    if (has_gaps && own->span > room && (layout->bytes || side == OUTPUT))
+        __ad_fail_at(message->site, "a displacement leads out of the object that holds this buffer",
+                     "put the numbers in one array or struct, or give each object a message");
 }
 
 void __ad_mpi_writes(void *buffer, size_t bytes, Message *message, Side side, ad_part part,
                      ad_facts facts) {
     bool is_described = !__ad_mpi_is_rerun();
-    if (!part && is_described && buffer == MPI_BOTTOM && message->sides[side].layout.bytes)
-        warn_of_bottom(message->site);
     if (!part && side == OUTPUT)
         message->output = buffer;
     if (!part || !bytes || (is_described && !message->sides[side].layout.bytes))

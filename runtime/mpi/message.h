@@ -55,6 +55,8 @@ void __ad_mpi_root_stays(Message *message);
 void __ad_mpi_reduce_by(Message *message, MPI_Op op, const void *input);
 /* How many bytes of the buffer the call may touch. */
 size_t __ad_mpi_span(const Message *message, Side side);
+/* `room` is how many there are at most. */
+void __ad_mpi_check_reach(const Message *message, Side side, const void *buffer, size_t room);
 
 /* Each gives one side of a part its buffer. Null stands for constants. The analyses take the memory
  * to be touched here, as MPI lets nobody else touch it until the exchange. */

@@ -18,10 +18,12 @@
     INERT(f, words)
 
 static inline void reads(Message *message, const void *buffer) {
+    __ad_mpi_check_reach(message, INPUT, buffer, SIZE_MAX);
     __ad_mpi_reads(buffer, __ad_mpi_span(message, INPUT), message, INPUT, 0, 0);
 }
 
 static inline void writes(Message *message, void *buffer) {
+    __ad_mpi_check_reach(message, OUTPUT, buffer, SIZE_MAX);
     __ad_mpi_writes(buffer, __ad_mpi_span(message, OUTPUT), message, OUTPUT, 0, 0);
 }
 

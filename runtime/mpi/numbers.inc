@@ -5,6 +5,10 @@ static void NAMED(add)(void *sums, const void *terms, size_t count) {
         ((REAL *)sums)[i] += ((const REAL *)terms)[i];
 }
 
+static void NAMED(set)(void *number, double value) { *(REAL *)number = (REAL)value; }
+
+static double NAMED(get)(const void *number) { return (double)*(const REAL *)number; }
+
 static void NAMED(poison)(void *numbers, size_t count) {
     for (size_t i = 0; i < count; i++)
         ((REAL *)numbers)[i] = POISON;
@@ -43,8 +47,8 @@ static void NAMED(find_winners)(const Message *message, MPI_Op op, const void *n
 static MPI_Datatype NAMED(datatype)(void) { return SINGLE; }
 
 static const Arithmetic NAMED(arithmetic) = {
-    sizeof(REAL),    NAMED(add),          NAMED(poison),  NAMED(has_poison),
-    NAMED(are_zero), NAMED(find_winners), NAMED(datatype)};
+    sizeof(REAL),      NAMED(add),      NAMED(set),          NAMED(get),     NAMED(poison),
+    NAMED(has_poison), NAMED(are_zero), NAMED(find_winners), NAMED(datatype)};
 
 #undef REAL
 #undef SINGLE

@@ -44,10 +44,17 @@ typedef struct {
     char *terms; /* packed, between a transposed exchange and their addition */
 } Binding;
 
+/* Messages that MPI keeps in order: those that go one way with one peer and tag, or all collectives. */
+typedef struct {
+    uint64_t key, count;
+} Stream;
+
 /* The communicator on which derivatives travel, beside one of the program's. */
 typedef struct {
     MPI_Comm comm;
     _Atomic size_t references;
+    Stream *streams; /* sorted by key */
+    size_t stream_count;
 } Channel;
 
 struct Message {
@@ -56,6 +63,7 @@ struct Message {
     int peer, tag, rank, size;
     MPI_Comm comm; /* the program's, which may be gone once the call has returned */
     Channel *channel;
+    uint64_t ordinal; /* in its stream, and so the same at all of its ends */
     ad_site site;
     Buffer sides[2];
     bool is_in_place, root_stays, has_unknown_op;
@@ -75,10 +83,14 @@ struct Message {
     Message *opened_before;
 };
 
+static inline bool is_collective(const Message *message) { return message->pattern > RECEIVE; }
+
 /* What is done with packed numbers of one floating type. */
 typedef struct {
     size_t bytes;
     void (*add)(void *sums, const void *terms, size_t count);
+    void (*set)(void *number, double value);
+    double (*get)(const void *number);
     void (*poison)(void *numbers, size_t count);
     bool (*has_poison)(const void *numbers, size_t count);
     bool (*are_zero)(const void *numbers, size_t count);
@@ -109,6 +121,8 @@ void __ad_mpi_replay(Message *message);
 /* Null if the communicator has none. */
 Channel *__ad_mpi_take_channel(MPI_Comm comm);
 void __ad_mpi_drop_channel(Channel *channel);
+/* Once its peer and tag are known. */
+void __ad_mpi_give_ordinal(Message *message);
 /* Returns at once, and frees the numbers when they have left. */
 void __ad_mpi_send_off(const Message *message, void *numbers, int count, MPI_Datatype type);
 

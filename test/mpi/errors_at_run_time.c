@@ -6,6 +6,7 @@
 #include <mpi.h>
 #include <setjmp.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 static jmp_buf resume;
 static int rank;
@@ -45,6 +46,49 @@ static double as_bytes(double x) {
 static void backwards(double *x, MPI_Datatype type) {
     // CHECK: errors_at_run_time.c:[[@LINE+1]]:5: error: derivatives cannot follow
     MPI_Send(x + 1, 1, type, 1 - rank, 0, MPI_COMM_WORLD);
+}
+
+static void at_bottom(double *x, MPI_Datatype type) {
+    // CHECK: errors_at_run_time.c:[[@LINE+1]]:5: error: derivatives cannot follow the absolute
+    MPI_Sendrecv(MPI_BOTTOM, 1, type, 0, 0, x, 1, MPI_DOUBLE, 0, 0, MPI_COMM_SELF,
+                 MPI_STATUS_IGNORE);
+}
+
+// The type reaches over four numbers.
+static double strided(double x, int count, MPI_Datatype type) {
+    double *numbers = calloc(count, sizeof *numbers), local[4] = {x};
+    *numbers = x;
+    // CHECK: errors_at_run_time.c:[[@LINE+3]]:5: error: a displacement leads out of the object
+    // CHECK: errors_at_run_time.c:[[@LINE+1]]:5: error: a displacement leads out of the object
+    MPI_Bcast(numbers, 1, type, 0, MPI_COMM_WORLD);
+    MPI_Bcast(local + 1, 1, type, 0, MPI_COMM_WORLD);
+    return numbers[0] * local[1];
+}
+
+static double sent_and_summed(double x, int sums) {
+    double y = x;
+    // CHECK: errors_at_run_time.c:[[@LINE+3]]:9: error: another rank has sent the derivative
+    // CHECK: errors_at_run_time.c:[[@LINE+4]]:9: error: another rank has sent the derivative
+    if (sums)
+        MPI_Allreduce(&x, &y, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+    else if (rank == 0)
+        MPI_Send(&x, 1, MPI_DOUBLE, 1, 3, MPI_COMM_WORLD);
+    else
+        MPI_Recv(&y, 1, MPI_DOUBLE, 0, 3, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    return x * y;
+}
+
+// Both ranks may take the older tape first, but not one alone.
+// CHECK: oldest first: 3 6
+static void reverse_two(int sums, int first) {
+    ad_tape *tapes[2];
+    static double slopes[2];
+    for (int k = 0; k < 2; k++)
+        tapes[k] = __ad_augment(sent_and_summed, k + 1.0, sums);
+    for (volatile int i = 0; i < 2; i++)
+        TRY(slopes[i ^ first] = __ad_reverse(sent_and_summed, tapes[i ^ first], 0.0, sums));
+    if (rank == 0 && !sums && !first)
+        printf("oldest first: %g %g\n", slopes[0], slopes[1]);
 }
 
 static double swap(double x, MPI_Comm comm) {
@@ -96,6 +140,16 @@ int main(int argc, char **argv) {
     TRY(__ad_autodiff(product, 1.0));
     TRY(__ad_autodiff(as_bytes, 1.0));
     TRY(__ad_autodiff(backwards, x, dx, ad_const, type));
+    MPI_Type_create_hindexed(1, (int[]){1}, (MPI_Aint[]){(MPI_Aint)x}, MPI_DOUBLE, &type);
+    MPI_Type_commit(&type);
+    TRY(__ad_fwddiff(at_bottom, x, dx, ad_const, type));
+    MPI_Type_vector(2, 1, 3, MPI_DOUBLE, &type);
+    MPI_Type_commit(&type);
+    TRY(__ad_autodiff(strided, 1.0, 4, ad_const, type));
+    TRY(__ad_fwddiff(strided, 1.0, 1.0, 3, ad_const, type));
+    reverse_two(1, rank);
+    reverse_two(0, !rank);
+    reverse_two(0, 0);
     TRY(__ad_autodiff(swap, 3.0, ad_const, hidden));
     double slope = __ad_autodiff(swap_after_barrier, 3.0, ad_const, hidden);
     if (rank == 0)

@@ -1,5 +1,6 @@
-// The reverse sweep sends no more messages and bytes than a plain call, as MPI's profiling interface
-// sees them. A collective counts as one message for each block that one rank owes another.
+// The reverse sweep sends as many messages as a plain call, each longer by its stamp, as MPI's
+// profiling interface sees them. A collective counts as one message for each block that one rank owes
+// another.
 // REQUIRES: openmpi
 // RUN: %clang_ad -O1 -Wno-source-uses-openmp -I %root %s %openmpi_flags -lm -o %t
 // RUN: %openmpi_run -n 2 %t
@@ -90,7 +91,7 @@ static void compare(const char *name, Traffic plain, Traffic first, Traffic seco
                second.messages, second.bytes);
     // A lower count would mean that some call goes uncounted.
     check_close("messages", second.messages, plain.messages, 0);
-    check_close("bytes", second.bytes, plain.bytes, 0);
+    check_close("bytes", second.bytes, plain.bytes + plain.messages * sizeof(double), 0);
 }
 
 static const char *const calls[] = {"Send",    "Bcast",    "Reduce",     "Allreduce", "maximum",

@@ -54,6 +54,56 @@ static void supply_site(Derivation *derivation, Value call) {
                    LLVMBuildGlobalString(derivation->builder, site, "ad.site"));
 }
 
+/* The most bytes that any of its targets has from the pointer on. */
+static int64_t most_room(const Derivation *derivation, Value pointer) {
+    int64_t most = 0;
+    vec_each (target, targets_of(derivation->types, pointer)) {
+        const Object *object = target->object;
+        int64_t bytes = UNBOUNDED;
+        if (object->kind == OBJECT_GLOBAL && !LLVMIsDeclaration(object->origin))
+            bytes =
+                allocated_bytes(derivation->unit->module, LLVMGlobalGetValueType(object->origin));
+        else if ((object->kind == OBJECT_STACK || object->kind == OBJECT_HEAP) &&
+                 operation_of(derivation->program, object->origin) == OPERATION_ALLOCATE)
+            bytes = constant_size(object->origin);
+        if (bytes && bytes != UNBOUNDED && !target->position.stride && !is_collapsed(object))
+            bytes -= target->position.low;
+        else if (!bytes || bytes == UNBOUNDED)
+            return UNBOUNDED;
+        most = bytes > most ? bytes : most;
+    }
+    return most ? most : UNBOUNDED;
+}
+
+/* The bytes from a pointer to the end of its object: exactly if the allocation is in sight. */
+static Value build_room(const Derivation *derivation, Value pointer, Value offset) {
+    Builder builder = derivation->builder;
+    Context context = derivation->unit->context;
+    Value base = base_of(pointer);
+    Value within = LLVMBuildPtrDiff2(builder, LLVMInt8TypeInContext(context), pointer, base, "");
+    within = LLVMBuildAdd(builder, within, offset, "");
+    if (LLVMIsASelectInst(base))
+        return LLVMBuildSelect(builder, operand(base, 0),
+                               build_room(derivation, operand(base, 1), within),
+                               build_room(derivation, operand(base, 2), within), "");
+    bool is_allocation = LLVMIsAInstruction(base) && is_in_program(derivation->program, base) &&
+                         operation_of(derivation->program, base) == OPERATION_ALLOCATE;
+    Value size = is_allocation ? build_size(builder, base) : NULL;
+    if (size)
+        return LLVMBuildSub(builder, size, within, "");
+    return LLVMBuildSub(builder, constant_i64(context, most_room(derivation, pointer)), offset, "");
+}
+
+static void supply_room(Derivation *derivation, Value call) {
+    int index = supplied_argument(call, "room");
+    if (index < 0 || operand(call, (unsigned)index) != constant_i64(context_of(call), -1))
+        return;
+    position_before(derivation->builder, call);
+    LLVMSetOperand(call, (unsigned)index,
+                   build_room(derivation, operand(call, (unsigned)index - 1),
+                              constant_i64(context_of(call), 0)));
+}
+
 /* Lets the family see to it that nothing is still under way when the function returns. */
 static void bracket_root(Derivation *derivation) {
     const Routine *root = program_root(derivation->program);
@@ -71,6 +121,7 @@ void prepare_remote_calls(Derivation *derivation) {
     bool communicates = false;
     vec_each (call, &derivation->program->instructions) {
         supply_site(derivation, *call);
+        supply_room(derivation, *call);
         communicates |= is_remote_call(*call);
     }
     if (communicates)
