@@ -81,7 +81,6 @@ static const struct {
     {"omp_init_*", TRAIT_MAKES_LOCK, 0},
     {"pthread_create", TRAIT_STARTS_THREAD, 0},
     {"pthread_mutex*", TRAIT_WRITES_TEXT, 0},
-    {"pthread_mutex_destroy", TRAIT_MAKES_LOCK, 0},
     {"pthread_rwlock_*", TRAIT_WRITES_TEXT, 0},
     {"pthread_spin_*", TRAIT_WRITES_TEXT, 0},
     {"rand_r", TRAIT_GENERATOR, 4},

@@ -1,4 +1,4 @@
-/* The calls by which threads share work and wait for each other: libomp's, POSIX locks, and those
+/* The calls by which threads share work and wait for each other: libomp's, C's and POSIX's locks, and those
  * that a derivative itself makes. */
 #ifndef AD_RULES_THREADS_H
 #define AD_RULES_THREADS_H
@@ -14,6 +14,7 @@ enum {
     SYNC_BARRIER = 1 << 2,
     SYNC_SHARES_WORK = 1 << 3, /* all threads of a team make this call */
     SYNC_JOINS = 1 << 4,       /* waits for tasks */
+    SYNC_GRANTS_WORK = 1 << 5, /* to whichever thread comes first; or ends such work */
     SYNC_ORDERS = SYNC_ACQUIRES | SYNC_RELEASES,
 };
 

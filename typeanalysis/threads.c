@@ -85,5 +85,6 @@ Sync sync_of(const TypeFacts *types, Value instruction) {
         return 0;
     if (is_ordered_atomic(instruction) || may_hide_sync(types, instruction))
         return SYNC_ORDERS;
-    return describe_callee(types->program, instruction)->sync & ~(Sync)SYNC_SHARES_WORK;
+    return describe_callee(types->program, instruction)->sync &
+           ~(Sync)(SYNC_SHARES_WORK | SYNC_GRANTS_WORK);
 }

@@ -99,6 +99,7 @@ Value derive(Session *session, const Request *request, const Activity *activity,
     derivation->reruns = plan_reruns(derivation, &findings);
     if (!report_findings(derivation, &findings, refusal_of))
         return NULL;
+    stop_unrepeatable_writes(derivation);
     derivation->adopts_pointers = adopts_pointers(derivation);
     if (is_reverse(derivation))
         choose_usual_kind(derivation);

@@ -3,9 +3,14 @@
  * store of what it wrote. Ghosts are differentiated like any store, and erased at the end.
  *
  * Among threads, an addition whose result is unused has a ghost of another kind, which holds only what
- * is added. Threads can then do the derivatives of their additions in any order. */
+ * is added. Threads can then do the derivatives of their additions in any order.
+ *
+ * A compare-and-swap succeeds if the value is the one that it expects, though another thread may have
+ * changed the derivative since that was read. So the value is *refreshed*: read once more in the same
+ * step as the swap, and given the new derivative if it is still the same. */
 #include "plugin/prepare/copy.h"
 
+#include "ir/bridge.h"
 #include "ir/build.h"
 #include "ir/compat.h"
 #include "rules/device.h"
@@ -163,27 +168,80 @@ static bool is_atomic_load_of(Value load, Value pointer) {
     return LLVMIsALoadInst(load) && LLVMIsAtomic(load) && operand(load, 0) == pointer;
 }
 
-/* Whether it expects what was loaded before its loop, and then what it found in the last round. */
-static bool expects_latest_value(Value exchange) {
-    Value phi = LLVMIsAPHINode(operand(exchange, 1));
-    if (!phi || block_of(phi) != block_of(exchange) || LLVMCountIncoming(phi) != 2)
-        return false;
-    Value found = LLVMIsAExtractValueInst(LLVMGetIncomingValue(phi, 1));
-    return is_atomic_load_of(LLVMGetIncomingValue(phi, 0), operand(exchange, 0)) && found &&
-           operand(found, 0) == exchange;
+bool is_observed(Value value) {
+    each_use (use, value) {
+        Value user = LLVMGetUser(use);
+        bool only_computes = LLVMIsABinaryOperator(user) || LLVMIsACastInst(user) ||
+                             LLVMIsACmpInst(user) || LLVMIsASelectInst(user) ||
+                             LLVMIsAExtractValueInst(user) ||
+                             (callee_of(user) && bridge_touches_no_memory(user));
+        if (only_computes ? is_observed(user) : !is_ghost_store(user))
+            return true;
+    }
+    return false;
 }
 
-/* Clang's loop around an exchange reads before it starts. By then, another thread may have changed the
- * derivative and not the value. So each round reads anew, as a part of the same step. */
-static void read_in_each_round(Builder builder, Value exchange) {
-    if (!LLVMIsAAtomicCmpXchgInst(exchange) || !uses_openmp(module_of(exchange)) ||
-        !expects_latest_value(exchange))
+static bool ends_step(Value instruction) {
+    return (LLVMIsAStoreInst(instruction) && LLVMIsAtomic(instruction)) ||
+           sync_of_call(instruction);
+}
+
+static Value without_casts(Value value) {
+    while (LLVMIsABitCastInst(value))
+        value = operand(value, 0);
+    return value;
+}
+
+static bool was_read(Value value) { return LLVMIsAPHINode(value) || LLVMIsALoadInst(value); }
+
+Value refreshed_value(Value exchange, Value *stale) {
+    Value fresh = LLVMIsASelectInst(without_casts(operand(exchange, 1)));
+    bool is_refreshed = fresh && is_atomic_load_of(operand(fresh, 1), operand(exchange, 0)) &&
+                        was_read(without_casts(operand(fresh, 2)));
+    *stale = is_refreshed ? without_casts(operand(fresh, 2)) : NULL;
+    return is_refreshed ? fresh : NULL;
+}
+
+/* In all that runs after `start`, which is itself included. */
+static void replace_from(Value start, Value old, Value replacement) {
+    BridgeFlow *flow = bridge_flow_create(function_of(start));
+    Block own = block_of(start);
+    bool has_started = false;
+    each_instruction (user, function_of(start)) {
+        has_started |= user == start;
+        bool is_phi = LLVMIsAPHINode(user) != NULL;
+        for (unsigned i = 0; i < operand_count(user); i++) {
+            if (operand(user, i) != old)
+                continue;
+            Block block = is_phi ? LLVMGetIncomingBlock(user, i) : block_of(user);
+            if (block == own ? is_phi || has_started : bridge_dominates(flow, own, block))
+                LLVMSetOperand(user, i, replacement);
+        }
+    }
+    bridge_flow_dispose(flow);
+}
+
+static void refresh(Session *session, Value exchange) {
+    Builder builder = session->unit->builder;
+    Value stale = without_casts(operand(exchange, 1)), start = exchange;
+    Type word = LLVMTypeOf(operand(exchange, 1));
+    if (!is_integer(word) || !was_read(stale))
         return;
-    Value expected = operand(exchange, 1);
-    Value load = LLVMInstructionClone(LLVMGetIncomingValue(expected, 0));
-    position_after(builder, expected);
-    LLVMInsertIntoBuilder(builder, load);
-    replace_instruction(expected, load);
+    Value pointer = operand(exchange, 0);
+    for (Value at = NULL; (at = LLVMGetPreviousInstruction(start)) && at != stale &&
+                          at != pointer && !LLVMIsAPHINode(at) && !ends_step(at);)
+        start = at;
+    position_before(builder, start);
+    Value loaded = like_update(LLVMBuildLoad2(builder, word, pointer, ""), exchange);
+    Value fresh = build_found(session, LLVMBuildBitCast(builder, stale, word, ""), loaded);
+    replace_from(start, stale, LLVMBuildBitCast(builder, fresh, LLVMTypeOf(stale), ""));
+}
+
+void refresh_expected_values(Session *session, Value function) {
+    if (uses_openmp(module_of(function)))
+        each_instruction (exchange, function)
+            if (LLVMIsAAtomicCmpXchgInst(exchange) && is_simple_update(exchange))
+                refresh(session, exchange);
 }
 
 void expand_atomic_updates(Session *session, Value function) {
@@ -194,7 +252,6 @@ void expand_atomic_updates(Session *session, Value function) {
             position_before(builder, update);
             spell_out_addition(builder, update);
         } else if (is_simple_update(update)) {
-            read_in_each_round(builder, update);
             position_before(builder, update);
             replace_instruction(update, spell_out(session, update));
         }
@@ -208,8 +265,7 @@ void find_atomic_step(Value access, Value *first, Value *last) {
             *last = LLVMGetNextInstruction(*last);
     if (!is_store_in(access, store_scope))
         return;
-    for (Value at = access;
-         (at = LLVMGetPreviousInstruction(at)) && !LLVMIsAStoreInst(at) && !sync_of_call(at);)
+    for (Value at = access; (at = LLVMGetPreviousInstruction(at)) && !ends_step(at);)
         if (is_atomic_load_of(at, operand(access, 1)))
             *first = at;
 }

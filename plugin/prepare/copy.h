@@ -124,6 +124,13 @@ bool is_ghost_addition(Value instruction);
 /* The instructions of one block that spell out the atomic operation which `access` ends or starts. */
 void find_atomic_step(Value access, Value *first, Value *last);
 void expand_atomic_updates(Session *session, Value function);
+/* Whether a value reaches anything but the ghost store that says what an atomic update wrote. */
+bool is_observed(Value value);
+/* Has each compare-and-swap take the derivative of what it expects from the memory, in its own step.
+ * Variables must be in registers by then. */
+void refresh_expected_values(Session *session, Value function);
+/* What a compare-and-swap has so refreshed, and the result; or null for both. */
+Value refreshed_value(Value exchange, Value *stale);
 /* It only tells the analyses what an update beside it does, and never runs. */
 bool is_ghost_store(Value instruction);
 /* One to the same place as `store`, which an outer derivative keeps: see unrounded.c. */

@@ -149,6 +149,7 @@ static TypeFacts *complete(Copy *copy) {
         flatten_signatures(copy);
         vec_each (function, &copy->functions)
             if (!is_unchanged(*function, normalised_mark) || !runs_on_host(copy->unit->module)) {
+                refresh_expected_values(copy->session, *function);
                 normalise(copy->unit, *function);
                 hoist_guards(copy->unit, *function);
                 note_hash(copy, *function, normalised_mark);

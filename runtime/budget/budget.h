@@ -18,7 +18,7 @@
 #define STRAYED                                                                                    \
     "libad: error: a rerun under ad_budget took another way than the first run\n"                  \
     "  way out: let no other thread change the function's memory, and no branch depend on an "     \
-    "address or on the order of threads"
+    "address or on a data race"
 
 typedef struct Block Block;
 typedef struct Epoch Epoch;
@@ -42,6 +42,7 @@ typedef struct {
     uint64_t offset;
     uint64_t guessed; /* values since the last entry */
     uint64_t guesses[GUESSES];
+    uint64_t turn; /* the last that a thread took */
 } Cursor;
 
 /* Private copies of the C library's generators. `random` points into the budget's present table. */
@@ -128,6 +129,7 @@ typedef struct {
 
     _Atomic uint64_t generation; /* what a thread has saved in this one needs no saving again */
     atomic_bool is_locked;
+    _Atomic uint64_t next_turn; /* of a rerun; 0 until it has been read from the log */
     Transient *transients;
 } Budget;
 

@@ -4,9 +4,11 @@
 
 #include "runtime/failure.h"
 #include "runtime/spin.h"
+#include "runtime/tape.h"
 
 #include <pthread.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 typedef enum {
     COMPANY_UNKNOWN, /* in no team of a derivative's, but perhaps in one of the caller's */
@@ -22,6 +24,15 @@ typedef struct {
 } Member;
 
 extern _Thread_local Member __ad_member;
+
+/* A thread's place among all teams of a derivative, which is the same in each run. */
+typedef struct {
+    uint32_t team; /* a hash of the seat that started it */
+    int index, size;
+} Seat;
+
+/* Of the thread that owns a child tape. */
+Seat __ad_team_seat(const Tape *tape);
 
 int omp_get_num_threads(void);
 int omp_get_thread_num(void);

@@ -17,6 +17,7 @@ typedef struct {
     _Alignas(CACHE_LINE) Tape tape;
     Clock *clock;       /* of the current region; null if the thread is alone there */
     const Member *user; /* stands for the thread that wrote it last */
+    Seat seat;
 } Child;
 
 /* A larger team gets new tapes, and the old ones stay until the parent is released. */
@@ -45,6 +46,10 @@ static void *from_handle(intptr_t handle) {
 
 static Clock *clock_of(const Tape *tape) {
     return tape->is_child ? ((const Child *)tape)->clock : NULL;
+}
+
+Seat __ad_team_seat(const Tape *tape) {
+    return tape->is_child ? ((const Child *)tape)->seat : (Seat){0};
 }
 
 static void free_chunk(Keeper *keeper, Chunk *chunk) {
@@ -110,6 +115,9 @@ Tape *__ad_team_tape(const Tape *tape) {
     child->clock = outer || __ad_member.size == 1 ? outer : &tape->children->clock;
     child->tape.map = tape->map;
     child->user = &__ad_member;
+    Seat parent = __ad_team_seat(tape);
+    uint32_t team = tape->is_child ? parent.team * 4099 + (uint32_t)parent.index + 1 : 0;
+    child->seat = (Seat){team, __ad_member.index, __ad_member.size};
     if (__ad_member.index == 0)
         tape->children->last_size = __ad_member.size;
     return &child->tape;

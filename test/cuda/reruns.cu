@@ -1,10 +1,12 @@
 // A kernel that is run again, on copies, must find what it found before: the end of a range at its
-// distance from the start, and its numbers in the places that atomic operations gave them.
+// distance from the start, and its numbers in the same places. It stops where atomic operations
+// could give them others.
 // RUN: %check_cuda
 // RUN: env EMULATOR_PACKS=1 %t
-// RUN: %t | not grep warning
-// RUN: %t wide | FileCheck %s --check-prefix=WIDE --implicit-check-not=warning
-// RUN: %t reverse | FileCheck %s --check-prefix=REVERSE --implicit-check-not=warning
+// RUN: not %t wide 2>&1 | FileCheck %s --check-prefix=WIDE
+// RUN: not %t reverse 2>&1 | FileCheck %s --check-prefix=REVERSE
+// RUN: not %t gathered 2>&1 | FileCheck %s --check-prefix=GATHERED
+// RUN: not %t chosen 2>&1 | FileCheck %s --check-prefix=CHOSEN
 #include "device.h"
 
 enum { N = 64, BYTES = N * sizeof(float) };
@@ -44,6 +46,8 @@ static void ranges_on_host(float *x) {
 }
 
 static __global__ void compact(const float *x, float *y, unsigned *count) {
+    // WIDE: reruns.cu:[[@LINE+2]]:{{.*}} error: this kernel is run again for its tangent
+    // REVERSE: reruns.cu:[[@LINE+1]]:{{.*}} error: this kernel is run again for its adjoint
     y[atomicInc(count, N)] = x[threadIdx.x];
 }
 
@@ -87,22 +91,43 @@ static void queue_on_host(float *x) {
         x[i] = sinf(x[i]);
 }
 
-/* Each thread has a counter of its own, so its places repeat. */
-static __global__ void append(const float *x, float *y, unsigned *counts) {
-    // WIDE: reruns.cu:[[@LINE+2]]:{{.*}} warning: this kernel is run again for its tangent
-    // REVERSE: reruns.cu:[[@LINE+1]]:{{.*}} warning: this kernel is run again for its adjoint
-    y[threadIdx.x + atomicInc(&counts[threadIdx.x], N)] = x[threadIdx.x] * x[threadIdx.x];
+/* The order reaches the numbers through memory. */
+static __global__ void gather(const float *x, float *y, unsigned *count) {
+    __shared__ unsigned order[N];
+    order[atomicInc(count, N)] = threadIdx.x;
+    __syncthreads();
+    // GATHERED: reruns.cu:[[@LINE+1]]:{{.*}} error: this kernel is run again for its adjoint
+    y[threadIdx.x] = x[order[threadIdx.x]];
 }
 
-static void appends(float *x) {
-    unsigned *counts = nullptr;
-    MUST(cudaMalloc(&counts, N * sizeof *counts));
-    MUST(cudaMemset(counts, 0, N * sizeof *counts));
-    append<<<1, N>>>(x, x + N, counts);
-    MUST(cudaFree(counts));
+static __global__ void choose(const float *x, float *y, unsigned *count) {
+    // CHOSEN: reruns.cu:[[@LINE+2]]:{{.*}} error: this kernel is run again for its adjoint
+    if (atomicInc(count, N) == 0)
+        *y = x[threadIdx.x];
 }
 
-static void appends_on_host(float *x) {
+/* The order decides only where integers go. */
+static __global__ void list_beside(const float *x, float *y, unsigned *count) {
+    unsigned slot = atomicInc(count, N);
+    if (slot < N / 2)
+        count[1 + slot] = threadIdx.x;
+    y[threadIdx.x] = x[threadIdx.x] * x[threadIdx.x];
+}
+
+#define COUNTING(name, kernel)                                                                     \
+    static void name(float *x) {                                                                   \
+        unsigned *count = nullptr;                                                                 \
+        MUST(cudaMalloc(&count, N * sizeof *count));                                               \
+        MUST(cudaMemset(count, 0, N * sizeof *count));                                             \
+        kernel<<<1, N>>>(x, x + N, count);                                                         \
+        MUST(cudaFree(count));                                                                     \
+    }
+
+COUNTING(gathers, gather)
+COUNTING(chooses, choose)
+COUNTING(lists, list_beside)
+
+static void squares_on_host(float *x) {
     for (int i = 0; i < N; i++)
         x[N + i] = x[i] * x[i];
 }
@@ -112,11 +137,17 @@ template <void (*Function)(float *), int Size> static void wide(float *x, float 
 }
 
 int main(int count, char **arguments) {
-    if (count > 1 && *arguments[1] == 'w')
-        check_mode<float>("appends", "tangents", 4 * N, wide<appends, 2 * N>,
-                          wide<appends_on_host, 2 * N>);
-    if (count > 1 && *arguments[1] == 'r')
-        CHECK_LAUNCHES(float, appends, appends_on_host, 2 * N);
+    char failure = count > 1 ? *arguments[1] : 0;
+    if (failure == 'w')
+        check_mode<float>("compacts", "tangents", 4 * N, wide<compacts, 2 * N>,
+                          wide<compacts_on_host, 2 * N>);
+    if (failure == 'r')
+        CHECK_LAUNCHES(float, compacts, compacts_on_host, 2 * N);
+    if (failure == 'g')
+        CHECK_LAUNCHES(float, gathers, squares_on_host, 2 * N);
+    if (failure == 'c')
+        CHECK_LAUNCHES(float, chooses, squares_on_host, 2 * N);
+    CHECK_LAUNCHES(float, lists, squares_on_host, 2 * N);
     check_mode<float>(
         "compacts", "tangent", N + 1, [](float *x, float *dx) { __ad_fwddiff(compacts, x, dx); },
         [](float *x, float *dx) { __ad_fwddiff(compacts_on_host, x, dx); });

@@ -62,6 +62,22 @@ static double own_thread(const double *x) {
     return y;
 }
 
+static double branches_before_swap(const double *x) {
+    double total = 1;
+#pragma omp parallel for
+    for (int i = 0; i < 8; i++) {
+        double seen = 1, next;
+        do {
+            next = seen;
+            for (int k = 0; k < i; k++)
+                next *= x[k];
+            // CHECK-DAG: errors.c:[[@LINE+1]]:{{[0-9]+}}: error: another thread may change the
+        } while (!__atomic_compare_exchange(&total, &seen, &next, 0, __ATOMIC_SEQ_CST,
+                                            __ATOMIC_SEQ_CST));
+    }
+    return total;
+}
+
 static double beside_derivative(const double *x) {
     int count = 0;
 #pragma omp parallel reduction(+ : count)
@@ -79,5 +95,6 @@ void gradients(const double *x, double *dx) {
     __ad_autodiff(in_teams, x, dx);
     __ad_fwddiff(per_thread, x, dx);
     __ad_autodiff(own_thread, x, dx);
+    __ad_fwddiff(branches_before_swap, x, dx);
     __ad_autodiff(beside_derivative, x, dx);
 }

@@ -2,10 +2,6 @@
 // RUN: %check_threads
 #include "teams.h"
 
-#include <sched.h>
-#include <semaphore.h>
-#include <threads.h>
-
 enum { N = 12 };
 
 static double one_thread_at_a_time(const double *x) {
@@ -50,26 +46,6 @@ static double critical_sections(const double *x) {
     }
     omp_destroy_lock(&lock);
     return product * best + locked;
-}
-
-static mtx_t mutex;
-static sem_t semaphore;
-
-/* Yielding inside the lock makes the threads alternate. */
-static double library_locks(const double *x) {
-    double first = x[0], second = x[1];
-#pragma omp parallel for schedule(static, 1)
-    for (int i = 0; i < N; i++) {
-        if (mtx_trylock(&mutex) != thrd_success)
-            mtx_lock(&mutex);
-        first *= 1 + x[i] / 4;
-        sched_yield();
-        mtx_unlock(&mutex);
-        sem_wait(&semaphore);
-        second *= 1 + x[i] / 3;
-        sem_post(&semaphore);
-    }
-    return first * second;
 }
 
 static double in_order(const double *x) {
@@ -128,6 +104,33 @@ static double other_atomics(const double *x) {
     return copy + total + zero / (1 << N);
 }
 
+/* Each thread adds 0, so all expect the right value from before the barrier, with an old derivative. */
+static double own_swaps(const double *x) {
+    double sum = x[0];
+#pragma omp parallel
+    {
+        double seen, next;
+        __atomic_load(&sum, &seen, __ATOMIC_RELAXED);
+#pragma omp barrier
+#pragma omp for schedule(static, 1)
+        for (int i = 1; i < N; i++)
+            while (seen < 100) {
+                next = seen + (x[i] - __ad_stop(x[i])) * i;
+                if (__atomic_compare_exchange(&sum, &seen, &next, 1, __ATOMIC_ACQ_REL,
+                                              __ATOMIC_RELAXED))
+                    break;
+            }
+    }
+    return sum;
+}
+
+static double without_swaps(const double *x) {
+    double sum = x[0];
+    for (int i = 1; i < N; i++)
+        sum += (x[i] - any_point()[i]) * i;
+    return sum;
+}
+
 static double without_atomics(const double *x) {
     double product = x[0], total = 0, seen = 0;
     for (int i = 0; i < N; i++) {
@@ -154,12 +157,10 @@ static double nested_regions(const double *x) {
 int main(void) {
     CHECK_MODES(one_thread_at_a_time, N);
     CHECK_MODES(critical_sections, N);
-    mtx_init(&mutex, mtx_plain);
-    sem_init(&semaphore, 0, 1);
-    CHECK_MODES(library_locks, N);
     CHECK_MODES(in_order, N);
     CHECK_MODES_IN_PLACE(atomic_additions, N);
     CHECK_MODES_LIKE(other_atomics, without_atomics, any_point(), N, TOL_FD);
+    CHECK_MODES_LIKE(own_swaps, without_swaps, any_point(), N, TOL_FD);
     for (int levels = 1; levels <= 2; levels++) {
         omp_set_max_active_levels(levels);
         CHECK_MODES(nested_regions, N);

@@ -156,11 +156,13 @@ static bool holds_moving_pointers(const Reruns *reruns, const Cells *cells) {
 }
 
 static void add_contact(Reruns *reruns, Contact contact) {
-    if (is_concurrent(reruns->derivation->types, contact.instruction) &&
-        (contact.is_copy || LLVMGetFirstUse(contact.instruction)))
-        refuse_rerun(reruns, contact.instruction,
-                     "threads take this value from outside, in an order that is not known",
-                     "get it before the parallel region; for random numbers, use rand_r");
+    const TypeFacts *types = reruns->derivation->types;
+    contact.is_concurrent = is_concurrent(types, contact.instruction);
+    contact.sync = contact.is_skipped ? sync_of(types, contact.instruction) & SYNC_ORDERS : 0;
+    if (contact.is_concurrent && is_mpi_call(types->program, contact.instruction) &&
+        is_logged(&contact))
+        refuse_rerun(reruns, contact.instruction, "threads make this call of MPI",
+                     "communicate outside the parallel region");
     vec_push(reruns->derivation->arena, &reruns->contacts, contact);
     set_add(reruns->derivation->arena, &reruns->replayed, contact.instruction);
     if (contact.is_skipped && !contact.is_copy)
@@ -260,7 +262,7 @@ static bool find_outputs(const Reruns *reruns, Contact *contact) {
     const Cells *written = &access_of(derivation->types, call)->written;
     Operation operation = operation_of(program, call);
     if ((operation != OPERATION_INERT && operation != OPERATION_RULED) || !callee_of(call) ||
-        !is_read(written) || is_concurrent(derivation->types, call) ||
+        !is_read(written) || is_contended(derivation->types, call, written) ||
         touches_foreign(derivation->types, written))
         return false;
     for (unsigned i = 0; i < operand_count(call); i++) {

@@ -31,9 +31,6 @@ static void check_call(Reruns *reruns, Value call) {
     if (traits & TRAIT_SETS_ROUNDING)
         refuse_rerun(reruns, call, "a checkpoint does not hold the rounding mode",
                      "set it before the entry call");
-    else if (types->concurrent.count && traits & TRAIT_MAKES_LOCK)
-        refuse_rerun(reruns, call, "a checkpoint does not hold a lock",
-                     "make the lock before the entry call, or use 'omp critical'");
     else if (traits & TRAIT_CUDA || has_prefix(stands_for, "cublas") ||
              has_prefix(stands_for, "cudnn"))
         refuse_rerun(reruns, call, "a checkpoint does not hold device memory",

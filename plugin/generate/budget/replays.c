@@ -83,7 +83,8 @@ static void replay_result(Derivation *derivation, const Contact *contact, Value 
     position_after(builder, result);
     Value stand_in = LLVMBuildFreeze(builder, LLVMGetPoison(LLVMTypeOf(result)), "");
     LLVMReplaceAllUsesWith(result, stand_in);
-    Value replayed = build_guessed(derivation, contact, result);
+    /* A generator is followed by swapping its state, which no other thread may be using. */
+    Value replayed = contact->is_concurrent ? NULL : build_guessed(derivation, contact, result);
     if (!replayed)
         replayed = points_into_argument(contact->instruction)
                        ? build_logged_offset(derivation, contact, result, site)
@@ -105,19 +106,36 @@ static void replay_output(Derivation *derivation, const Contact *contact, const 
     LLVMBuildStore(builder, build_logged_offset(derivation, contact, end, site), memory);
 }
 
-void build_replays(Reruns *reruns) {
+bool is_logged(const Contact *contact) {
+    return contact->is_copy || contact->outputs.count || LLVMGetFirstUse(contact->instruction);
+}
+
+static void replay(Reruns *reruns, const Contact *contact, unsigned *site) {
     Derivation *derivation = reruns->derivation;
+    Value instruction = contact->instruction, sequel = LLVMGetNextInstruction(instruction);
+    bool ends_in_turn =
+        contact->is_concurrent && (is_logged(contact) || contact->sync & SYNC_ACQUIRES);
+    if (contact->sync & SYNC_RELEASES)
+        build_turn(reruns, contact->body, instruction, instruction);
+    Value result = contact->is_skipped ? skip_in_reruns(derivation, contact) : instruction;
+    vec_each (output, &contact->outputs)
+        replay_output(derivation, contact, output, site);
+    if (contact->is_copy)
+        build_runtime_call(derivation, "__ad_replay_bytes",
+                           (Value[]){contact->body->tape, operand(instruction, 0),
+                                     build_size(derivation->builder, instruction)});
+    else if (result && LLVMGetFirstUse(result))
+        replay_result(derivation, contact, result, site);
+    if (ends_in_turn)
+        build_turn(reruns, contact->body,
+                   contact->is_skipped ? first_non_phi(block_of(sequel))
+                                       : LLVMGetNextInstruction(instruction),
+                   sequel);
+}
+
+void build_replays(Reruns *reruns) {
     unsigned site = 0;
-    vec_each (contact, &reruns->contacts) {
-        Value instruction = contact->instruction;
-        Value result = contact->is_skipped ? skip_in_reruns(derivation, contact) : instruction;
-        vec_each (output, &contact->outputs)
-            replay_output(derivation, contact, output, &site);
-        if (contact->is_copy)
-            build_runtime_call(derivation, "__ad_replay_bytes",
-                               (Value[]){contact->body->tape, operand(instruction, 0),
-                                         build_size(derivation->builder, instruction)});
-        else if (result && LLVMGetFirstUse(result))
-            replay_result(derivation, contact, result, &site);
-    }
+    vec_each (contact, &reruns->contacts)
+        replay(reruns, contact, &site);
+    build_remaining_turns(reruns);
 }

@@ -83,6 +83,7 @@ Reruns *plan_reruns(Derivation *derivation, Findings *findings) {
     if (!reruns->bodies.count)
         return NULL;
     find_contacts(reruns);
+    find_races(reruns);
     find_rerun_limits(reruns);
     vec_each (body, &reruns->bodies)
         vec_each (instruction, &(*body)->routine->instructions) {

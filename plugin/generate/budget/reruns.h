@@ -5,6 +5,7 @@
 #define AD_PLUGIN_GENERATE_BUDGET_RERUNS_H
 
 #include "plugin/generate/budget/effects.h"
+#include "rules/threads.h"
 
 /* Memory of a known size that a skipped call writes. */
 typedef struct {
@@ -19,6 +20,8 @@ typedef struct {
     bool is_skipped; /* by a rerun */
     bool is_copy;    /* whose bytes are logged, where the others have their result logged */
     VEC(Output) outputs;
+    bool is_concurrent; /* its thread needs a turn at the log */
+    Sync sync;
 } Contact;
 
 typedef struct {
@@ -34,6 +37,10 @@ struct Reruns {
     VEC(Body *) bodies; /* with their callees */
     Set functions;      /* of those */
     VEC(Contact) contacts;
+    VEC(Contact) atomics, barriers; /* of threads: the former need their order logged */
+    VEC(Body *) regions;
+    unsigned turn_count;                /* that have been built */
+    Set in_turn;                        /* instructions for which a thread waits for its turn */
     Set skipped, replayed;              /* instructions */
     Set transients, kept, used_as_bits; /* objects */
     Set logged_globals;                 /* that skipped calls write, for the rules that read them */
@@ -67,7 +74,22 @@ bool is_skipped(const TypeFacts *types, const Set *unread, Value instruction);
 void find_contacts(Reruns *reruns);
 
 /* replays.c */
+
+/* Whether the first run logs anything for it. */
+bool is_logged(const Contact *contact);
 void build_replays(Reruns *reruns);
+
+/* order.c: the order of threads. */
+
+void find_races(Reruns *reruns);
+/* Whether a task with this instruction must run on the same thread in each run. */
+bool depends_on_thread(const Derivation *derivation, Value instruction);
+/* For the calls that take and drop the derivative's own lock. */
+void replay_lock(Derivation *derivation, Body *body, Value call);
+/* Runs the instructions from `first` to before `end` in a turn. They may be none. */
+void build_turn(Reruns *reruns, const Body *body, Value first, Value end);
+/* Comes after the turns of the contacts. */
+void build_remaining_turns(Reruns *reruns);
 
 /* limits.c */
 void find_rerun_limits(Reruns *reruns);

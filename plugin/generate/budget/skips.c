@@ -13,11 +13,16 @@ static bool is_all_foreign(const TypeFacts *types, Value pointer) {
     return targets_of(types, pointer)->count != 0;
 }
 
-/* Threads need their locks and their shares of the work again. */
+/* A rerun starts its teams again, but who gets a lock or a piece of work is then told by the log. The
+ * locks on an inner derivative's shadows only order sums, and are taken again. */
 static bool directs_threads(const TypeFacts *types, Value call) {
-    return callee_of(call) && thread_rule_for(callee_of(call)) &&
-           !has_trait(types->program, call, TRAIT_CLOCK) &&
-           (is_directive_call(call) || is_concurrent(types, call));
+    const Callee *callee = describe_callee(types->program, call);
+    if (!callee_of(call) || !thread_rule_for(callee_of(call)) ||
+        callee->traits & (TRAIT_CLOCK | TRAIT_MAKES_LOCK))
+        return false;
+    if (callee->sync & (SYNC_ORDERS | SYNC_GRANTS_WORK))
+        return calls_named(call, "__ad_team_hold") || calls_named(call, "__ad_team_release");
+    return is_directive_call(call) || is_concurrent(types, call);
 }
 
 static bool has_readers(const Object *object) {

@@ -94,7 +94,6 @@ static void clear_shared_shadows(Derivation *derivation) {
 void enter_device_derivative(Derivation *derivation, Value tape) {
     if (!is_on_device(derivation))
         return;
-    warn_of_rerun(derivation);
     clear_shared_shadows(derivation);
     lend_local_tape(derivation, tape);
 }

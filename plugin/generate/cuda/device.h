@@ -29,8 +29,8 @@ bool is_thread_index(Value value);
 /* reruns.c: a launched kernel that is run again must compute the same. */
 
 Problem rerun_problem(const Derivation *derivation, Value instruction);
-/* Only the host knows whether a tangent kernel runs in the place of the plain one, or beside it. */
-void warn_of_rerun(Derivation *derivation);
+/* Ends a rerun at each active write that could differ from the first run's. */
+void stop_unrepeatable_writes(Derivation *derivation);
 
 /* ownership.c: reads whose adjoints no other thread adds to. Comes after the shadows. */
 

@@ -6,12 +6,14 @@
  * deferred, since a turn must not wait for a task that has no thread yet. */
 #include "plugin/generate/threads/threads.h"
 
+#include "plugin/generate/budget/reruns.h"
+
 static bool needs_own_thread(const Derivation *derivation, const Routine *routine, Set *seen) {
     if (!set_add(derivation->arena, seen, routine))
         return false;
     vec_each (instruction, &routine->instructions) {
         const Routine *callee = called_routine(derivation->program, *instruction);
-        if (is_ordered(derivation, *instruction) ||
+        if (is_ordered(derivation, *instruction) || depends_on_thread(derivation, *instruction) ||
             (is_team_call(*instruction) && !is_task_call(*instruction)) ||
             (callee && needs_own_thread(derivation, callee, seen)))
             return true;

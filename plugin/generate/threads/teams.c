@@ -8,6 +8,31 @@ typedef struct {
     Value records, run;
 } TeamRecord;
 
+static bool derives_from(const Derivation *derivation, Value value, Value source, Set *seen) {
+    if (value == source)
+        return true;
+    if (!LLVMIsAInstruction(value) || !is_active(derivation->activity, value) ||
+        !set_add(derivation->arena, seen, value))
+        return false;
+    for (unsigned i = 0; i < operand_count(value); i++)
+        if (derives_from(derivation, operand(value, i), source, seen))
+            return true;
+    return false;
+}
+
+/* Whether a retry loop computes with what it expects before that is refreshed: see atomics.c. */
+static bool swaps_in_stale_derivative(const Derivation *derivation, Value exchange) {
+    if (!LLVMIsAAtomicCmpXchgInst(exchange) || !is_concurrent(derivation->types, exchange) ||
+        !info_of(derivation->program, block_of(exchange))->loop)
+        return false;
+    Value stale = NULL, fresh = refreshed_value(exchange, &stale);
+    if (!fresh || !is_active(derivation->activity, stale))
+        return false;
+    Set seen = {0};
+    set_add(derivation->arena, &seen, fresh);
+    return derives_from(derivation, operand(exchange, 2), stale, &seen);
+}
+
 /* Only the thread that makes the entry call could clear such a shadow. */
 void find_team_limits(const Derivation *derivation, Findings *findings) {
     vec_each (entry, &derivation->program->instructions) {
@@ -23,6 +48,12 @@ void find_team_limits(const Derivation *derivation, Findings *findings) {
                                 "reverse mode cannot be applied twice to this call, whose "
                                 "input is shared among threads",
                                 "use forward mode for the outer derivative"};
+        if (swaps_in_stale_derivative(derivation, call))
+            problem = (Problem){call,
+                                "another thread may change the derivative of the expected number "
+                                "while this loop computes the new one",
+                                "compute it without a branch or another atomic operation, or use "
+                                "'omp atomic' or 'omp critical'"};
         if (problem.cause)
             vec_push(derivation->arena, findings, (Finding){problem, FAILS_ALWAYS});
     }

@@ -6,6 +6,7 @@
  * additions commute, and need neither. */
 #include "plugin/generate/threads/threads.h"
 
+#include "plugin/generate/budget/reruns.h"
 #include "plugin/generate/cuda/device.h"
 #include "plugin/prepare/copy.h"
 
@@ -144,14 +145,14 @@ static void check_calling_team(Derivation *derivation, Value orphan) {
 static void record_turn(Derivation *derivation, Body *body, Value instruction, Turn *turn) {
     position_before(derivation->builder, instruction);
     if (turn->locks)
-        build_runtime_call(derivation, "__ad_team_lock", NULL);
+        replay_lock(derivation, body, build_runtime_call(derivation, "__ad_team_lock", NULL));
     if (is_reverse(derivation) && (turn->locks || turn->sync & SYNC_RELEASES))
         turn->before = build_runtime_call(derivation, "__ad_team_turn", &body->tape);
     position_after(derivation->builder, instruction);
     if (is_reverse(derivation) && (turn->unlocks || turn->sync & SYNC_ACQUIRES))
         turn->after = build_runtime_call(derivation, "__ad_team_turn", &body->tape);
     if (turn->unlocks)
-        build_runtime_call(derivation, "__ad_team_unlock", NULL);
+        replay_lock(derivation, body, build_runtime_call(derivation, "__ad_team_unlock", NULL));
 }
 
 void record_turns(Derivation *derivation, Body *body) {
