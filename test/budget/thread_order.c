@@ -14,11 +14,7 @@ enum { N = 12, STEPS = 6, THREADS = 3 };
 /* Of the only run that counts: each step's inputs, by the slots that they took. */
 static int taken[STEPS][N];
 
-static void note(int step, int slot, int input) {
-    taken[step][slot] = input;
-    if (rand() % 2)
-        sched_yield();
-}
+static void note(int step, int slot, int input) { taken[step][slot] = input; }
 AD_INACTIVE(note);
 
 static double weigh(double state, const double *list) {
@@ -29,6 +25,8 @@ static double weigh(double state, const double *list) {
 
 static void append(double *list, int step, int slot, int input, double value) {
     note(step, slot, input);
+    if (rand() % 2)
+        sched_yield();
     list[slot] = value;
 }
 
