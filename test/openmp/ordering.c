@@ -104,6 +104,33 @@ static double other_atomics(const double *x) {
     return copy + total + zero / (1 << N);
 }
 
+/* Each thread adds 0, so all expect the right value from before the barrier, with an old derivative. */
+static double own_swaps(const double *x) {
+    double sum = x[0];
+#pragma omp parallel
+    {
+        double seen, next;
+        __atomic_load(&sum, &seen, __ATOMIC_RELAXED);
+#pragma omp barrier
+#pragma omp for schedule(static, 1)
+        for (int i = 1; i < N; i++)
+            while (seen < 100) {
+                next = seen + (x[i] - __ad_stop(x[i])) * i;
+                if (__atomic_compare_exchange(&sum, &seen, &next, 1, __ATOMIC_ACQ_REL,
+                                              __ATOMIC_RELAXED))
+                    break;
+            }
+    }
+    return sum;
+}
+
+static double without_swaps(const double *x) {
+    double sum = x[0];
+    for (int i = 1; i < N; i++)
+        sum += (x[i] - any_point()[i]) * i;
+    return sum;
+}
+
 static double without_atomics(const double *x) {
     double product = x[0], total = 0, seen = 0;
     for (int i = 0; i < N; i++) {
@@ -133,6 +160,7 @@ int main(void) {
     CHECK_MODES(in_order, N);
     CHECK_MODES_IN_PLACE(atomic_additions, N);
     CHECK_MODES_LIKE(other_atomics, without_atomics, any_point(), N, TOL_FD);
+    CHECK_MODES_LIKE(own_swaps, without_swaps, any_point(), N, TOL_FD);
     for (int levels = 1; levels <= 2; levels++) {
         omp_set_max_active_levels(levels);
         CHECK_MODES(nested_regions, N);
