@@ -17,13 +17,13 @@ static double corner(double *x) {
     return J[1] * y;
 }
 
-static double named[2], *to_named;
+static double named, *to_named;
 
 static void point_at(double **pointer, double *target) { *pointer = target; }
 
 static double by_both(double x) {
-    named[to_named != named] = x;
-    return named[0] * to_named[0];
+    named = x;
+    return *(volatile double *)&named * to_named[0];
 }
 
 int main(int argc, char **argv) {
@@ -39,7 +39,7 @@ int main(int argc, char **argv) {
         ad_tape *tape = __ad_augment(step, ad_context, &handle, &y, &dy);
         __ad_reverse(step, tape, ad_wrt, x, dx, 2, ad_context, &handle, &y, &dy);
     }
-    point_at(&to_named, named);
+    point_at(&to_named, &named);
     // GLOBAL: leads into the active global 'named'
     if (strcmp(argv[1], "global") == 0)
         __ad_autodiff(by_both, 2.0);
