@@ -13,7 +13,6 @@ typedef enum {
     FAILS_IF_REACHED,  /* an indirect call that none of the known functions took */
     FAILS_IF_CONSTANT, /* a write, if its destination turns out to be its own shadow */
     FAILS_IF_LONGER,   /* a copy, if it goes beyond `room_of_copy` */
-    MAY_FAIL,          /* nothing can tell, so the user is warned */
 } Failure;
 
 typedef struct {

@@ -80,11 +80,10 @@ bool bridge_types_cannot_alias(BridgeTypeRules *rules, LLVMValueRef first, LLVMV
 
 /* Messages to the compiler that hosts the plugin: bridge_report.cpp. A location may be null. */
 
-void bridge_report(LLVMValueRef function, LLVMMetadataRef location, const char *message,
-                   bool is_error);
+void bridge_report(LLVMValueRef function, LLVMMetadataRef location, const char *message);
 bool bridge_wants_remarks(LLVMContextRef context);
 void bridge_remark(LLVMBasicBlockRef block, LLVMMetadataRef location, const char *text);
-void bridge_report_text(LLVMModuleRef module, const char *message, bool is_error);
+void bridge_report_text(LLVMModuleRef module, const char *message);
 
 /* Dominators, loops and scalar evolution of one function: bridge_flow.cpp. A loop is named by its
  * header. */

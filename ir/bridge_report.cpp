@@ -7,12 +7,10 @@
 
 using namespace llvm;
 
-void bridge_report(LLVMValueRef function, LLVMMetadataRef location, const char *message,
-                   bool is_error) {
+void bridge_report(LLVMValueRef function, LLVMMetadataRef location, const char *message) {
     Function &where = *unwrap<Function>(function);
     DebugLoc line(cast_or_null<DILocation>(unwrap(location)));
-    where.getContext().diagnose(
-        DiagnosticInfoUnsupported(where, message, line, is_error ? DS_Error : DS_Warning));
+    where.getContext().diagnose(DiagnosticInfoUnsupported(where, message, line, DS_Error));
 }
 
 static const char passName[] = "ad";
@@ -29,7 +27,6 @@ void bridge_remark(LLVMBasicBlockRef block, LLVMMetadataRef location, const char
     unwrap(block)->getContext().diagnose(remark);
 }
 
-void bridge_report_text(LLVMModuleRef module, const char *message, bool is_error) {
-    unwrap(module)->getContext().diagnose(
-        compat::PlainDiagnostic(Twine(message), is_error ? DS_Error : DS_Warning));
+void bridge_report_text(LLVMModuleRef module, const char *message) {
+    unwrap(module)->getContext().diagnose(compat::PlainDiagnostic(Twine(message), DS_Error));
 }

@@ -122,28 +122,23 @@ static bool is_new(Unit *unit, const char *place, const char *text) {
 }
 
 /* Only clang shows the line of a diagnostic without the IR type of its function. */
-static void report(Unit *unit, Problem problem, const Values *calls, const char *others,
-                   bool is_error) {
+static void report(Unit *unit, Problem problem, const Values *calls, const char *others) {
     Arena *arena = unit->arena;
     Trace trace = trace_of(unit, problem, calls);
     Value outermost = calls && calls->count ? vec_last(calls) : problem.instruction;
     const char *text = compose(arena, problem, &trace, others),
                *place = spell_first(arena, problem, &trace);
-    unit->failed |= is_error;
+    unit->failed = true;
     if (!is_new(unit, place, problem.cause))
         return;
     if (unit->is_in_compiler)
-        bridge_report(function_of(outermost), trace.frames.count ? trace.frames.at[0] : NULL, text,
-                      is_error);
+        bridge_report(function_of(outermost), trace.frames.count ? trace.frames.at[0] : NULL, text);
     else
-        bridge_report_text(
-            unit->module,
-            arena_format(arena, "%s: %s: %s", place, is_error ? "error" : "warning", text),
-            is_error);
+        bridge_report_text(unit->module, arena_format(arena, "%s: error: %s", place, text));
 }
 
 void report_problem(Unit *unit, Problem problem, const Values *calls) {
-    report(unit, problem, calls, "", true);
+    report(unit, problem, calls, "");
 }
 
 void report_cause(Unit *unit, const Occurrences *all) {
@@ -163,15 +158,11 @@ void report_cause(Unit *unit, const Occurrences *all) {
     if (count > MOST_OTHER_PLACES)
         others =
             arena_format(arena, "%s\n  and at %u more places", others, count - MOST_OTHER_PLACES);
-    report(unit, all->at[0].problem, &all->at[0].calls, others, true);
-}
-
-void warn_of_problem(Unit *unit, Problem problem, const Values *calls) {
-    report(unit, problem, calls, "", false);
+    report(unit, all->at[0].problem, &all->at[0].calls, others);
 }
 
 void report_module_error(Unit *unit, const char *message) {
-    bridge_report_text(unit->module, message, true);
+    bridge_report_text(unit->module, message);
     unit->failed = true;
 }
 

@@ -15,7 +15,6 @@ typedef struct {
 
 /* `calls` lead from the entry call to the problem's function, innermost first. It may be null. */
 void report_problem(Unit *unit, Problem problem, const Values *calls);
-void warn_of_problem(Unit *unit, Problem problem, const Values *calls);
 
 typedef struct {
     Problem problem;

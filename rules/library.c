@@ -88,6 +88,7 @@ static const LibraryRule runtime[] = {
     {"__ad_marks_have_pieces", ROLE_INERT, "-", RESULT_PLAIN},
     {"__ad_marks_join", ROLE_INERT, "---", RESULT_PLAIN},
     {"__ad_marks_merge", ROLE_INERT, "w----", RESULT_PLAIN},
+    {"__ad_marks_presume", ROLE_INERT, "----", RESULT_PLAIN},
     {"__ad_marks_set", ROLE_INERT, "-------", RESULT_PLAIN},
     {"__ad_marks_take", ROLE_INERT, "--w--", RESULT_PLAIN},
     {"__ad_marks_take_piece", ROLE_INERT, "--w-", RESULT_PLAIN},

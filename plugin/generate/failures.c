@@ -94,11 +94,6 @@ static void check_length(Derivation *derivation, Problem problem) {
             LLVMBuildICmp(builder, LLVMIntUGT, build_size(builder, copy), room, ""), problem);
 }
 
-static void warn_of(Derivation *derivation, Problem problem) {
-    Values calls = call_chain(derivation->program, problem.instruction);
-    warn_of_problem(derivation->unit, problem, &calls);
-}
-
 void check_findings(Derivation *derivation, const Findings *findings) {
     Map variedness = {0};
     vec_each (finding, findings)
@@ -106,8 +101,6 @@ void check_findings(Derivation *derivation, const Findings *findings) {
             check_destination(derivation, &variedness, finding->problem);
         else if (finding->failure == FAILS_IF_LONGER)
             check_length(derivation, finding->problem);
-        else if (finding->failure == MAY_FAIL)
-            warn_of(derivation, finding->problem);
         else
             fail_at(derivation, finding->problem);
     vec_each (call, &derivation->program->instructions)

@@ -51,7 +51,8 @@ static Values find_fillers(const Activity *activity, Value key, int64_t bytes) {
                     break;
                 if (copies_input(activity, *writer))
                     add_once(activity->arena, &fillers, *writer);
-                else if (writes_varied(activity, *writer))
+                else if (writes_varied(activity, *writer) &&
+                         position_same_offsets((*cell)->extent.start, target->position))
                     return (Values){0};
             }
     }

@@ -173,27 +173,34 @@ Value build_collision_text(Derivation *derivation, Builder builder, Value instru
                   "move it whole, by assignment or with memcpy, and pass it by a typed pointer"});
 }
 
-/* Nothing else marks a seed that is only copied. A number that the copy may cut is left to its pieces. */
-static void mark_declared_seeds(Derivation *derivation, Builder builder, Value copy, Value to,
-                                Value bytes) {
+/* The kind of float that a copy's destination is declared to hold, or that either pointer steps over. */
+static Kinds copied_kind(const Derivation *derivation, Value copy) {
+    for (unsigned side = 0; side < 2; side++) {
+        Value pointer = operand(copy, side);
+        if (LLVMIsAGetElementPtrInst(pointer) && is_float(LLVMGetGEPSourceElementType(pointer)))
+            return kind_of_type(LLVMGetGEPSourceElementType(pointer));
+    }
     const Targets *targets = targets_of(derivation->types, operand(copy, 0));
-    Kinds kind = declared_element(targets);
-    int64_t unit = sole_float_bytes(kind);
-    if (!unit || mark_for(derivation, kind) == derivation->usual_kind)
-        return;
+    int64_t unit = sole_float_bytes(declared_element(targets));
     vec_each (target, targets)
-        if (!caller_sees_shadow(target->object) || target->position.anchor % unit ||
-            target->position.stride % unit)
-            return;
-    mark_adjoints(derivation, builder, copy, to,
-                  LLVMBuildUDiv(builder, bytes, constant_i64(context_of(copy), unit), ""), unit,
-                  kind);
+        if (!unit || target->position.anchor % unit || target->position.stride % unit)
+            return 0;
+    return declared_element(targets);
+}
+
+/* Where there is no usual kind, nothing else marks a seed that is only copied. */
+static void mark_seeds(Derivation *derivation, Builder builder, Value copy, Value to, Value bytes) {
+    Kinds kind = derivation->usual_kind == MARK_NONE ? copied_kind(derivation, copy) : 0;
+    if (sole_float_bytes(kind))
+        call_map(derivation, builder, "__ad_marks_presume",
+                 (Value[]){tape_at(derivation, copy), to, bytes,
+                           constant_i64(context_of(copy), mark_for(derivation, kind))});
 }
 
 void return_bytes(Derivation *derivation, Builder builder, Value copy, Value to, Value from,
                   Value bytes) {
     Value held = hold_shadows(derivation, builder, copy);
-    mark_declared_seeds(derivation, builder, copy, to, bytes);
+    mark_seeds(derivation, builder, copy, to, bytes);
     call_map(derivation, builder, "__ad_run_return_bytes",
              (Value[]){tape_at(derivation, copy), to, from, bytes,
                        constant_i64(context_of(copy), derivation->usual_kind),
