@@ -14,6 +14,7 @@ typedef struct {
     Value source;   /* an instruction that has put a derivative where it can look, or null */
     bool is_output; /* at any time, as by memory whose shadow the caller sees */
     Values takers;  /* through one of these instructions */
+    Set has_taker;
 } Contact;
 
 static bool may_be_useful(const Contact *contact) {
@@ -28,14 +29,19 @@ static bool is_useful_after(const Activity *activity, const Contact *contact, Va
     return contact->is_output;
 }
 
-static void add_takers(Arena *arena, Contact *contact, const Values *takers) {
-    vec_each (taker, takers)
-        vec_push(arena, &contact->takers, *taker);
+/* In a function that runs more than once, one stands for all. */
+static void add_takers(const Activity *activity, Contact *contact, const Values *takers) {
+    vec_each (taker, takers) {
+        Value function = function_of(*taker);
+        bool runs_once = routine_of(activity->program, function)->runs_once;
+        if (set_add(activity->arena, &contact->has_taker, runs_once ? *taker : function))
+            vec_push(activity->arena, &contact->takers, *taker);
+    }
 }
 
-static void add_outputs(Arena *arena, Contact *contact, const Contact *other) {
+static void add_outputs(const Activity *activity, Contact *contact, const Contact *other) {
     contact->is_output |= other->is_output;
-    add_takers(arena, contact, &other->takers);
+    add_takers(activity, contact, &other->takers);
 }
 
 static void touch_collapsed(const Activity *activity, Contact *contact) {
@@ -54,7 +60,7 @@ static void touch_cell(const Activity *activity, const Cell *cell, Contact *cont
                 contact->source = *writer;
     if (!activity->read[cell->id].useful || object_is_read_only(cell->object))
         return;
-    add_takers(activity->arena, contact, &cell->readers);
+    add_takers(activity, contact, &cell->readers);
 }
 
 static Contact contact_with(const Activity *activity, Objects objects) {
@@ -85,7 +91,7 @@ static Contact contact_of(const Activity *activity, Value instruction) {
     Closure returned = {0};
     closure_add_targets(activity->arena, &returned, targets_of(activity->types, instruction));
     Contact result = contact_with(activity, returned.objects);
-    add_outputs(activity->arena, &contact, &result);
+    add_outputs(activity, &contact, &result);
     return contact;
 }
 
@@ -129,7 +135,7 @@ static Contact shared_contact(const Activity *activity, const Values *unseen, bo
     vec_each (call, unseen)
         if (!is_stateless(*call)) {
             Contact own = contact_of(activity, *call);
-            add_outputs(activity->arena, &shared, &own);
+            add_outputs(activity, &shared, &own);
         }
     return shared;
 }
