@@ -53,7 +53,25 @@ static void build_keep(Session *session, Value pointer) {
     runtime_call(&session->runtime, session->unit->builder, "__ad_keep_in_memory", &pointer);
 }
 
+static bool steps_by_bytes(Value pointer) {
+    return LLVMIsAGetElementPtrInst(pointer) && !LLVMIsAConstant(operand(pointer, 1)) &&
+           address_step(pointer, 1).bytes == 1;
+}
+
+/* Once a loop of such copies is unrolled, each may cut a pointer. */
+static void keep_packets(Session *session, Value copy) {
+    if (!(LLVMIsAMemCpyInst(copy) || LLVMIsAMemMoveInst(copy)) ||
+        LLVMIsAConstant(operand(copy, 2)) || !steps_by_bytes(operand(copy, 0)) ||
+        !steps_by_bytes(operand(copy, 1)))
+        return;
+    position_before(session->unit->builder, copy);
+    build_keep(session, operand(copy, 0));
+    build_keep(session, operand(copy, 1));
+}
+
 void keep_copied_bytes(Session *session, Value function) {
+    each_instruction (copy, function)
+        keep_packets(session, copy);
     each_instruction (load, function) {
         if (!is_byte_move(load) || !LLVMGetFirstUse(load))
             continue;

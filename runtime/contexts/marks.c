@@ -67,12 +67,13 @@ void __ad_marks_set(const Tape *tape, const char *shadow, size_t count, size_t s
             mark(tape->map, shadow + i * step, kind, bytes, usual);
 }
 
-/* Takes the adjoints that have no marks for that kind. */
+/* Takes the aligned adjoints in a range for that kind, unless they have marks. */
 void __ad_marks_presume(const Tape *tape, const char *shadow, size_t bytes, Mark kind) {
     size_t unit = bytes_of(kind);
-    for (size_t i = 0; is_a_type(kind) && i + unit <= bytes; i += unit)
-        if (!is_zero(shadow + i, unit) && !has_any(tape->map, TABLE_MARKS, shadow + i, unit))
-            mark(tape->map, shadow + i, kind, unit, MARK_NONE);
+    for (const char *word = shadow - (uintptr_t)shadow % unit;
+         bytes && is_a_type(kind) && word < shadow + bytes; word += unit)
+        if (!is_zero(word, unit) && !has_any(tape->map, TABLE_MARKS, word, unit))
+            mark(tape->map, word, kind, unit, MARK_NONE);
 }
 
 void __ad_marks_clear(const Tape *tape, const char *shadow, size_t bytes, int with_pieces) {

@@ -180,12 +180,7 @@ static Kinds copied_kind(const Derivation *derivation, Value copy) {
         if (LLVMIsAGetElementPtrInst(pointer) && is_float(LLVMGetGEPSourceElementType(pointer)))
             return kind_of_type(LLVMGetGEPSourceElementType(pointer));
     }
-    const Targets *targets = targets_of(derivation->types, operand(copy, 0));
-    int64_t unit = sole_float_bytes(declared_element(targets));
-    vec_each (target, targets)
-        if (!unit || target->position.anchor % unit || target->position.stride % unit)
-            return 0;
-    return declared_element(targets);
+    return declared_element(targets_of(derivation->types, operand(copy, 0)));
 }
 
 /* Where there is no usual kind, nothing else marks a seed that is only copied. */
