@@ -31,7 +31,8 @@ Reader::Reader(Sema &sema, CallExpr *call, Mode mode)
 
 std::optional<EntryCall> Reader::read() {
     if (checkSupported() && readFunction() && readTape() && findWidth() && readOptions() &&
-        readGroups() && (entry.fillsArray() ? checkArrays() : checkDerivativeHasOutlet()))
+        readGroups() && (entry.fillsArray() ? checkArrays() : checkDerivativeHasOutlet()) &&
+        checkSizes())
         return entry;
     return std::nullopt;
 }

@@ -96,6 +96,12 @@ private:
     bool checkArray(const Group &group);
     bool checkLikeInput(const Expr *array, Marker option);
     bool checkArrays();
+
+    /* check_sizes.cpp */
+    bool checkSizes();
+    bool checkShadowSize(const Expr *primal, const Expr *shadow);
+    bool checkRoom(const Expr *pointer, Marker marker, std::optional<uint64_t> bytes);
+    bool checkCount(const Expr *pointer, Marker marker, ArrayRef<const Expr *> factors);
 };
 
 } // namespace ad

@@ -33,7 +33,7 @@ static void cancels_backwards(const double *restrict x, double *restrict y) {
 static void check_cancelled_terms(void) {
     double zero = opaque(0), one = opaque(1), y[2], ty[2], dx[4] = {0};
     double x[] = {zero, opaque(2), zero, opaque(3)};
-    __ad_fwddiff(cancels, x, (double[]){opaque(0), zero, one}, y, ty);
+    __ad_fwddiff(cancels, x, (double[]){opaque(0), zero, one, zero}, y, ty);
     check_array("cancelled tangent", ty, (double[]){0, 2}, 2, 0);
     __ad_autodiff(cancels_backwards, x, dx, y, (double[]){opaque(0), one});
     check_array("cancelled adjoint", dx, (double[]){0, 3 * sin(3), 0, 2 * sin(3) + 6 * cos(3)}, 4,

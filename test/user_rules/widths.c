@@ -24,7 +24,7 @@ int main(void) {
     check_gradient("first", first, f, x, N);
     check_gradient("second", second, f, x, N);
 
-    double axes[2][2] = {{1, 0}, {0, 1}};
+    double axes[2][N] = {{1, 0}, {0, 1}};
     __ad_fwddiff(g, ad_width, 2, ad_tangent, slopes, ad_dup, x, axes[0], axes[1]);
     check_gradient("forward", slopes, g, x, 2);
     return check_status();
