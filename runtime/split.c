@@ -23,15 +23,22 @@ typedef struct {
     void *record;
     uint64_t signature;
     Scratch *scratch;
+    size_t shadow_count;
+    const void *shadows[]; /* that the first half was given */
 } Split;
 
-Split *__ad_split_open(void) {
-    Split *split = malloc(sizeof *split);
+Split *__ad_split_open(size_t shadow_count) {
+    Split *split = malloc(sizeof *split + shadow_count * sizeof *split->shadows);
     if (!split)
         __ad_fail(NO_MEMORY);
     __ad_tape_open(&split->tape);
     split->scratch = NULL;
+    split->shadow_count = shadow_count;
     return split;
+}
+
+INLINED void __ad_split_note_shadow(Split *split, size_t index, const void *shadow) {
+    split->shadows[index] = shadow;
 }
 
 void __ad_split_add_scratch(Split *split, void *shadow, size_t bytes, Clear *clear) {
@@ -46,9 +53,18 @@ void __ad_split_pause(Split *split, SecondHalf *finish, void *record, uint64_t s
     split->signature = signature;
 }
 
-void __ad_split_resume(Split *split, void *numbers, uint64_t signature, const char *mismatch) {
+void __ad_split_check(const Split *split, uint64_t signature, const char *mismatch) {
     if (!split || (split->signature != signature && split->signature != (signature | 1)))
         __ad_fail(mismatch);
+}
+
+INLINED void __ad_split_check_shadow(const Split *split, size_t index, const void *shadow,
+                                     const char *mismatch) {
+    if (index >= split->shadow_count || split->shadows[index] != shadow)
+        __ad_fail(mismatch);
+}
+
+void __ad_split_resume(Split *split, void *numbers) {
     for (const Scratch *scratch = split->scratch; scratch; scratch = scratch->next)
         if (scratch->clear)
             scratch->clear(scratch->shadow, scratch->bytes, NULL);

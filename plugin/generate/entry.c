@@ -76,6 +76,14 @@ static Value provide_scratch_shadow(Derivation *derivation, const Entry *entry, 
     return shadow;
 }
 
+static Value given_shadow(const Entry *entry, const Group *group, unsigned lane) {
+    if (group->kind != GROUP_STRIDED)
+        return operand(entry->request->call, group->shadows + lane);
+    Value offset = LLVMBuildMul(entry->builder, take_size(entry, group->bytes),
+                                constant_i64(entry->context, lane), "");
+    return build_offset(entry->builder, operand(entry->request->call, group->shadows), offset);
+}
+
 static Value take_shadow(Derivation *derivation, const Entry *entry, const Group *group,
                          bool is_mapped, unsigned lane, Value tape) {
     Builder builder = entry->builder;
@@ -84,11 +92,7 @@ static Value take_shadow(Derivation *derivation, const Entry *entry, const Group
                               operand(entry->request->call, group->value), lane);
     if (group->kind == GROUP_SCRATCH)
         return provide_scratch_shadow(derivation, entry, group, tape);
-    if (group->kind != GROUP_STRIDED)
-        return operand(entry->request->call, group->shadows + lane);
-    Value offset = LLVMBuildMul(builder, take_size(entry, group->bytes),
-                                constant_i64(entry->context, lane), "");
-    return build_offset(builder, operand(entry->request->call, group->shadows), offset);
+    return given_shadow(entry, group, lane);
 }
 
 static void pass_group(Derivation *derivation, const Entry *entry, unsigned index, Value *arguments,
@@ -235,9 +239,38 @@ static Value build_second_half(Derivation *derivation, Entry *entry, const Body 
     return function;
 }
 
+/* The shadows of pointers that the caller gives, to which the first half binds the tape. Those of
+ * `ad_wrt` come last, since the second half need not repeat them. */
+static Values given_shadows(const Entry *entry) {
+    const Request *request = entry->request;
+    Arena *arena = entry->lanes.arena;
+    Values shadows = {0};
+    for (unsigned i = 0; i < LLVMCountParams(request->function); i++) {
+        const Group *group = &request->groups[i];
+        if (is_pointer(parameter_type(request, i)) &&
+            (group->kind == GROUP_DUP || group->kind == GROUP_STRIDED))
+            for (unsigned lane = 0; lane < request->width; lane++)
+                vec_push(arena, &shadows, given_shadow(entry, group, lane));
+    }
+    vec_each (wrt, &request->wrts)
+        for (unsigned lane = 0; lane < request->width; lane++)
+            vec_push(arena, &shadows, operand(request->call, wrt->shadows + lane));
+    return shadows;
+}
+
+static Value open_split_tape(const Entry *entry) {
+    Values shadows = given_shadows(entry);
+    Value tape = call_runtime(entry, "__ad_split_open",
+                              (Value[]){constant_i64(entry->context, shadows.count)});
+    for (unsigned i = 0; i < shadows.count; i++)
+        call_runtime(entry, "__ad_split_note_shadow",
+                     (Value[]){tape, constant_i64(entry->context, i), shadows.at[i]});
+    return tape;
+}
+
 static Value open_tape(const Entry *entry) {
     if (entry->request->mode == MODE_AUGMENT)
-        return call_runtime(entry, "__ad_split_open", NULL);
+        return open_split_tape(entry);
     Value tape = build_tape_alloca(entry->builder);
     call_runtime(entry, "__ad_tape_open", &tape);
     return tape;
@@ -307,6 +340,26 @@ Value build_entry(Derivation *derivation) {
     return result;
 }
 
+static Value build_message(const Entry *entry, const char *cause, const char *way_out) {
+    Problem problem = {entry->request->call, cause, way_out};
+    return LLVMBuildGlobalString(
+        entry->builder, describe_problem(entry->session->unit, problem, NULL), "ad.message");
+}
+
+static void check_first_half(const Entry *entry, Value tape) {
+    Value message = build_message(
+        entry, "this tape is null, or was made with other arguments",
+        "give __ad_reverse the tape of an __ad_augment with the same function, width and markers");
+    call_runtime(entry, "__ad_split_check", (Value[]){tape, build_signature(entry), message});
+    Values shadows = given_shadows(entry);
+    if (shadows.count)
+        message = build_message(entry, "this tape was made with other shadows",
+                                "give both halves the same shadows, and copy the gradient after");
+    for (unsigned i = 0; i < shadows.count; i++)
+        call_runtime(entry, "__ad_split_check_shadow",
+                     (Value[]){tape, constant_i64(entry->context, i), shadows.at[i], message});
+}
+
 Value build_second_half_entry(Session *session, const Request *request) {
     Entry entry = open_entry(session, request);
     Builder builder = entry.builder;
@@ -315,13 +368,8 @@ Value build_second_half_entry(Session *session, const Request *request) {
           tape = operand(request->call, request->tape);
     if (is_float(type))
         LLVMBuildStore(builder, take_derivative(&entry, request->seeds, type), numbers);
-    Problem mismatch = {
-        request->call, "this tape is null, or was made with other arguments",
-        "give __ad_reverse the tape of an __ad_augment with the same function, width and markers"};
-    Value message = LLVMBuildGlobalString(builder, describe_problem(session->unit, mismatch, NULL),
-                                          "ad.message");
-    call_runtime(&entry, "__ad_split_resume",
-                 (Value[]){tape, numbers, build_signature(&entry), message});
+    check_first_half(&entry, tape);
+    call_runtime(&entry, "__ad_split_resume", (Value[]){tape, numbers});
     if (!request->keep)
         call_runtime(&entry, "__ad_discard", &tape);
     Value result = LLVMConstNull(LLVMTypeOf(request->call));
