@@ -7,11 +7,12 @@
 
 #include <clang/Basic/ParsedAttrInfo.h>
 #include <clang/Sema/ParsedAttr.h>
+#include <clang/Sema/Sema.h>
 
 namespace ad {
 namespace {
 
-constexpr const char *inactiveWord = "enzyme_inactive";
+constexpr const char *inactiveWord = "enzyme_inactive", *likeWord = "enzyme_function_like";
 
 using Types = SmallVector<QualType>;
 using Exprs = SmallVector<Expr *>;
@@ -38,6 +39,11 @@ public:
         fields.resize(4, make.zero(context.VoidPtrTy));
         definitions.push_back(make.keptVariable(newName("__ad_rule_"), make.list(fields)));
         return true;
+    }
+
+    bool addLikeness(FunctionDecl *function, StringRef name) {
+        fields = {make.addressOf(function), make.characters(name)};
+        return readFunctions({0}) && translateLikeness();
     }
 
     bool translate(VarDecl *variable) {
@@ -321,50 +327,72 @@ private:
     }
 };
 
-/* Clang would only warn of an unknown attribute, and the derivative would be another. */
-struct InactiveAttribute : ParsedAttrInfo {
-    InactiveAttribute() {
-        static constexpr Spelling spellings[] = {{ParsedAttr::AS_GNU, inactiveWord},
-                                                 {ParsedAttr::AS_C23, inactiveWord},
-                                                 {ParsedAttr::AS_CXX11, inactiveWord},
-                                                 {ParsedAttr::AS_CXX11, "enzyme::inactive"}};
+/* Clang would only warn of an unknown attribute, and the derivative would be another. Each is kept as
+ * an annotation of its word and its argument, until its declaration is complete. */
+class EnzymeAttribute : public ParsedAttrInfo {
+public:
+    EnzymeAttribute(const char *word, const char *scoped, unsigned arguments, const char *wayOut)
+        : word(word), wayOut(wayOut), spellings{{ParsedAttr::AS_GNU, word},
+                                                {ParsedAttr::AS_C23, word},
+                                                {ParsedAttr::AS_CXX11, word},
+                                                {ParsedAttr::AS_C23, scoped},
+                                                {ParsedAttr::AS_CXX11, scoped}} {
         Spellings = spellings;
+        NumArgs = arguments;
     }
 
-    AttrHandling handleDeclAttribute(Sema &, Decl *declaration, const ParsedAttr &) const override {
+    AttrHandling handleDeclAttribute(Sema &sema, Decl *declaration,
+                                     const ParsedAttr &attribute) const override {
         ASTContext &context = declaration->getASTContext();
         if (!isa<FunctionDecl>(declaration) || declaration->isLocalExternDecl() ||
             isa<CXXMethodDecl>(declaration)) {
             reportError(context, declaration->getLocation(),
-                        "'enzyme_inactive' is for functions at file scope; use '__ad_stop' on "
-                        "the value");
+                        "'%0' is for functions at file scope; %1", word, wayOut);
             return AttributeNotApplied;
         }
-        declaration->addAttr(AnnotateAttr::CreateImplicit(context, inactiveWord, nullptr, 0));
+        StringRef argument;
+        if (NumArgs && !attribute.checkExactlyNumArgs(sema, NumArgs))
+            return AttributeNotApplied;
+        if (NumArgs && !sema.checkStringLiteralArgumentAttr(attribute, 0, argument))
+            return AttributeNotApplied;
+        declaration->addAttr(
+            AnnotateAttr::CreateImplicit(context, (word + argument).str(), nullptr, 0));
         return AttributeApplied;
     }
+
+private:
+    const char *word, *wayOut;
+    Spelling spellings[5];
 };
 
-ParsedAttrInfoRegistry::Add<InactiveAttribute> registration(inactiveWord, "");
+struct InactiveAttribute : EnzymeAttribute {
+    InactiveAttribute()
+        : EnzymeAttribute(inactiveWord, "enzyme::inactive", 0, "use '__ad_stop' on the value") {}
+};
 
-bool isMarkedInactive(const FunctionDecl *function) {
-    return llvm::any_of(function->specific_attrs<AnnotateAttr>(), [](const AnnotateAttr *mark) {
-        return mark->getAnnotation() == inactiveWord;
-    });
-}
+struct LikeAttribute : EnzymeAttribute {
+    LikeAttribute()
+        : EnzymeAttribute(likeWord, "enzyme::function_like", 1, "call this from such a function") {}
+};
+
+ParsedAttrInfoRegistry::Add<InactiveAttribute> inactiveRegistration(inactiveWord, "");
+ParsedAttrInfoRegistry::Add<LikeAttribute> likeRegistration(likeWord, "");
 
 } // namespace
 
 SmallVector<Decl *> translateEnzymeRule(Decl *declaration) {
-    auto *function = dyn_cast<FunctionDecl>(declaration);
-    auto *variable = dyn_cast<VarDecl>(declaration);
-    if (!(function ? isMarkedInactive(function) : variable && hasEnzymeName(variable)) ||
-        declaration->isInvalidDecl() || declaration->isTemplated())
+    if (declaration->isInvalidDecl() || declaration->isTemplated())
         return {};
     Translator translator(declaration->getASTContext(), declaration->getLocation());
-    if (function) {
-        translator.addRule("inactive", function);
-    } else if (variable->getInit() && !variable->getInit()->containsErrors()) {
+    auto *variable = dyn_cast<VarDecl>(declaration);
+    if (auto *function = dyn_cast<FunctionDecl>(declaration)) {
+        for (const AnnotateAttr *mark : function->specific_attrs<AnnotateAttr>())
+            if (mark->getAnnotation() == inactiveWord)
+                translator.addRule("inactive", function);
+            else if (StringRef name = mark->getAnnotation(); name.consume_front(likeWord))
+                translator.addLikeness(function, name);
+    } else if (variable && hasEnzymeName(variable) && variable->getInit() &&
+               !variable->getInit()->containsErrors()) {
         variable->setReferenced();
         variable->setIsUsed();
         translator.translate(variable);

@@ -27,3 +27,7 @@ double table;
 void *__enzyme_inactive_global = &table;
 // CHECK: :[[@LINE+1]]:{{.*}} error: 'enzyme_inactive' is for functions at file scope
 __attribute__((enzyme_inactive)) double counter;
+// CHECK: :[[@LINE+1]]:{{.*}} error: 'enzyme_function_like' is for functions at file scope
+__attribute__((enzyme_function_like("exp"))) double factor;
+// CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}}'enzyme_function_like' attribute
+__attribute__((enzyme_function_like(1))) double unnamed(double x);

@@ -72,13 +72,15 @@ void *__enzyme_inactivefn = (void *)listed;
 __attribute__((enzyme_inactive)) static double marked(double x) { return x; }
 static double like_exp(double x) { return exp(x); }
 void *__enzyme_function_like[2] = {(void *)like_exp, "sin"};
+__attribute__((enzyme_function_like("sin"))) static double marked_like(double x);
+static double marked_like(double x) { return exp(x); }
 static void *take(size_t bytes) { return malloc(bytes); }
 static void give(void *memory) { free(memory); }
 void *__enzyme_allocation_like[4] = {(void *)take, (void *)0, (void *)"-1", (void *)give};
 
 static double others(double x) {
     double *p = take(sizeof *p);
-    *p = listed(x) * marked(x) * x + like_exp(x);
+    *p = listed(x) * marked(x) * x + like_exp(x) + marked_like(x);
     double result = *p;
     give(p);
     return result;
@@ -93,7 +95,7 @@ int main(int count, char **words) {
     check_array("values, reverse", (double[]){gradient.a, gradient.b}, (double[]){60, 72}, 2, 0);
     check_close("tangent alone", __enzyme_fwddiff(squared_same, 3.0, 1.0), 12, 0);
     check_close("no tape", __enzyme_autodiff(squared_same, 3.0), 12, 0);
-    check_close("others", __enzyme_autodiff(others, 3.0), 9 + cos(3), TOL_EXACT);
+    check_close("others", __enzyme_autodiff(others, 3.0), 9 + 2 * cos(3), TOL_EXACT);
     if (count > 1)
         __enzyme_autodiff(of_constant, enzyme_const, &gradient.a, 1.0);
     return check_status();
