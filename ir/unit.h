@@ -25,6 +25,8 @@ void unit_close(Unit *unit);
 /* In instructions. Beyond it, the passes of LLVM that take quadratic time dominate a build. */
 enum { HUGE_FUNCTION = 4000 };
 
+/* The runtime and the shadows' layout assume little-endian words and a `long` of 64 bits. */
+bool is_supported_target(Module module);
 /* As opposed to a GPU. */
 bool runs_on_host(Module module);
 

@@ -188,6 +188,20 @@ static void serve_module(Session *session) {
     keep_helpers_out_of_line(unit->module);
 }
 
+static void refuse_target(Unit *unit) {
+    const char *cause = arena_format(unit->arena, "libad does not support the target '%s'",
+                                     LLVMGetTarget(unit->module));
+    Values functions = functions_with_requests(unit);
+    vec_each (function, &functions)
+        each_instruction (call, *function)
+            if (is_request(call) && !unit->failed)
+                report_problem(unit,
+                               (Problem){call, cause,
+                                         "compile for Linux on x86-64 or AArch64, with pointers "
+                                         "of 64 bits"},
+                               NULL);
+}
+
 bool differentiate_module(Module module, Options options) {
     if (!options.before_link && !mentions_libad(module) && !has_pristine_bodies(module))
         return false;
@@ -201,7 +215,10 @@ bool differentiate_module(Module module, Options options) {
     adopt_kernel_descriptions(&session);
     record_notes(&session);
     mark_mixed_unions(&unit, options.mixed_unions);
-    (options.before_link ? prepare_for_link : serve_module)(&session);
+    if (!is_supported_target(module))
+        refuse_target(&unit);
+    if (!unit.failed)
+        (options.before_link ? prepare_for_link : serve_module)(&session);
     /* They would slow the rest of the compilation by several percent. */
     if (options.owns_lines && !options.before_link)
         LLVMStripModuleDebugInfo(module);
