@@ -18,6 +18,8 @@
 #include "plugin/tune/helpers.h"
 #include "plugin/tune/tune.h"
 #include "rules/operators.h"
+#include "rules/scalar.h"
+#include "rules/symbol.h"
 
 #include <llvm-c/Analysis.h>
 #include <llvm-c/DebugInfo.h>
@@ -157,11 +159,21 @@ static void tune_derivatives(Session *session) {
         }
 }
 
+static void mark_namesakes(Unit *unit) {
+    Lines names = take_note(unit, NOTE_NAMESAKES);
+    vec_each (name, &names) {
+        Value function = LLVMGetNamedFunction(unit->module, *name);
+        if (function && lacks_own_body(function))
+            mark_namesake(function);
+    }
+}
+
 static void serve_module(Session *session) {
     Unit *unit = session->unit;
     Lines folders = take_note(unit, NOTE_SYSTEM_FOLDERS);
     vec_each (folder, &folders)
         vec_push(unit->arena, &unit->system_folders, *folder);
+    mark_namesakes(unit);
     Values pristine = adopt_pristine_bodies(session);
     adopt_user_rules(session);
     read_callee_flow(session);

@@ -40,15 +40,18 @@ static const ScalarRule *rule_of_overloaded(Name name) {
     return !rule && drop_prefix(&name, "llvm.") ? rule_named(name) : rule;
 }
 
-static const char borrowed_mark[] = "ad-same-as";
+static const char borrowed_mark[] = "ad-same-as", namesake_mark[] = "ad-namesake";
 
-static const ScalarRule *rule_of_namesake(Value call, const char *name) {
+void mark_namesake(Value function) { add_mark(function, namesake_mark, ""); }
+bool is_namesake(Value function) { return has_mark(function, namesake_mark); }
+
+static const ScalarRule *rule_of_name(Value call, const char *name) {
     Type real = first_floating_operand_type(call);
     return real ? rule_of_c_function(call, name_from(name), real) : NULL;
 }
 
 bool borrow_scalar_rule(Value call, Value function) {
-    if (!lacks_own_body(function) || !rule_of_namesake(call, name_of(function)))
+    if (!lacks_own_body(function) || !rule_of_name(call, name_of(function)))
         return false;
     add_mark(call, borrowed_mark, name_of(function));
     mark_pure(call);
@@ -63,12 +66,12 @@ static const ScalarRule *rule_of_device_function(Value call) {
 
 static const ScalarRule *rule_of_call(Value call) {
     if (has_mark(call, borrowed_mark))
-        return rule_of_namesake(call, mark_of(call, borrowed_mark));
+        return rule_of_name(call, mark_of(call, borrowed_mark));
     if (calls_named(call, "__nv_") || calls_named(call, "llvm.nvvm."))
         return rule_of_device_function(call);
     Value callee = callee_of(call);
     Type real = callee && lacks_own_body(callee) ? first_floating_operand_type(call) : NULL;
-    if (!real)
+    if (!real || is_namesake(callee))
         return NULL;
     const char *name = name_of(callee);
     return strchr(name, '.') ? rule_of_overloaded(name_from(name))

@@ -27,6 +27,10 @@ typedef struct {
  * operation on vectors has the rule of its elements, but partials are built for scalars only. */
 const ScalarRule *scalar_rule_for(Value instruction);
 
+/* A namesake is the program's own function: libm's rule or model of that name is not for it. */
+void mark_namesake(Value function);
+bool is_namesake(Value function);
+
 /* Gives a call the rule of a C function with the same prototype. False if that has none. */
 bool borrow_scalar_rule(Value call, Value function);
 

@@ -6,6 +6,7 @@
 #include "plugin/frontend/kernels.h"
 #include "plugin/frontend/mixed_unions.h"
 #include "plugin/frontend/mpi_family.h"
+#include "plugin/frontend/namesakes.h"
 #include "plugin/frontend/source_lines.h"
 #include "plugin/frontend/user_rules.h"
 #include "plugin/passes.h"
@@ -135,7 +136,7 @@ private:
 
 /* Known only at the end of the file, but before the passes run. See plugin/session/notes.h. */
 struct Notes {
-    std::string calleeFlow, mixedUnions;
+    std::string calleeFlow, mixedUnions, namesakes;
 };
 
 class Consumer : public ASTConsumer {
@@ -166,8 +167,10 @@ public:
             notes->mixedUnions += nameInIR(tag) + "\n";
         if (hasRequests || compiler.getCodeGenOpts().PrepareForLTO) {
             addMpiFamily(compiler);
-            if (!context.getDiagnostics().hasErrorOccurred())
+            if (!context.getDiagnostics().hasErrorOccurred()) {
                 notes->calleeFlow = describeCalleeFlow(context);
+                notes->namesakes = listNamesakes(context);
+            }
         }
         if (context.getLangOpts().CUDA && !context.getDiagnostics().hasErrorOccurred())
             for (FunctionDecl *description : kernels.describe(context))
@@ -281,6 +284,7 @@ class Action : public PluginASTAction {
              options = options](llvm::PassBuilder &passes) mutable {
                 options.callee_flow = notes->calleeFlow.c_str();
                 options.mixed_unions = notes->mixedUnions.c_str();
+                options.namesakes = notes->namesakes.c_str();
                 options.system_folders = folders.c_str();
                 add(passes, options);
             });

@@ -185,7 +185,7 @@ static Value body_for(Copy *copy, Value call) {
         return NULL;
     bool is_library =
         LLVMIsDeclaration(callee) || LLVMGetLinkage(callee) == LLVMAvailableExternallyLinkage;
-    Value model = is_library ? model_for(copy, callee) : NULL;
+    Value model = is_library && !is_namesake(callee) ? model_for(copy, callee) : NULL;
     Value body = model ? model : taped_half_of(callee);
     return has_final_body(body) && call_fits(call, body) ? body : NULL;
 }

@@ -2,7 +2,7 @@
 
 #include "ir/bridge.h"
 
-static const char *const names[] = {"ad.callee.flow", "ad.system.folders"};
+static const char *const names[] = {"ad.callee.flow", "ad.system.folders", "ad.namesakes"};
 
 static void record(Unit *unit, Note note, const char *lines) {
     if (!lines || !*lines)
@@ -16,6 +16,7 @@ static void record(Unit *unit, Note note, const char *lines) {
 void record_notes(Session *session) {
     record(session->unit, NOTE_CALLEE_FLOW, session->options.callee_flow);
     record(session->unit, NOTE_SYSTEM_FOLDERS, session->options.system_folders);
+    record(session->unit, NOTE_NAMESAKES, session->options.namesakes);
 }
 
 Lines take_note(Unit *unit, Note note) {

@@ -7,6 +7,7 @@
 typedef enum {
     NOTE_CALLEE_FLOW,    /* see callees.c */
     NOTE_SYSTEM_FOLDERS, /* of headers, where no error should stand */
+    NOTE_NAMESAKES,      /* see frontend/namesakes.cpp */
 } Note;
 
 typedef VEC(char *) Lines;

@@ -19,7 +19,7 @@ typedef struct {
     bool owns_lines;      /* nobody but the plugin has asked for source lines */
     bool atomic_adjoints; /* on the device: take no index for a thread's own */
     bool is_in_compiler;
-    const char *callee_flow, *system_folders,
+    const char *callee_flow, *system_folders, *namesakes,
         *mixed_unions;     /* of the front end, or null: see notes.h */
     const char *libdevice; /* the path of CUDA's mathematics for device code, or null */
 } Options;

@@ -3,6 +3,7 @@
 #define FUNCTION(name, parameters, value)                                                          \
     REAL W(name) parameters { return (REAL)(value); }
 #else
+#pragma GCC system_header /* or they would be the test's own */
 #define FUNCTION(name, parameters, value) REAL W(name) parameters;
 #endif
 
