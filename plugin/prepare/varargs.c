@@ -1,9 +1,24 @@
-/* A variadic function gets one more parameter: the address of its other arguments, laid out as the
- * x86-64 System V convention lays out those that no register is left for. Its `va_list` starts with
- * all registers used up, so `va_arg` and `vprintf` work as they are. */
+/* A variadic function gets one more parameter: the address of a buffer with its other arguments. They
+ * lie where the x86-64 System V convention has them after the callee's prologue: in the register save
+ * area while registers last, and else in the overflow area, which follows. So `va_arg` and `vprintf`
+ * work as they are.
+ *
+ * The overflow area alone would not do. Clang cuts a small struct into the scalars that go into
+ * registers, and those do not show the alignment and the padding that it would have on the stack. */
 #include "plugin/prepare/copy.h"
 
-enum { VA_LIST_BYTES = 24, INTEGER_REGISTERS_END = 48, FLOAT_REGISTERS_END = 304, SLOT_BYTES = 8 };
+enum {
+    VA_LIST_BYTES = 24,
+    SLOT_BYTES = 8,
+    FLOAT_REGISTER_BYTES = 16,
+    INTEGER_REGISTERS_END = 48,
+    FLOAT_REGISTERS_END = 176
+};
+
+/* Where in the buffer the next argument of each class goes. */
+typedef struct {
+    int64_t integers, floats, overflow;
+} Cursor;
 
 bool can_expand_varargs(Module module) {
     const char *triple = LLVMGetTarget(module);
@@ -15,42 +30,9 @@ static void store_at(Builder builder, Value value, Value base, int64_t offset) {
     LLVMSetAlignment(LLVMBuildStore(builder, value, address), 4);
 }
 
-static void start_list(Unit *unit, Value list, Value arguments) {
-    Type word = LLVMInt32TypeInContext(unit->context);
-    store_at(unit->builder, LLVMConstInt(word, INTEGER_REGISTERS_END, false), list, 0);
-    store_at(unit->builder, LLVMConstInt(word, FLOAT_REGISTERS_END, false), list, 4);
-    store_at(unit->builder, arguments, list, 8);
-    store_at(unit->builder, LLVMConstNull(pointer_type(unit->context)), list, 16);
-}
-
-Value expand_variadic_function(Unit *unit, Value function) {
-    Types parameters = {0};
-    for (unsigned i = 0; i < LLVMCountParams(function); i++)
-        vec_push(unit->arena, &parameters, LLVMTypeOf(LLVMGetParam(function, i)));
-    vec_push(unit->arena, &parameters, pointer_type(unit->context));
-    Value expanded = function_like(function, result_type(function), &parameters);
-    move_function(function, expanded);
-    LLVMDeleteFunction(function);
-
-    each_instruction (call, expanded) {
-        position_before(unit->builder, call);
-        if (calls_named(call, "llvm.va_start"))
-            start_list(unit, operand(call, 0), LLVMGetLastParam(expanded));
-        else if (!calls_named(call, "llvm.va_end"))
-            continue;
-        LLVMInstructionEraseFromParent(call);
-    }
-    return expanded;
-}
-
-void expand_list_copies(Unit *unit, Value function) {
-    each_instruction (call, function)
-        if (calls_named(call, "llvm.va_copy") && can_expand_varargs(unit->module)) {
-            position_before(unit->builder, call);
-            LLVMBuildMemCpy(unit->builder, operand(call, 0), 8, operand(call, 1), 8,
-                            constant_i64(unit->context, VA_LIST_BYTES));
-            LLVMInstructionEraseFromParent(call);
-        }
+static Value passed_value(Value function_or_call, unsigned index) {
+    return LLVMIsAFunction(function_or_call) ? LLVMGetParam(function_or_call, index)
+                                             : operand(function_or_call, index);
 }
 
 static Type passed_type(Value call, unsigned index) {
@@ -70,19 +52,87 @@ static int64_t passed_alignment(Value call, unsigned index) {
 
 static int64_t rounded_up(int64_t bytes, int64_t unit) { return (bytes + unit - 1) / unit * unit; }
 
+/* Returns the offset in the register save area, or -1 if the argument goes on the stack. */
+static int64_t take_registers(Cursor *cursor, Value function_or_call, unsigned index) {
+    Type type = LLVMTypeOf(passed_value(function_or_call, index));
+    if (by_value_type(function_or_call, index) || LLVMGetTypeKind(type) == LLVMX86_FP80TypeKind)
+        return -1;
+    bool is_sse = is_float(type) || is_vector(type);
+    int64_t *next = is_sse ? &cursor->floats : &cursor->integers;
+    int64_t bytes =
+        is_sse ? FLOAT_REGISTER_BYTES
+               : rounded_up(allocated_bytes(module_of(function_or_call), type), SLOT_BYTES);
+    if (*next + bytes > (is_sse ? FLOAT_REGISTERS_END : INTEGER_REGISTERS_END))
+        return -1;
+    *next += bytes;
+    return *next - bytes;
+}
+
+static Cursor after_fixed_arguments(Value function_or_call, unsigned count) {
+    Cursor cursor = {0, INTEGER_REGISTERS_END, FLOAT_REGISTERS_END};
+    for (unsigned i = 0; i < count; i++)
+        take_registers(&cursor, function_or_call, i);
+    return cursor;
+}
+
+static void start_list(Unit *unit, Value list, Cursor cursor, Value buffer) {
+    Builder builder = unit->builder;
+    Type word = LLVMInt32TypeInContext(unit->context);
+    store_at(builder, LLVMConstInt(word, (uint64_t)cursor.integers, false), list, 0);
+    store_at(builder, LLVMConstInt(word, (uint64_t)cursor.floats, false), list, 4);
+    store_at(builder, build_offset(builder, buffer, constant_i64(unit->context, cursor.overflow)),
+             list, 8);
+    store_at(builder, buffer, list, 16);
+}
+
+Value expand_variadic_function(Unit *unit, Value function) {
+    Cursor cursor = after_fixed_arguments(function, LLVMCountParams(function));
+    Types parameters = {0};
+    for (unsigned i = 0; i < LLVMCountParams(function); i++)
+        vec_push(unit->arena, &parameters, LLVMTypeOf(LLVMGetParam(function, i)));
+    vec_push(unit->arena, &parameters, pointer_type(unit->context));
+    Value expanded = function_like(function, result_type(function), &parameters);
+    move_function(function, expanded);
+    LLVMDeleteFunction(function);
+
+    each_instruction (call, expanded) {
+        position_before(unit->builder, call);
+        if (calls_named(call, "llvm.va_start"))
+            start_list(unit, operand(call, 0), cursor, LLVMGetLastParam(expanded));
+        else if (!calls_named(call, "llvm.va_end"))
+            continue;
+        LLVMInstructionEraseFromParent(call);
+    }
+    return expanded;
+}
+
+void expand_list_copies(Unit *unit, Value function) {
+    each_instruction (call, function)
+        if (calls_named(call, "llvm.va_copy") && can_expand_varargs(unit->module)) {
+            position_before(unit->builder, call);
+            LLVMBuildMemCpy(unit->builder, operand(call, 0), 8, operand(call, 1), 8,
+                            constant_i64(unit->context, VA_LIST_BYTES));
+            LLVMInstructionEraseFromParent(call);
+        }
+}
+
 static Value pack_arguments(Unit *unit, Value call, unsigned first) {
     Builder builder = unit->builder;
     int64_t *offsets = arena_array(unit->arena, int64_t, operand_count(call));
-    int64_t end = 0, alignment = 64;
+    Cursor cursor = after_fixed_arguments(call, first);
+    int64_t alignment = 64;
     for (unsigned i = first; i < operand_count(call); i++) {
+        offsets[i] = take_registers(&cursor, call, i);
+        if (offsets[i] >= 0)
+            continue;
         int64_t own = passed_alignment(call, i);
         alignment = own > alignment ? own : alignment;
-        offsets[i] = rounded_up(end, own);
-        end = rounded_up(offsets[i] + allocated_bytes(unit->module, passed_type(call, i)),
-                         SLOT_BYTES);
+        offsets[i] = rounded_up(cursor.overflow, own);
+        cursor.overflow = rounded_up(
+            offsets[i] + allocated_bytes(unit->module, passed_type(call, i)), SLOT_BYTES);
     }
     Value buffer = build_entry_alloca(
-        builder, LLVMArrayType2(LLVMInt8TypeInContext(unit->context), (uint64_t)end));
+        builder, LLVMArrayType2(LLVMInt8TypeInContext(unit->context), (uint64_t)cursor.overflow));
     LLVMSetAlignment(buffer, (unsigned)alignment);
     for (unsigned i = first; i < operand_count(call); i++) {
         if (!by_value_type(call, i)) {
