@@ -101,6 +101,63 @@ Partial scalar_rule_partial(const ScalarRule *rule, Builder builder, Value instr
 
 unsigned scalar_rule_cost(const ScalarRule *rule) { return rule->cost; }
 
+/* NaN unless it is a constant. */
+static double constant_of(Value value) {
+    LLVMBool rounded = false;
+    return LLVMIsAConstantFP(value) ? LLVMConstRealGetDouble(value, &rounded) : __builtin_nan("");
+}
+
+bool scalar_rule_is_polynomial(const ScalarRule *rule, Value instruction) {
+    enum { DEAREST_POLYNOMIAL = 3 };
+    double exponent = strcmp(rule->name, "pow") == 0 ? constant_of(operand(instruction, 1)) : 0;
+    return rule->cost <= DEAREST_POLYNOMIAL || exponent == 2 || exponent == 3 || exponent == 4;
+}
+
+/* Of a sum of squares and constants, as in a softened distance. Minus infinity for anything else. */
+static double lower_bound(Value value, unsigned depth) {
+    if (LLVMIsAConstantFP(value))
+        return constant_of(value);
+    if (depth && opcode_of(value) == LLVMFAdd)
+        return lower_bound(operand(value, 0), depth - 1) +
+               lower_bound(operand(value, 1), depth - 1);
+    bool is_fused = calls_named(value, "llvm.fmuladd.");
+    if (!depth || (!is_fused && opcode_of(value) != LLVMFMul) ||
+        operand(value, 0) != operand(value, 1))
+        return -__builtin_inf();
+    if (!is_fused)
+        return 0;
+    double factor = LLVMIsAConstantFP(operand(value, 0)) ? constant_of(operand(value, 0)) : 0;
+    return factor * factor + lower_bound(operand(value, 2), depth - 1);
+}
+
+static bool is_positive(Value value) { return lower_bound(value, 8) > 0; }
+
+bool scalar_rule_may_be_steep(const ScalarRule *rule, Value instruction) {
+    static const char *const at_an_end[] = {"acos", "acosh", "acospi", "asin", "asinpi"};
+    static const char *const at_zero[] = {"__ad_pow_below", "cbrt", "pow", "powr", "rootn", "sqrt"};
+    Name name = name_from(rule->name);
+    if (!find_named(name, (const void *)at_zero, COUNT_OF(at_zero), sizeof *at_zero))
+        return find_named(name, (const void *)at_an_end, COUNT_OF(at_an_end), sizeof *at_an_end);
+    if (strstr(rule->name, "pow")) {
+        double exponent = constant_of(operand(instruction, 1)) - name_is(name, "__ad_pow_below");
+        if (exponent <= 0 || exponent >= 1)
+            return false;
+    }
+    return !is_positive(operand(instruction, 0));
+}
+
+bool scalar_rule_may_be_unbounded(const ScalarRule *rule, Value instruction) {
+    static const char *const bounded[] = {"__ad_tanh_slope", "asinh", "atan", "cos", "erf", "erfc",
+                                          "hypot",           "sin",   "tanh"};
+    Name name = name_from(rule->name);
+    if (name_is(name, "fdiv"))
+        return !is_positive(operand(instruction, 1));
+    if (name_is(name, "sqrt"))
+        return scalar_rule_may_be_steep(rule, instruction);
+    return !scalar_rule_is_polynomial(rule, instruction) &&
+           !find_named(name, (const void *)bounded, COUNT_OF(bounded), sizeof *bounded);
+}
+
 static bool is_extreme(const ScalarRule *rule) {
     const char *name = rule->name + (has_prefix(rule->name, "llvm.") ? strlen("llvm.") : 1);
     return has_prefix(name, "max") || has_prefix(name, "min");

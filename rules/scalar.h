@@ -45,6 +45,13 @@ bool scalar_rule_rounds(const ScalarRule *rule);
 Partial scalar_rule_partial(const ScalarRule *rule, Builder builder, Value instruction,
                             unsigned index);
 
+/* Whether a partial of this instruction may be infinite where its result is finite, as `sqrt`'s is. */
+bool scalar_rule_may_be_steep(const ScalarRule *rule, Value instruction);
+/* The same, or where its result is infinite too: at a pole, or by an overflow as in `exp`. */
+bool scalar_rule_may_be_unbounded(const ScalarRule *rule, Value instruction);
+/* Whether its result and its partials are finite for finite operands, but for an overflow of products. */
+bool scalar_rule_is_polynomial(const ScalarRule *rule, Value instruction);
+
 /* Roughly what the operation costs, in additions. */
 unsigned scalar_rule_cost(const ScalarRule *rule);
 

@@ -101,6 +101,7 @@ Value derive(Session *session, const Request *request, const Activity *activity,
     if (!report_findings(derivation, &findings, refusal_of))
         return NULL;
     stop_unrepeatable_writes(derivation);
+    derivation->has_infinities = may_make_infinities(derivation);
     derivation->adopts_pointers = adopts_pointers(derivation);
     if (is_reverse(derivation))
         choose_usual_kind(derivation);

@@ -70,6 +70,7 @@ typedef struct {
     Set interleaved;                   /* objects whose shadows are */
     Set heap_shadowed; /* objects whose shadow is allocated and freed like themselves */
     bool adopts_pointers, marks_kinds; /* see contexts/untyped.h */
+    bool has_infinities;               /* among its derivatives: see linear.c */
     unsigned usual_kind;
     Set retained;                         /* objects that the reverse sweep reads */
     Map alias_classes_of, alias_group_of; /* see scopes.c */
@@ -146,6 +147,9 @@ Value build_sum(Derivation *derivation, Builder builder, Value a, Value b, Value
 /* linear.c: how the derivative of an arithmetic, move or bit operation follows from that of one
  * operand, and the transpose. What that needs of the primal is built in the forward sweep. */
 
+bool may_make_infinities(const Derivation *derivation);
+/* `derivative * factor` in each direction, where zero times infinity is zero. */
+Value build_times(const Derivation *derivation, Builder builder, Value derivative, Value factor);
 bool passes_derivative_of(const Derivation *derivation, Value instruction, unsigned index);
 Value push_forward(Derivation *derivation, Value instruction, unsigned index, Value tangent);
 Value pull_back(Derivation *derivation, Builder builder, Value instruction, unsigned index,

@@ -1,3 +1,8 @@
+/* The chain rule for one operand of one instruction: a tangent or an adjoint is multiplied by a partial.
+ *
+ * In those products zero times infinity is zero, whichever factor is the zero. The modes multiply along
+ * a path in opposite orders, so they would disagree otherwise. A zero derivative is always guarded
+ * against an infinite partial. The other guard is needed only if a derivative can become infinite. */
 #include "plugin/generate/derivation.h"
 
 #include "ir/bridge.h"
@@ -11,6 +16,30 @@
 bool passes_derivative_of(const Derivation *derivation, Value instruction, unsigned index) {
     return is_active(derivation->activity, operand(instruction, index)) &&
            passes_derivative(instruction, operation_of(derivation->program, instruction), index);
+}
+
+/* A tangent becomes infinite at a pole or an overflow too, and may vanish later, as in 1 / (1 + exp(x)).
+ * In reverse that zero comes first, so with a finite result only a steep operation makes an infinite
+ * adjoint. Nothing is known of a rule. */
+static bool may_make_infinity(const Derivation *derivation, Value instruction) {
+    if (calls_rule(derivation, instruction))
+        return true;
+    const ScalarRule *rule =
+        is_active(derivation->activity, instruction) ? scalar_rule_for(instruction) : NULL;
+    return rule && (is_reverse(derivation) ? scalar_rule_may_be_steep
+                                           : scalar_rule_may_be_unbounded)(rule, instruction);
+}
+
+bool may_make_infinities(const Derivation *derivation) {
+    vec_each (instruction, &derivation->program->instructions)
+        if (may_make_infinity(derivation, *instruction))
+            return true;
+    return false;
+}
+
+Value build_times(const Derivation *derivation, Builder builder, Value derivative, Value factor) {
+    return (derivation->has_infinities ? build_absorbing_scale : build_scale)(
+        builder, derivative, build_splat(derivation, builder, factor));
 }
 
 /* An instruction of the same block that computes the same, or null. */
@@ -69,12 +98,12 @@ static Value masked(Builder builder, Value mask, Value derivative) {
 
 static Value apply_partial(Derivation *derivation, Builder builder, Partial partial,
                            Value derivative) {
-    Value factor = build_splat(derivation, builder, partial.factor);
-    Value product =
-        (partial.absorbing ? build_absorbing_scale : build_scale)(builder, derivative, factor);
+    Value product = partial.absorbing
+                        ? build_absorbing_scale(builder, derivative,
+                                                build_splat(derivation, builder, partial.factor))
+                        : build_times(derivation, builder, derivative, partial.factor);
     if (partial.second_factor)
-        product =
-            build_scale(builder, product, build_splat(derivation, builder, partial.second_factor));
+        product = build_times(derivation, builder, product, partial.second_factor);
     return partial.mask ? masked(builder, partial.mask, product) : product;
 }
 

@@ -209,5 +209,5 @@ Value build_sum_adjoint(Sweep *sweep, const Loop *loop, const Scaling *scaling) 
         compute_before(&(Search){.sweep = sweep, .loop = loop}, operand(user, 1 - scaling->index));
     if (opcode_of(user) == LLVMFDiv)
         factor = LLVMBuildFDiv(builder, LLVMConstReal(type, 1), factor, "");
-    return build_scale(builder, adjoint, build_splat(derivation, builder, factor));
+    return build_times(derivation, builder, adjoint, factor);
 }
