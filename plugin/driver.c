@@ -6,6 +6,7 @@
 #include "plugin/generate/contexts/mapped.h"
 #include "plugin/generate/cuda/device.h"
 #include "plugin/generate/derivation.h"
+#include "plugin/generate/environment.h"
 #include "plugin/generate/threads/threads.h"
 #include "plugin/prepare/copy.h"
 #include "plugin/prepare/cuda/kernels.h"
@@ -183,11 +184,13 @@ static void serve_module(Session *session) {
     serve_plain_functions(session);
     erase_ghost_stores(unit->module);
     lower_team_calls(session);
+    hold_traps(session);
     outline_huge_functions(session);
     tune_derivatives(session);
     lighten_huge_functions(session);
     if (runs_on_host(unit->module))
         mark_large_derivatives(&session->generated);
+    keep_errno(unit);
     guard_against_exceptions(session);
     lower_operators(unit->builder, unit->module);
     drop_unused_rules(session);

@@ -15,6 +15,19 @@ Value build_conversion(Builder builder, Value value, Type type) {
     return LLVMBuildCast(builder, LLVMGetCastOpcode(value, true, type, true), value, type, "");
 }
 
+bool reads_errno(Module module) { return LLVMGetNamedFunction(module, "__errno_location") != NULL; }
+
+/* The cheaper intrinsics are instructions, and the others end as calls of libm. */
+void mark_extra_call(Value instruction) {
+    enum { CHEAPEST_LIBRARY_CALL = 8 };
+    Value callee = callee_of(instruction);
+    if (!callee || !reads_errno(module_of(callee)) || is_operator(callee))
+        return;
+    const ScalarRule *rule = scalar_rule_for(instruction);
+    if (rule && (!LLVMGetIntrinsicID(callee) || rule->cost >= CHEAPEST_LIBRARY_CALL))
+        add_mark(instruction, EXTRA_CALL, "");
+}
+
 static Value call_converting(Builder builder, Value function, const Value *arguments) {
     Value converted[MAX_PARAMETERS];
     unsigned count = LLVMCountParams(function);
@@ -23,6 +36,7 @@ static Value call_converting(Builder builder, Value function, const Value *argum
             build_conversion(builder, arguments[i], LLVMTypeOf(LLVMGetParam(function, i)));
     Value call = build_call(builder, function, converted, count);
     mark_pure(call);
+    mark_extra_call(call);
     return call;
 }
 

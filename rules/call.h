@@ -12,4 +12,12 @@ Value build_conversion(Builder builder, Value value, Type type);
  * The arguments are converted as in C. */
 Value build_known_call(Builder builder, Name name, Type real, const Value *arguments);
 
+/* Whether the module's code looks at `errno` anywhere. */
+bool reads_errno(Module module);
+
+/* In such a module, marks a call of libm that the primal does not make, and that must therefore leave
+ * `errno` alone. Any other instruction stays as it is. */
+#define EXTRA_CALL "ad-extra-call"
+void mark_extra_call(Value instruction);
+
 #endif

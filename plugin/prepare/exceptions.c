@@ -84,17 +84,7 @@ void guard_against_exceptions(Session *session) {
     Unit *unit = session->unit;
     if (unit->failed || !runs_on_host(unit->module) || !may_throw(unit->module))
         return;
-    Set generated = {0};
-    Values entries = {0};
-    vec_each (function, &session->generated)
-        set_add(unit->arena, &generated, *function);
-    vec_each (function, &session->generated)
-        each_use (use, *function) {
-            Value call = LLVMGetUser(use);
-            if (LLVMIsACallInst(call) && callee_of(call) == *function &&
-                !set_has(&generated, function_of(call)))
-                add_once(unit->arena, &entries, call);
-        }
+    Values entries = calls_into_derivatives(session);
     vec_each (call, &entries)
         guard_call(session, *call);
 }

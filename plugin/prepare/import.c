@@ -8,6 +8,7 @@
 #include "plugin/prepare/cuda/kernels.h"
 #include "plugin/session/callees.h"
 #include "plugin/session/user_rules.h"
+#include "rules/call.h"
 #include "rules/described.h"
 #include "rules/library.h"
 #include "rules/operators.h"
@@ -76,7 +77,7 @@ static bool keeps_value_if_pure(Value call) {
 
 /* `errno` is unspecified after a derivative, unless the program itself looks at it. */
 static void settle_calls(Value function, const char *modelled) {
-    bool reads_errno = LLVMGetNamedFunction(module_of(function), "__errno_location") != NULL;
+    bool sets_errno = reads_errno(module_of(function));
     each_instruction (instruction, function) {
         if (!LLVMIsACallInst(instruction))
             continue;
@@ -87,7 +88,7 @@ static void settle_calls(Value function, const char *modelled) {
         LLVMSetTailCallKind(instruction, LLVMTailCallKindNone);
         if (modelled && strcmp(name_of(LLVMGetCalledValue(instruction)), modelled) == 0)
             add_mark(instruction, REAL_CALL, "");
-        if (!reads_errno && scalar_rule_for(instruction) && keeps_value_if_pure(instruction))
+        if (!sets_errno && scalar_rule_for(instruction) && keeps_value_if_pure(instruction))
             mark_pure(instruction);
     }
 }

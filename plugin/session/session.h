@@ -29,4 +29,7 @@ struct Session {
     void (*serve_requests)(Session *session, Value function);
 };
 
+/* The calls of generated functions from all others. */
+Values calls_into_derivatives(const Session *session);
+
 #endif

@@ -2,19 +2,17 @@
 // RUN: %emit_scalar_ir | FileCheck %s --implicit-check-not='{{@__ad_tape|br i1}}'
 #include <ad.h>
 
-static double scaled_by_root(double x, double square) {
-    double root = square;
+static double over_root(double x, double square) {
+    double root = 1 / 1024.0;
     do
-        root = (root + square / root) / 2;
-    while (root * root - square > 1e-9);
+        root = root * (1.5 - square * root * root * 0.5);
+    while (1 - square * root * root > 1e-9);
     return x * x * root;
 }
 
 // CHECK-LABEL: define {{.*}} @gradient(
-// CHECK: fdiv
+// CHECK: 1.500000e+00
 // CHECK: br i1
-// CHECK-NOT: fdiv
+// CHECK-NOT: 1.500000e+00
 // CHECK: ret double
-double gradient(double x, double square) {
-    return __ad_autodiff(scaled_by_root, x, ad_const, square);
-}
+double gradient(double x, double square) { return __ad_autodiff(over_root, x, ad_const, square); }

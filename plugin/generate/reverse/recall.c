@@ -2,6 +2,8 @@
  * tape or a copy of its computation. What a loop does not change is recalled once, before it. */
 #include "plugin/generate/reverse/sweep.h"
 
+#include "rules/call.h"
+
 #include <llvm-c/DebugInfo.h>
 
 static Value recall(Sweep *sweep, Mirror *mirror, Value before, Value value);
@@ -49,6 +51,7 @@ static Value compute_again(Sweep *sweep, Mirror *mirror, Value before, Value ins
     position_before(sweep->builder, before);
     LLVMInsertIntoBuilder(sweep->builder, copy);
     LLVMInstructionSetDebugLoc(copy, LLVMInstructionGetDebugLoc(before));
+    mark_extra_call(copy);
     if (moved)
         read_from_tape(sweep, copy);
     else if (LLVMIsALoadInst(instruction) && is_in_program(sweep->program, instruction))

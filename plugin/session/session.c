@@ -1,0 +1,17 @@
+#include "plugin/session/session.h"
+
+Values calls_into_derivatives(const Session *session) {
+    Arena *arena = session->unit->arena;
+    Set generated = {0};
+    Values calls = {0};
+    vec_each (function, &session->generated)
+        set_add(arena, &generated, *function);
+    vec_each (function, &session->generated)
+        each_use (use, *function) {
+            Value call = LLVMGetUser(use);
+            if (LLVMIsACallInst(call) && callee_of(call) == *function &&
+                !set_has(&generated, function_of(call)))
+                add_once(arena, &calls, call);
+        }
+    return calls;
+}
