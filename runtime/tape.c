@@ -1,5 +1,8 @@
 /* A tape owns its chunks, so it may move between threads. Each thread keeps the chunks that it has
- * released, up to a limit, which spares the next call the page faults. */
+ * released, up to a limit, which spares the next call the page faults.
+ *
+ * A *round* of a thread lasts from taking a chunk until taking the first one after a release. Once many
+ * rounds in a row have needed only a small part of the spares, those go back to the system. */
 #include "runtime/tape.h"
 
 #include "runtime/failure.h"
@@ -13,6 +16,10 @@
 #define SELDOM __attribute__((noinline, minsize))
 
 enum { SMALLEST_CHUNK = 1 << 14, LARGEST_GROWN_CHUNK = 1 << 24, MOST_SPARE_BYTES = 1 << 30 };
+enum { NEGLIGIBLE_SPARE_BYTES = 1 << 20, SMALL_PART = 4, MOST_SMALL_ROUNDS = 500 };
+
+/* glibc's. It keeps even large blocks that are freed, once it has seen some of their size. */
+__attribute__((weak)) int malloc_trim(size_t pad);
 
 struct Waiting {
     Waiting *next;
@@ -23,7 +30,9 @@ struct Waiting {
 typedef struct {
     Chunk *chunks; /* in the order in which the last tape took them */
     size_t bytes;
-    bool is_registered;
+    size_t used; /* by the tapes that this round has released */
+    unsigned small_rounds;
+    bool has_released, is_registered;
 } Spares;
 
 _Thread_local Spares __ad_spares;
@@ -54,8 +63,11 @@ static bool is_kept(const Keeper *keeper) { return keeper && keeper->take; }
 
 /* A budget keeps its own count. */
 static void note_peak(const Tape *tape) {
-    if (!is_kept(tape->keeper))
-        __ad_tape_note_peak(__ad_tape_bytes(tape));
+    if (is_kept(tape->keeper))
+        return;
+    size_t bytes = __ad_tape_bytes(tape);
+    __ad_tape_note_peak(bytes);
+    __ad_spares.used += bytes;
 }
 
 static void free_spares(void *own) {
@@ -74,9 +86,24 @@ static bool can_keep_spares(Spares *spares) {
     return spares->is_registered;
 }
 
+static void end_round(Spares *spares) {
+    bool is_small =
+        spares->bytes > NEGLIGIBLE_SPARE_BYTES && spares->used < spares->bytes / SMALL_PART;
+    spares->small_rounds = is_small ? spares->small_rounds + 1 : 0;
+    spares->used = 0;
+    spares->has_released = false;
+    if (spares->small_rounds < MOST_SMALL_ROUNDS)
+        return;
+    free_spares(spares);
+    if (malloc_trim)
+        malloc_trim(0);
+}
+
 /* A spare that is too small where the last tape used it has outlived its problem size. */
 static Chunk *take_spare(size_t bytes) {
     Spares *spares = &__ad_spares;
+    if (spares->has_released)
+        end_round(spares);
     while (spares->chunks) {
         Chunk *chunk = spares->chunks;
         spares->chunks = chunk->next;
@@ -167,6 +194,7 @@ SELDOM void __ad_tape_give_back(const Tape *tape) {
     note_peak(tape);
     run_waiting(tape->waiting, NULL);
     give_back_chunks(tape->keeper, tape->chunks, NULL);
+    __ad_spares.has_released |= !is_kept(tape->keeper);
 }
 
 /* Threads get new tapes from here on, which a rewind releases. */
