@@ -6,6 +6,7 @@
 #include "plugin/generate/contexts/mapped.h"
 #include "plugin/generate/cuda/device.h"
 #include "plugin/generate/derivation.h"
+#include "plugin/generate/environment.h"
 #include "plugin/generate/threads/threads.h"
 #include "plugin/prepare/copy.h"
 #include "plugin/prepare/cuda/kernels.h"
@@ -18,6 +19,8 @@
 #include "plugin/tune/helpers.h"
 #include "plugin/tune/tune.h"
 #include "rules/operators.h"
+#include "rules/scalar.h"
+#include "rules/symbol.h"
 
 #include <llvm-c/Analysis.h>
 #include <llvm-c/DebugInfo.h>
@@ -157,11 +160,21 @@ static void tune_derivatives(Session *session) {
         }
 }
 
+static void mark_namesakes(Unit *unit) {
+    Lines names = take_note(unit, NOTE_NAMESAKES);
+    vec_each (name, &names) {
+        Value function = LLVMGetNamedFunction(unit->module, *name);
+        if (function && lacks_own_body(function))
+            mark_namesake(function);
+    }
+}
+
 static void serve_module(Session *session) {
     Unit *unit = session->unit;
     Lines folders = take_note(unit, NOTE_SYSTEM_FOLDERS);
     vec_each (folder, &folders)
         vec_push(unit->arena, &unit->system_folders, *folder);
+    mark_namesakes(unit);
     Values pristine = adopt_pristine_bodies(session);
     adopt_user_rules(session);
     read_callee_flow(session);
@@ -171,11 +184,13 @@ static void serve_module(Session *session) {
     serve_plain_functions(session);
     erase_ghost_stores(unit->module);
     lower_team_calls(session);
+    hold_traps(session);
     outline_huge_functions(session);
     tune_derivatives(session);
     lighten_huge_functions(session);
     if (runs_on_host(unit->module))
         mark_large_derivatives(&session->generated);
+    keep_errno(unit);
     guard_against_exceptions(session);
     lower_operators(unit->builder, unit->module);
     drop_unused_rules(session);
@@ -186,6 +201,20 @@ static void serve_module(Session *session) {
     }
     runtime_link(&session->runtime);
     keep_helpers_out_of_line(unit->module);
+}
+
+static void refuse_target(Unit *unit) {
+    const char *cause = arena_format(unit->arena, "libad does not support the target '%s'",
+                                     LLVMGetTarget(unit->module));
+    Values functions = functions_with_requests(unit);
+    vec_each (function, &functions)
+        each_instruction (call, *function)
+            if (is_request(call) && !unit->failed)
+                report_problem(unit,
+                               (Problem){call, cause,
+                                         "compile for Linux on x86-64 or AArch64, with pointers "
+                                         "of 64 bits"},
+                               NULL);
 }
 
 bool differentiate_module(Module module, Options options) {
@@ -201,7 +230,10 @@ bool differentiate_module(Module module, Options options) {
     adopt_kernel_descriptions(&session);
     record_notes(&session);
     mark_mixed_unions(&unit, options.mixed_unions);
-    (options.before_link ? prepare_for_link : serve_module)(&session);
+    if (!is_supported_target(module))
+        refuse_target(&unit);
+    if (!unit.failed)
+        (options.before_link ? prepare_for_link : serve_module)(&session);
     /* They would slow the rest of the compilation by several percent. */
     if (options.owns_lines && !options.before_link)
         LLVMStripModuleDebugInfo(module);

@@ -27,6 +27,10 @@ typedef struct {
  * operation on vectors has the rule of its elements, but partials are built for scalars only. */
 const ScalarRule *scalar_rule_for(Value instruction);
 
+/* A namesake is the program's own function: libm's rule or model of that name is not for it. */
+void mark_namesake(Value function);
+bool is_namesake(Value function);
+
 /* Gives a call the rule of a C function with the same prototype. False if that has none. */
 bool borrow_scalar_rule(Value call, Value function);
 
@@ -40,6 +44,13 @@ bool scalar_rule_rounds(const ScalarRule *rule);
  * and its result, as straight-line code without side effects. */
 Partial scalar_rule_partial(const ScalarRule *rule, Builder builder, Value instruction,
                             unsigned index);
+
+/* Whether a partial of this instruction may be infinite where its result is finite, as `sqrt`'s is. */
+bool scalar_rule_may_be_steep(const ScalarRule *rule, Value instruction);
+/* The same, or where its result is infinite too: at a pole, or by an overflow as in `exp`. */
+bool scalar_rule_may_be_unbounded(const ScalarRule *rule, Value instruction);
+/* Whether its result and its partials are finite for finite operands, but for an overflow of products. */
+bool scalar_rule_is_polynomial(const ScalarRule *rule, Value instruction);
 
 /* Roughly what the operation costs, in additions. */
 unsigned scalar_rule_cost(const ScalarRule *rule);
