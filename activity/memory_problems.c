@@ -49,6 +49,12 @@ static Problem constant_store_problem(const Activity *activity, Value writer, co
         "pass that memory under ad_context, or with a shadow under ad_dup or ad_scratch"};
 }
 
+/* Code that takes untyped memory for another type seems to do what no run does. */
+static bool may_never_run(const Activity *activity, Value instruction) {
+    return runs_on_host(activity->program->unit->module) &&
+           !always_runs(activity->program, instruction);
+}
+
 static void check_constant_store(const Activity *activity, Value writer, Findings *findings) {
     Value destination = accessed_pointer(writer);
     bool moves_pointers = writes_shadow_pointers(activity, writer);
@@ -71,9 +77,7 @@ static void check_constant_store(const Activity *activity, Value writer, Finding
             is_pointer = true;
         }
     }
-    /* An address that came from nowhere is often that of code for another type. */
-    is_uncertain |= lossy && lossy->object == activity->types->foreign &&
-                    !always_runs(activity->program, writer);
+    is_uncertain |= lossy && may_never_run(activity, writer);
     if (lossy)
         vec_push(activity->arena, findings,
                  (Finding){constant_store_problem(activity, writer, lossy, is_pointer),
@@ -119,9 +123,14 @@ void find_memory_problems(const Activity *activity, bool is_reverse, Findings *f
         if (operation == OPERATION_COPY)
             check_room(activity, *instruction, is_reverse, findings);
         find_rule_problems(activity, *instruction, is_reverse, findings);
+        Problem lost = lost_address_problem(activity, *instruction);
+        if (lost.cause)
+            vec_push(activity->arena, findings,
+                     (Finding){lost, LLVMIsAIntToPtrInst(*instruction) &&
+                                             may_never_run(activity, *instruction)
+                                         ? FAILS_IF_REACHED
+                                         : FAILS_ALWAYS});
         Problem problem = resize_problem(activity, *instruction);
-        if (!problem.cause)
-            problem = lost_address_problem(activity, *instruction);
         if (!problem.cause)
             problem = device_type_problem(activity, *instruction, is_reverse);
         if (problem.cause)

@@ -10,7 +10,7 @@
 
 typedef enum {
     FAILS_ALWAYS,
-    FAILS_IF_REACHED,  /* an indirect call that none of the known functions took */
+    FAILS_IF_REACHED,  /* as by an indirect call that none of the known functions took */
     FAILS_IF_CONSTANT, /* a write, if its destination turns out to be its own shadow */
     FAILS_IF_LONGER,   /* a copy, if it goes beyond `room_of_copy` */
 } Failure;

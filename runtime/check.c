@@ -33,7 +33,7 @@ typedef struct {
     Real last_quotient, last_estimate;
     Real best_estimate, least_doubt;
     Real quotients[STEPS], estimates[STEPS], lengths[STEPS]; /* of each step so far */
-    int steps, best;
+    unsigned steps, best;
 } Search;
 
 typedef struct __ad_checker {
@@ -141,26 +141,28 @@ static bool is_near(Real a, Real b, Real part) {
 static bool has_jump(const Search *s) {
     enum { LAST = 4 };
     Real rise = s->steps ? s->quotients[s->steps - 1] * s->lengths[s->steps - 1] : 0;
-    for (int i = s->steps - LAST; i < s->steps; i++)
-        if (i < 0 || rise == 0 || !is_near(s->quotients[i] * s->lengths[i], rise, 0.01))
+    if (s->steps < LAST || rise == 0)
+        return false;
+    for (unsigned i = s->steps - LAST; i < s->steps; i++)
+        if (!is_near(s->quotients[i] * s->lengths[i], rise, 0.01))
             return false;
     return true;
 }
 
 /* The first of two long steps that agree with each other, and not with the derivative; or -1. */
 static int find_plateau(const Search *s) {
-    for (int i = 0; i + 1 < s->best; i++)
+    for (unsigned i = 0; i + 1 < s->best; i++)
         if (is_near(s->quotients[i], s->quotients[i + 1], 0.1) &&
             !is_near(s->quotients[i + 1], s->derivative, 0.25) &&
             ABS(s->quotients[i + 1] - s->derivative) > s->allowed)
-            return i;
+            return (int)i;
     return -1;
 }
 
 /* The scatter is that of the best step and its neighbours. The first has no estimate of its own. */
 static bool is_within_noise(const Search *s) {
     Real scatter = 0;
-    for (int i = s->best > 1 ? s->best - 1 : 1; i <= s->best + 1 && i < s->steps; i++)
+    for (unsigned i = s->best > 1 ? s->best - 1 : 1; i <= s->best + 1 && i < s->steps; i++)
         scatter = larger(scatter, ABS(s->estimates[i] - s->best_estimate));
     return ABS(s->best_estimate - s->derivative) <= 4 * scatter;
 }
@@ -180,7 +182,7 @@ static void end_search(Checker *c) {
                       .error = (double)error_of(s, s->best_estimate),
                       .verdict = verdict_of(s)};
     found.ok = found.error <= 1;
-    int first = s->best, last = s->best;
+    unsigned first = s->best, last = s->best;
     while (first > 0 && is_near(s->quotients[first - 1], s->best_estimate, 0.01))
         first--;
     while (last + 1 < s->steps && is_near(s->quotients[last + 1], s->best_estimate, 0.01))

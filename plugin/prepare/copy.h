@@ -184,6 +184,7 @@ void keep_structs_whole(Unit *unit, Value function);
 /* Comes before any link, with a line for the name of each mixed union. */
 void mark_mixed_unions(Unit *unit, const char *names);
 void keep_mixed_unions(Session *session, Value function);
+void keep_buffers(Session *session, Value function);
 void keep_copied_bytes(Session *session, Value function);
 
 /* roundings.c: false if no number is rounded by a division. */

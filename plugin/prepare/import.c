@@ -127,6 +127,7 @@ static Value clone_privately(Copy *copy, Value function, Value body) {
     if (runs_on_host(unit->module)) { /* a device has no C library, and no untyped memory */
         keep_structs_whole(unit, clone);
         keep_mixed_unions(copy->session, clone);
+        keep_buffers(copy->session, clone);
     }
     run_passes(clone, "lower-expect,sroa");
     if (runs_on_host(unit->module))

@@ -1,5 +1,5 @@
 /* Variables that must stay in memory, where bytes may be of any kind. In registers, a pointer among them
- * would travel as numbers or in pieces, which no analysis follows. They are those that are copied byte by
+ * would travel as numbers or in pieces, which no analysis follows. They are buffers of `char`, those that are copied byte by
  * byte, and those with a *mixed* union, which may hold a pointer or a floating number. LLVM leaves alone
  * what is given to a function that it cannot see. */
 #include "plugin/prepare/copy.h"
@@ -67,6 +67,23 @@ static void keep_packets(Session *session, Value copy) {
     position_before(session->unit->builder, copy);
     build_keep(session, operand(copy, 0));
     build_keep(session, operand(copy, 1));
+}
+
+/* A shorter one may be a number's bytes, which are best followed in registers. */
+static bool is_buffer(Value local) {
+    enum { LARGEST_NUMBER = 16 };
+    Type type = LLVMIsAAllocaInst(local) ? LLVMGetAllocatedType(local) : NULL;
+    return type && LLVMGetTypeKind(type) == LLVMArrayTypeKind &&
+           member_type(type, 0) == LLVMInt8TypeInContext(context_of(local)) &&
+           member_count(type) > LARGEST_NUMBER;
+}
+
+void keep_buffers(Session *session, Value function) {
+    each_instruction_in (local, LLVMGetEntryBasicBlock(function))
+        if (is_buffer(local)) {
+            position_after(session->unit->builder, local);
+            build_keep(session, local);
+        }
 }
 
 void keep_copied_bytes(Session *session, Value function) {

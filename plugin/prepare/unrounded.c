@@ -55,7 +55,7 @@ static bool is_in_slice(const Twins *twins, Value value) {
 
 /* LLVM's integers have no sign, but some operations tell it. No count needs the top bit of 64. */
 static bool takes_unsigned(Value user) {
-    LLVMOpcode opcode = LLVMIsAInstruction(user) ? opcode_of(user) : 0;
+    LLVMOpcode opcode = opcode_of(user);
     return opcode == LLVMUDiv || opcode == LLVMURem || opcode == LLVMLShr || opcode == LLVMUIToFP ||
            opcode == LLVMZExt;
 }
