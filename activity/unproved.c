@@ -41,6 +41,10 @@ static bool is_unproved_range(const Activity *activity, Value range, bool is_rev
         !(is_reverse || to_collapsed || from_collapsed) ||
         !(moves_pointers || writes_derivatives(activity, range)))
         return false;
+    /* The caller's arrays may overlap, and only the general path then keeps the order of the bytes. */
+    if (is_reverse && to_collapsed != from_collapsed && any_seen_by_caller(&access->read) &&
+        any_seen_by_caller(&access->written))
+        return true;
     Layout layout = layout_of(activity->types, range);
     if ((moves_pointers && has_mixed_run(&layout)) ||
         (layout.presumes_alignment && can_be_untyped(activity->program, range)))
