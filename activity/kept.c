@@ -36,6 +36,14 @@ static bool is_kept_by_store(const Program *program, Value variable, Set *seen) 
     return is_handed_out(program, variable, seen);
 }
 
+static bool is_kept_by_caller(const Program *program, Value function, Set *seen) {
+    each_use (use, function)
+        if (callee_of(LLVMGetUser(use)) == function &&
+            is_handed_out(program, LLVMGetUser(use), seen))
+            return true;
+    return false;
+}
+
 static bool is_handed_out(const Program *program, Value address, Set *seen) {
     if (!set_add(program->arena, seen, address))
         return false;
@@ -47,6 +55,8 @@ static bool is_handed_out(const Program *program, Value address, Set *seen) {
         else if (LLVMIsAStoreInst(user))
             is_kept =
                 operand(user, 0) == address && is_kept_by_store(program, operand(user, 1), seen);
+        else if (LLVMIsAReturnInst(user))
+            is_kept = is_kept_by_caller(program, function_of(user), seen);
         else if (!LLVMIsALoadInst(user) && !LLVMIsAICmpInst(user))
             is_kept = is_handed_out(program, user, seen);
         if (is_kept)

@@ -33,9 +33,15 @@ static Value stream_of(Value call) {
     return operand(call, is_formatted ? 0 : operand_count(call) - 1);
 }
 
+/* A buffer may hold another name each time. */
+static bool is_fixed_name(Value name) {
+    return LLVMIsAArgument(name) || (LLVMIsAGlobalVariable(name) && LLVMIsGlobalConstant(name));
+}
+
 static bool is_same_file(const Program *program, Value a, Value b) {
     return a == b || (has_trait(program, a, TRAIT_OPENS_STREAM) &&
-                      has_trait(program, b, TRAIT_OPENS_STREAM) && operand(a, 0) == operand(b, 0));
+                      has_trait(program, b, TRAIT_OPENS_STREAM) && operand(a, 0) == operand(b, 0) &&
+                      is_fixed_name(operand(a, 0)));
 }
 
 static bool gives_useful_number(const Activity *activity, Value call) {
@@ -52,10 +58,12 @@ static Value printer_into(const Activity *activity, Value buffer, Value reader) 
     vec_each (target, targets_of(activity->types, buffer))
         vec_each (cell, &target->object->cells)
             vec_each (writer, &(*cell)->writers) {
-                if (!LLVMIsACallInst(*writer) ||
-                    operation_of(activity->program, *writer) != OPERATION_INERT)
+                Operation operation = operation_of(activity->program, *writer);
+                if (operation == OPERATION_FILL || operation == OPERATION_ALLOCATE ||
+                    (operation == OPERATION_STORE && LLVMIsAConstant(operand(*writer, 0))))
                     continue;
-                if (is_collapsed(target->object) || !passes_varied(activity, *writer))
+                if (operation != OPERATION_INERT || is_collapsed(target->object) ||
+                    !passes_varied(activity, *writer))
                     return NULL;
                 printer = may_follow(activity->program, *writer, reader) ? *writer : printer;
             }

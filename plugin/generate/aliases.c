@@ -77,12 +77,14 @@ static bool place_site(const Checker *checker, Site *site) {
     site->bytes = constant_i64(context_of(access), 1);
     if (!is_in_root) {
         site->place = LLVMGetBasicBlockTerminator(checker->root->blocks.at[0]->block);
-        return is_parameter(site->object) && always_runs(program, access);
+        return is_parameter(site->object) && !loop && always_runs(program, access);
     }
     while (outermost && outermost->parent)
         outermost = outermost->parent;
     site->place = loop ? LLVMGetBasicBlockTerminator(outermost->preheader->block) : access;
-    if (loop_of(program, site->base))
+    /* An array that a skipped loop would walk may be empty, and start where another does. */
+    if (loop_of(program, site->base) ||
+        (loop && !dominates(info_of(program, block_of(access)), outermost->latch)))
         return false;
     if (!loop)
         site->start = pointer;

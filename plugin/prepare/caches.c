@@ -39,9 +39,23 @@ static bool copies_input(const Activity *activity, Value writer) {
            is_input_memory(targets_of(activity->types, operand(writer, 1)));
 }
 
+/* A cache only compares its old key. Code that computes with it, as a rate does, may divide by zero if
+ * the test is overruled. */
+static bool computes_with_key(const Activity *activity, Value key) {
+    vec_each (target, targets_of(activity->types, key))
+        vec_each (cell, &target->object->cells)
+            vec_each (reader, &(*cell)->readers)
+                if (position_same_offsets((*cell)->extent.start, target->position) &&
+                    LLVMIsALoadInst(*reader) && is_useful(activity, *reader))
+                    return true;
+    return false;
+}
+
 /* The writes that fill the `bytes` bytes at `key`, if those outlast the call and get only inputs. */
 static Values find_fillers(const Activity *activity, Value key, int64_t bytes) {
     Values fillers = {0};
+    if (computes_with_key(activity, key))
+        return fillers;
     vec_each (target, targets_of(activity->types, key)) {
         if (!target->object->home || caller_sees_shadow(target->object))
             return (Values){0};
@@ -57,6 +71,35 @@ static Values find_fillers(const Activity *activity, Value key, int64_t bytes) {
             }
     }
     return fillers;
+}
+
+/* Whether some result is stored for later calls, on only some paths. */
+static bool stores_results(const Activity *activity) {
+    const Program *program = activity->program;
+    vec_each (cell, &activity->types->memory.cells) {
+        const Object *object = (*cell)->object;
+        const FlowNode *written = &activity->written[(*cell)->id];
+        if (!object->home || caller_sees_shadow(object) || !written->varied)
+            continue;
+        vec_each (writer, &(*cell)->writers)
+            if (writes_varied(activity, *writer) && !copies_input(activity, *writer) &&
+                !always_runs(program, *writer))
+                return true;
+    }
+    return false;
+}
+
+/* Each element has a key of its own then, which one flag cannot stand for. */
+static bool has_many_keys(const Activity *activity, Value test) {
+    for (unsigned side = 0; side < 2; side++) {
+        Value key = operand(test, side);
+        if (is_input(activity, key, 0))
+            continue;
+        vec_each (target, targets_of(activity->types, LLVMIsALoadInst(key) ? operand(key, 0) : key))
+            if (target->position.stride)
+                return true;
+    }
+    return false;
 }
 
 static Values fillers_behind(const Activity *activity, Value test) {
@@ -111,9 +154,9 @@ bool bypass_stale_caches(Copy *copy, const Activity *activity) {
     bool changed = false;
     vec_each (test, &activity->program->instructions) {
         Values fillers = fillers_behind(activity, *test);
-        if (!fillers.count || !runs_on_host(copy->unit->module))
+        if (!fillers.count || !runs_on_host(copy->unit->module) || !stores_results(activity))
             continue;
-        miss_until_filled(copy, *test, &fillers);
+        miss_until_filled(copy, *test, has_many_keys(activity, *test) ? &(Values){0} : &fillers);
         changed = true;
     }
     return changed;

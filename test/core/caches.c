@@ -40,6 +40,29 @@ static double by_numbers(const double *x, Cache *cache, int n) {
     return cache->value;
 }
 
+static double each_element(const double *x, int n) {
+    static double keys[2], squares[2];
+    double sum = 0;
+    for (int i = 0; i < n; i++) {
+        if (x[i] != keys[i]) {
+            keys[i] = x[i];
+            squares[i] = x[i] * x[i];
+        }
+        sum += squares[i];
+    }
+    return sum;
+}
+
+/* No cache: its test keeps it from dividing by zero. */
+static double rate(double t) {
+    static double before, last_rate;
+    if (t != before) {
+        last_rate = t * t / (t - before);
+        before = t;
+    }
+    return last_rate;
+}
+
 int main(void) {
     double one = opaque(1), x[2] = {2, 3}, dx[2] = {0};
     squared(one);
@@ -53,5 +76,11 @@ int main(void) {
     check_array("by bytes", dx, (double[]){3, 2}, 2, TOL_EXACT);
     __ad_autodiff(by_numbers, x, dx, ad_context, &cache, opaque_int(2));
     check_array("by numbers", dx, (double[]){6, 4}, 2, TOL_EXACT);
+    double dsquares[2] = {0}, plain = rate(one), again = 0;
+    each_element(x, opaque_int(2));
+    __ad_autodiff(each_element, x, dsquares, opaque_int(2));
+    check_array("a key for each element", dsquares, (double[]){4, 6}, 2, TOL_EXACT);
+    __ad_autodiff(rate, ad_primal, &again, one);
+    check_close("a guard is left alone", again, plain, 0);
     return check_status();
 }

@@ -21,6 +21,8 @@ static double boxed(double x) {
 
 static double parameters[1];
 
+static double *slot(void) { return parameters; }
+
 static double attached(double x) {
     parameters[0] = x * x;
     // CHECK-DAG: .c:[[#@LINE+1]]:{{[0-9]+}}: error: 'evaluate' {{.*}} may have kept a pointer
@@ -61,7 +63,7 @@ static double overwritten(double x, int i) {
 }
 
 double derive(double *data, double *shadow, void *plan, FILE *file, int i) {
-    attach(parameters);
+    attach(slot());
     __ad_autodiff(planned, data, shadow, ad_const, plan);
     return __ad_autodiff(boxed, 1.0) + __ad_autodiff(attached, 1.0) + __ad_autodiff(printed, 1.0) +
            __ad_autodiff(stored, 1.0, ad_const, file) + __ad_fwddiff(overwritten, 1.0, 1.0, i);
