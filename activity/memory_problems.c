@@ -55,6 +55,16 @@ static bool may_never_run(const Activity *activity, Value instruction) {
            !always_runs(activity->program, instruction);
 }
 
+/* Such code comes upon an argument only if the program keeps a pointer to that in memory. */
+static bool may_be_found_by_mistake(const Activity *activity, const Object *object) {
+    if (object == activity->types->foreign || is_collapsed(object))
+        return true;
+    vec_each (holder, &object->holders)
+        if (!(*holder)->value && LLVMIsAArgument(object->origin))
+            return true;
+    return false;
+}
+
 static void check_constant_store(const Activity *activity, Value writer, Findings *findings) {
     Value destination = accessed_pointer(writer);
     bool moves_pointers = writes_shadow_pointers(activity, writer);
@@ -77,7 +87,8 @@ static void check_constant_store(const Activity *activity, Value writer, Finding
             is_pointer = true;
         }
     }
-    is_uncertain |= lossy && may_never_run(activity, writer);
+    is_uncertain |= lossy && may_be_found_by_mistake(activity, lossy->object) &&
+                    may_never_run(activity, writer);
     if (lossy)
         vec_push(activity->arena, findings,
                  (Finding){constant_store_problem(activity, writer, lossy, is_pointer),
