@@ -55,12 +55,12 @@ static bool may_never_run(const Activity *activity, Value instruction) {
            !always_runs(activity->program, instruction);
 }
 
-/* Such code comes upon an argument only if the program keeps a pointer to that in memory. */
+/* Such code comes upon an object only by a pointer that lies in memory. */
 static bool may_be_found_by_mistake(const Activity *activity, const Object *object) {
     if (object == activity->types->foreign || is_collapsed(object))
         return true;
     vec_each (holder, &object->holders)
-        if (!(*holder)->value && LLVMIsAArgument(object->origin))
+        if (!(*holder)->value)
             return true;
     return false;
 }
