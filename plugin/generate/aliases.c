@@ -6,6 +6,7 @@
  * nothing for each iteration, and they miss what only partly overlaps in a nest or in a callee. */
 #include "plugin/generate/derivation.h"
 
+#include "ir/control.h"
 #include "ir/metadata.h"
 #include "ir/terms.h"
 
@@ -45,12 +46,11 @@ static const Object *accessed_object(const Checker *checker, Value access) {
                : NULL;
 }
 
+/* The access runs in every iteration of `loop`. */
 static void widen_to_loop(const Checker *checker, Site *site, const Loop *loop) {
-    const Program *program = checker->derivation->program;
     BridgeFlow *flow = checker->flow;
     Block header = loop->header->block;
-    if (loop->exits.count != 1 || loop->exits.at[0].from != loop->latch ||
-        !dominates(info_of(program, block_of(site->access)), loop->latch))
+    if (!exits_at_latch(loop))
         return;
     Progression walk =
         term_progression(flow, term_of(flow, accessed_pointer(site->access)), header);

@@ -47,9 +47,7 @@ static Value place_number(const Cutter *cutter, unsigned place) {
 /* The step */
 
 static void fetch_at_uses(Cutter *cutter, const Live *live) {
-    Values users = {0};
-    each_use (use, live->value)
-        add_once(cutter->arena, &users, LLVMGetUser(use));
+    Values users = users_of(cutter->arena, live->value);
     Map loaded_in = {0}; /* a phi must take one value from each block */
     vec_each (user, &users)
         for (unsigned i = 0; i < (unsigned)LLVMGetNumOperands(*user); i++) {
