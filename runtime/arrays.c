@@ -20,6 +20,10 @@ INLINED void *__ad_run_reserve(size_t batch, size_t count, size_t bytes_each, co
 
 INLINED void __ad_run_release(void *memory) { free(memory); }
 
+INLINED void __ad_run_copy_char(char *restrict to, const char *restrict from, Index length) {
+    __builtin_memcpy(to, from, (size_t)length);
+}
+
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types */
 
 /* In each sample, a seed's direction d is 1 at element `first + d`. */

@@ -4,6 +4,8 @@
 enum { LARGEST_STACK_ARRAY = 1 << 12 };
 
 const char *c_name_of(Type element) {
+    if (is_integer(element))
+        return "char";
     return LLVMGetTypeKind(element) == LLVMFloatTypeKind ? "float" : "double";
 }
 

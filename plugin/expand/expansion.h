@@ -8,7 +8,7 @@
 #include "plugin/session/session.h"
 
 typedef struct {
-    bool of_input;
+    bool of_input, of_scratch;
     bool of_state;    /* contexts, globals and the memory of constant arguments */
     bool are_lasting; /* some change cannot be undone */
 } Changes;
@@ -87,7 +87,7 @@ void copy_matrices(const Expansion *expansion, Matrices to, Matrices from, Value
                    Value columns);
 void check_apart(const Expansion *expansion, Array a, Array b, const char *cause,
                  const char *way_out);
-/* The name of a floating type in the runtime's functions. */
+/* The name of an element's type in the runtime's functions. */
 const char *c_name_of(Type element);
 
 /* state.c: it needs the IR intact, so it comes first. */

@@ -3,6 +3,7 @@
 
 #include "plugin/generate/contexts/undo.h"
 #include "plugin/prepare/copy.h"
+#include "rules/cuda.h"
 
 static bool writes_input(const Copy *copy, const Activity *activity, const Request *request) {
     if (request->input->is_reached || request->input == request->output)
@@ -10,6 +11,13 @@ static bool writes_input(const Copy *copy, const Activity *activity, const Reque
     Value x = LLVMGetParam(copy->root, (unsigned)(request->input - request->groups));
     vec_each (target, targets_of(activity->types, x))
         if (object_is_written(target->object))
+            return true;
+    return false;
+}
+
+static bool writes_scratch(const TypeFacts *types) {
+    vec_each (object, &types->memory.objects)
+        if ((*object)->home == WORLD_SCRATCH && object_is_written(*object))
             return true;
     return false;
 }
@@ -22,8 +30,11 @@ Changes find_changes(Session *session, const Request *request) {
     Changes changes = {0};
     if (activity) {
         changes.of_input = writes_input(&copy, activity, request);
-        changes.of_state = has_contexts(request) || changes_state(activity);
-        changes.are_lasting = has_lasting_effects(activity) ||
+        changes.of_scratch = writes_scratch(activity->types);
+        changes.of_state = has_contexts(request) || changes_state(session, activity);
+        /* The host cannot copy a device's scratch. */
+        changes.are_lasting = has_lasting_effects(session, activity) ||
+                              (changes.of_scratch && uses_cuda(activity->program)) ||
                               (changes.of_state && !can_undo_sweep(session, activity));
     }
     release_copy(&copy);

@@ -260,23 +260,34 @@ static Saved save(const Sweeps *sweeps, Array array) {
     return (Saved){array.start, copy};
 }
 
+static Array scratch_bytes(const Expansion *expansion, const Group *group) {
+    return (Array){given(expansion, group->value), constant_i64(expansion->context, 1),
+                   given_count(expansion, group->bytes), LLVMInt8TypeInContext(expansion->context)};
+}
+
 static void sweep_forward_in_chunks(const Sweeps *sweeps) {
     const Jacobian *jacobian = sweeps->jacobian;
-    Saved saved[2] = {save(sweeps, jacobian->y)};
-    unsigned count = 1;
+    const Expansion *expansion = jacobian->expansion;
+    const Request *request = jacobian->request;
+    VEC(Saved) saved = {0};
+    vec_push(expansion->arena, &saved, save(sweeps, jacobian->y));
     /* An input that is only read must not be restored: it may be read-only, or shared by threads. */
-    if (jacobian->expansion->changes.of_input)
-        saved[count++] = save(sweeps, jacobian->x);
+    if (expansion->changes.of_input)
+        vec_push(expansion->arena, &saved, save(sweeps, jacobian->x));
+    for (unsigned i = 0; i < LLVMCountParams(request->function); i++)
+        if (expansion->changes.of_scratch && request->groups[i].kind == GROUP_SCRATCH)
+            vec_push(expansion->arena, &saved,
+                     save(sweeps, scratch_bytes(expansion, &request->groups[i])));
     Chunk chunk = first_chunk(sweeps);
     sweep_whole(sweeps, chunk);
     Value between = next_chunk(sweeps, chunk);
     Block done = LLVMGetInsertBlock(jacobian->builder);
     position_before(jacobian->builder, between);
-    for (unsigned i = 0; i < count; i++)
-        copy_array(jacobian->expansion, saved[i].home, saved[i].copy);
+    vec_each (array, &saved)
+        copy_array(expansion, array->home, array->copy);
     LLVMPositionBuilderAtEnd(jacobian->builder, done);
-    for (unsigned i = 0; i < count; i++)
-        release_array(jacobian->expansion, saved[i].copy);
+    vec_each (array, &saved)
+        release_array(expansion, array->copy);
 }
 
 /* Backward mode. */

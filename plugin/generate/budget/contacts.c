@@ -40,7 +40,7 @@ static void add_opaque_writes(Outside *outside, Value call) {
         if (object_of(outside->types, *global))
             set_add(arena, &outside->named, object_of(outside->types, *global));
     }
-    if (!effects.writes_more)
+    if (!effects.writes_through_pointers && !effects.calls_unseen_code)
         return;
     outside->anything_shared = true;
     outside->even_static_globals |= !callee || !LLVMIsDeclaration(callee);

@@ -60,13 +60,23 @@ static bool add_read(const Program *program, Effects *effects, Value pointer) {
     return true;
 }
 
-static void add_write(const Program *program, Effects *effects, Value pointer, bool is_atomic) {
+/* Clang computes the result of `count++` even where it is not used. */
+static bool is_unused(Value value) {
+    each_use (use, value)
+        if (!LLVMIsABinaryOperator(LLVMGetUser(use)) || !is_unused(LLVMGetUser(use)))
+            return false;
+    return true;
+}
+
+static void add_write(const Program *program, Effects *effects, Value writer, Value pointer) {
+    bool is_atomic = LLVMIsAtomic(writer);
     Value variable = variable_behind(program, pointer);
     if (LLVMIsAGlobalVariable(variable)) {
         add_once(program->arena, &effects->written, variable);
+        effects->has_state |= !LLVMIsAAtomicRMWInst(writer) || !is_unused(writer);
         effects->keeps_resources |= is_atomic || holds_pointers(LLVMGlobalGetValueType(variable));
     } else if (!LLVMIsAAllocaInst(variable)) {
-        effects->writes_more = true;
+        effects->writes_through_pointers = true;
     }
 }
 
@@ -77,7 +87,7 @@ static void add_call(const Program *program, Effects *effects, Value call, Set *
     for (unsigned i = 0; i < operand_count(call); i++) {
         takes_global |= add_read(program, effects, operand(call, i));
         if (describe_callee(program, call)->library && writes_through(program, call, i))
-            add_write(program, effects, operand(call, i), false);
+            add_write(program, effects, call, operand(call, i));
     }
     if (is_repeatable_call(program, call))
         return;
@@ -90,7 +100,7 @@ static void add_call(const Program *program, Effects *effects, Value call, Set *
 
 static void add_function(const Program *program, Effects *effects, Value function, Set *seen) {
     if (!has_final_body(function)) {
-        effects->writes_more = effects->calls_unseen_code = true;
+        effects->calls_unseen_code = true;
         return;
     }
     if (!set_add(program->arena, seen, function))
@@ -101,9 +111,11 @@ static void add_function(const Program *program, Effects *effects, Value functio
             continue;
         else if (LLVMIsALoadInst(instruction) && is_plain_access(instruction))
             add_read(program, effects, operand(instruction, 0));
+        else if (LLVMIsALoadInst(instruction))
+            effects->has_state |= LLVMIsAtomic(instruction);
         else if (LLVMIsAStoreInst(instruction) || LLVMIsAAtomicRMWInst(instruction) ||
                  LLVMIsAAtomicCmpXchgInst(instruction))
-            add_write(program, effects, accessed_pointer(instruction), LLVMIsAtomic(instruction));
+            add_write(program, effects, instruction, accessed_pointer(instruction));
         else if (LLVMIsACallInst(instruction) || LLVMIsAInvokeInst(instruction))
             add_call(program, effects, instruction, seen);
 }

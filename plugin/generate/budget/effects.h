@@ -6,8 +6,9 @@
 
 typedef struct {
     Values read, written; /* the global variables that it uses by name */
-    bool writes_more, calls_unseen_code;
+    bool writes_through_pointers, calls_unseen_code;
     bool keeps_resources; /* in globals, such as memory or a lock, which old bytes would break */
+    bool has_state;       /* in globals, other than atomic counters that it never reads */
     Value contact;        /* a call in it that must not be repeated, or null */
 } Effects;
 

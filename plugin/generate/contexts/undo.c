@@ -34,28 +34,50 @@ static bool stays_call(const Program *program, Value instruction) {
            !is_library_call(instruction) && !is_repeatable_call(program, instruction);
 }
 
-bool changes_state(const Activity *activity) {
+/* A tangent rule does all that its function does. */
+static Effects effects_in_sweep(const Session *session, const Program *program, Value call) {
+    Value tangent = operation_of(program, call) == OPERATION_RULED
+                        ? user_rules_of(session, callee_of(call))->tangent
+                        : NULL;
+    return effects_of(program, tangent ? tangent : callee_of(call));
+}
+
+bool changes_state(const Session *session, const Activity *activity) {
     const Program *program = activity->program;
     vec_each (instruction, &program->instructions)
         if (holds_state(&access_of(activity->types, *instruction)->written) ||
             (stays_call(program, *instruction) &&
-             effects_of(program, callee_of(*instruction)).written.count))
+             effects_in_sweep(session, program, *instruction).written.count))
             return true;
     return false;
 }
 
-/* A function with a rule is called for its derivative in each sweep, whatever else it does. */
-bool has_lasting_effects(const Activity *activity) {
+/* Old bytes would break memory, a lock or a file, and nothing tells where a global pointer leads. A
+ * counter that nobody here reads may count the sweeps. */
+static bool can_put_back(const TypeFacts *types, Effects effects) {
+    vec_each (global, &effects.read)
+        if (effects.writes_through_pointers && holds_pointers(LLVMGlobalGetValueType(*global)))
+            return false;
+    if (!effects.keeps_resources && !effects.contact)
+        return true;
+    vec_each (global, &effects.written)
+        if (effects.has_state || object_of(types, *global))
+            return false;
+    return true;
+}
+
+/* A function with a rule is called for its derivative in each sweep, even if it prints. */
+bool has_lasting_effects(const Session *session, const Activity *activity) {
     const Program *program = activity->program;
     vec_each (call, &program->instructions) {
         Operation operation = operation_of(program, *call);
         if (operation == OPERATION_INERT && callee_of(*call) && !is_repeatable_call(program, *call))
             return true;
-        if (operation != OPERATION_OPAQUE || !stays_call(program, *call) ||
-            is_unreachable_call(activity->types, *call))
+        if (!stays_call(program, *call) || is_unreachable_call(activity->types, *call))
             continue;
-        Effects effects = effects_of(program, callee_of(*call));
-        if (effects.contact || effects.calls_unseen_code)
+        Effects effects = effects_in_sweep(session, program, *call);
+        if (!can_put_back(activity->types, effects) ||
+            (operation == OPERATION_OPAQUE && (effects.contact || effects.calls_unseen_code)))
             return true;
     }
     return false;

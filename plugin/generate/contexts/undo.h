@@ -6,9 +6,10 @@
 #include "plugin/generate/derivation.h"
 
 /* Whether it writes memory that outlasts the call, other than its inputs, outputs and scratch. */
-bool changes_state(const Activity *activity);
-/* Whether it does input or output, draws random numbers, or calls code that may. */
-bool has_lasting_effects(const Activity *activity);
+bool changes_state(const Session *session, const Activity *activity);
+/* Whether it does input or output, draws random numbers, or calls code that may; or has a callee
+ * change globals in a way that old bytes would not undo. */
+bool has_lasting_effects(const Session *session, const Activity *activity);
 /* False if a context may be changed by code that does not say where. */
 bool can_undo_sweep(const Session *session, const Activity *activity);
 /* Comes after the shadows and tangents. */
