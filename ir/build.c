@@ -89,6 +89,21 @@ Value load_slot(Builder builder, Value slot) {
     return LLVMBuildLoad2(builder, LLVMGetAllocatedType(slot), slot, "");
 }
 
+Value add_thread_local(Module module, Type type, const char *name) {
+    Value global = LLVMAddGlobal(module, type, name);
+    LLVMSetLinkage(global, LLVMInternalLinkage);
+    LLVMSetInitializer(global, LLVMConstNull(type));
+    LLVMSetThreadLocal(global, true);
+    return global;
+}
+
+Value address_of_global(Builder builder, Value global) {
+    static const char name[] = "llvm.threadlocal.address";
+    if (!LLVMIsThreadLocal(global))
+        return global;
+    return build_intrinsic(builder, name, LLVMTypeOf(global), &global, 1);
+}
+
 Value build_offset(Builder builder, Value pointer, Value bytes) {
     return LLVMBuildGEP2(builder, LLVMInt8TypeInContext(context_of(pointer)), pointer, &bytes, 1,
                          "");

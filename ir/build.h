@@ -35,6 +35,9 @@ Value load_slot(Builder builder, Value slot);
 
 /* Values. */
 
+Value add_thread_local(Module module, Type type,
+                       const char *name);               /* internal, and zero at first */
+Value address_of_global(Builder builder, Value global); /* the running thread's, if it has one */
 Value build_offset(Builder builder, Value pointer, Value bytes);
 /* The code generator will not turn it into a branch, which it does in quadratic time. */
 Value build_branchless_select(Builder builder, Value condition, Value chosen, Value otherwise);

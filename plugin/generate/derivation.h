@@ -206,8 +206,6 @@ Value allocate_on_tape(Derivation *derivation, Builder builder, Value tape, Valu
 
 Shadows global_shadows(Derivation *derivation, Body *body, Value global);
 Value size_of_global(Value global);
-/* That of the running thread, for a thread-local one. */
-Value address_of_global(Builder builder, Value global);
 /* Whether `pointer` is inside a global, and at what offset. */
 Value build_is_inside(Builder builder, Value pointer, Value global, Value *offset);
 void bind_named_global(Derivation *derivation, Value global, Shadows shadows);

@@ -35,13 +35,6 @@ static Shadows storage_of(Derivation *derivation, Value global) {
     return storage;
 }
 
-Value address_of_global(Builder builder, Value global) {
-    static const char name[] = "llvm.threadlocal.address";
-    if (!LLVMIsThreadLocal(global))
-        return global;
-    return build_intrinsic(builder, name, LLVMTypeOf(global), &global, 1);
-}
-
 static Shadows find_in_storage(Derivation *derivation, Builder builder, Value global) {
     if (is_shared_variable(global))
         return shared_shadows(derivation, builder, global);
