@@ -65,7 +65,7 @@ static bool is_handed_out(const Program *program, Value address, Set *seen) {
     return false;
 }
 
-static bool is_given_handle(const TypeFacts *types, Value call) {
+bool is_given_handle(const TypeFacts *types, Value call) {
     for (unsigned i = 0; i < operand_count(call); i++)
         vec_each (target, targets_of(types, operand(call, i))) {
             const Object *object = target->object;
@@ -77,7 +77,7 @@ static bool is_given_handle(const TypeFacts *types, Value call) {
     return has_trait(types->program, call, TRAIT_MPI);
 }
 
-bool may_have_kept(const TypeFacts *types, Value unseen, const Object *object) {
+bool may_be_kept(const TypeFacts *types, const Object *object, bool by_handle) {
     const Program *program = types->program;
     if (object->kind == OBJECT_GLOBAL)
         return is_handed_out(program, object->origin, &(Set){0});
@@ -89,5 +89,5 @@ bool may_have_kept(const TypeFacts *types, Value unseen, const Object *object) {
     given = given ? base_of(given) : NULL;
     return given && (LLVMIsAAllocaInst(given) || LLVMIsAGlobalVariable(given))
                ? is_handed_out(program, given, &(Set){0})
-               : is_given_handle(types, unseen);
+               : by_handle;
 }

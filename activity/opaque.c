@@ -172,16 +172,20 @@ static void check_library_write(const Activity *activity, Value call, Findings *
     vec_push(arena, findings, (Finding){problem, FAILS_ALWAYS});
 }
 
-static void check_kept_pointers(const Activity *activity, Value call, const Contact *own,
-                                const Contact *shared, Findings *findings) {
-    Arena *arena = activity->arena;
+static Contact kept_contact(const Activity *activity, bool by_handle) {
     Objects kept = {0};
     vec_each (object, &activity->types->memory.objects)
-        if (holds_derivatives(activity, *object) && may_have_kept(activity->types, call, *object))
-            vec_push(arena, &kept, *object);
-    Contact contact = contact_with(activity, kept);
-    if (!contact.varied || !(may_be_useful(own) || is_useful_after(activity, shared, call) ||
-                             is_useful_after(activity, &contact, call)))
+        if (holds_derivatives(activity, *object) &&
+            may_be_kept(activity->types, *object, by_handle))
+            vec_push(activity->arena, &kept, *object);
+    return contact_with(activity, kept);
+}
+
+static void check_kept_pointers(const Activity *activity, Value call, const Contact *own,
+                                const Contact *shared, const Contact *kept, Findings *findings) {
+    Arena *arena = activity->arena;
+    if (!kept->varied || !(may_be_useful(own) || is_useful_after(activity, shared, call) ||
+                           is_useful_after(activity, kept, call)))
         return;
     Problem problem = {call,
                        arena_format(arena,
@@ -195,7 +199,7 @@ static void check_kept_pointers(const Activity *activity, Value call, const Cont
 }
 
 static void check_unseen(const Activity *activity, Value instruction, const Contact *shared,
-                         Findings *findings) {
+                         const Contact *kept, Findings *findings) {
     Contact own = contact_of(activity, instruction);
     Problem remote = mpi_problem(activity, instruction, own.varied || may_be_useful(&own));
     if (remote.cause)
@@ -209,7 +213,7 @@ static void check_unseen(const Activity *activity, Value instruction, const Cont
                                                "an active number is stored", source);
         vec_push(activity->arena, findings, finding);
     } else if (callee_of(instruction) && !is_stateless(instruction)) {
-        check_kept_pointers(activity, instruction, &own, shared, findings);
+        check_kept_pointers(activity, instruction, &own, shared, kept, findings);
     }
 }
 
@@ -227,10 +231,11 @@ void find_opaque_problems(const Activity *activity, Findings *findings) {
     Contact nothing = {0};
     Contact shared[] = {shared_contact(activity, &unseen, false),
                         shared_contact(activity, &unseen, true)};
+    Contact kept[] = {kept_contact(activity, false), kept_contact(activity, true)};
     vec_each (instruction, &unseen)
         check_unseen(activity, *instruction,
                      is_stateless(*instruction)
                          ? &nothing
                          : &shared[runs_code_of_this_file(activity, *instruction)],
-                     findings);
+                     &kept[is_given_handle(activity->types, *instruction)], findings);
 }

@@ -11,7 +11,8 @@ bool is_stateless(Value unseen);
 /* All that its operands reach, but for memory without floats and pointers. */
 Objects objects_given_to(const TypeFacts *types, Value unseen);
 
-/* kept.c: whether it may reach the object by a pointer that it was given before the entry call. */
-bool may_have_kept(const TypeFacts *types, Value unseen, const Object *object);
+/* kept.c: what it may reach by a pointer that it was given before the entry call. */
+bool is_given_handle(const TypeFacts *types, Value unseen);
+bool may_be_kept(const TypeFacts *types, const Object *object, bool by_handle);
 
 #endif
