@@ -94,7 +94,8 @@ bool may_be_mapped(const Activity *activity, Value pointer);
 /* Whether an active number may be written under one name, and read under that of a constant. */
 bool may_read_back_constants(const Activity *activity);
 /* Those whose own shadows would be shared between calls, or would follow their declared size. */
-Objects find_variables_to_map(const Activity *activity, bool is_reverse, unsigned width);
+Objects find_variables_to_map(const Activity *activity, bool is_reverse, bool is_split,
+                              unsigned width);
 
 /* unproved.c: the objects that must be collapsed, as the kinds of their bytes are needed and unknown. */
 Objects find_unproved(const Activity *activity, bool is_reverse);

@@ -6,6 +6,7 @@
 
 #include "activity/overwritten.h"
 #include "ir/bridge.h"
+#include "rules/callee.h"
 #include "typeanalysis/threads.h"
 
 /* A repeated call takes the shadow of a local from the tape, or `width` times from the stack. */
@@ -64,17 +65,22 @@ bool may_read_back_constants(const Activity *activity) {
     return false;
 }
 
-static bool has_array(Type type) {
-    for (unsigned i = 0; is_struct(type) && i < member_count(type); i++)
-        if (has_array(member_type(type, i)))
+/* Whether calls on several threads may take turns at a global, by locks or atomics of their own. */
+static bool takes_turns(const TypeFacts *types) {
+    vec_each (instruction, &types->program->instructions)
+        if ((LLVMIsAtomic(*instruction) ||
+             describe_callee(types->program, *instruction)->sync & SYNC_ACQUIRES) &&
+            !is_concurrent(types, *instruction))
             return true;
-    return LLVMGetTypeKind(type) == LLVMArrayTypeKind;
+    return false;
 }
 
-/* Threads may each have a part of an array, and it may be far larger than its use, or of unknown size. */
-static bool is_global_array(const Object *object) {
+/* Threads may each have a part of an array or a struct, and it may be far larger than its use, or of
+ * unknown size. A number's own shadow is as safe as the number, if it is used only when that is. */
+static bool may_be_shared(const Object *object, bool shares_numbers) {
     return object->kind == OBJECT_GLOBAL && object->home == WORLD_GLOBAL &&
-           has_array(LLVMGlobalGetValueType(object->origin));
+           (is_compound(LLVMGlobalGetValueType(object->origin)) ||
+            (shares_numbers && !LLVMIsThreadLocal(object->origin)));
 }
 
 /* Tasks are reversed on other stacks than they ran on, so theirs keep shadows of their own. */
@@ -87,11 +93,14 @@ static bool is_large_local(const Activity *activity, const Object *object, bool 
            constant_size(local) > (is_reverse ? LARGEST_TAPED_LOCAL : LARGEST_STACK_SHADOW / width);
 }
 
-Objects find_variables_to_map(const Activity *activity, bool is_reverse, unsigned width) {
+Objects find_variables_to_map(const Activity *activity, bool is_reverse, bool is_split,
+                              unsigned width) {
     Objects variables = {0};
+    bool shares_numbers = is_split || takes_turns(activity->types);
     vec_each (object, &activity->types->memory.objects)
         if (!is_collapsed(*object) && has_shadow(activity, *object) &&
-            (is_global_array(*object) || is_large_local(activity, *object, is_reverse, width)))
+            (may_be_shared(*object, shares_numbers) ||
+             is_large_local(activity, *object, is_reverse, width)))
             vec_push(activity->arena, &variables, *object);
     return variables;
 }

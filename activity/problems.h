@@ -47,6 +47,17 @@ Problem lost_address_problem(const Activity *activity, Value pointer);
 /* Adds the objects whose collapse lets such pointers find their shadows by address. */
 void add_lost_objects(const Activity *activity, Objects *objects);
 
+/* text.c */
+
+/* The calls that put an active number into a stream, and the later ones that take a useful one. */
+typedef struct {
+    Values writes, reads;
+} FileTraffic;
+
+FileTraffic find_file_traffic(const Activity *activity);
+Value file_of(Value call);
+Problem round_trip_problem(Arena *arena, Value reader, Value writer); /* that may be null */
+
 /* opaque_messages.c */
 
 /* `by_global`: the derivative is not in what it is given, but in a global that it could name. */

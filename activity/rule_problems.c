@@ -3,6 +3,8 @@
 
 #include "rules/described.h"
 
+#include <stdlib.h>
+
 /* A check of the pointer at run time does not cover what the memory points to. */
 static bool always_loses_output(const Activity *activity, Value call, unsigned index) {
     Value pointer = operand(call, index);
@@ -126,6 +128,16 @@ static Problem inactive_argument_problem(const Activity *activity, Value call, u
                             "declare the parameter const or wrap the pointer in __ad_stop");
 }
 
+static Problem written_constant_problem(const Activity *activity, Value call, unsigned index) {
+    if (!callee_of(call) ||
+        strtoul(mark_of(callee_of(call), WRITES_CONST), NULL, 10) != index + 1 ||
+        !reaches_active(activity, call, operand(call, index)))
+        return (Problem){0};
+    return argument_problem(activity, call, index,
+                            "is declared const, but the function writes over its active numbers",
+                            "remove the const from the function and its rules, or pass a copy");
+}
+
 void find_rule_problems(const Activity *activity, Value call, bool is_reverse, Findings *findings) {
     /* Only run time can tell whether another process sends anything active. */
     if (is_remote_call(call))
@@ -137,8 +149,8 @@ void find_rule_problems(const Activity *activity, Value call, bool is_reverse, F
     for (unsigned i = 0; i < operand_count(call); i++) {
         Problem problem = is_inactive ? inactive_argument_problem(activity, call, i)
                                       : ruled_argument_problem(activity, call, i, is_reverse);
-        if (!problem.cause)
-            continue;
-        vec_push(activity->arena, findings, (Finding){problem, FAILS_ALWAYS});
+        problem = problem.cause ? problem : written_constant_problem(activity, call, i);
+        if (problem.cause)
+            vec_push(activity->arena, findings, (Finding){problem, FAILS_ALWAYS});
     }
 }

@@ -1,7 +1,8 @@
 /* An active number that leaves as text or through a file, and comes back within the call.
  *
- * Programs print results and read their input all the time, so this takes only what the code itself
- * connects: one buffer that nothing else fills, one stream, or two streams of one name. */
+ * Programs print results and read their input all the time, so this refuses only what the code itself
+ * connects: one stream, or a chain of buffers that nothing else fills. Whether two streams are one file
+ * is left to run time: see plugin/prepare/files.c. */
 #include "activity/problems.h"
 
 #include "rules/callee.h"
@@ -13,35 +14,75 @@ static bool passes_varied(const Activity *activity, Value call) {
     return false;
 }
 
-/* Only the first argument of `fwrite` is bytes, and the last is its stream. */
-static bool writes_block(const Activity *activity, Value call) {
-    return has_trait(activity->program, call, TRAIT_PRINTS) &&
-           !LLVMIsFunctionVarArg(LLVMGetCalledFunctionType(call));
+/* Buffers. */
+
+/* As `strdup` and `strtok` do. */
+static bool returns_text_of_argument(const Program *program, Value call) {
+    const LibraryRule *rule = describe_callee(program, call)->library;
+    return rule && rule->result == RESULT_FOREIGN && operand_count(call) &&
+           is_pointer(LLVMTypeOf(operand(call, 0)));
 }
 
-static bool lets_number_out(const Activity *activity, Value call) {
-    if (!writes_block(activity, call))
-        return passes_varied(activity, call);
-    vec_each (target, targets_of(activity->types, operand(call, 0)))
-        if (!is_collapsed(target->object) && holds_derivatives(activity, target->object))
-            return true;
-    return false;
+/* Those that put text there which may hold a number. */
+static Values writers_into(const Activity *activity, Value buffer) {
+    const Program *program = activity->program;
+    while (returns_text_of_argument(program, base_of(buffer)))
+        buffer = operand(base_of(buffer), 0);
+    Values writers = {0};
+    Set seen = {0};
+    vec_each (target, targets_of(activity->types, buffer))
+        vec_each (cell, &target->object->cells)
+            vec_each (writer, &(*cell)->writers) {
+                Operation operation = operation_of(program, *writer);
+                if (operation != OPERATION_FILL && operation != OPERATION_ALLOCATE &&
+                    !(operation == OPERATION_STORE && LLVMIsAConstant(operand(*writer, 0))) &&
+                    !returns_text_of_argument(program, *writer) &&
+                    set_add(activity->arena, &seen, *writer))
+                    vec_push(activity->arena, &writers, *writer);
+            }
+    return writers;
 }
 
-static Value stream_of(Value call) {
-    bool is_formatted = LLVMIsFunctionVarArg(LLVMGetCalledFunctionType(call));
-    return operand(call, is_formatted ? 0 : operand_count(call) - 1);
+/* The buffers that a write takes its text from. */
+static Values buffers_read_by(const Activity *activity, Value writer) {
+    const LibraryRule *rule = describe_callee(activity->program, writer)->library;
+    Values buffers = {0};
+    if (LLVMIsAStoreInst(writer) && LLVMIsALoadInst(operand(writer, 0)))
+        vec_push(activity->arena, &buffers, operand(operand(writer, 0), 0));
+    for (unsigned i = 0; rule && i < operand_count(writer); i++)
+        if (is_pointer(LLVMTypeOf(operand(writer, i))) &&
+            library_argument(rule, i) != ARGUMENT_WRITTEN)
+            vec_push(activity->arena, &buffers, operand(writer, i));
+    return buffers;
 }
 
-/* A buffer may hold another name each time. */
-static bool is_fixed_name(Value name) {
-    return LLVMIsAArgument(name) || (LLVMIsAGlobalVariable(name) && LLVMIsGlobalConstant(name));
+static Value printer_behind(const Activity *activity, Value writer, unsigned depth);
+
+/* The call that has printed an active number into the buffer, if all that write there bring one. */
+static Value printer_into(const Activity *activity, Value buffer, Value reader, unsigned depth) {
+    enum { MOST_COPIES = 4 };
+    if (depth > MOST_COPIES || points_to_collapsed(activity->types, buffer))
+        return NULL;
+    Value found = NULL;
+    Values writers = writers_into(activity, buffer);
+    vec_each (writer, &writers) {
+        Value printer = printer_behind(activity, *writer, depth + 1);
+        if (!printer)
+            return NULL;
+        found = may_follow(activity->program, *writer, reader) ? printer : found;
+    }
+    return found;
 }
 
-static bool is_same_file(const Program *program, Value a, Value b) {
-    return a == b || (has_trait(program, a, TRAIT_OPENS_STREAM) &&
-                      has_trait(program, b, TRAIT_OPENS_STREAM) && operand(a, 0) == operand(b, 0) &&
-                      is_fixed_name(operand(a, 0)));
+static Value printer_behind(const Activity *activity, Value writer, unsigned depth) {
+    if (operation_of(activity->program, writer) == OPERATION_INERT &&
+        passes_varied(activity, writer))
+        return writer;
+    Values buffers = buffers_read_by(activity, writer);
+    Value printer = NULL;
+    vec_each (buffer, &buffers)
+        printer = printer ? printer : printer_into(activity, *buffer, writer, depth);
+    return printer;
 }
 
 static bool gives_useful_number(const Activity *activity, Value call) {
@@ -52,56 +93,96 @@ static bool gives_useful_number(const Activity *activity, Value call) {
     return is_useful(activity, call);
 }
 
-/* The call that has printed an active number into the buffer, if all that write there do. */
-static Value printer_into(const Activity *activity, Value buffer, Value reader) {
-    Value printer = NULL;
-    vec_each (target, targets_of(activity->types, buffer))
-        vec_each (cell, &target->object->cells)
-            vec_each (writer, &(*cell)->writers) {
-                Operation operation = operation_of(activity->program, *writer);
-                if (operation == OPERATION_FILL || operation == OPERATION_ALLOCATE ||
-                    (operation == OPERATION_STORE && LLVMIsAConstant(operand(*writer, 0))))
-                    continue;
-                if (operation != OPERATION_INERT || is_collapsed(target->object) ||
-                    !passes_varied(activity, *writer))
-                    return NULL;
-                printer = may_follow(activity->program, *writer, reader) ? *writer : printer;
-            }
-    return printer;
+static bool parses_useful_number(const Activity *activity, Value call) {
+    const Callee *callee = describe_callee(activity->program, call);
+    return callee->library && operand_count(call) && is_pointer(LLVMTypeOf(operand(call, 0))) &&
+           (callee->library->result == RESULT_FLOAT || callee->traits & TRAIT_SCANS) &&
+           !(callee->traits & TRAIT_READS_STREAM) && gives_useful_number(activity, call);
 }
 
-static Value source_of(const Activity *activity, Value call, const Values *writes) {
-    const Program *program = activity->program;
-    const LibraryRule *rule = describe_callee(program, call)->library;
-    if (has_trait(program, call, TRAIT_READS_STREAM)) {
-        vec_each (write, writes)
-            if (is_same_file(program, stream_of(*write), stream_of(call)) &&
-                may_follow(program, *write, call))
-                return *write;
-        return NULL;
+/* Streams. */
+
+static bool is_formatted(Value call) {
+    return LLVMIsFunctionVarArg(LLVMGetCalledFunctionType(call));
+}
+
+Value file_of(Value call) {
+    return operand(call, is_formatted(call) ? 0 : operand_count(call) - 1);
+}
+
+static bool uses_stream(const Program *program, Value call, Traits trait) {
+    return has_trait(program, call, trait) && describe_callee(program, call)->library &&
+           is_pointer(LLVMTypeOf(file_of(call)));
+}
+
+static bool lets_number_out(const Activity *activity, Value call) {
+    vec_each (target, targets_of(activity->types, operand(call, 0)))
+        if (!is_formatted(call) && !is_collapsed(target->object) &&
+            holds_derivatives(activity, target->object))
+            return true;
+    return printer_behind(activity, call, 0) != NULL;
+}
+
+static void add_reads_into(const Activity *activity, Value buffer, Values *reads, Set *seen) {
+    if (!set_add(activity->arena, seen, base_of(buffer)))
+        return;
+    Values writers = writers_into(activity, buffer);
+    vec_each (writer, &writers) {
+        if (uses_stream(activity->program, *writer, TRAIT_READS_STREAM)) {
+            add_once(activity->arena, reads, *writer);
+        } else if (LLVMIsACallInst(*writer)) {
+            Values buffers = buffers_read_by(activity, *writer);
+            vec_each (source, &buffers)
+                add_reads_into(activity, *source, reads, seen);
+        }
     }
-    bool parses = rule && operand_count(call) && is_pointer(LLVMTypeOf(operand(call, 0))) &&
-                  (rule->result == RESULT_FLOAT || has_trait(program, call, TRAIT_SCANS));
-    return parses ? printer_into(activity, operand(call, 0), call) : NULL;
+}
+
+FileTraffic find_file_traffic(const Activity *activity) {
+    const Program *program = activity->program;
+    Values writes = {0}, reads = {0};
+    Set seen = {0};
+    vec_each (call, &program->instructions)
+        if (uses_stream(program, *call, TRAIT_PRINTS) && lets_number_out(activity, *call))
+            vec_push(activity->arena, &writes, *call);
+    FileTraffic traffic = {0};
+    if (!writes.count)
+        return traffic;
+    vec_each (call, &program->instructions)
+        if (parses_useful_number(activity, *call))
+            add_reads_into(activity, operand(*call, 0), &reads, &seen);
+        else if (uses_stream(program, *call, TRAIT_READS_STREAM) &&
+                 gives_useful_number(activity, *call))
+            add_once(activity->arena, &reads, *call);
+    vec_each (write, &writes)
+        vec_each (read, &reads)
+            if (may_follow(program, *write, *read)) {
+                add_once(activity->arena, &traffic.writes, *write);
+                add_once(activity->arena, &traffic.reads, *read);
+            }
+    return traffic;
+}
+
+Problem round_trip_problem(Arena *arena, Value reader, Value writer) {
+    static const char cause[] =
+        "an active number comes back from text or from a file, without its derivative";
+    return (Problem){reader, writer ? with_place(arena, cause, "it leaves", writer) : cause,
+                     "keep the number in memory, or wrap it in __ad_stop where it leaves"};
 }
 
 void find_text_problems(const Activity *activity, Findings *findings) {
     const Program *program = activity->program;
-    Values writes = {0};
-    vec_each (call, &program->instructions)
-        if (has_trait(program, *call, TRAIT_PRINTS) && lets_number_out(activity, *call))
-            vec_push(activity->arena, &writes, *call);
+    FileTraffic traffic = find_file_traffic(activity);
     vec_each (call, &program->instructions) {
-        Value source = LLVMIsACallInst(*call) ? source_of(activity, *call, &writes) : NULL;
-        if (!source || !gives_useful_number(activity, *call))
-            continue;
-        Problem problem = {
-            *call,
-            with_place(
-                activity->arena,
-                "an active number comes back from text or from a file, without its derivative",
-                "it leaves", source),
-            "keep the number in memory, or wrap it in __ad_stop where it leaves"};
-        vec_push(activity->arena, findings, (Finding){problem, FAILS_ALWAYS});
+        Value source = parses_useful_number(activity, *call)
+                           ? printer_into(activity, operand(*call, 0), *call, 0)
+                           : NULL;
+        if (has_trait(program, *call, TRAIT_READS_STREAM) && has_value(&traffic.reads, *call))
+            vec_each (write, &traffic.writes)
+                if (file_of(*write) == file_of(*call) && may_follow(program, *write, *call))
+                    source = *write;
+        if (source)
+            vec_push(activity->arena, findings,
+                     (Finding){round_trip_problem(activity->arena, *call, source), FAILS_ALWAYS});
     }
 }

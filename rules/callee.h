@@ -43,7 +43,6 @@ enum {
     TRAIT_COMPARES = 1 << 25,    /* the bytes of its first two arguments */
     TRAIT_PRINTS = 1 << 26,      /* to the stream that is its first argument, or else its last */
     TRAIT_READS_STREAM = 1 << 27,
-    TRAIT_OPENS_STREAM = 1 << 28, /* named by its first argument */
 };
 
 typedef struct {

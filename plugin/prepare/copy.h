@@ -177,6 +177,9 @@ bool is_fused(Value call); /* a multiply-add */
 /* caches.c: false if the function keeps no copy of its inputs. */
 bool bypass_stale_caches(Copy *copy, const Activity *activity);
 
+/* files.c: false if no number can come back through a file. */
+bool watch_files(Copy *copy, const Activity *activity);
+
 /* structs.c */
 void keep_structs_whole(Unit *unit, Value function);
 

@@ -230,7 +230,8 @@ static Activity *map_where_better(Copy *copy, Activity *activity) {
         activity = collapse_unproved(copy, assess(copy, analyse(copy)));
     }
     TypeFacts *types = (TypeFacts *)activity->types;
-    Objects variables = find_variables_to_map(activity, copy->is_reverse, copy->request->width);
+    Objects variables = find_variables_to_map(
+        activity, copy->is_reverse, copy->request->mode == MODE_AUGMENT, copy->request->width);
     if (collapse_objects(types, &variables))
         activity = collapse_unproved(copy, assess(copy, types));
     if (count_refusals(copy) <= refusals)
@@ -289,6 +290,8 @@ Activity *prepare_copy(Copy *copy, Session *session, const Request *request) {
     Activity *activity = analyse_fully(copy);
     /* Only if need be: a rounded address that a library gets, as of a page, is best left a number. */
     if (would_be_refused(copy) && round_by_remainders(copy))
+        activity = analyse_fully(copy);
+    if (watch_files(copy, activity))
         activity = analyse_fully(copy);
     if (bypass_stale_caches(copy, activity))
         activity = assess(copy, analyse(copy));

@@ -102,6 +102,26 @@ static const char *settle_guesses(Session *session, const Registration *entry) {
     return *rest ? arena_format(arena, "%s %s", settled, rest) : settled;
 }
 
+/* C lets a cast remove `const`. */
+static void note_written_constants(Session *session, const Registration *entry) {
+    Arena *arena = session->unit->arena;
+    Value pristine = map_get(&session->pristine_of, entry->function), clone = NULL;
+    const char *rest = entry->kind == REGISTERS_LIBRARY ? "" : entry->words;
+    Argument argument = {0};
+    for (unsigned i = 0; i < LLVMCountParams(entry->function) && *rest &&
+                         read_argument(session->unit->context, &rest, &argument);
+         i++) {
+        if (argument.use != USE_READS || !argument.element || !is_float(argument.element) ||
+            has_attribute(entry->function, i + 1, "byval"))
+            continue;
+        clone = clone ? clone : flat_clone(arena, pristine ? pristine : entry->function);
+        if (clone && reach_in(arena, clone, LLVMGetParam(clone, i)).writes_floats)
+            add_mark(entry->function, WRITES_CONST, arena_format(arena, "%u", i + 1));
+    }
+    if (clone)
+        LLVMDeleteFunction(clone);
+}
+
 static void adopt(Session *session, const Registration *entry) {
     UserRules *rules = rules_for(session, entry->function);
     if (rules->is_library && entry->kind != REGISTERS_LIBRARY && entry->kind != REGISTERS_MODEL)
@@ -152,6 +172,7 @@ void adopt_user_rules(Session *session) {
         Registration entry;
         if (registration_read(unit, *global, &entry)) {
             entry.words = settle_guesses(session, &entry);
+            note_written_constants(session, &entry);
             adopt(session, &entry);
             vec_push(unit->arena, &adopted, *global);
         } else {

@@ -1,4 +1,4 @@
-// The shadow of an array takes room where it is used, and belongs to one call.
+// The shadow of an array or a struct takes room where it is used, and belongs to one call.
 // REDEFINE: %{flags} = -pthread
 // RUN: %check
 #include "modes.h"
@@ -29,9 +29,24 @@ static double in_row(double x, int row) {
     return rows[row][opaque_int(3)] * x;
 }
 
+static struct {
+    double first, second;
+} pair;
+
+static double in_member(double x, int is_second) {
+    double *own = is_second ? &pair.second : &pair.first;
+    *own = x * x;
+    for (int i = 0; !is_second && i < 2; i++)
+        meet();
+    return *own * x;
+}
+
 static void *other_thread(void *slope) {
     meet();
     *(double *)slope = __ad_fwddiff(in_row, 3.0, 1.0, 1);
+    meet();
+    meet();
+    *(double *)slope += __ad_fwddiff(in_member, 3.0, 1.0, 1);
     meet();
     return NULL;
 }
@@ -66,8 +81,9 @@ int main(void) {
     pthread_barrier_init(&meeting, NULL, 2);
     pthread_create(&thread, NULL, other_thread, &second);
     check_close("first thread", __ad_fwddiff(in_row, 2.0, 1.0, 0), 12, TOL_EXACT);
+    check_close("a member for each", __ad_fwddiff(in_member, 2.0, 1.0, 0), 12, TOL_EXACT);
     pthread_join(thread, NULL);
-    check_close("second thread", second, 27, TOL_EXACT);
+    check_close("second thread", second, 2 * 27, TOL_EXACT);
 
     double (*volatile f)(double, int) = rate;
     ad_tape_peak();

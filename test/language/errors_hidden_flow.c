@@ -42,6 +42,15 @@ static double printed(double x) {
     return x * strtod(text, NULL);
 }
 
+static double copied(double x) {
+    char text[40], line[60], last[60];
+    snprintf(text, sizeof text, "%.17g", x);
+    snprintf(line, sizeof line, "%s metres", text);
+    memcpy(last, line, strlen(line) + 1);
+    // CHECK-DAG: .c:[[#@LINE+1]]:{{[0-9]+}}: error: an active number comes back from text
+    return x * strtod(strtok(last, " "), NULL);
+}
+
 static double stored(double x, FILE *file) {
     double y = 0;
     fwrite(&x, sizeof x, 1, file);
@@ -62,9 +71,25 @@ static double overwritten(double x, int i) {
     return state[0];
 }
 
+static double doubled(const double *x) { return *(double *)x *= 2; }
+
+static double doubled_tangent(const double *x, const double *dx, double *result) {
+    *result = 2 * *dx;
+    return doubled(x);
+}
+AD_TANGENT_RULE(doubled, doubled_tangent);
+
+static double despite_const(double x) {
+    // CHECK-DAG: .c:[[#@LINE+1]]:{{[0-9]+}}: error: argument 1 of 'doubled' is declared const, but
+    double y = doubled(&x);
+    return x + y;
+}
+
 double derive(double *data, double *shadow, void *plan, FILE *file, int i) {
     attach(slot());
     __ad_autodiff(planned, data, shadow, ad_const, plan);
+    __ad_fwddiff(despite_const, 1.0, 1.0);
+    __ad_autodiff(copied, 1.0);
     return __ad_autodiff(boxed, 1.0) + __ad_autodiff(attached, 1.0) + __ad_autodiff(printed, 1.0) +
            __ad_autodiff(stored, 1.0, ad_const, file) + __ad_fwddiff(overwritten, 1.0, 1.0, i);
 }

@@ -1,0 +1,33 @@
+/* Only run time can tell whether two streams are one file. So each write of an active number notes its
+ * file, and each later read of a useful number ends the program if it finds its own among those. */
+#include "plugin/prepare/copy.h"
+
+#include "runtime/files.h"
+
+bool watch_files(Copy *copy, const Activity *activity) {
+    FileTraffic traffic = find_file_traffic(activity);
+    Unit *unit = copy->unit;
+    if (!traffic.reads.count || !runs_on_host(unit->module))
+        return false;
+    Builder builder = unit->builder;
+    Runtime *runtime = &copy->session->runtime;
+    Type word = LLVMInt64TypeInContext(unit->context);
+    Value files = add_thread_local(
+        unit->module, LLVMArrayType2(word, sizeof(WrittenFiles) / sizeof(uint64_t)), "ad.files");
+    position_at_entry(builder, copy->root);
+    LLVMBuildStore(builder, LLVMConstNull(word), address_of_global(builder, files));
+    vec_each (write, &traffic.writes) {
+        position_before(builder, *write);
+        runtime_call(runtime, builder, "__ad_run_note_file",
+                     (Value[]){address_of_global(builder, files), file_of(*write)});
+    }
+    vec_each (read, &traffic.reads) {
+        Problem problem = round_trip_problem(unit->arena, *read, NULL);
+        position_before(builder, *read);
+        Value message =
+            LLVMBuildGlobalString(builder, describe_problem(unit, problem, NULL), "ad.message");
+        runtime_call(runtime, builder, "__ad_run_check_file",
+                     (Value[]){address_of_global(builder, files), file_of(*read), message});
+    }
+    return true;
+}
