@@ -136,7 +136,9 @@ static bool keeps_derivatives(const Object *object) {
     return !object_is_read_only(object);
 }
 
-bool may_hold_floats(const Cell *cell) { return cell_held(cell) & (KINDS_FLOATING | KIND_UNKNOWN); }
+bool may_hold_floats(const Cell *cell) {
+    return cell_held(cell) & (KINDS_FLOATING | KIND_UNKNOWN | KIND_CHARS);
+}
 
 static void connect_cells(Activity *activity, const Cell *cell) {
     if (!keeps_derivatives(cell->object) || !may_hold_floats(cell))
@@ -165,7 +167,8 @@ bool any_seen_by_caller(const Cells *cells) {
 }
 
 static bool caller_expects_floats(const Cell *cell) {
-    return (cell_expected(cell) | cell_held(cell)) & KINDS_WHOLE_FLOATS;
+    return (cell_expected(cell) | cell_held(cell)) & KINDS_WHOLE_FLOATS ||
+           cell_held(cell) & KIND_CHARS;
 }
 
 static void spread(Arena *arena, FlowNodes pending, bool forwards) {
@@ -201,7 +204,8 @@ static void add_ends_in_memory(Activity *activity, Ends *ends) {
             continue;
         if (may_hold_floats(cell))
             vec_push(activity->arena, &ends->inputs, &activity->read[cell->id]);
-        if (caller_expects_floats(cell) || cell_held(cell) & KIND_UNKNOWN)
+        if (caller_expects_floats(cell) || cell_held(cell) & KIND_UNKNOWN ||
+            (!cell->unit && meets_char_array(cell)))
             vec_push(activity->arena, &ends->outputs, &activity->written[cell->id]);
     }
     if (activity->is_collapsed_seen)

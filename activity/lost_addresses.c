@@ -218,38 +218,83 @@ static bool points_into(const Targets *targets, const Object *object) {
     return false;
 }
 
-/* `old + (new - base)` moves a pointer into another object, where its shadow cannot follow. */
-static bool is_rebased(const Activity *activity, Value address) {
-    if (!LLVMIsAGetElementPtrInst(address) || !needs_shadow(activity, address))
-        return false;
-    Value distance = operand(address, operand_count(address) - 1);
-    while (opcode_of(distance) == LLVMSDiv || opcode_of(distance) == LLVMAShr)
-        distance = operand(distance, 0);
-    if (opcode_of(distance) != LLVMSub)
-        return false;
-    const Targets *from = targets_of(activity->types, operand(distance, 1));
-    bool leaves = false, arrives = false;
-    vec_each (target, targets_of(activity->types, operand(address, 0)))
-        leaves |= points_into(from, target->object);
-    vec_each (target, targets_of(activity->types, operand(distance, 0)))
+/* Whether the ends of a distance are in different objects. The caller's pointers may be into one array,
+ * so `is_certain` asks for more. */
+static bool spans_objects(const Activity *activity, Value distance, bool is_certain) {
+    const Targets *from = targets_of(activity->types, operand(distance, 1)),
+                  *to = targets_of(activity->types, operand(distance, 0));
+    bool arrives = false;
+    vec_each (target, to) {
         arrives |= !points_into(from, target->object);
-    return leaves && arrives;
+        vec_each (start, from)
+            if (is_certain && (start->object == target->object ||
+                               objects_may_alias(start->object, target->object)))
+                return false;
+    }
+    return arrives;
 }
 
-static bool starts_active_block(const Activity *activity, Value address) {
-    const Targets *targets = targets_of(activity->types, address);
+static bool moves_from(const Activity *activity, Value address, const Targets *from) {
+    if (needs_shadow(activity, address))
+        vec_each (target, targets_of(activity->types, operand(address, 0)))
+            if (points_into(from, target->object))
+                return true;
+    return false;
+}
+
+/* The address that `offset` is added to, wherever it has been passed or kept, if that is in `from`. */
+static Value find_moved_address(const Activity *activity, Value offset, const Targets *from,
+                                bool goes_far, Set *seen) {
+    const Program *program = activity->program;
+    Arena *arena = activity->arena;
+    Values next = {0}, users = set_add(arena, seen, offset) ? users_of(arena, offset) : next;
+    vec_each (entry, &users) {
+        Value user = *entry;
+        Operation operation =
+            is_in_program(program, user) ? operation_of(program, user) : OPERATION_NONE;
+        if (operation == OPERATION_ADDRESS && operand(user, operand_count(user) - 1) == offset &&
+            moves_from(activity, user, from))
+            return user;
+        if (opcode_of(user) == LLVMSDiv || opcode_of(user) == LLVMAShr ||
+            (goes_far && (operation == OPERATION_MOVE || operation == OPERATION_BITS)))
+            vec_push(arena, &next, user);
+        if (!goes_far)
+            continue;
+        for (unsigned i = 0; operation == OPERATION_CALL && i < operand_count(user); i++)
+            if (operand(user, i) == offset)
+                vec_push(arena, &next, LLVMGetParam(callee_of(user), i));
+        if (operation == OPERATION_RETURN)
+            vec_each (call, &routine_of(program, function_of(user))->call_sites)
+                vec_push(arena, &next, *call);
+        if (operation == OPERATION_STORE)
+            vec_each (cell, &access_of(activity->types, user)->written)
+                vec_each (other, &(*cell)->overlaps)
+                    vec_each (reader, &(*other)->readers)
+                        if (LLVMIsALoadInst(*reader) && is_integer(LLVMTypeOf(*reader)))
+                            vec_push(arena, &next, *reader);
+    }
+    Value address = NULL;
+    for (unsigned i = 0; !address && i < next.count; i++)
+        address = find_moved_address(activity, next.at[i], from, goes_far, seen);
+    return address;
+}
+
+static bool is_in_active_blocks(const Activity *activity, const Targets *targets, int64_t offset) {
     vec_each (target, targets)
         if (target->object->kind != OBJECT_HEAP || !has_shadow(activity, target->object) ||
-            !position_same_offsets(target->position, position_exact(0)))
+            !position_same_offsets(target->position, position_exact(offset)))
             return false;
     return targets->count > 0;
 }
 
-/* The same where the sum is made elsewhere. The distance between two allocations has no other use. */
+/* Blocks from one place in the program are one object. But the distance between the same offsets of two
+ * has no other use than to move a pointer. */
 static bool spans_blocks(const Activity *activity, Value distance) {
-    if (!is_distance(distance) || !starts_active_block(activity, operand(distance, 0)) ||
-        !starts_active_block(activity, operand(distance, 1)) ||
-        targets_of(activity->types, operand(distance, 1))->count < 2)
+    const Targets *from = targets_of(activity->types, operand(distance, 1)),
+                  *to = targets_of(activity->types, operand(distance, 0));
+    if (!is_distance(distance) || from->count < 2 ||
+        !is_in_active_blocks(activity, from, from->at[0].position.anchor) ||
+        !is_in_active_blocks(activity, to, from->at[0].position.anchor))
         return false;
     each_use (use, distance)
         if (!LLVMIsAICmpInst(LLVMGetUser(use)))
@@ -257,10 +302,24 @@ static bool spans_blocks(const Activity *activity, Value distance) {
     return false;
 }
 
+/* `old + (new - base)` moves a pointer into another object, where its shadow cannot follow. Returns the
+ * sum if it is found, or the distance, or null if that does no harm. */
+static Value find_rebasing(const Activity *activity, Value distance) {
+    if (opcode_of(distance) != LLVMSub)
+        return NULL;
+    Value address = spans_objects(activity, distance, false)
+                        ? find_moved_address(activity, distance,
+                                             targets_of(activity->types, operand(distance, 1)),
+                                             spans_objects(activity, distance, true), &(Set){0})
+                        : NULL;
+    return address || !spans_blocks(activity, distance) ? address : distance;
+}
+
 Problem lost_address_problem(const Activity *activity, Value pointer) {
-    if (is_rebased(activity, pointer) || spans_blocks(activity, pointer))
+    Value rebasing = find_rebasing(activity, pointer);
+    if (rebasing)
         return (Problem){
-            pointer,
+            rebasing,
             "a pointer is moved by the distance between two objects, and its shadow cannot follow",
             "add its offset to the new object: new + (old - base)"};
     if (is_scrambled_address(activity, pointer, &(Trace){0}))

@@ -42,7 +42,7 @@ bool loses_shadow(const Activity *activity, const Cell *cell);
 int64_t room_of_copy(const Activity *activity, Value copy, bool is_reverse);
 
 Problem bit_trick_problem(Value bits);
-/* Looks at any instruction that makes a pointer. */
+/* Looks at any instruction that makes a pointer or a distance. */
 Problem lost_address_problem(const Activity *activity, Value pointer);
 /* Adds the objects whose collapse lets such pointers find their shadows by address. */
 void add_lost_objects(const Activity *activity, Objects *objects);

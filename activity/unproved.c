@@ -77,6 +77,7 @@ static bool any_reused(const Cells *cells) {
 static bool is_ambiguous(const Activity *activity, Value value) {
     int64_t bytes = sole_float_bytes(kinds_of(activity->types, value));
     return is_integer(LLVMTypeOf(value)) && is_active(activity, value) &&
+           !carries_only_chars(activity->types, value) &&
            (!bytes || LLVMGetIntTypeWidth(LLVMTypeOf(value)) % (8 * bytes));
 }
 

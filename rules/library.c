@@ -62,6 +62,8 @@ static const LibraryRule intrinsics[] = {
 };
 
 static const LibraryRule runtime[] = {
+    {"__ad_chars_are_text", ROLE_INERT, "-----", RESULT_PLAIN},
+    {"__ad_chars_collide", ROLE_INERT, "---", RESULT_PLAIN},
     {"__ad_check_apart", ROLE_INERT, "-----", RESULT_PLAIN},
     {"__ad_check_null", ROLE_INERT, "---", RESULT_PLAIN},
     {"__ad_check_rounding", ROLE_INERT, "-", RESULT_PLAIN},

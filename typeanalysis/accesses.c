@@ -37,6 +37,20 @@ static bool indexes_array(Value pointer) {
     return LLVMIsAGetElementPtrInst(pointer) && is_compound(LLVMGetGEPSourceElementType(pointer));
 }
 
+static bool indexes_chars(Value pointer) {
+    return indexes_array(pointer) && operand_count(pointer) > 2 &&
+           !LLVMIsAConstant(operand(pointer, operand_count(pointer) - 1)) &&
+           address_step(pointer, operand_count(pointer) - 1).bytes == 1;
+}
+
+static const Field *char_array_at(Target target) {
+    const Shape *shape = target.object->shape;
+    const Field *field = shape && shape->fields.count > 1 && target.position.anchor >= 0
+                             ? field_at(shape, target.position.anchor)
+                             : NULL;
+    return field && field->kind == KIND_UNKNOWN ? field : NULL;
+}
+
 /* A typed access that roams over a struct stays in the array where it is anchored. Wide integers behind
  * a bare pointer are left to roam, since programs copy whole structs by the word. */
 static Extent scalar_extent(Solver *solver, Value pointer, Target target, Type type, int64_t unit) {
@@ -47,6 +61,9 @@ static Extent scalar_extent(Solver *solver, Value pointer, Target target, Type t
     if (field && field->kind == kind_of_type(type) && field->unit == unit &&
         (!is_integer(type) || unit < 8 || indexes_array(pointer)))
         return field_everywhere(shape, field);
+    if (is_vague && unit == 1 && indexes_chars(pointer) && char_array_at(target) &&
+        !shape->is_guess)
+        return field_everywhere(shape, char_array_at(target));
     return is_float(type) ? behind_header(solver, target, extent) : extent;
 }
 
@@ -123,20 +140,12 @@ static Kinds kinds_loaded(Value load, const Cell *own, const Cell *source) {
     return held;
 }
 
-static bool starts_in_char_array(Target target) {
-    const Shape *shape = target.object->shape;
-    const Field *field = shape && shape->fields.count > 1 && target.position.anchor >= 0
-                             ? field_at(shape, target.position.anchor)
-                             : NULL;
-    return field && field->kind == KIND_UNKNOWN;
-}
-
 /* A copy or a swap by bytes moves pointers, too. One that indexes a `char` array stays in that. */
 static bool moves_bytes_of_pointers(Solver *solver, Value load) {
     if (!is_byte_move(load))
         return false;
     vec_each (target, &value_content(solver, operand(load, 0))->targets)
-        if (!starts_in_char_array(*target) || !indexes_array(operand(load, 0)))
+        if (!char_array_at(*target) || !indexes_array(operand(load, 0)))
             return true;
     return false;
 }
@@ -196,6 +205,7 @@ void evaluate_store(Solver *solver, Value store) {
             continue;
         add_cell_user(solver, *written, store);
         expect_of_value(solver, value, cell_expected(*written) & ~(Kinds)KIND_INTEGER);
+        expect_stored_chars(solver, value, *written);
     }
 }
 
@@ -259,6 +269,8 @@ void evaluate_copy(Solver *solver, Value copy) {
     add_copied_ranges(solver, &access->read, copy, sources);
     bool to_collapsed = any_collapsed(&access->written),
          from_collapsed = any_collapsed(&access->read);
+    if (!from_collapsed)
+        expect_copied_chars(solver, copy);
     if (to_collapsed && !from_collapsed)
         vec_each (from, sources)
             copy_to_collapsed(solver, copy, *from);

@@ -17,6 +17,7 @@ static const struct {
     {KIND_QUAD, "quad", LLVMFP128TypeKind, LLVMFP128TypeInContext, 16},
     {KIND_FRAGMENT, "fragment", LLVMLabelTypeKind, NULL, 0},
     {KIND_UNKNOWN, "unknown", LLVMLabelTypeKind, NULL, 0},
+    {KIND_CHARS, "chars", LLVMLabelTypeKind, NULL, 0},
 };
 
 Kinds kind_of_type(Type type) {

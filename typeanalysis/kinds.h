@@ -17,6 +17,7 @@ enum {
     KIND_QUAD = 1 << 7,
     KIND_FRAGMENT = 1 << 8, /* bits that came from floats, but no longer line up as whole ones */
     KIND_UNKNOWN = 1 << 9,  /* the caller's bytes, of which no declaration speaks */
+    KIND_CHARS = 1 << 10, /* from a `char` array, on their way back to the caller: char_arrays.c */
 
     KINDS_WHOLE_FLOATS =
         KIND_HALF | KIND_BFLOAT | KIND_FLOAT | KIND_DOUBLE | KIND_EXTENDED | KIND_QUAD,

@@ -26,9 +26,13 @@ static void add_pieces(Arena *arena, Pieces *pieces, const Targets *starts, Valu
             const Content *content = &(*entry)->content;
             Piece piece = {.unit = (*entry)->unit, .kinds = content->held, .is_moved = is_source};
             if (!is_source)
-                piece.kinds = (content->held | content->expected) & KINDS_LAID_OUT;
+                piece.kinds = ((content->held | content->expected) & KINDS_LAID_OUT) |
+                              (is_char_array(*entry) ? KIND_CHARS : content->held & KIND_CHARS);
             else if (start->object->home != WORLD_SHADOWED && start->object->kind == OBJECT_OUTSIDE)
                 piece.kinds &= KINDS_LAID_OUT;
+            /* A word of a small struct covers other members too. */
+            if (piece.unit > 1 && start->object->home)
+                piece.kinds &= ~(Kinds)KIND_CHARS;
             /* Where a pointer that came by bytes starts, only its use can tell. */
             if (piece.unit == 1)
                 piece.kinds &= ~(Kinds)KIND_POINTER;
@@ -125,12 +129,25 @@ static void add_scalar(Arena *arena, Layout *layout, Run scalar, unsigned first_
         vec_push(arena, &layout->runs, scalar);
 }
 
+/* How many bytes from `at` on are of a `char` array, and are used as nothing else. */
+static int64_t count_chars(const Byte *bytes, int64_t at, int64_t to) {
+    int64_t end = at;
+    while (end < to && (bytes[end].kinds & (KIND_CHARS | KINDS_LAID_OUT)) == KIND_CHARS)
+        end++;
+    return end - at;
+}
+
 static void add_scalars(Arena *arena, Layout *layout, const Byte *bytes, int64_t from, int64_t to) {
     unsigned first_open = layout->runs.count;
-    for (int64_t at = from; at < to; at++) {
+    for (int64_t at = from, chars_end = 0; at < to; at++) {
         int64_t unit = bytes[at].unit;
         layout->has_unknown |= bytes[at].kinds == KIND_UNKNOWN;
         layout->has_guesses |= (bytes[at].kinds & KIND_UNKNOWN) != 0;
+        int64_t chars = at < chars_end ? 0 : count_chars(bytes, at, to);
+        if (chars) {
+            chars_end = at + chars;
+            vec_push(arena, &layout->runs, (Run){at, chars, chars_end, chars, KIND_CHARS});
+        }
         if (!unit)
             continue;
         for (int64_t inner = at + 1; inner < at + unit && inner < to; inner++)

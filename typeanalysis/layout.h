@@ -11,7 +11,7 @@ typedef struct {
 } Run;
 
 typedef struct {
-    VEC(Run) runs;           /* of floats, pointers or both; they share no byte */
+    VEC(Run) runs;           /* of floats, pointers, both, or whole `char` arrays; all apart */
     bool is_clear;           /* false if floats of different sizes, or cut ones, may share bytes */
     bool has_unknown;        /* some bytes are the caller's, and nothing tells what they hold */
     bool has_guesses;        /* or only how they are used at some time */

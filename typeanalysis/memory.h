@@ -108,6 +108,10 @@ Novelty targets_add(Arena *arena, Targets *targets, Target target);
 Kinds cell_held(const Cell *cell);
 Kinds cell_expected(const Cell *cell);
 
+/* Whether it declares, or overlaps, a `char` array of a struct whose shadow the caller has given. */
+bool is_char_array(const Cell *cell);
+bool meets_char_array(const Cell *cell);
+
 /* Objects, with all that the pointers in them lead to. Zero-initialised, it is empty and ready. */
 typedef struct {
     Objects objects;

@@ -189,7 +189,7 @@ static bool is_declared(const Cell *cell, Kinds kinds) {
 
 /* Uses tell what memory holds where no declaration does. An integer may be a pointer in hiding. */
 static void hold_what_is_expected(Solver *solver, Cell *cell) {
-    Kinds expected = cell->content.expected;
+    Kinds expected = cell->content.expected & ~(Kinds)KIND_CHARS;
     if (!(expected & ~cell->content.held))
         return;
     if (is_declared(cell, KINDS_FLOATING | KIND_POINTER))

@@ -133,6 +133,8 @@ void add_to_cell(Solver *solver, Cell *cell, Kinds held, const Targets *targets)
 }
 
 void expect_of_cell(Solver *solver, Cell *cell, Kinds expected) {
+    if (expected & KIND_CHARS && meets_char_array(cell))
+        add_to_cell(solver, cell, KIND_CHARS, NULL);
     if (!(expected & ~cell->content.expected))
         return;
     cell->content.expected |= expected;

@@ -90,6 +90,11 @@ void evaluate_load(Solver *solver, Value load);
 void evaluate_store(Solver *solver, Value store);
 void evaluate_copy(Solver *solver, Value copy);
 
+/* char_arrays.c */
+void expect_stored_chars(Solver *solver, Value value, const Cell *written);
+void expect_copied_chars(Solver *solver, Value copy);
+void pass_packed_chars(Solver *solver, Value bits);
+
 /* calls.c and ruled.c */
 void add_foreign_result(Solver *solver, Value call);
 void evaluate_allocation(Solver *solver, Value allocation);

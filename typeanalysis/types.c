@@ -37,7 +37,7 @@ bool points_to_collapsed(const TypeFacts *types, Value pointer) {
 }
 
 bool carries_floats(const TypeFacts *types, Value value) {
-    return kinds_of(types, value) & (KINDS_FLOATING | KIND_UNKNOWN);
+    return kinds_of(types, value) & (KINDS_FLOATING | KIND_UNKNOWN | KIND_CHARS);
 }
 
 bool is_unreachable_call(const TypeFacts *types, Value instruction) {

@@ -84,6 +84,8 @@ bool points_to_collapsed(const TypeFacts *types, Value pointer);
 
 /* A float, or an integer that may hold the bits of floats. */
 bool carries_floats(const TypeFacts *types, Value value);
+/* Such an integer, all of whose floats would be from the caller's `char` arrays. */
+bool carries_only_chars(const TypeFacts *types, Value value);
 
 /* Marks a call that ends the program with an error in the place of running. */
 #define FAILS_WHEN_REACHED "ad-fails"

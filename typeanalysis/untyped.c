@@ -93,7 +93,7 @@ void evaluate_collapsed_store(Solver *solver, Value store, Access *access) {
                is_untyped ? content->held | KIND_UNKNOWN : kind_of_type(LLVMTypeOf(value)));
     store_in_collapsed(solver, &content->targets);
     if (is_untyped)
-        expect_of_value(solver, value, KIND_UNKNOWN);
+        expect_of_value(solver, value, KIND_UNKNOWN | KIND_CHARS);
 }
 
 /* Copies between collapsed memory and other. */

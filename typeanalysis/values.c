@@ -142,6 +142,7 @@ void evaluate_bits(Solver *solver, Value bits) {
     if (floats)
         held |= keeps_floats_whole(bits, floats) ? floats : KIND_FRAGMENT;
     add_to_value(solver, bits, held, NULL);
+    pass_packed_chars(solver, bits);
     evaluate_address_bits(solver, bits);
     Kinds expected = value_content(solver, bits)->expected & KINDS_WHOLE_FLOATS;
     if (expected && keeps_floats_whole(bits, expected))

@@ -77,14 +77,17 @@ static Value apply_mask(Derivation *derivation, Builder builder, Value bits, uns
     return LLVMBuildXor(builder, kept, flips, "");
 }
 
-static bool is_whole_bytes(Value mask) {
+/* A mask of the bytes in which a constant has any bit. Null if it is no constant of at most a word. */
+static Value bytes_touched(Value constant) {
     int64_t bits = 0;
-    if (!constant_integer(mask, &bits))
-        return false;
+    if (!constant_integer(constant, &bits))
+        return NULL;
+    uint64_t bytes = 0;
     for (unsigned shift = 0; shift < 64; shift += 8)
-        if ((uint8_t)((uint64_t)bits >> shift) % UINT8_MAX != 0)
-            return false;
-    return true;
+        bytes |= (uint8_t)((uint64_t)bits >> shift) ? (uint64_t)UINT8_MAX << shift : 0;
+    unsigned width = LLVMGetIntTypeWidth(LLVMTypeOf(constant));
+    return LLVMConstInt(LLVMTypeOf(constant),
+                        width < 64 ? bytes << (64 - width) >> (64 - width) : bytes, width >= 64);
 }
 
 /* The bits that an operand keeps, where a mask only packs or unpacks pieces; else null. */
@@ -92,11 +95,12 @@ static Value packing_mask(Derivation *derivation, Value bits, unsigned index) {
     Module module = derivation->unit->module;
     Value other = operand(bits, 1 - index);
     if (opcode_of(bits) == LLVMAnd)
-        return is_whole_bytes(other) ? other : NULL;
-    Value own_bits = bridge_possible_bits(module, operand(bits, index));
-    Value shared =
-        LLVMBuildAnd(derivation->builder, own_bits, bridge_possible_bits(module, other), "");
-    return LLVMIsNull(shared) && is_whole_bytes(own_bits) ? own_bits : NULL;
+        return bytes_touched(other) == other ? other : NULL;
+    Value own = bytes_touched(bridge_possible_bits(module, operand(bits, index)));
+    if (!own)
+        return NULL;
+    Value shared = LLVMBuildAnd(derivation->builder, own, bridge_possible_bits(module, other), "");
+    return LLVMIsNull(shared) ? own : NULL;
 }
 
 Value apply_bits(Derivation *derivation, Builder builder, Value bits, unsigned index,
@@ -124,7 +128,13 @@ Value pull_back_bits(Derivation *derivation, Builder builder, Value bits, unsign
                      Value adjoint) {
     Value moved =
         apply_bits(derivation, builder, bits, index, adjoint_bits(builder, adjoint), true);
-    if (!moved || !has_marked_adjoint(derivation, operand(bits, index)))
+    bool is_marked = has_marked_adjoint(derivation, operand(bits, index));
+    /* A device has no marks by which to join a float's last bytes with its others. */
+    if (moved && !is_marked && opcode_of(bits) == LLVMTrunc &&
+        set_has(&derivation->cut_integers, operand(bits, index)))
+        fail_if(derivation, builder, build_any(builder, LLVMBuildIsNotNull(builder, moved, "")),
+                pieces_problem(derivation, bits));
+    if (!moved || !is_marked)
         return moved;
     Type element = carried_float(derivation, bits);
     bool is_shift = bit_operation_of(bits) == BITS_SHIFT;

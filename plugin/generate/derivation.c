@@ -105,6 +105,7 @@ Value derive(Session *session, const Request *request, const Activity *activity,
     derivation->adopts_pointers = adopts_pointers(derivation);
     if (is_reverse(derivation))
         choose_usual_kind(derivation);
+    find_cut_integers(derivation);
     declare_bodies(derivation);
     plan_claims(derivation);
     (is_reverse(derivation) ? build_both_sweeps : build_forward_sweeps)(derivation, &findings);

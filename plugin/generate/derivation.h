@@ -70,6 +70,7 @@ typedef struct {
     Set interleaved;                   /* objects whose shadows are */
     Set heap_shadowed; /* objects whose shadow is allocated and freed like themselves */
     bool adopts_pointers, marks_kinds; /* see contexts/untyped.h */
+    Set cut_integers;                  /* hold whole floats, whose adjoints come back in pieces */
     bool has_infinities;               /* among its derivatives: see linear.c */
     unsigned usual_kind;
     Set retained;                         /* objects that the reverse sweep reads */
@@ -141,6 +142,7 @@ Value or_zero(const Derivation *derivation, Value derivative, Type primal);
 Type recut(Module module, Type type, Type element);
 /* The type of the whole floats that an integer may hold, or null if there is no one such type. */
 Type carried_float(const Derivation *derivation, Value carrier);
+Problem pieces_problem(const Derivation *derivation, Value primal);
 /* The sum of two derivatives of `primal`, which may be floats inside an integer. */
 Value build_sum(Derivation *derivation, Builder builder, Value a, Value b, Value primal);
 

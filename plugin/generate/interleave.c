@@ -12,7 +12,7 @@
 static bool has_one_size(const Cell *cell) {
     Kinds floats = cell->content.held & KINDS_FLOATING;
     if (floats & KIND_EXTENDED || (floats && sole_float_bytes(floats) != cell->unit) ||
-        is_mixed(cell_held(cell)))
+        is_mixed(cell_held(cell)) || cell->content.held & KIND_CHARS)
         return false;
     vec_each (other, &cell->overlaps)
         if ((*other)->unit && (*other)->unit != cell->unit)
@@ -58,8 +58,15 @@ static bool separate(Derivation *derivation, Value pointer) {
 
 static bool moves_whole_floats(const Derivation *derivation, Value range) {
     const Activity *activity = derivation->activity;
-    return !writes_shadow_pointers(activity, range) && !needs_shadow(activity, range) &&
-           (!writes_derivatives(activity, range) || layout_of(derivation->types, range).is_clear);
+    if (writes_shadow_pointers(activity, range) || needs_shadow(activity, range))
+        return false;
+    if (!writes_derivatives(activity, range))
+        return true;
+    Layout layout = layout_of(derivation->types, range);
+    vec_each (run, &layout.runs)
+        if (run->kinds == KIND_CHARS)
+            return false;
+    return layout.is_clear;
 }
 
 /* Whether the instruction can follow only shadows that are laid out as their primal is. */

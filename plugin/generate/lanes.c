@@ -1,5 +1,6 @@
 #include "plugin/generate/derivation.h"
 
+#include "plugin/generate/char_arrays.h"
 #include "plugin/generate/contexts/untyped.h"
 
 Type derivative_type(const Derivation *derivation, Type primal) {
@@ -53,14 +54,21 @@ static Value place_of_sum(const Derivation *derivation, Value primal) {
                : routine_of(derivation->program, function_of(primal))->instructions.at[0];
 }
 
-/* Pieces of floats cannot be added, but they can be moved to where there is nothing yet. */
+Problem pieces_problem(const Derivation *derivation, Value primal) {
+    return (Problem){place_of_sum(derivation, primal),
+                     "a floating number is moved in pieces, whose adjoints cannot be added",
+                     "move it whole: by assignment, or with memcpy; or cut all its pieces in one "
+                     "function"};
+}
+
+/* Pieces of floats cannot be added, but they can be moved to where there is nothing yet. Tangents meet
+ * only where the primal's pieces are joined, and so lie apart as those do. */
 static Value build_union(Derivation *derivation, Builder builder, Value a, Value b, Value primal) {
+    if (!is_reverse(derivation))
+        return LLVMBuildOr(builder, a, b, "");
     Value collides = LLVMBuildAnd(builder, LLVMBuildIsNotNull(builder, a, ""),
                                   LLVMBuildIsNotNull(builder, b, ""), "");
-    fail_if(derivation, builder, build_any(builder, collides),
-            (Problem){place_of_sum(derivation, primal),
-                      "a floating number is moved in pieces, whose adjoints cannot be added",
-                      "move it whole: by assignment, or with memcpy"});
+    fail_if(derivation, builder, build_any(builder, collides), pieces_problem(derivation, primal));
     return LLVMBuildOr(builder, a, b, "");
 }
 
@@ -79,6 +87,9 @@ Value build_sum(Derivation *derivation, Builder builder, Value a, Value b, Value
         return a ? a : b;
     if (is_float(LLVMTypeOf(primal)))
         return build_free_sum(builder, a, b);
+    if (is_reverse(derivation) && LLVMIsALoadInst(primal) &&
+        carries_only_chars(derivation->types, primal))
+        return build_chars_sum(derivation, builder, a, b, primal);
     if (is_struct(LLVMTypeOf(a)))
         return build_marked_sum(derivation, builder, a, b, place_of_sum(derivation, primal));
     Type element = carried_float(derivation, primal);

@@ -5,6 +5,7 @@
 #include "plugin/generate/derivation.h"
 
 #include "plugin/generate/budget/reruns.h"
+#include "plugin/generate/char_arrays.h"
 #include "plugin/generate/contexts/mapped.h"
 #include "plugin/generate/contexts/untyped.h"
 #include "plugin/generate/cuda/shadows.h"
@@ -260,10 +261,13 @@ static void reverse_float_run(Derivation *derivation, Builder builder, const Ran
                      reads_with_others(derivation, range->instruction) ? "shared_" : "",
                      spell_kinds(derivation->arena, run->kinds & KINDS_WHOLE_FLOATS));
     Value rest = constant_bytes(builder, range);
-    if (range->from && runtime_declare(&derivation->session->runtime, helper))
+    if (range->from && run->kinds == KIND_CHARS)
+        return_copied_chars(derivation, builder, range->instruction, run, range->to[lane],
+                            range->from[lane], range->moved_bytes);
+    else if (range->from && runtime_declare(&derivation->session->runtime, helper))
         call_on_run(derivation, builder, helper, run, range->to[lane], range->from[lane],
                     range->moved_bytes, truth(derivation, range->may_overlap));
-    if (range->from && range->from_collapsed)
+    if (range->from && range->from_collapsed && run->kinds != KIND_CHARS)
         mark_adjoints(derivation, builder, range->instruction,
                       build_offset(builder, range->from[lane],
                                    constant_i64(derivation->unit->context, run->offset)),
@@ -300,7 +304,7 @@ static void reverse_lane(Derivation *derivation, Builder builder, const Range *r
                      range->moved_bytes);
     } else if (range->from || (!range->to_collapsed && has_pointers(&range->layout))) {
         vec_each (run, &range->layout.runs)
-            if (run->kinds & KINDS_FLOATING)
+            if (run->kinds & (KINDS_FLOATING | KIND_CHARS))
                 reverse_float_run(derivation, builder, range, run, lane);
         rest = range->to_collapsed ? range->bytes : NULL;
     }

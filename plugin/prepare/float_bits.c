@@ -301,36 +301,28 @@ static void rewrite_integer(Rewriter *r, Value integer) {
         replace_operand(*taker, integer, result);
 }
 
-/* Where the two words of a double go separate ways, as through memory, their adjoints come back as
- * words, which must be joined before anything is added to them. So both are cut in one place, from a
- * copy that has no other use. */
-static void cut_words_together(Rewriter *r, Value whole) {
-    Builder builder = r->builder;
+/* Where the words or the bytes of a float go separate ways, as through memory, their adjoints come back
+ * as pieces, which must be joined before anything is added to them. So all are cut from a copy that has
+ * no other use. */
+static void cut_pieces_together(Rewriter *r, Value whole) {
     Bits bits = bits_of(&r->provenance, whole);
-    if (unchanged_bits(&bits, 0) != 64 || LLVMIsAFreezeInst(whole))
+    if (unchanged_bits(&bits, 0) != bits.width || LLVMIsAFreezeInst(whole) ||
+        float_width(bits.at[0].source.type) != bits.width)
         return;
-    Type word = LLVMInt32TypeInContext(context_of(whole));
-    Value distance = constant_i64(context_of(whole), 32), low = NULL, high = NULL;
-    each_use (use, whole) {
-        Value user = LLVMGetUser(use);
-        if (opcode_of(user) == LLVMTrunc && LLVMTypeOf(user) == word)
-            low = user;
-        else if (opcode_of(user) == LLVMLShr && operand(user, 1) == distance)
-            high = user;
-    }
-    if (!low || !high)
-        return;
-    Values users = users_of(r->arena, whole);
-    if (LLVMIsAArgument(whole))
-        position_at_entry(builder, function_of(whole));
-    else
-        position_after(builder, whole);
-    Value copy = LLVMBuildFreeze(builder, whole, "");
-    Value cuts[] = {LLVMBuildTrunc(builder, copy, word, ""),
-                    LLVMBuildLShr(builder, copy, distance, "")};
+    Values users = users_of(r->arena, whole), cuts = {0};
     vec_each (user, &users)
-        if (bridge_computes_the_same(*user, low) || bridge_computes_the_same(*user, high))
-            LLVMReplaceAllUsesWith(*user, cuts[opcode_of(*user) == LLVMLShr]);
+        if (opcode_of(*user) == LLVMTrunc ||
+            (opcode_of(*user) == LLVMLShr && LLVMIsAConstant(operand(*user, 1))))
+            vec_push(r->arena, &cuts, *user);
+    if (!cuts.count || cuts.count == users.count)
+        return;
+    if (LLVMIsAArgument(whole))
+        position_at_entry(r->builder, function_of(whole));
+    else
+        position_after(r->builder, whole);
+    Value copy = LLVMBuildFreeze(r->builder, whole, "");
+    vec_each (cut, &cuts)
+        LLVMSetOperand(*cut, 0, copy);
 }
 
 static bool is_only_stopped(Value value) {
@@ -366,6 +358,6 @@ void expand_bit_idioms(Unit *unit, Value function) {
     vec_each (integer, &r.provenance.integers)
         rewrite_integer(&r, *integer);
     vec_each (integer, &r.provenance.integers)
-        cut_words_together(&r, *integer);
+        cut_pieces_together(&r, *integer);
     arena_release(&arena);
 }

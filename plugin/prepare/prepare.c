@@ -293,6 +293,8 @@ Activity *prepare_copy(Copy *copy, Session *session, const Request *request) {
         activity = analyse_fully(copy);
     if (watch_files(copy, activity))
         activity = analyse_fully(copy);
+    if (expand_converted_bits(copy->unit, activity))
+        activity = assess(copy, analyse(copy));
     if (bypass_stale_caches(copy, activity))
         activity = assess(copy, analyse(copy));
     if (request->budget && program_root(activity->program)->exit) {

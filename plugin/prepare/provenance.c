@@ -246,7 +246,7 @@ static Bits evaluate(const Provenance *provenance, Value integer) {
 
 /* The sources. */
 
-static bool is_computed(Value value) {
+bool is_computed(Value value) {
     if (!LLVMIsAInstruction(value) || !integer_width(value))
         return false;
     if (LLVMIsACastInst(value))

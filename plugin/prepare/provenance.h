@@ -58,8 +58,9 @@ bool is_step_function(const Provenance *provenance, Value cast);
 int float_width(Type type);
 int integer_width(Value value);
 
-bool is_mask(Value value);   /* and, or, xor */
-bool is_choice(Value value); /* a phi or a select */
+bool is_computed(Value value); /* an integer, from integers of the same function */
+bool is_mask(Value value);     /* and, or, xor */
+bool is_choice(Value value);   /* a phi or a select */
 
 static inline int lead_place(Type real) { return mantissa_bits(real) - COARSE_BITS - 1; }
 

@@ -1,11 +1,56 @@
 /* An integer may carry floats of a type that only run time knows, or pieces of them. Its adjoint is then
  * *marked*: a pair of the adjoint's bits and their marks, which moves and shifts treat alike. Only a sum of
- * two, a load and a store look at the marks. */
+ * two, a load and a store look at the marks. An integer that is *cut* has a marked adjoint too, so that its
+ * pieces are joined, and not added as numbers. */
 #include "plugin/generate/contexts/untyped.h"
 
 #include "plugin/generate/contexts/mapped.h"
 #include "plugin/generate/threads/threads.h"
 #include "runtime/contexts/marks.h"
+
+/* build_sum joins these two without marks, which keeps the type in sight of an outer derivative. */
+static bool is_only_halved(Value whole, Block block) {
+    unsigned half = LLVMGetIntTypeWidth(LLVMTypeOf(whole)) / 2, lows = 0, highs = 0, all = 0;
+    each_use (use, whole) {
+        Value user = LLVMGetUser(use);
+        all += block_of(user) == block ? 1 : 2;
+        lows += opcode_of(user) == LLVMTrunc && LLVMGetIntTypeWidth(LLVMTypeOf(user)) == half;
+        highs += opcode_of(user) == LLVMLShr &&
+                 operand(user, 1) == LLVMConstInt(LLVMTypeOf(whole), half, false);
+    }
+    return lows == 1 && highs == 1 && all == 2;
+}
+
+void find_cut_integers(Derivation *derivation) {
+    const Activity *activity = derivation->activity;
+    vec_each (piece, &derivation->program->instructions) {
+        if (operation_of(derivation->program, *piece) != OPERATION_BITS ||
+            !is_active(activity, *piece) || bit_operation_of(*piece) != BITS_SHIFT ||
+            carried_float(derivation, *piece))
+            continue;
+        Value whole = operand(*piece, 0);
+        if (is_active(activity, whole) && !has_marked_adjoint(derivation, whole) &&
+            !is_only_halved(whole, block_of(*piece)))
+            set_add(derivation->arena, &derivation->cut_integers, whole);
+    }
+}
+
+/* Only a piece with the exponent is a number by itself. */
+void check_joined(Derivation *derivation, Builder builder, Value value, Value adjoint) {
+    if (!adjoint || !is_struct(LLVMTypeOf(adjoint)) || !set_has(&derivation->cut_integers, value))
+        return;
+    Module module = derivation->unit->module;
+    unsigned width = 8 * (unsigned)stored_bytes(module, carried_float(derivation, value));
+    Type lane = LLVMIntTypeInContext(context_of(value), width);
+    Value marks = LLVMBuildExtractValue(builder, adjoint, 1, "");
+    Type lanes = recut(module, LLVMTypeOf(marks), lane);
+    marks = LLVMBuildBitCast(builder, marks, lanes, "");
+    Value top = LLVMBuildLShr(builder, marks,
+                              constant_splat(lanes, LLVMConstInt(lane, width - 8, false)), "");
+    Value is_stray = LLVMBuildAnd(builder, LLVMBuildIsNotNull(builder, marks, ""),
+                                  LLVMBuildIsNull(builder, top, ""), "");
+    fail_if(derivation, builder, build_any(builder, is_stray), pieces_problem(derivation, value));
+}
 
 bool has_marked_adjoint(const Derivation *derivation, Value value) {
     if (LLVMIsAFunction(value))
@@ -13,7 +58,7 @@ bool has_marked_adjoint(const Derivation *derivation, Value value) {
     if (!value || !is_reverse(derivation) || !is_integer(LLVMTypeOf(value)) ||
         LLVMGetIntTypeWidth(LLVMTypeOf(value)) % 8 || !runs_on_host(derivation->unit->module))
         return false;
-    return !carried_float(derivation, value) ||
+    return !carried_float(derivation, value) || set_has(&derivation->cut_integers, value) ||
            (derivation->marks_kinds && kinds_of(derivation->types, value) & KIND_UNKNOWN);
 }
 

@@ -33,6 +33,9 @@ Value build_collision_text(Derivation *derivation, Builder builder, Value instru
 
 /* carriers.c: the adjoints of integers. A function stands for its result. */
 
+void find_cut_integers(Derivation *derivation);
+/* Once all has been added to the adjoint of such an integer, its pieces must make whole numbers. */
+void check_joined(Derivation *derivation, Builder builder, Value value, Value adjoint);
 bool has_marked_adjoint(const Derivation *derivation, Value value);
 Type adjoint_type(const Derivation *derivation, Value value);
 /* Adds or drops the marks, as the value's adjoint has them. Null stands for zero. */

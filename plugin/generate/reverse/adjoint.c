@@ -2,6 +2,7 @@
  * between blocks; LLVM turns the slots into phis. */
 #include "plugin/generate/reverse/sweep.h"
 
+#include "plugin/generate/char_arrays.h"
 #include "plugin/generate/contexts/untyped.h"
 #include "plugin/generate/threads/threads.h"
 #include "plugin/prepare/copy.h"
@@ -57,6 +58,7 @@ static Value collect_adjoint(Sweep *sweep, Value value, Value slot) {
 Value take_adjoint(Sweep *sweep, Value value) {
     Value slot = map_get(&sweep->adjoint_slot_of, value);
     Value adjoint = collect_adjoint(sweep, value, slot);
+    check_joined(sweep->derivation, sweep->builder, value, adjoint);
     if (!slot)
         return adjoint;
     LLVMBuildStore(sweep->builder, LLVMConstNull(LLVMGetAllocatedType(slot)), slot);
@@ -90,6 +92,11 @@ static void reverse_load(Sweep *sweep, Value load) {
         return;
     if (moves_marked_adjoint(sweep->derivation, load)) {
         give_marked_adjoint(sweep->derivation, sweep->builder, load, adjoint);
+        return;
+    }
+    if (carries_only_chars(sweep->derivation->types, load)) {
+        return_loaded_chars(sweep->derivation, sweep->builder, load,
+                            adjoint_bits(sweep->builder, adjoint));
         return;
     }
     add_adjoint_of_read(sweep, load, adjoint_bits(sweep->builder, adjoint));
