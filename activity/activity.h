@@ -17,6 +17,17 @@ struct FlowNode {
     VEC(FlowNode *) sources, sinks;
 };
 
+/* An access that may touch the caller's memory under another name, and with another shadow. */
+typedef struct {
+    Value instruction, pointer;
+    int operand;    /* that is the pointer; -1 for the first number of an argument of the root */
+    unsigned flags; /* see runtime/overlaps.h */
+    unsigned name;  /* stands for the one object that it goes to, or is 0 */
+    bool is_mapped; /* whatever it goes to */
+} Suspect;
+
+typedef VEC(Suspect) Suspects;
+
 typedef struct {
     const TypeFacts *types;
     const Program *program;
@@ -34,6 +45,7 @@ typedef struct {
     Set shadowed_values, shadowed_results, pointer_writes;
     Set shadowable_globals, shadowed_objects;
     bool shadows_hold_constants; /* a constant pointer is stored in the caller's active memory */
+    Suspects suspects;           /* in the order of the program */
 } Activity;
 
 Activity *analyse_activity(const TypeFacts *types, bool caller_passes_constants);
@@ -88,6 +100,9 @@ bool uses_map(const Activity *activity);
 bool uses_pointer_table(const Activity *activity);
 bool global_pointers_may_meet_globals(const Activity *activity);
 bool may_be_mapped(const Activity *activity, Value pointer);
+
+/* suspects.c */
+Suspects find_suspects(const Activity *activity);
 
 /* by_address.c */
 

@@ -218,6 +218,17 @@ static bool demand_for_heap(Demand *demand) {
     return demand->pending.count > 0;
 }
 
+/* The check for overlaps knows memory by its shadow, so all suspects must agree on that. */
+static bool demand_for_suspects(Demand *demand) {
+    const Activity *activity = demand->activity;
+    vec_each (suspect, &activity->suspects)
+        vec_each (target, targets_of(activity->types, suspect->pointer))
+            if (!suspect->is_mapped &&
+                (caller_sees_shadow(target->object) || has_shadow(activity, target->object)))
+                demand_value(demand, suspect->pointer);
+    return demand->pending.count > 0;
+}
+
 static bool holds_constant_pointer(const Activity *activity, const Cell *cell) {
     vec_each (target, &cell->content.targets)
         if (!can_have_shadow(activity, target->object) && target->object->kind != OBJECT_FUNCTION)
@@ -236,9 +247,10 @@ void find_shadow_demand(Activity *activity) {
             activity->shadows_hold_constants |= holds_constant_pointer(activity, *cell);
         }
     demand_for_collapsed(&demand);
+    activity->suspects = find_suspects(activity);
     do
         settle(&demand);
-    while (demand_for_heap(&demand));
+    while (demand_for_heap(&demand) || demand_for_suspects(&demand));
     vec_each (object, &activity->types->memory.objects)
         if ((*object)->kind == OBJECT_GLOBAL && !is_collapsed(*object) &&
             has_shadow(activity, *object) && bridge_address_escapes((*object)->origin))

@@ -4,7 +4,7 @@ static Value extreme(Builder builder, LLVMIntPredicate beyond, Value a, Value b)
     return LLVMBuildSelect(builder, LLVMBuildICmp(builder, beyond, a, b, ""), a, b, "");
 }
 
-static Value build_all_hold(Builder builder, const Conditions *conditions) {
+Value build_all_hold(Builder builder, const Conditions *conditions) {
     Value all = constant_true(builder_context(builder));
     vec_each (condition, conditions) {
         Value holds =

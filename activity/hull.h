@@ -10,6 +10,7 @@ typedef struct {
     Value is_touched;
 } Hull;
 
+Value build_all_hold(Builder builder, const Conditions *conditions);
 Hull build_hull(Builder builder, BridgeFlow *flow, const Loop *nest, const Visit *visits,
                 unsigned count);
 

@@ -56,10 +56,6 @@ bool dominates(const BlockInfo *first, const BlockInfo *second) {
     return second == first;
 }
 
-typedef struct {
-    unsigned earliest, latest;
-} Span;
-
 /* The steps between which an instruction may run in one iteration of `scope`, or in one call. */
 static Span local_span(const Program *program, const Loop *scope, Value instruction) {
     unsigned step = step_of(program, instruction);
@@ -69,7 +65,7 @@ static Span local_span(const Program *program, const Loop *scope, Value instruct
     return span;
 }
 
-static Span root_span(const Program *program, Value instruction) {
+Span root_span(const Program *program, Value instruction) {
     const Routine *routine = routine_of(program, function_of(instruction));
     if (routine == program_root(program) && routine->runs_once)
         return local_span(program, NULL, instruction);

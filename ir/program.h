@@ -83,6 +83,13 @@ static inline unsigned later_of(unsigned a, unsigned b) { return a > b ? a : b; 
 
 bool loop_contains(const Loop *outer, const Loop *inner); /* null stands for the whole function */
 bool dominates(const BlockInfo *first, const BlockInfo *second);
+
+typedef struct {
+    unsigned earliest, latest;
+} Span;
+
+/* The steps of the root between which an instruction may run. */
+Span root_span(const Program *program, Value instruction);
 /* Whether `second` may run after `first` has, within one call of the root. */
 bool may_follow(const Program *program, Value first, Value second);
 /* The same within one iteration of a loop around `first`. */

@@ -17,6 +17,7 @@ static const struct {
     {"__ad_mpi_*", TRAIT_MPI, 0},
     {"__ad_mpi_close*", TRAIT_REPLAYS, 0},
     {"__ad_nn_alloc_zeroed", TRAIT_DEVICE_MEMORY, 0},
+    {"__ad_overlap_*", TRAIT_FIRST_RUN, 0},
     {"__ad_remote_*", TRAIT_MPI, 0},
     {"__ad_stop_pointer", TRAIT_STOPS, 0},
     {"__ad_tape_*", TRAIT_TAPE, 0},

@@ -43,6 +43,7 @@ enum {
     TRAIT_COMPARES = 1 << 25,    /* the bytes of its first two arguments */
     TRAIT_PRINTS = 1 << 26,      /* to the stream that is its first argument, or else its last */
     TRAIT_READS_STREAM = 1 << 27,
+    TRAIT_FIRST_RUN = 1 << 28, /* of the runtime, but a rerun leaves it out */
 };
 
 typedef struct {

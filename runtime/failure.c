@@ -21,8 +21,7 @@ _Noreturn void __ad_fail(const char *message) {
     abort();
 }
 
-/* A site is a whole message without its way out, and with a tab in the place of its cause. */
-__attribute__((cold)) _Noreturn void __ad_fail_at(const char *site, const char *cause,
+_Noreturn void __ad_fail_at(const char *site, const char *cause,
                                                   const char *way_out) {
     char message[4096];
     site = site ? site : "libad: error: \t\n  way out: ";

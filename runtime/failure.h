@@ -6,6 +6,9 @@
 #define INLINED __attribute__((always_inline))
 
 __attribute__((cold, noinline)) _Noreturn void __ad_fail(const char *message);
+/* A site is a whole message without its way out, and with a tab in the place of its cause. */
+__attribute__((cold)) _Noreturn void __ad_fail_at(const char *site, const char *cause,
+                                                  const char *way_out);
 void __ad_fail_if(int condition, const char *message);
 
 #define NO_MEMORY                                                                                  \

@@ -7,6 +7,7 @@
 typedef struct Children Children;
 typedef struct Chunk Chunk;
 typedef struct Keeper Keeper;
+typedef struct Overlaps Overlaps;
 typedef struct Tape Tape;
 typedef struct Waiting Waiting;
 typedef struct ShadowMap ShadowMap;
@@ -36,6 +37,7 @@ struct Tape {
     Keeper *keeper; /* or null */
     size_t budget;  /* of the entry call, for the tapes of its steps */
     ShadowMap *map; /* of a call that finds shadows by address */
+    Overlaps *overlaps; /* during the first forward sweep of a call that checks for them */
     Undo *undo;     /* of a sweep that puts back what it changes */
 };
 

@@ -37,7 +37,7 @@ static void build_forward_sweeps(Derivation *derivation, const Findings *finding
             build_tangents(derivation, body);
     }
     check_findings(derivation, findings);
-    check_aliases(derivation);
+    report_suspects(derivation);
     point_out_roundings(derivation);
     prepare_remote_calls(derivation);
     log_changes(derivation);

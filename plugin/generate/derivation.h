@@ -110,8 +110,8 @@ void point_out_roundings(Derivation *derivation);
 /* checks.c */
 void check_shadows(Derivation *derivation, Body *body);
 
-/* aliases.c */
-void check_aliases(Derivation *derivation);
+/* overlaps.c */
+void report_suspects(Derivation *derivation);
 
 /* variedness.c: an i1 that says whether a store or a copy writes something varied this time. */
 Value build_write_is_varied(Derivation *derivation, Map *known, Value write);

@@ -212,8 +212,10 @@ static void take_constants_for_contexts(Copy *copy) {
     Input *inputs =
         memcpy(arena_array(copy->unit->arena, Input, count), copy->inputs, count * sizeof *inputs);
     for (unsigned i = 0; i < count; i++)
-        if (inputs[i].world == WORLD_CONSTANT)
+        if (inputs[i].world == WORLD_CONSTANT) {
             inputs[i].world = WORLD_CONTEXT;
+            inputs[i].is_constant = true;
+        }
     copy->inputs = inputs;
     add_mark(copy->root, MAPS_GLOBALS, "");
 }

@@ -52,6 +52,7 @@ static Call *open_call(bool is_rerun, ShadowMap *map) {
 Call *__ad_call_start(Tape *tape) {
     Call *call = open_call(false, tape->map);
     call->budget.own_tape = tape;
+    call->tape.overlaps = tape->overlaps;
     return call;
 }
 

@@ -19,6 +19,7 @@ static bool run_step(Budget *budget) {
     Stretch *stretch = budget->newest;
     Step *step = __ad_tape_allocate(&stretch->tape, 1, sizeof *step);
     Tape *outer = __ad_enter_step(&stretch->tape);
+    stretch->tape.overlaps = budget->own_tape->overlaps;
     unsigned next = budget->advance(budget->arguments, &stretch->tape, &step->record);
     __ad_enter_step(outer);
     step->before = stretch->last;

@@ -114,6 +114,7 @@ Tape *__ad_team_tape(const Tape *tape) {
     Clock *outer = clock_of(tape);
     child->clock = outer || __ad_member.size == 1 ? outer : &tape->children->clock;
     child->tape.map = tape->map;
+    child->tape.overlaps = tape->overlaps;
     child->user = &__ad_member;
     Seat parent = __ad_team_seat(tape);
     uint32_t team = tape->is_child ? parent.team * 4099 + (uint32_t)parent.index + 1 : 0;
@@ -138,6 +139,8 @@ Tape *__ad_task_tape(Tape *tape) {
         child->user = &__ad_member;
         child->tape.map = tape->map;
     }
+    if (child->tape.overlaps != tape->overlaps)
+        child->tape.overlaps = tape->overlaps;
     return &child->tape;
 }
 

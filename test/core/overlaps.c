@@ -33,7 +33,7 @@ typedef struct {
     const double *rates;
 } Solver;
 
-// CONTEXT: overlaps.c:[[@LINE+1]]:{{.*}} error: a context leads to an argument that has a shadow
+// CONTEXT: overlaps.c:[[@LINE+1]]:{{.*}} error: a context or a global leads to an argument that has a shadow
 static double twice(const double *rates, const Solver *s) { return rates[0] * s->rates[0]; }
 
 static double reused(const double *x, double *numbers, int *indices, int n) {

@@ -16,8 +16,8 @@ bool is_repeatable_call(const Program *program, Value call) {
     const Callee *callee = describe_callee(program, call);
     if (scalar_rule_for(call) || state_bytes_of(program, call))
         return true;
-    if (callee->traits & TRAIT_INTRINSIC)
-        return !(callee->traits & TRAIT_CLOCK);
+    if (callee->traits & (TRAIT_INTRINSIC | TRAIT_FIRST_RUN))
+        return !(callee->traits & (TRAIT_CLOCK | TRAIT_FIRST_RUN));
     return (callee->library &&
             (callee->library->role != ROLE_INERT || callee->traits & TRAIT_RUNTIME)) ||
            bridge_touches_no_memory(call);

@@ -60,6 +60,9 @@ static void bind(Derivation *derivation, const Wrt *wrt, Values *bindings) {
     Value bytes = LLVMBuildMul(builder, count, constant_i64(context, wrt->shape->bytes), "");
     Shadows mapped = find_in_map(derivation, builder, bindings->at[0], operand(call, wrt->value));
     check_second_shadows(derivation, operand(call, wrt->value), bytes);
+    if (derivation->activity->suspects.count)
+        build_runtime_call(derivation, "__ad_overlap_name",
+                           (Value[]){bindings->at[0], operand(call, wrt->value), bytes});
     claim_bytes(derivation, mapped[0], bytes);
     vec_push(derivation->arena, bindings, count);
     for (unsigned lane = 0; lane < derivation->width; lane++)

@@ -1,0 +1,459 @@
+/* Reports the suspects of activity/suspects.c to runtime/overlaps.c, as seldom as possible.
+ *
+ * Accesses of one block at constant distances are one *site*. A site whose addresses move in even steps
+ * is reported once before its nest. Any other keeps the least and the greatest offset that it reaches
+ * from its base, and is reported after the outermost loop in which that base stays the same.
+ *
+ * Where all reports stand outside the root's loops, they wait until its end. They are then made only if
+ * the hulls of two bases meet, so a small function pays a few comparisons. */
+#include "plugin/generate/derivation.h"
+
+#include "activity/hull.h"
+#include "plugin/generate/contexts/mapped.h"
+#include "rules/described.h"
+#include "runtime/overlaps.h"
+
+enum { LOOPS = 2, SITES_TRIED = 16, MOST_WAITING = 64 };
+
+/* The arguments of `__ad_overlap_note_nest` that are computed. */
+enum { BASE, OFFSET, DISTANCE, BYTES, STRIDES, PARTS = STRIDES + 2 * LOOPS };
+
+typedef struct {
+    const Suspect *first;
+    int64_t low, high; /* its bytes, from the first's pointer; equal if they are not constant */
+    uint64_t words;
+    Value base;
+    const Loop *loop; /* the outermost in which that stays the same, or null */
+    Value constant;   /* its `OverlapSite` */
+    Value slots[PARTS];
+} Site;
+
+typedef struct {
+    Derivation *derivation;
+    const Program *program;
+    Builder builder;
+    Context context;
+    Type wide;
+    BridgeFlow *flow;
+    VEC(Site) sites;
+    bool waits;
+} Checker;
+
+static Value number(const Checker *c, int64_t value) { return constant_i64(c->context, value); }
+
+static Value address_of(const Checker *c, Value pointer) {
+    return LLVMBuildPtrToInt(c->builder, pointer, c->wide, "");
+}
+
+static Value extreme(const Checker *c, const char *which, Value a, Value b) {
+    return build_intrinsic(c->builder, which, c->wide, (Value[]){a, b}, 2);
+}
+
+static Value tape_at(const Checker *c, Value instruction) {
+    return body_of(c->derivation, function_of(instruction))->tape;
+}
+
+/* Sites. */
+
+/* 0 unless it is a constant that a site can hold. */
+static int64_t fixed_bytes(const Suspect *suspect) {
+    Value instruction = suspect->instruction;
+    if (suspect->operand < 0)
+        return OVERLAP_WORD;
+    int64_t bytes = is_load_or_store(instruction)            ? accessed_bytes(instruction)
+                    : call_kind(instruction) == CALL_RULED ? 0
+                                                             : constant_size(instruction);
+    return bytes <= OVERLAP_SPAN ? bytes : 0;
+}
+
+static uint64_t words_of(int64_t bytes) {
+    return UINT64_MAX >> (64 - (bytes < OVERLAP_WORD ? 1 : bytes / OVERLAP_WORD));
+}
+
+static bool join_site(const Checker *c, Site *site, const Suspect *suspect) {
+    const Suspect *first = site->first;
+    int64_t low = 0, bytes = fixed_bytes(suspect);
+    if (!site->words || !bytes || first->flags != suspect->flags || first->name != suspect->name ||
+        block_of(first->instruction) != block_of(suspect->instruction) || first->operand < 0 ||
+        !term_is_number(term_minus(c->flow, term_of(c->flow, suspect->pointer),
+                                   term_of(c->flow, first->pointer)),
+                        &low) ||
+        low % OVERLAP_WORD || low < site->high - OVERLAP_SPAN ||
+        low > site->low + OVERLAP_SPAN - bytes - OVERLAP_WORD)
+        return false;
+    if (low < site->low) {
+        site->words <<= (site->low - low) / OVERLAP_WORD;
+        site->low = low;
+    }
+    site->words |= words_of(bytes) << (low - site->low) / OVERLAP_WORD;
+    site->high = low + bytes > site->high ? low + bytes : site->high;
+    return true;
+}
+
+/* The one pointer from before the loop that `pointer` is computed from. False if there is none. */
+static bool find_base(const Checker *c, const Loop *loop, Value pointer, Set *seen, Value *base) {
+    const Loop *own = loop_of(c->program, pointer);
+    if (!own || !loop_contains(loop, own))
+        return (*base = *base ? *base : pointer) == pointer;
+    if (!set_add(c->derivation->arena, seen, pointer))
+        return true;
+    if (LLVMIsAGetElementPtrInst(pointer))
+        return find_base(c, loop, operand(pointer, 0), seen, base);
+    if (!LLVMIsAPHINode(pointer) && !LLVMIsASelectInst(pointer))
+        return false;
+    for (unsigned i = LLVMIsASelectInst(pointer) != NULL; i < operand_count(pointer); i++)
+        if (!find_base(c, loop, operand(pointer, i), seen, base))
+            return false;
+    return true;
+}
+
+static void add_to_sites(Checker *c, const Suspect *suspect) {
+    for (unsigned i = c->sites.count; i > 0 && i + SITES_TRIED > c->sites.count; i--)
+        if (join_site(c, &c->sites.at[i - 1], suspect))
+            return;
+    int64_t bytes = fixed_bytes(suspect);
+    Site site = {suspect, 0, bytes, bytes ? words_of(bytes) : 0, .base = suspect->pointer};
+    for (const Loop *loop = bytes ? loop_of(c->program, suspect->instruction) : NULL; loop;
+         loop = loop->parent) {
+        Value base = NULL;
+        if (!find_base(c, loop, suspect->pointer, &(Set){0}, &base))
+            break;
+        site.base = base;
+        site.loop = loop;
+    }
+    vec_push(c->derivation->arena, &c->sites, site);
+}
+
+static Value build_constant(const Checker *c, const Site *site) {
+    Unit *unit = c->derivation->unit;
+    Value instruction = site->first->instruction;
+    Type narrow = LLVMInt32TypeInContext(c->context);
+    Span span = root_span(c->program, instruction);
+    Value members[] = {
+        LLVMBuildGlobalString(c->builder, describe_problem(unit, (Problem){instruction, "\t", ""}, NULL),
+                              "ad.message"),
+        LLVMBuildGlobalString(c->builder, spell_place(unit->arena, instruction), "ad.message"),
+        number(c, (int64_t)site->words),
+        LLVMConstInt(narrow, site->first->flags, false),
+        LLVMConstInt(narrow, site->first->name, false),
+        LLVMConstInt(narrow, span.earliest, false),
+        LLVMConstInt(narrow, span.latest, false)};
+    Value value = LLVMConstStructInContext(c->context, members, COUNT_OF(members), false);
+    Value global = LLVMAddGlobal(unit->module, LLVMTypeOf(value), "ad.site");
+    LLVMSetLinkage(global, LLVMPrivateLinkage);
+    LLVMSetGlobalConstant(global, true);
+    LLVMSetInitializer(global, value);
+    return global;
+}
+
+/* Reports. */
+
+static Value build_distance(const Checker *c, const Site *site) {
+    Derivation *derivation = c->derivation;
+    const Suspect *suspect = site->first;
+    if (suspect->is_mapped && uses_map(derivation->activity))
+        return number(c, DISTANCE_MAPPED);
+    if (suspect->flags & SITE_INTEGER || !needs_shadow(derivation->activity, site->base))
+        return number(c, DISTANCE_CONSTANT);
+    if (is_interleaved(derivation, site->base))
+        return number(c, DISTANCE_INTERLEAVED);
+    Value place = LLVMGetBasicBlockTerminator(LLVMGetInsertBlock(c->builder));
+    Value shadow = shadows_of(derivation, site->base, place)[0];
+    Value distance = LLVMBuildSub(c->builder, address_of(c, shadow), address_of(c, site->base), "");
+    if (!may_be_mapped(derivation->activity, site->base))
+        return distance;
+    Value is_mapped = build_runtime_call(derivation, "__ad_map_holds", &shadow);
+    return LLVMBuildSelect(c->builder, LLVMBuildIsNotNull(c->builder, is_mapped, ""),
+                           number(c, DISTANCE_MAPPED), distance, "");
+}
+
+static void call_runtime(const Checker *c, const Site *site, const char *name, const Value *parts) {
+    Value arguments[2 + PARTS] = {tape_at(c, site->first->instruction), site->constant};
+    memcpy((void *)(arguments + 2), (const void *)parts, PARTS * sizeof *parts);
+    build_runtime_call(c->derivation, name, arguments);
+}
+
+/* Where the builder is. The parts that are null are those of a site that runs once at its base. */
+static void report(const Checker *c, Site *site, Value *parts) {
+    bool is_single = site->words && !parts[BYTES];
+    parts[BASE] = site->base;
+    parts[DISTANCE] = build_distance(c, site);
+    parts[OFFSET] = LLVMBuildAdd(c->builder, parts[OFFSET] ? parts[OFFSET] : number(c, 0),
+                                 number(c, site->low), "");
+    parts[BYTES] = parts[BYTES] ? parts[BYTES] : number(c, site->high - site->low);
+    for (unsigned i = STRIDES; i < PARTS; i++)
+        parts[i] = parts[i] ? parts[i] : number(c, (i - STRIDES) % 2);
+    site->constant = site->constant ? site->constant : build_constant(c, site);
+    if (!c->waits)
+        call_runtime(c, site, is_single ? "__ad_overlap_note" : "__ad_overlap_note_nest", parts);
+    for (unsigned i = 0; c->waits && i < PARTS; i++) {
+        if (!site->slots[i])
+            site->slots[i] = build_entry_alloca(c->builder, LLVMTypeOf(parts[i]));
+        LLVMBuildStore(c->builder, LLVMBuildFreeze(c->builder, parts[i], ""), site->slots[i]);
+    }
+}
+
+static Value bytes_if(const Checker *c, const Site *site, Value has_run) {
+    return LLVMBuildSelect(c->builder, has_run, number(c, site->high - site->low), number(c, 0), "");
+}
+
+/* A rule that does not say how far it reaches is taken to touch its first number. */
+static void report_in_place(const Checker *c, Site *site) {
+    Value instruction = site->first->instruction, parts[PARTS] = {0};
+    position_before(c->builder, instruction);
+    if (!site->words && call_kind(instruction) != CALL_RULED) {
+        parts[BYTES] = build_size(c->builder, instruction);
+    } else if (!site->words) {
+        Value extent = build_argument_extent(c->derivation->session, c->builder, instruction,
+                                             (unsigned)site->first->operand);
+        parts[BYTES] = extent ? extent : number(c, OVERLAP_WORD);
+    }
+    report(c, site, parts);
+}
+
+/* The outermost nest within the site's loop before which its addresses are known, or null. */
+static const Loop *find_nest(const Checker *c, const Site *site, const Loop *nest, Visit *visit) {
+    const Loop *outer = nest == site->loop ? NULL : find_nest(c, site, nest->parent, visit);
+    if (outer || site->first->pointer != accessed_pointer(visit->access))
+        return outer;
+    Survey survey = {c->program, c->flow, nest->parent, nest};
+    return find_footprint_in_nest(&survey, visit->access, &visit->footprint) &&
+                   footprint_can_be_built(&survey, &visit->footprint)
+               ? nest
+               : NULL;
+}
+
+static Value offset_of(const Checker *c, const Site *site, Value pointer) {
+    return LLVMBuildSub(c->builder, address_of(c, pointer), address_of(c, site->base), "");
+}
+
+static bool report_before(const Checker *c, Site *site, const Footprint *footprint) {
+    Block header = site->loop->header->block;
+    Value parts[PARTS] = {0}, *next = parts + STRIDES;
+    vec_each (repetition, &footprint->repetitions)
+        if (!stands_still(*repetition)) {
+            if (next == parts + PARTS)
+                return false;
+            *next++ = term_build(c->flow, repetition->stride, header);
+            *next++ = term_build(c->flow, repetition->count, header);
+        }
+    Value start = term_build(c->flow, footprint->start, header);
+    position_before(c->builder, LLVMGetBasicBlockTerminator(site->loop->preheader->block));
+    parts[OFFSET] = offset_of(c, site, start);
+    parts[BYTES] = bytes_if(c, site, build_all_hold(c->builder, &footprint->conditions));
+    report(c, site, parts);
+    return true;
+}
+
+/* What all of its offsets differ by a multiple of. */
+static int64_t common_stride(const Site *site) {
+    int64_t stride = 0;
+    Value pointer = site->first->pointer;
+    for (; pointer != site->base && LLVMIsAGetElementPtrInst(pointer); pointer = operand(pointer, 0))
+        for (unsigned i = 1; i < operand_count(pointer); i++) {
+            AddressStep step = address_step(pointer, i);
+            if (step.index && !LLVMIsAConstant(step.index))
+                stride = gcd(stride, step.bytes * known_multiple(step.index));
+        }
+    return pointer == site->base && stride ? stride : OVERLAP_WORD;
+}
+
+static void report_after(const Checker *c, Site *site, const Loop *nest, Visit *visit) {
+    Builder builder = c->builder;
+    position_before(builder, LLVMGetBasicBlockTerminator(site->loop->preheader->block));
+    Value least = in_new_slot(builder, number(c, INT64_MAX));
+    Value greatest = in_new_slot(builder, number(c, INT64_MIN));
+    Hull hull = {site->first->pointer, number(c, 0), number(c, 0), constant_true(c->context)};
+    position_before(builder, visit->access);
+    visit->footprint.bytes = term_of_number(c->flow, 0);
+    if (nest)
+        hull = build_hull(builder, c->flow, nest, visit, 1);
+    Value offset = offset_of(c, site, hull.first);
+    for (int is_high = 0; is_high < 2; is_high++) {
+        Value slot = is_high ? greatest : least, old = load_slot(builder, slot);
+        Value reached = extreme(c, is_high ? "llvm.smax" : "llvm.smin", old,
+                                LLVMBuildAdd(builder, offset, is_high ? hull.high : hull.low, ""));
+        LLVMBuildStore(builder, LLVMBuildSelect(builder, hull.is_touched, reached, old, ""), slot);
+    }
+    vec_each (exit, &site->loop->exits) {
+        position_before(builder, first_non_phi(exit->to->block));
+        Value low = load_slot(builder, least), high = load_slot(builder, greatest);
+        Value parts[PARTS] = {[OFFSET] = low, [STRIDES] = number(c, common_stride(site))};
+        Value steps = LLVMBuildUDiv(builder, LLVMBuildSub(builder, high, low, ""), parts[STRIDES], "");
+        parts[STRIDES + 1] = LLVMBuildAdd(builder, steps, number(c, 1), "");
+        parts[BYTES] = bytes_if(c, site, LLVMBuildICmp(builder, LLVMIntSLE, low, high, ""));
+        report(c, site, parts);
+    }
+}
+
+static void report_site(const Checker *c, Site *site) {
+    Visit visit = {.access = site->first->instruction};
+    if (!site->loop) {
+        report_in_place(c, site);
+        return;
+    }
+    const Loop *nest = find_nest(c, site, loop_of(c->program, visit.access), &visit);
+    if (nest != site->loop || !report_before(c, site, &visit.footprint))
+        report_after(c, site, nest, &visit);
+}
+
+/* Reports that wait. */
+
+/* All that the sites of one base have touched. It is empty if `low` is above `high`. */
+typedef struct {
+    Value base, low, high, distance;
+    unsigned flags;
+} Reach;
+
+typedef VEC(Reach) Reaches;
+
+static void add_reach(const Checker *c, Reaches *reaches, const Site *site, const Value *parts) {
+    Builder builder = c->builder;
+    Value low = LLVMBuildAdd(builder, address_of(c, parts[BASE]), parts[OFFSET], "");
+    Value high = LLVMBuildAdd(builder, low, parts[BYTES], "");
+    for (const Value *loop = parts + STRIDES; loop < parts + PARTS; loop += 2) {
+        Value way = LLVMBuildMul(builder, loop[0], LLVMBuildSub(builder, loop[1], number(c, 1), ""), "");
+        low = LLVMBuildAdd(builder, low, extreme(c, "llvm.smin", way, number(c, 0)), "");
+        high = LLVMBuildAdd(builder, high, extreme(c, "llvm.smax", way, number(c, 0)), "");
+    }
+    Value has_run = LLVMBuildIsNotNull(builder, parts[BYTES], "");
+    Reach own = {base_of(site->base), LLVMBuildSelect(builder, has_run, low, number(c, INT64_MAX / 2), ""),
+                 LLVMBuildSelect(builder, has_run, high, number(c, 0), ""), parts[DISTANCE],
+                 site->first->flags};
+    vec_each (reach, reaches)
+        if (reach->base == own.base) {
+            *reach = (Reach){own.base, extreme(c, "llvm.smin", reach->low, own.low),
+                             extreme(c, "llvm.smax", reach->high, own.high),
+                             LLVMBuildOr(builder, reach->distance, own.distance, ""),
+                             reach->flags | own.flags};
+            return;
+        }
+    vec_push(c->derivation->arena, reaches, own);
+}
+
+static Value build_meet(const Checker *c, const Reach *a, const Reach *b, Value shift) {
+    Builder builder = c->builder;
+    return LLVMBuildAnd(
+        builder,
+        LLVMBuildICmp(builder, LLVMIntSLT, a->low, LLVMBuildAdd(builder, b->high, shift, ""), ""),
+        LLVMBuildICmp(builder, LLVMIntSLT, LLVMBuildAdd(builder, b->low, shift, ""), a->high, ""), "");
+}
+
+/* Equal distances are right, unless both are those of constants. */
+static Value build_may_conflict(const Checker *c, const Reach *a, const Reach *b) {
+    Builder builder = c->builder;
+    Value shift = LLVMBuildSub(builder, b->distance, a->distance, "");
+    Value meets = build_meet(c, a, b, number(c, 0));
+    if (a->flags & b->flags & SITE_INPUT)
+        meets = LLVMBuildOr(builder, meets, build_meet(c, a, b, shift), "");
+    Value differs = LLVMBuildOr(builder, LLVMBuildIsNotNull(builder, shift, ""),
+                                LLVMBuildIsNull(builder, a->distance, ""), "");
+    return LLVMBuildAnd(builder, meets, differs, "");
+}
+
+static void report_waiting(const Checker *c, Value exit) {
+    Builder builder = c->builder;
+    Value(*parts)[PARTS] = arena_allocate(c->derivation->arena, c->sites.count * sizeof *parts);
+    Reaches reaches = {0};
+    for (unsigned i = 0; i < c->sites.count; i++) {
+        for (unsigned k = 0; k < PARTS; k++) {
+            Value slot = c->sites.at[i].slots[k];
+            position_after(builder, slot);
+            LLVMBuildStore(builder, LLVMConstNull(LLVMGetAllocatedType(slot)), slot);
+            position_before(builder, exit);
+            parts[i][k] = load_slot(builder, slot);
+        }
+        add_reach(c, &reaches, &c->sites.at[i], parts[i]);
+    }
+    Value any = LLVMConstNull(LLVMInt1TypeInContext(c->context));
+    vec_each (a, &reaches)
+        for (const Reach *b = reaches.at; b < a; b++)
+            if ((a->flags | b->flags) & SITE_WRITES ||
+                ((a->flags | b->flags) & SITE_CONTEXT && (a->flags | b->flags) & SITE_INPUT))
+                any = LLVMBuildOr(builder, any, build_may_conflict(c, a, b), "");
+    build_runtime_call(c->derivation, "__ad_overlap_open", (Value[]){tape_at(c, exit), any});
+    for (unsigned i = 0; i < c->sites.count; i++)
+        call_runtime(c, &c->sites.at[i], "__ad_overlap_note_nest", parts[i]);
+}
+
+/* The whole. */
+
+static bool can_wait(const Checker *c) {
+    const Routine *root = program_root(c->program);
+    vec_each (site, &c->sites) {
+        Value instruction = site->first->instruction;
+        if (function_of(instruction) != root->function ||
+            (site->loop ? site->loop->parent : loop_of(c->program, instruction)))
+            return false;
+    }
+    return root->runs_once && c->sites.count <= MOST_WAITING && !c->derivation->request->wrts.count;
+}
+
+/* The function's own memory is reported too, where a pointer may lead to either. */
+static Values find_allocations(const Checker *c) {
+    const TypeFacts *types = c->derivation->types;
+    Set reported = {0};
+    bool is_any_collapsed = false;
+    vec_each (site, &c->sites)
+        vec_each (target, targets_of(types, site->first->pointer)) {
+            set_add(c->derivation->arena, &reported, target->object);
+            is_any_collapsed |= is_collapsed(target->object);
+        }
+    Values allocations = {0};
+    vec_each (object, &types->memory.objects)
+        if (((*object)->kind == OBJECT_STACK || (*object)->kind == OBJECT_HEAP) &&
+            (is_collapsed(*object) ? is_any_collapsed : set_has(&reported, *object)) &&
+            may_hold(*object, KINDS_FLOATING) &&
+            !(is_static_alloca((*object)->origin) &&
+              function_of((*object)->origin) == program_root(c->program)->function))
+            vec_push(c->derivation->arena, &allocations, (*object)->origin);
+    return allocations;
+}
+
+static void forget_allocation(const Checker *c, Value allocation) {
+    position_after(c->builder, allocation);
+    Value bytes = build_size(c->builder, allocation);
+    build_runtime_call(c->derivation, "__ad_overlap_forget",
+                       (Value[]){tape_at(c, allocation), allocation, bytes});
+}
+
+/* Both passes go by routine, which needs only one `flow` at a time. */
+static void enter_function_of(Checker *c, Value instruction, Value *current) {
+    if (function_of(instruction) == *current)
+        return;
+    bridge_flow_dispose(c->flow);
+    c->flow = bridge_flow_create(*current = function_of(instruction));
+}
+
+void report_suspects(Derivation *derivation) {
+    const Routine *root = program_root(derivation->program);
+    Context context = derivation->unit->context;
+    Checker c = {derivation, derivation->program, derivation->builder, context,
+                 .wide = LLVMInt64TypeInContext(context)};
+    Value function = NULL;
+    if (!root->exit || !derivation->activity->suspects.count)
+        return;
+    vec_each (suspect, &derivation->activity->suspects) {
+        enter_function_of(&c, suspect->instruction, &function);
+        if (is_reverse(derivation) || !(suspect->flags & SITE_INTEGER))
+            add_to_sites(&c, suspect);
+    }
+    Values allocations = find_allocations(&c);
+    c.waits = !allocations.count && can_wait(&c);
+    vec_each (site, &c.sites) {
+        enter_function_of(&c, site->first->instruction, &function);
+        report_site(&c, site);
+    }
+    bridge_flow_dispose(c.flow);
+    vec_each (allocation, &allocations)
+        forget_allocation(&c, *allocation);
+    Value exit = LLVMGetBasicBlockTerminator(root->exit->block);
+    position_at_entry(c.builder, root->function);
+    if (c.waits)
+        report_waiting(&c, exit);
+    else
+        build_runtime_call(derivation, "__ad_overlap_open",
+                           (Value[]){tape_at(&c, exit), number(&c, true)});
+    position_before(c.builder, exit);
+    build_runtime_call(derivation, "__ad_overlap_close", (Value[]){tape_at(&c, exit)});
+}

@@ -1,0 +1,31 @@
+/* What generated code tells overlaps.c of its accesses. The plugin reads this file too. */
+#ifndef AD_RUNTIME_OVERLAPS_H
+#define AD_RUNTIME_OVERLAPS_H
+
+#include <stdint.h>
+
+/* Memory is recorded by words, and one site may stand for several accesses within a span. */
+enum { OVERLAP_WORD = 4, OVERLAP_SPAN = 64 * OVERLAP_WORD };
+
+/* An access names its shadow by the distance to it. No shadow is as near as these. */
+enum { DISTANCE_CONSTANT, DISTANCE_MAPPED, DISTANCE_INTERLEAVED };
+
+enum {
+    SITE_WRITES = 1 << 0,
+    SITE_VARIED = 1 << 1,  /* it writes what may have a derivative */
+    SITE_INTEGER = 1 << 2, /* it reads an integer, which the reverse sweep may read again */
+    SITE_INPUT = 1 << 3,   /* its shadow, if any, may be the caller's */
+    SITE_CONTEXT = 1 << 4, /* it may go through a context, and then should see every derivative */
+    SITE_GLOBAL = 1 << 5,  /* it should whatever its shadow, as it names a global */
+    SITE_HIDES = 1 << 6,   /* it goes through a constant that is mapped, and should see none */
+};
+
+typedef struct {
+    const char *message; /* for `__ad_fail_at` */
+    const char *place;
+    uint64_t words;            /* a bit for each that it touches; 0 for all of its bytes */
+    uint32_t flags, name;      /* of the one object that it goes to, or 0 */
+    uint32_t earliest, latest; /* the steps of the root between which it runs */
+} OverlapSite;
+
+#endif
