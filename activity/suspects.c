@@ -41,7 +41,7 @@ typedef struct {
     const TypeFacts *types;
     Set restricted;
     Closure contexts, constants; /* what those reach */
-    bool has_stops, has_wrt;
+    bool has_stops, has_wrt, has_shadowed_guests;
     Uses uses, sums;
 } Search;
 
@@ -99,12 +99,14 @@ static bool describe_targets(const Search *search, Use *use) {
     use->suspect.is_mapped = true;
     vec_each (target, targets_of(types, use->suspect.pointer)) {
         const Object *object = target->object;
-        use->suspect.is_mapped &= object->is_mapped;
+        bool is_global = object->kind == OBJECT_GLOBAL;
+        bool may_be_guest = object->kind == OBJECT_OUTSIDE && object->is_mapped && types->stores_guests;
+        use->suspect.is_mapped &= object->is_mapped && !may_be_guest;
         if (object == types->foreign && search->has_stops)
             return false;
         if (!may_have_other_names(search, object))
             continue;
-        bool is_input = caller_sees_shadow(object), is_global = object->kind == OBJECT_GLOBAL;
+        bool is_input = caller_sees_shadow(object) || (may_be_guest && search->has_shadowed_guests);
         unsigned own = (is_input ? SITE_INPUT : 0) | (is_global ? ONLY_GLOBALS : 0) |
                        (is_input && !is_global && !is_parameter(object) ? IS_MANY : 0) |
                        (is_context(search, object) ? SITE_CONTEXT | SITE_GLOBAL : 0) |
@@ -115,7 +117,7 @@ static bool describe_targets(const Search *search, Use *use) {
         some |= own;
         all &= own;
         object = object->is_mapped ? types->universal : object;
-        count += object != only;
+        count += (object != only) + may_be_guest;
         only = object;
     }
     const unsigned of_all = SITE_GLOBAL | SITE_HIDES | ONLY_GLOBALS | IS_SCALAR;
@@ -273,6 +275,8 @@ Suspects find_suspects(const Activity *activity) {
                      .has_wrt = has_mark(program_root(program)->function, HAS_WRT)};
     vec_each (instruction, &program->instructions)
         search.has_stops |= has_trait(program, *instruction, TRAIT_STOPS);
+    vec_each (object, &activity->types->memory.objects)
+        search.has_shadowed_guests |= is_collapsed(*object) && caller_sees_shadow(*object);
     find_closures(&search);
     add_inputs(&search);
     vec_each (instruction, &program->instructions)

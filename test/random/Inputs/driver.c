@@ -9,7 +9,8 @@ enum { TRAPS = FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW };
 double *kept;
 uintptr_t kept_address;
 
-static int mismatches, checks_begun, current_seed;
+static int mismatches, checks_begun;
+static const struct program *current;
 static const char *executable;
 
 static void compare(const struct program *p, const struct mode *mode, const char *what,
@@ -71,7 +72,12 @@ static int runs_without_flags(const struct program *p) {
 
 /* A hostile program may stop with an error. A new process then makes the checks that are left. */
 static void go_on(const char *message) {
-    printf("seed %d stops: %s\n", current_seed, message);
+    int are_apart = 1;
+    for (int i = 0; i < OFFSETS; i++)
+        are_apart &= current->offsets[i] == i * LENGTH;
+    if (are_apart && strstr(message, "the other access"))
+        printf("overlap: none is there, for seed %d\n", current->seed), mismatches++;
+    printf("seed %d stops: %s\n", current->seed, message);
     fflush(stdout);
     if (mismatches)
         _exit(WRONG_NUMBERS);
@@ -86,7 +92,7 @@ static void check(const struct program *p, const struct mode *mode) {
     prepare(&primal, p);
     for (int k = 0; k < mode->shadows; k++)
         unpack(&shadows[k], p, mode->before[k], shadows[k].spare);
-    current_seed = p->seed;
+    current = p;
     ad_set_error_handler(p->is_hostile ? go_on : NULL);
 
     feenableexcept(traps);
