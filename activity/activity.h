@@ -8,6 +8,7 @@
 #define AD_ACTIVITY_ACTIVITY_H
 
 #include "ir/diagnostics.h"
+#include "runtime/overlaps.h"
 #include "typeanalysis/types.h"
 
 typedef struct FlowNode FlowNode;
@@ -20,9 +21,8 @@ struct FlowNode {
 /* An access that may touch the caller's memory under another name, and with another shadow. */
 typedef struct {
     Value instruction, pointer;
-    int operand;    /* that is the pointer; -1 for the first number of an argument of the root */
-    unsigned flags; /* see runtime/overlaps.h */
-    unsigned name;  /* stands for the one object that it goes to, or is 0 */
+    int operand; /* that is the pointer; -1 for the first number of an argument of the root */
+    SiteKind kind;
     bool is_mapped; /* whatever it goes to */
 } Suspect;
 

@@ -5,7 +5,6 @@
 
 #include "activity/ruled.h"
 #include "ir/bridge.h"
-#include "runtime/overlaps.h"
 
 typedef struct {
     Activity *activity;
@@ -225,7 +224,7 @@ static bool demand_for_suspects(Demand *demand) {
     vec_each (suspect, &activity->suspects)
         vec_each (target, targets_of(activity->types, suspect->pointer))
             if (!suspect->is_mapped &&
-                (suspect->flags & SITE_INPUT || has_shadow(activity, target->object)))
+                (suspect->kind.flags & SITE_INPUT || has_shadow(activity, target->object)))
                 demand_value(demand, suspect->pointer);
     return demand->pending.count > 0;
 }

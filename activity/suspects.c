@@ -17,7 +17,6 @@
 #include "ir/bridge.h"
 #include "ir/metadata.h"
 #include "rules/described.h"
-#include "runtime/overlaps.h"
 
 enum {
     MAY_VARY = 1 << 16, /* what it reads or writes */
@@ -41,6 +40,7 @@ typedef struct {
     const TypeFacts *types;
     Set restricted;
     Closure contexts, constants; /* what those reach */
+    const Object *apart;         /* stands for all arguments that are known to lie apart */
     bool has_stops, has_wrt, has_shadowed_guests;
     Uses uses, sums;
 } Search;
@@ -92,7 +92,7 @@ static bool is_context(const Search *search, const Object *object) {
 /* Uses. */
 
 /* False if no other name can lead there. */
-static bool describe_targets(const Search *search, Use *use) {
+static bool describe_targets(Search *search, Use *use) {
     const TypeFacts *types = search->types;
     const Object *only = NULL;
     unsigned some = 0, all = ~0U, count = 0;
@@ -100,7 +100,8 @@ static bool describe_targets(const Search *search, Use *use) {
     vec_each (target, targets_of(types, use->suspect.pointer)) {
         const Object *object = target->object;
         bool is_global = object->kind == OBJECT_GLOBAL;
-        bool may_be_guest = object->kind == OBJECT_OUTSIDE && object->is_mapped && types->stores_guests;
+        bool may_be_guest =
+            object->kind == OBJECT_OUTSIDE && object->is_mapped && types->stores_guests;
         use->suspect.is_mapped &= object->is_mapped && !may_be_guest;
         if (object == types->foreign && search->has_stops)
             return false;
@@ -116,18 +117,22 @@ static bool describe_targets(const Search *search, Use *use) {
             own |= SITE_HIDES;
         some |= own;
         all &= own;
-        object = object->is_mapped ? types->universal : object;
+        if (object->is_mapped)
+            object = types->universal;
+        else if (is_parameter(object) && types->inputs[parameter_index(object->origin)].is_apart)
+            object = search->apart = search->apart ? search->apart : object;
         count += (object != only) + may_be_guest;
         only = object;
     }
     const unsigned of_all = SITE_GLOBAL | SITE_HIDES | ONLY_GLOBALS | IS_SCALAR;
-    use->traits = (use->traits & (all | ~IS_SCALAR)) | (some & ~of_all) | (all & of_all & ~IS_SCALAR);
-    use->suspect.name = count == 1 ? only->id + 1 : 0;
+    use->traits =
+        (use->traits & (all | ~IS_SCALAR)) | (some & ~of_all) | (all & of_all & ~IS_SCALAR);
+    use->suspect.kind.name = count == 1 ? (uint16_t)(only->id % UINT16_MAX + 1) : 0;
     return count > 0;
 }
 
 static void add_use(Search *search, Value instruction, Value pointer, int index, unsigned traits) {
-    Use use = {{instruction, pointer, index, 0, 0, false},
+    Use use = {{instruction, pointer, index, {0}, false},
                traits | (traits & SITE_WRITES && traits & MAY_VARY ? SITE_VARIED : 0),
                root_span(search->types->program, instruction)};
     if (!describe_targets(search, &use) || (traits & SITE_INTEGER && !(use.traits & IS_SCALAR)))
@@ -135,7 +140,7 @@ static void add_use(Search *search, Value instruction, Value pointer, int index,
     Arena *arena = search->activity->arena;
     vec_push(arena, &search->uses, use);
     vec_each (sum, &search->sums)
-        if (sum->traits == use.traits && sum->suspect.name == use.suspect.name &&
+        if (sum->traits == use.traits && sum->suspect.kind.name == use.suspect.kind.name &&
             sum->suspect.is_mapped == use.suspect.is_mapped) {
             sum->span.latest = later_of(sum->span.latest, use.span.latest);
             if (use.span.earliest < sum->span.earliest)
@@ -242,7 +247,8 @@ static void add_inputs(Search *search) {
 static bool may_differ(const Use *a, const Use *b) {
     if (a->traits & b->traits & ONLY_GLOBALS)
         return false;
-    return !a->suspect.name || a->suspect.name != b->suspect.name || a->traits & IS_MANY;
+    return !a->suspect.kind.name || a->suspect.kind.name != b->suspect.kind.name ||
+           a->traits & IS_MANY;
 }
 
 static bool may_lose(const Use *first, const Use *second) {
@@ -266,11 +272,34 @@ static bool is_suspect(const Search *search, const Use *use) {
     return use->traits & SITE_HIDES && use->traits & IS_USEFUL;
 }
 
+/* Phases are coarser than steps, so that the runtime has few kinds of sites to keep apart. */
+static Suspects list_suspects(const Search *search) {
+    Arena *arena = search->activity->arena;
+    unsigned steps = program_root(search->types->program)->instructions.count;
+    uint16_t *phase_at = arena_array(arena, uint16_t, steps + 1);
+    Uses chosen = {0};
+    vec_each (use, &search->uses)
+        if (is_suspect(search, use)) {
+            vec_push(arena, &chosen, *use);
+            phase_at[use->span.earliest] |= (use->traits & (SITE_WRITES | SITE_INTEGER)) != 0;
+        }
+    for (unsigned step = 1; step < steps; step++)
+        phase_at[step] = phase_at[step - 1] + (phase_at[step - 1] < UINT16_MAX && phase_at[step]);
+    Suspects suspects = {0};
+    vec_each (use, &chosen) {
+        SiteKind *kind = &use->suspect.kind;
+        kind->flags = (uint16_t)use->traits;
+        kind->first = kind->flags & (SITE_WRITES | SITE_INTEGER) ? phase_at[use->span.earliest] : 0;
+        kind->last = phase_at[use->span.latest];
+        vec_push(arena, &suspects, use->suspect);
+    }
+    return suspects;
+}
+
 Suspects find_suspects(const Activity *activity) {
     const Program *program = activity->program;
-    Suspects suspects = {0};
     if (!runs_on_host(program->unit->module))
-        return suspects;
+        return (Suspects){0};
     Search search = {activity, activity->types, restricted_objects(activity->types),
                      .has_wrt = has_mark(program_root(program)->function, HAS_WRT)};
     vec_each (instruction, &program->instructions)
@@ -281,10 +310,5 @@ Suspects find_suspects(const Activity *activity) {
     add_inputs(&search);
     vec_each (instruction, &program->instructions)
         add_uses_of(&search, *instruction);
-    vec_each (use, &search.uses)
-        if (is_suspect(&search, use)) {
-            use->suspect.flags = use->traits & (MAY_VARY - 1);
-            vec_push(activity->arena, &suspects, use->suspect);
-        }
-    return suspects;
+    return list_suspects(&search);
 }

@@ -21,8 +21,7 @@ _Noreturn void __ad_fail(const char *message) {
     abort();
 }
 
-_Noreturn void __ad_fail_at(const char *site, const char *cause,
-                                                  const char *way_out) {
+_Noreturn void __ad_fail_at(const char *site, const char *cause, const char *way_out) {
     char message[4096];
     site = site ? site : "libad: error: \t\n  way out: ";
     const char *gap = __builtin_strrchr(site, '\t');

@@ -3,7 +3,7 @@
  * The first forward sweep reports what it touches of the caller's memory. A *view* is a way to see that
  * memory: a distance to the shadow, and what its sites are like. Each page has a record for each of
  * its views, with a bit for each word that was touched. Setting a bit compares it with those of the
- * page's other views, so the order of the reports does not matter.
+ * page's other views. A write takes the bit from the others, so that their next access is compared again.
  *
  * The records lie in a hash trie, which needs no memory up front and never moves. So threads find them
  * without a lock. */
@@ -21,11 +21,14 @@
 
 enum { MASKS = 16, PAGE_WORDS = 64 * MASKS, RECENT = 128, PAGES_IN_BLOCK = 12 };
 /* Views that no site has: of the numbers that `ad_wrt` names, and of the caller's shadows. */
-enum { VIEW_NAMED = 1 << 7, VIEW_SHADOW = 1 << 8 };
+enum { VIEW_NAMED = 1 << 14, VIEW_SHADOW = 1 << 15 };
 
 typedef struct {
     intptr_t distance;
-    uint32_t flags, name;
+    union {
+        SiteKind kind;
+        uint64_t bits;
+    };
 } View;
 
 typedef struct Page Page;
@@ -35,7 +38,7 @@ struct Page {
     View view;
     Page *first; /* the record of this page that the trie holds */
     Page *_Atomic next, *_Atomic children[4];
-    const OverlapSite *_Atomic site; /* that has written last, or else read first */
+    const OverlapSite *_Atomic site; /* that has last added to it */
     _Atomic uint64_t masks[MASKS];
 };
 
@@ -47,6 +50,7 @@ typedef struct Block {
 struct Overlaps {
     Page *_Atomic root, *_Atomic recent[RECENT];
     _Atomic uint64_t known[RECENT]; /* hashes of long reports, which tend to come again */
+    _Atomic uint64_t salt;          /* of those, which a lost bit changes */
     atomic_bool is_locked;
     size_t used; /* of the newest block */
     Block *newest, first;
@@ -61,15 +65,15 @@ static INLINED inline void poke(_Atomic uint64_t *word, uint64_t value) {
 }
 
 static INLINED inline uint64_t mixed(uint64_t hash, uint64_t word) {
-    hash = (hash ^ word) * 0x9e3779b97f4a7c15;
-    return hash ^ hash >> 32;
+    __uint128_t product = (__uint128_t)(hash ^ word) * 0x9e3779b97f4a7c15;
+    return (uint64_t)(product ^ product >> 64);
 }
 
 /* Finding a record. */
 
 static INLINED inline bool is_record(const Page *page, uintptr_t number, View view) {
     return page->number == number && page->view.distance == view.distance &&
-           page->view.flags == view.flags && page->view.name == view.name;
+           page->view.bits == view.bits;
 }
 
 static Page *new_page(Overlaps *all) {
@@ -105,7 +109,7 @@ __attribute__((noinline)) static Page *find_page(Overlaps *all, uintptr_t number
 }
 
 static INLINED inline Page *page_of(Overlaps *all, uintptr_t number, View view) {
-    Page *_Atomic *recent = &all->recent[mixed(number << 9 ^ view.flags, view.distance) % RECENT];
+    Page *_Atomic *recent = &all->recent[mixed(number + view.distance, view.bits) % RECENT];
     Page *page = atomic_load_explicit(recent, memory_order_acquire);
     if (!page || !is_record(page, number, view))
         atomic_store_explicit(recent, page = find_page(all, number, view), memory_order_release);
@@ -123,33 +127,43 @@ static void fail(const OverlapSite *site, const char *cause, const OverlapSite *
 
 static bool is_named(const Page *page, size_t index, uint64_t words) {
     for (const Page *other = page->first; other; other = other->next)
-        if (other->view.flags == VIEW_NAMED)
+        if (other->view.kind.flags == VIEW_NAMED)
             words &= ~peek(&other->masks[index]);
     return !words;
 }
 
+static bool differ(View a, View b) {
+    if ((a.kind.flags | b.kind.flags) & VIEW_NAMED || (a.kind.flags ^ b.kind.flags) & VIEW_SHADOW)
+        return false;
+    return a.distance != b.distance || (a.kind.name && b.kind.name && a.kind.name != b.kind.name);
+}
+
 /* Both have touched these words. It is called for each order of the two. */
-COLD static void compare(const Page *first, const Page *second, size_t index, uint64_t words) {
-    View a = first->view, b = second->view;
+COLD static void compare(const Page *first, const Page *second, bool is_reported_later,
+                         size_t index, uint64_t words) {
+    SiteKind a = first->view.kind, b = second->view.kind;
     const OverlapSite *at_a = first->site, *at_b = second->site;
-    bool differ = a.distance != b.distance || (a.name && b.name && a.name != b.name);
+    bool follows = b.last >= a.first;
+    bool is_written =
+        a.flags & SITE_WRITES && follows && (is_reported_later || (a.flags | b.flags) & SITE_LASTS);
     if (a.flags & SITE_HIDES && b.flags == VIEW_NAMED)
         __ad_fail_at(at_a->message, "an ad_const argument leads to numbers that ad_wrt names",
                      "pass it under ad_context, or pass a copy of the numbers");
-    if (!differ || (a.flags | b.flags) & VIEW_NAMED || (a.flags ^ b.flags) & VIEW_SHADOW)
+    if (!differ(first->view, second->view))
         return;
     if ((a.flags | b.flags) & SITE_INTEGER) {
-        if (a.flags & SITE_INTEGER && b.flags & SITE_WRITES && at_b->latest > at_a->earliest)
+        if (a.flags & SITE_INTEGER && b.flags & SITE_WRITES && follows)
             fail(at_b, "numbers are stored over integers that another pointer has read", at_a,
                  "give each type a workspace of its own, or compile with -fno-strict-aliasing");
         return;
     }
-    if (a.flags & SITE_WRITES && a.flags & VIEW_SHADOW)
+    if (is_written && a.flags & VIEW_SHADOW)
         fail(at_b, "the shadow of this memory is also that of other memory, which is written", at_a,
              "give each array a shadow of its own");
-    if (a.flags & SITE_WRITES &&
-        (b.flags & SITE_WRITES ? a.flags & SITE_INPUT : a.flags & SITE_VARIED || b.distance))
-        fail(at_b, "this memory is also written through a pointer with another shadow, or with none",
+    if (is_written && (b.flags & SITE_WRITES ? a.flags & SITE_INPUT
+                                             : a.flags & SITE_VARIED || second->view.distance))
+        fail(at_b,
+             "this memory is also written through a pointer with another shadow, or with none",
              at_a,
              "pass both pointers under ad_dup with shadows that overlap as they do, or both under "
              "ad_context");
@@ -160,36 +174,39 @@ COLD static void compare(const Page *first, const Page *second, size_t index, ui
 
 /* Recording. */
 
-__attribute__((noinline)) static void add_words(Page *page, const OverlapSite *site, size_t index,
-                                                uint64_t words) {
-    const OverlapSite *known = page->site;
-    if (!known || (site->flags & SITE_WRITES && site->latest > known->latest))
-        page->site = site;
+__attribute__((noinline)) static void add_words(Overlaps *all, Page *page, const OverlapSite *site,
+                                                size_t index, uint64_t words) {
+    atomic_store_explicit(&page->site, site, memory_order_relaxed);
     if (words == UINT64_MAX)
         poke(&page->masks[index], words);
     else
         page->masks[index] |= words;
-    for (const Page *other = page->first; other; other = other->next) {
+    for (Page *other = page->first; other; other = other->next) {
         uint64_t both = other == page ? 0 : words & other->masks[index];
-        if (both) {
-            compare(page, other, index, both);
-            compare(other, page, index, both);
+        if (!both)
+            continue;
+        compare(other, page, true, index, both);
+        compare(page, other, false, index, both);
+        if (page->view.kind.flags & SITE_WRITES && differ(page->view, other->view)) {
+            other->masks[index] &= ~both;
+            all->salt++;
         }
     }
 }
 
-static INLINED inline void mark(Page *page, const OverlapSite *site, size_t index, uint64_t words) {
+static INLINED inline void mark(Overlaps *all, Page *page, const OverlapSite *site, size_t index,
+                                uint64_t words) {
     if (words & ~peek(&page->masks[index]))
-        add_words(page, site, index, words);
+        add_words(all, page, site, index, words);
 }
 
 static INLINED inline void mark_span(Overlaps *all, const OverlapSite *site, View view,
                                      uintptr_t start) {
     uintptr_t word = start / OVERLAP_WORD, mask = word / 64;
     uint64_t rest = site->words >> 1 >> (63 - word % 64);
-    mark(page_of(all, mask / MASKS, view), site, mask % MASKS, site->words << word % 64);
+    mark(all, page_of(all, mask / MASKS, view), site, mask % MASKS, site->words << word % 64);
     if (rest)
-        mark(page_of(all, (mask + 1) / MASKS, view), site, (mask + 1) % MASKS, rest);
+        mark(all, page_of(all, (mask + 1) / MASKS, view), site, (mask + 1) % MASKS, rest);
 }
 
 /* The bits of that mask for the words from `first` to `last`. */
@@ -203,46 +220,49 @@ static INLINED inline uintptr_t last_word(uintptr_t start, size_t bytes) {
     return (start + (bytes < OVERLAP_WORD ? 0 : bytes - OVERLAP_WORD)) / OVERLAP_WORD;
 }
 
-static void mark_run(Overlaps *all, const OverlapSite *site, View view, uintptr_t start,
-                     size_t bytes) {
+__attribute__((noinline)) static void mark_run(Overlaps *all, const OverlapSite *site, View view,
+                                               uintptr_t start, size_t bytes) {
     uintptr_t first = start / OVERLAP_WORD, last = last_word(start, bytes);
     Page *page = NULL;
     for (uintptr_t mask = first / 64; mask <= last / 64; mask++) {
         page = page && mask % MASKS ? page : page_of(all, mask / MASKS, view);
-        mark(page, site, mask % MASKS, words_between(mask, first, last));
+        mark(all, page, site, mask % MASKS, words_between(mask, first, last));
     }
 }
 
 /* A pointer that turns out to have a shadow is known by that, and else by its name. */
 static INLINED inline View view_of(const OverlapSite *site, intptr_t distance) {
-    bool is_callers = (uintptr_t)distance > DISTANCE_INTERLEAVED;
-    uint32_t flags = site->flags & ~(SITE_CONTEXT | (is_callers ? 0 : SITE_INPUT));
-    if (site->flags & SITE_CONTEXT && distance == DISTANCE_MAPPED)
-        flags |= SITE_GLOBAL;
-    if (distance == DISTANCE_INTERLEAVED)
-        flags |= site->flags & SITE_INPUT;
-    return (View){distance, flags, distance ? 0 : site->name};
+    View view = {distance, {site->kind}};
+    if (distance == DISTANCE_MAPPED && view.kind.flags & SITE_CONTEXT)
+        view.kind.flags |= SITE_GLOBAL;
+    if ((uintptr_t)distance <= DISTANCE_MAPPED)
+        view.kind.flags &= ~SITE_INPUT;
+    view.kind.name = distance ? 0 : view.kind.name;
+    return view;
 }
 
 static INLINED inline bool has_callers_shadow(View view) {
-    return view.flags & SITE_INPUT && view.distance != DISTANCE_INTERLEAVED;
+    return view.kind.flags & SITE_INPUT && view.distance != DISTANCE_INTERLEAVED;
 }
 
 static INLINED inline View shadow_of(View view) {
-    return (View){view.distance, (view.flags & SITE_WRITES) | VIEW_SHADOW, 0};
+    view.kind.flags = (view.kind.flags & (SITE_WRITES | SITE_LASTS)) | VIEW_SHADOW;
+    return view;
 }
 
-/* A site that runs once at that address. */
-__attribute__((noinline)) void __ad_overlap_note(const Tape *tape, const OverlapSite *site,
-                                                 const char *base, ptrdiff_t offset,
-                                                 intptr_t distance) {
-    Overlaps *all = tape->overlaps;
+__attribute__((noinline)) static void note(Overlaps *all, const OverlapSite *site, uintptr_t start,
+                                           intptr_t distance) {
     if (!all)
         return;
     View view = view_of(site, distance);
-    uintptr_t start = (uintptr_t)base + offset;
     for (int side = 0; side <= has_callers_shadow(view); side++)
         mark_span(all, site, side ? shadow_of(view) : view, start + (side ? distance : 0));
+}
+
+/* A site that runs once at that address. */
+INLINED void __ad_overlap_note(Overlaps **all, const OverlapSite *site, const char *base,
+                               ptrdiff_t offset, intptr_t distance) {
+    note(*all, site, (uintptr_t)base + offset, distance);
 }
 
 typedef struct {
@@ -250,9 +270,12 @@ typedef struct {
     size_t count;
 } Repetition;
 
-__attribute__((noinline)) static void note_nest(Overlaps *all, const OverlapSite *site, View view,
-                                                uintptr_t start, size_t bytes, Repetition *loops) {
-    uint64_t hash = mixed(mixed(mixed((uintptr_t)site, start), bytes), view.distance);
+__attribute__((noinline)) static void note_nest(Overlaps *all, const OverlapSite *site,
+                                                intptr_t distance, uintptr_t start, size_t bytes,
+                                                Repetition *loops) {
+    View view = view_of(site, distance);
+    uint64_t hash = mixed(mixed(mixed((uintptr_t)site + (peek(&all->salt) << 48), start), bytes),
+                          view.distance);
     bool is_dense = !(site->words & (site->words + 1));
     for (Repetition *loop = loops; loop < loops + 2; loop++) {
         hash = mixed(mixed(hash, loop->stride), loop->count);
@@ -280,19 +303,16 @@ __attribute__((noinline)) static void note_nest(Overlaps *all, const OverlapSite
 }
 
 /* A site in a nest of two loops. With no bytes, it has not run. */
-INLINED void __ad_overlap_note_nest(const Tape *tape, const OverlapSite *site, const char *base,
+INLINED void __ad_overlap_note_nest(Overlaps **all, const OverlapSite *site, const char *base,
                                     ptrdiff_t offset, intptr_t distance, size_t bytes,
                                     ptrdiff_t stride, size_t count, ptrdiff_t outer_stride,
                                     size_t outer_count) {
-    if (tape->overlaps && bytes)
-        note_nest(tape->overlaps, site, view_of(site, distance), (uintptr_t)base + offset, bytes,
+    if (*all && bytes)
+        note_nest(*all, site, distance, (uintptr_t)base + offset, bytes,
                   (Repetition[]){{stride, count}, {outer_stride, outer_count}});
 }
 
-/* New memory may lie where other memory has been. */
-__attribute__((noinline)) void __ad_overlap_forget(const Tape *tape, const char *start,
-                                                   size_t bytes) {
-    Overlaps *all = tape->overlaps;
+__attribute__((noinline)) static void forget(Overlaps *all, const char *start, size_t bytes) {
     if (!all || !start || !bytes)
         return;
     uintptr_t first = (uintptr_t)start / OVERLAP_WORD, last = last_word((uintptr_t)start, bytes);
@@ -305,6 +325,11 @@ __attribute__((noinline)) void __ad_overlap_forget(const Tape *tape, const char 
                 if (mask >= first / 64 && mask <= last / 64 && peek(&page->masks[mask % MASKS]))
                     page->masks[mask % MASKS] &= ~words_between(mask, first, last);
     }
+}
+
+/* New memory may lie where other memory has been. */
+INLINED void __ad_overlap_forget(Overlaps **all, const char *start, size_t bytes) {
+    forget(*all, start, bytes);
 }
 
 /* The start and the end. */
@@ -323,21 +348,21 @@ COLD static void free_overlaps(Overlaps *all) {
     free(all);
 }
 
-INLINED void __ad_overlap_open(Tape *tape, int is_needed) {
-    if (__builtin_expect(is_needed, 0) && !tape->overlaps)
-        tape->overlaps = new_overlaps();
+INLINED void __ad_overlap_open(Overlaps **all, int is_needed) {
+    if (__builtin_expect(is_needed, 0) && !*all)
+        *all = new_overlaps();
 }
 
 /* What `ad_wrt` names has its derivatives wherever a context leads to it. */
-void __ad_overlap_name(Tape *tape, const char *start, size_t bytes) {
+INLINED void __ad_overlap_name(Overlaps **all, const char *start, size_t bytes) {
     static const OverlapSite nowhere;
-    __ad_overlap_open(tape, true);
+    __ad_overlap_open(all, true);
     if (bytes)
-        mark_run(tape->overlaps, &nowhere, (View){.flags = VIEW_NAMED}, (uintptr_t)start, bytes);
+        mark_run(*all, &nowhere, (View){.kind.flags = VIEW_NAMED}, (uintptr_t)start, bytes);
 }
 
-INLINED void __ad_overlap_close(Tape *tape) {
-    if (tape->overlaps)
-        free_overlaps(tape->overlaps);
-    tape->overlaps = NULL;
+INLINED void __ad_overlap_close(Overlaps **all) {
+    if (*all)
+        free_overlaps(*all);
+    *all = NULL;
 }

@@ -18,14 +18,22 @@ enum {
     SITE_CONTEXT = 1 << 4, /* it may go through a context, and then should see every derivative */
     SITE_GLOBAL = 1 << 5,  /* it should whatever its shadow, as it names a global */
     SITE_HIDES = 1 << 6,   /* it goes through a constant that is mapped, and should see none */
+    SITE_LASTS =
+        1 << 7, /* it stands for several accesses, which may run long after the report or before */
 };
+
+/* Time is counted in *phases*: each write starts one, and so does each read of an integer. */
+typedef struct {
+    uint16_t flags;
+    uint16_t name;        /* stands for the one object that it goes to, or is 0 */
+    uint16_t first, last; /* the phases between which it runs, as far as they matter */
+} SiteKind;
 
 typedef struct {
     const char *message; /* for `__ad_fail_at` */
     const char *place;
-    uint64_t words;            /* a bit for each that it touches; 0 for all of its bytes */
-    uint32_t flags, name;      /* of the one object that it goes to, or 0 */
-    uint32_t earliest, latest; /* the steps of the root between which it runs */
+    uint64_t words; /* a bit for each that it touches; 0 for all of its bytes */
+    SiteKind kind;
 } OverlapSite;
 
 #endif

@@ -33,12 +33,12 @@ struct Tape {
     Children *children; /* the tapes of its threads: see threads/team_tapes.c */
     Children *siblings; /* those of the threads that may run its tasks */
     size_t is_child;
-    char *highest;  /* that `next` has been in the newest chunk, before it was rewound */
-    Keeper *keeper; /* or null */
-    size_t budget;  /* of the entry call, for the tapes of its steps */
-    ShadowMap *map; /* of a call that finds shadows by address */
+    char *highest;      /* that `next` has been in the newest chunk, before it was rewound */
+    Keeper *keeper;     /* or null */
+    size_t budget;      /* of the entry call, for the tapes of its steps */
+    ShadowMap *map;     /* of a call that finds shadows by address */
     Overlaps *overlaps; /* during the first forward sweep of a call that checks for them */
-    Undo *undo;     /* of a sweep that puts back what it changes */
+    Undo *undo;         /* of a sweep that puts back what it changes */
 };
 
 void __ad_tape_open(Tape *tape);

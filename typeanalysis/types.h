@@ -18,6 +18,7 @@ typedef struct {
     Worlds world;       /* of the memory behind a pointer */
     bool is_private;    /* no other pointer leads to that memory */
     bool is_restricted; /* fn takes the pointer as `restrict` */
+    bool is_apart;      /* from all others that are, and so are their shadows */
     bool is_constant;   /* it is under `ad_const`, and only taken for a context */
     const Shape *shape; /* or null */
     Value given;        /* the entry call's operand, while the request is served; or null */

@@ -112,6 +112,8 @@ void check_shadows(Derivation *derivation, Body *body);
 
 /* overlaps.c */
 void report_suspects(Derivation *derivation);
+/* What the functions of runtime/overlaps.c take first. */
+Value overlaps_on(Builder builder, Value tape);
 
 /* variedness.c: an i1 that says whether a store or a copy writes something varied this time. */
 Value build_write_is_varied(Derivation *derivation, Map *known, Value write);

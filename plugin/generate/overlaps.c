@@ -11,7 +11,7 @@
 #include "activity/hull.h"
 #include "plugin/generate/contexts/mapped.h"
 #include "rules/described.h"
-#include "runtime/overlaps.h"
+#include "runtime/tape.h"
 
 enum { LOOPS = 2, SITES_TRIED = 16, MOST_WAITING = 64 };
 
@@ -22,6 +22,7 @@ typedef struct {
     const Suspect *first;
     int64_t low, high; /* its bytes, from the first's pointer; equal if they are not constant */
     uint64_t words;
+    SiteKind kind;
     Value base;
     const Loop *loop; /* the outermost in which that stays the same, or null */
     Value constant;   /* its `OverlapSite` */
@@ -36,7 +37,7 @@ typedef struct {
     Type wide;
     BridgeFlow *flow;
     VEC(Site) sites;
-    bool waits;
+    Value own_records; /* if the reports wait: a stack slot, so that the tape stays unused */
 } Checker;
 
 static Value number(const Checker *c, int64_t value) { return constant_i64(c->context, value); }
@@ -49,8 +50,15 @@ static Value extreme(const Checker *c, const char *which, Value a, Value b) {
     return build_intrinsic(c->builder, which, c->wide, (Value[]){a, b}, 2);
 }
 
-static Value tape_at(const Checker *c, Value instruction) {
-    return body_of(c->derivation, function_of(instruction))->tape;
+Value overlaps_on(Builder builder, Value tape) {
+    return build_offset(builder, tape, constant_i64(context_of(tape), offsetof(Tape, overlaps)));
+}
+
+/* Where the runtime's records are, for the function that the builder is in. */
+static Value records_at(const Checker *c, Value instruction) {
+    return c->own_records
+               ? c->own_records
+               : overlaps_on(c->builder, body_of(c->derivation, function_of(instruction))->tape);
 }
 
 /* Sites. */
@@ -60,9 +68,9 @@ static int64_t fixed_bytes(const Suspect *suspect) {
     Value instruction = suspect->instruction;
     if (suspect->operand < 0)
         return OVERLAP_WORD;
-    int64_t bytes = is_load_or_store(instruction)            ? accessed_bytes(instruction)
+    int64_t bytes = is_load_or_store(instruction)          ? accessed_bytes(instruction)
                     : call_kind(instruction) == CALL_RULED ? 0
-                                                             : constant_size(instruction);
+                                                           : constant_size(instruction);
     return bytes <= OVERLAP_SPAN ? bytes : 0;
 }
 
@@ -73,7 +81,8 @@ static uint64_t words_of(int64_t bytes) {
 static bool join_site(const Checker *c, Site *site, const Suspect *suspect) {
     const Suspect *first = site->first;
     int64_t low = 0, bytes = fixed_bytes(suspect);
-    if (!site->words || !bytes || first->flags != suspect->flags || first->name != suspect->name ||
+    if (!site->words || !bytes || first->kind.flags != suspect->kind.flags ||
+        first->kind.name != suspect->kind.name ||
         block_of(first->instruction) != block_of(suspect->instruction) || first->operand < 0 ||
         !term_is_number(term_minus(c->flow, term_of(c->flow, suspect->pointer),
                                    term_of(c->flow, first->pointer)),
@@ -86,6 +95,8 @@ static bool join_site(const Checker *c, Site *site, const Suspect *suspect) {
         site->low = low;
     }
     site->words |= words_of(bytes) << (low - site->low) / OVERLAP_WORD;
+    site->kind.last = suspect->kind.last;
+    site->kind.flags |= SITE_LASTS;
     site->high = low + bytes > site->high ? low + bytes : site->high;
     return true;
 }
@@ -112,7 +123,8 @@ static void add_to_sites(Checker *c, const Suspect *suspect) {
         if (join_site(c, &c->sites.at[i - 1], suspect))
             return;
     int64_t bytes = fixed_bytes(suspect);
-    Site site = {suspect, 0, bytes, bytes ? words_of(bytes) : 0, .base = suspect->pointer};
+    Site site = {
+        suspect, 0, bytes, bytes ? words_of(bytes) : 0, suspect->kind, .base = suspect->pointer};
     for (const Loop *loop = bytes ? loop_of(c->program, suspect->instruction) : NULL; loop;
          loop = loop->parent) {
         Value base = NULL;
@@ -120,6 +132,7 @@ static void add_to_sites(Checker *c, const Suspect *suspect) {
             break;
         site.base = base;
         site.loop = loop;
+        site.kind.flags |= SITE_LASTS;
     }
     vec_push(c->derivation->arena, &c->sites, site);
 }
@@ -127,17 +140,17 @@ static void add_to_sites(Checker *c, const Suspect *suspect) {
 static Value build_constant(const Checker *c, const Site *site) {
     Unit *unit = c->derivation->unit;
     Value instruction = site->first->instruction;
-    Type narrow = LLVMInt32TypeInContext(c->context);
-    Span span = root_span(c->program, instruction);
+    Type narrow = LLVMInt16TypeInContext(c->context);
     Value members[] = {
-        LLVMBuildGlobalString(c->builder, describe_problem(unit, (Problem){instruction, "\t", ""}, NULL),
+        LLVMBuildGlobalString(c->builder,
+                              describe_problem(unit, (Problem){instruction, "\t", ""}, NULL),
                               "ad.message"),
         LLVMBuildGlobalString(c->builder, spell_place(unit->arena, instruction), "ad.message"),
         number(c, (int64_t)site->words),
-        LLVMConstInt(narrow, site->first->flags, false),
-        LLVMConstInt(narrow, site->first->name, false),
-        LLVMConstInt(narrow, span.earliest, false),
-        LLVMConstInt(narrow, span.latest, false)};
+        LLVMConstInt(narrow, site->kind.flags, false),
+        LLVMConstInt(narrow, site->kind.name, false),
+        LLVMConstInt(narrow, site->kind.first, false),
+        LLVMConstInt(narrow, site->kind.last, false)};
     Value value = LLVMConstStructInContext(c->context, members, COUNT_OF(members), false);
     Value global = LLVMAddGlobal(unit->module, LLVMTypeOf(value), "ad.site");
     LLVMSetLinkage(global, LLVMPrivateLinkage);
@@ -153,7 +166,7 @@ static Value build_distance(const Checker *c, const Site *site) {
     const Suspect *suspect = site->first;
     if (suspect->is_mapped && uses_map(derivation->activity))
         return number(c, DISTANCE_MAPPED);
-    if (suspect->flags & SITE_INTEGER || !needs_shadow(derivation->activity, site->base))
+    if (suspect->kind.flags & SITE_INTEGER || !needs_shadow(derivation->activity, site->base))
         return number(c, DISTANCE_CONSTANT);
     if (is_interleaved(derivation, site->base))
         return number(c, DISTANCE_INTERLEAVED);
@@ -168,7 +181,7 @@ static Value build_distance(const Checker *c, const Site *site) {
 }
 
 static void call_runtime(const Checker *c, const Site *site, const char *name, const Value *parts) {
-    Value arguments[2 + PARTS] = {tape_at(c, site->first->instruction), site->constant};
+    Value arguments[2 + PARTS] = {records_at(c, site->first->instruction), site->constant};
     memcpy((void *)(arguments + 2), (const void *)parts, PARTS * sizeof *parts);
     build_runtime_call(c->derivation, name, arguments);
 }
@@ -184,9 +197,9 @@ static void report(const Checker *c, Site *site, Value *parts) {
     for (unsigned i = STRIDES; i < PARTS; i++)
         parts[i] = parts[i] ? parts[i] : number(c, (i - STRIDES) % 2);
     site->constant = site->constant ? site->constant : build_constant(c, site);
-    if (!c->waits)
+    if (!c->own_records)
         call_runtime(c, site, is_single ? "__ad_overlap_note" : "__ad_overlap_note_nest", parts);
-    for (unsigned i = 0; c->waits && i < PARTS; i++) {
+    for (unsigned i = 0; c->own_records && i < PARTS; i++) {
         if (!site->slots[i])
             site->slots[i] = build_entry_alloca(c->builder, LLVMTypeOf(parts[i]));
         LLVMBuildStore(c->builder, LLVMBuildFreeze(c->builder, parts[i], ""), site->slots[i]);
@@ -194,7 +207,8 @@ static void report(const Checker *c, Site *site, Value *parts) {
 }
 
 static Value bytes_if(const Checker *c, const Site *site, Value has_run) {
-    return LLVMBuildSelect(c->builder, has_run, number(c, site->high - site->low), number(c, 0), "");
+    return LLVMBuildSelect(c->builder, has_run, number(c, site->high - site->low), number(c, 0),
+                           "");
 }
 
 /* A rule that does not say how far it reaches is taken to touch its first number. */
@@ -249,7 +263,8 @@ static bool report_before(const Checker *c, Site *site, const Footprint *footpri
 static int64_t common_stride(const Site *site) {
     int64_t stride = 0;
     Value pointer = site->first->pointer;
-    for (; pointer != site->base && LLVMIsAGetElementPtrInst(pointer); pointer = operand(pointer, 0))
+    for (; pointer != site->base && LLVMIsAGetElementPtrInst(pointer);
+         pointer = operand(pointer, 0))
         for (unsigned i = 1; i < operand_count(pointer); i++) {
             AddressStep step = address_step(pointer, i);
             if (step.index && !LLVMIsAConstant(step.index))
@@ -279,7 +294,8 @@ static void report_after(const Checker *c, Site *site, const Loop *nest, Visit *
         position_before(builder, first_non_phi(exit->to->block));
         Value low = load_slot(builder, least), high = load_slot(builder, greatest);
         Value parts[PARTS] = {[OFFSET] = low, [STRIDES] = number(c, common_stride(site))};
-        Value steps = LLVMBuildUDiv(builder, LLVMBuildSub(builder, high, low, ""), parts[STRIDES], "");
+        Value steps =
+            LLVMBuildUDiv(builder, LLVMBuildSub(builder, high, low, ""), parts[STRIDES], "");
         parts[STRIDES + 1] = LLVMBuildAdd(builder, steps, number(c, 1), "");
         parts[BYTES] = bytes_if(c, site, LLVMBuildICmp(builder, LLVMIntSLE, low, high, ""));
         report(c, site, parts);
@@ -312,14 +328,16 @@ static void add_reach(const Checker *c, Reaches *reaches, const Site *site, cons
     Value low = LLVMBuildAdd(builder, address_of(c, parts[BASE]), parts[OFFSET], "");
     Value high = LLVMBuildAdd(builder, low, parts[BYTES], "");
     for (const Value *loop = parts + STRIDES; loop < parts + PARTS; loop += 2) {
-        Value way = LLVMBuildMul(builder, loop[0], LLVMBuildSub(builder, loop[1], number(c, 1), ""), "");
+        Value way =
+            LLVMBuildMul(builder, loop[0], LLVMBuildSub(builder, loop[1], number(c, 1), ""), "");
         low = LLVMBuildAdd(builder, low, extreme(c, "llvm.smin", way, number(c, 0)), "");
         high = LLVMBuildAdd(builder, high, extreme(c, "llvm.smax", way, number(c, 0)), "");
     }
     Value has_run = LLVMBuildIsNotNull(builder, parts[BYTES], "");
-    Reach own = {base_of(site->base), LLVMBuildSelect(builder, has_run, low, number(c, INT64_MAX / 2), ""),
+    Reach own = {base_of(site->base),
+                 LLVMBuildSelect(builder, has_run, low, number(c, INT64_MAX / 2), ""),
                  LLVMBuildSelect(builder, has_run, high, number(c, 0), ""), parts[DISTANCE],
-                 site->first->flags};
+                 site->kind.flags};
     vec_each (reach, reaches)
         if (reach->base == own.base) {
             *reach = (Reach){own.base, extreme(c, "llvm.smin", reach->low, own.low),
@@ -336,7 +354,8 @@ static Value build_meet(const Checker *c, const Reach *a, const Reach *b, Value 
     return LLVMBuildAnd(
         builder,
         LLVMBuildICmp(builder, LLVMIntSLT, a->low, LLVMBuildAdd(builder, b->high, shift, ""), ""),
-        LLVMBuildICmp(builder, LLVMIntSLT, LLVMBuildAdd(builder, b->low, shift, ""), a->high, ""), "");
+        LLVMBuildICmp(builder, LLVMIntSLT, LLVMBuildAdd(builder, b->low, shift, ""), a->high, ""),
+        "");
 }
 
 /* Equal distances are right, unless both are those of constants. */
@@ -371,7 +390,7 @@ static void report_waiting(const Checker *c, Value exit) {
             if ((a->flags | b->flags) & SITE_WRITES ||
                 ((a->flags | b->flags) & SITE_CONTEXT && (a->flags | b->flags) & SITE_INPUT))
                 any = LLVMBuildOr(builder, any, build_may_conflict(c, a, b), "");
-    build_runtime_call(c->derivation, "__ad_overlap_open", (Value[]){tape_at(c, exit), any});
+    build_runtime_call(c->derivation, "__ad_overlap_open", (Value[]){records_at(c, exit), any});
     for (unsigned i = 0; i < c->sites.count; i++)
         call_runtime(c, &c->sites.at[i], "__ad_overlap_note_nest", parts[i]);
 }
@@ -414,7 +433,7 @@ static void forget_allocation(const Checker *c, Value allocation) {
     position_after(c->builder, allocation);
     Value bytes = build_size(c->builder, allocation);
     build_runtime_call(c->derivation, "__ad_overlap_forget",
-                       (Value[]){tape_at(c, allocation), allocation, bytes});
+                       (Value[]){records_at(c, allocation), allocation, bytes});
 }
 
 /* Both passes go by routine, which needs only one `flow` at a time. */
@@ -435,11 +454,13 @@ void report_suspects(Derivation *derivation) {
         return;
     vec_each (suspect, &derivation->activity->suspects) {
         enter_function_of(&c, suspect->instruction, &function);
-        if (is_reverse(derivation) || !(suspect->flags & SITE_INTEGER))
+        if (is_reverse(derivation) || !(suspect->kind.flags & SITE_INTEGER))
             add_to_sites(&c, suspect);
     }
     Values allocations = find_allocations(&c);
-    c.waits = !allocations.count && can_wait(&c);
+    position_at_entry(c.builder, root->function);
+    if (!allocations.count && can_wait(&c))
+        c.own_records = in_new_slot(c.builder, LLVMConstNull(pointer_type(context)));
     vec_each (site, &c.sites) {
         enter_function_of(&c, site->first->instruction, &function);
         report_site(&c, site);
@@ -449,11 +470,11 @@ void report_suspects(Derivation *derivation) {
         forget_allocation(&c, *allocation);
     Value exit = LLVMGetBasicBlockTerminator(root->exit->block);
     position_at_entry(c.builder, root->function);
-    if (c.waits)
+    if (c.own_records)
         report_waiting(&c, exit);
     else
         build_runtime_call(derivation, "__ad_overlap_open",
-                           (Value[]){tape_at(&c, exit), number(&c, true)});
+                           (Value[]){records_at(&c, exit), number(&c, true)});
     position_before(c.builder, exit);
-    build_runtime_call(derivation, "__ad_overlap_close", (Value[]){tape_at(&c, exit)});
+    build_runtime_call(derivation, "__ad_overlap_close", (Value[]){records_at(&c, exit)});
 }

@@ -319,6 +319,7 @@ static void read_group(Reader *reader, const char *word) {
     group->word = word;
     group->suffixes = suffixes;
     *input = input_of(group->kind, type);
+    input->is_apart = group->layout_flag;
     read_suffixes(reader, suffixes, group->value, input);
     if (group->kind == GROUP_CONTEXT)
         input->global = NULL;

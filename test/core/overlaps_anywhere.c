@@ -82,12 +82,14 @@ int main(int argc, char **argv) {
                 __ad_autodiff(block, 2.0, right, du, ad_const, u, ROWS, n, lead), 3 * ROWS,
                 TOL_EXACT);
     int at[] = {2, -1, mistake == 2 ? 3 : 0};
-    check_close("indices", __ad_fwddiff(gathered, 2.0, 1.0, u + 3, du, ad_const, u, ad_const, at, n),
-                2, TOL_EXACT);
+    check_close("indices",
+                __ad_fwddiff(gathered, 2.0, 1.0, u + 3, du, ad_const, u, ad_const, at, n), 2,
+                TOL_EXACT);
     u[6] = u[8] = 1;
-    check_close("every other number",
-                __ad_fwddiff(recursive, 2.0, 1.0, u + 7 + (mistake == 3), du, ad_const, u + 6, n - 1),
-                1 + cos(2), TOL_EXACT);
+    check_close(
+        "every other number",
+        __ad_fwddiff(recursive, 2.0, 1.0, u + 7 + (mistake == 3), du, ad_const, u + 6, n - 1),
+        1 + cos(2), TOL_EXACT);
     memset(du, 0, sizeof du);
     Layer layer = {u, u + (mistake == 4 ? 2 : 3)}, shadow = {du, other};
     check_close("inner pointers", __ad_autodiff(layered, 2.0, &layer, &shadow, n), 3, TOL_EXACT);

@@ -61,8 +61,9 @@ static void bind(Derivation *derivation, const Wrt *wrt, Values *bindings) {
     Shadows mapped = find_in_map(derivation, builder, bindings->at[0], operand(call, wrt->value));
     check_second_shadows(derivation, operand(call, wrt->value), bytes);
     if (derivation->activity->suspects.count)
-        build_runtime_call(derivation, "__ad_overlap_name",
-                           (Value[]){bindings->at[0], operand(call, wrt->value), bytes});
+        build_runtime_call(
+            derivation, "__ad_overlap_name",
+            (Value[]){overlaps_on(builder, bindings->at[0]), operand(call, wrt->value), bytes});
     claim_bytes(derivation, mapped[0], bytes);
     vec_push(derivation->arena, bindings, count);
     for (unsigned lane = 0; lane < derivation->width; lane++)
