@@ -23,7 +23,8 @@ typedef struct {
     Value instruction, pointer;
     int operand; /* that is the pointer; -1 for the first number of an argument of the root */
     SiteKind kind;
-    bool is_mapped; /* whatever it goes to */
+    bool is_mapped;  /* whatever it goes to */
+    bool is_watched; /* only the map reports it: see runtime/contexts/watch.c */
 } Suspect;
 
 typedef VEC(Suspect) Suspects;

@@ -223,8 +223,9 @@ static bool demand_for_suspects(Demand *demand) {
     const Activity *activity = demand->activity;
     vec_each (suspect, &activity->suspects)
         vec_each (target, targets_of(activity->types, suspect->pointer))
-            if (!suspect->is_mapped &&
-                (suspect->kind.flags & SITE_INPUT || has_shadow(activity, target->object)))
+            if (suspect->is_watched ||
+                (!suspect->is_mapped &&
+                 (suspect->kind.flags & SITE_INPUT || has_shadow(activity, target->object))))
                 demand_value(demand, suspect->pointer);
     return demand->pending.count > 0;
 }

@@ -132,7 +132,7 @@ static bool describe_targets(Search *search, Use *use) {
 }
 
 static void add_use(Search *search, Value instruction, Value pointer, int index, unsigned traits) {
-    Use use = {{instruction, pointer, index, {0}, false},
+    Use use = {{instruction, pointer, index, {0}, false, false},
                traits | (traits & SITE_WRITES && traits & MAY_VARY ? SITE_VARIED : 0),
                root_span(search->types->program, instruction)};
     if (!describe_targets(search, &use) || (traits & SITE_INTEGER && !(use.traits & IS_SCALAR)))
@@ -272,6 +272,23 @@ static bool is_suspect(const Search *search, const Use *use) {
     return use->traits & SITE_HIDES && use->traits & IS_USEFUL;
 }
 
+static bool can_be_watched(const Search *search, const Suspect *suspect) {
+    return suspect->kind.flags & SITE_CONTEXT && !(suspect->kind.flags & SITE_INTEGER) &&
+           is_load_or_store(suspect->instruction) &&
+           points_to_collapsed(search->types, suspect->pointer) &&
+           (suspect->kind.flags & SITE_WRITES || is_active(search->activity, suspect->instruction));
+}
+
+static void choose_watched(const Search *search, Suspects *suspects) {
+    enum { MOST_REPORTED = 200 };
+    unsigned count = 0;
+    vec_each (suspect, suspects)
+        count += can_be_watched(search, suspect);
+    if (count > MOST_REPORTED && uses_map(search->activity) && !search->types->concurrent.count)
+        vec_each (suspect, suspects)
+            suspect->is_watched = can_be_watched(search, suspect);
+}
+
 /* Phases are coarser than steps, so that the runtime has few kinds of sites to keep apart. */
 static Suspects list_suspects(const Search *search) {
     Arena *arena = search->activity->arena;
@@ -293,6 +310,7 @@ static Suspects list_suspects(const Search *search) {
         kind->last = phase_at[use->span.latest];
         vec_push(arena, &suspects, use->suspect);
     }
+    choose_watched(search, &suspects);
     return suspects;
 }
 

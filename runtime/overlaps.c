@@ -11,7 +11,6 @@
 
 #include "runtime/failure.h"
 #include "runtime/spin.h"
-#include "runtime/tape.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -51,6 +50,8 @@ struct Overlaps {
     Page *_Atomic root, *_Atomic recent[RECENT];
     _Atomic uint64_t known[RECENT]; /* hashes of long reports, which tend to come again */
     _Atomic uint64_t salt;          /* of those, which a lost bit changes */
+    void (*listener)(Tape *, uintptr_t, size_t);
+    Tape *tape; /* of the listener */
     atomic_bool is_locked;
     size_t used; /* of the newest block */
     Block *newest, first;
@@ -181,6 +182,9 @@ __attribute__((noinline)) static void add_words(Overlaps *all, Page *page, const
         poke(&page->masks[index], words);
     else
         page->masks[index] |= words;
+    if (all->listener && page->view.distance != DISTANCE_MAPPED &&
+        !(page->view.kind.flags & (VIEW_NAMED | VIEW_SHADOW | SITE_GLOBAL)))
+        all->listener(all->tape, (page->number * MASKS + index) * OVERLAP_SPAN, OVERLAP_SPAN);
     for (Page *other = page->first; other; other = other->next) {
         uint64_t both = other == page ? 0 : words & other->masks[index];
         if (!both)
@@ -359,6 +363,11 @@ INLINED void __ad_overlap_name(Overlaps **all, const char *start, size_t bytes) 
     __ad_overlap_open(all, true);
     if (bytes)
         mark_run(*all, &nowhere, (View){.kind.flags = VIEW_NAMED}, (uintptr_t)start, bytes);
+}
+
+void __ad_overlap_listen(Tape *tape, void (*listener)(Tape *, uintptr_t start, size_t bytes)) {
+    tape->overlaps->listener = listener;
+    tape->overlaps->tape = tape;
 }
 
 INLINED void __ad_overlap_close(Overlaps **all) {

@@ -2,6 +2,8 @@
 #ifndef AD_RUNTIME_OVERLAPS_H
 #define AD_RUNTIME_OVERLAPS_H
 
+#include "runtime/tape.h"
+
 #include <stdint.h>
 
 /* Memory is recorded by words, and one site may stand for several accesses within a span. */
@@ -35,5 +37,13 @@ typedef struct {
     uint64_t words; /* a bit for each that it touches; 0 for all of its bytes */
     SiteKind kind;
 } OverlapSite;
+
+void __ad_overlap_note(Overlaps **all, const OverlapSite *site, const char *base, ptrdiff_t offset,
+                       intptr_t distance);
+void __ad_overlap_note_nest(Overlaps **all, const OverlapSite *site, const char *base,
+                            ptrdiff_t offset, intptr_t distance, size_t bytes, ptrdiff_t stride,
+                            size_t count, ptrdiff_t outer_stride, size_t outer_count);
+/* The listener learns of all that is touched from now on, other than through the map. */
+void __ad_overlap_listen(Tape *tape, void (*listener)(Tape *, uintptr_t start, size_t bytes));
 
 #endif

@@ -107,6 +107,7 @@ Value derive(Session *session, const Request *request, const Activity *activity,
         choose_usual_kind(derivation);
     find_cut_integers(derivation);
     declare_bodies(derivation);
+    find_watched_sites(derivation);
     plan_claims(derivation);
     (is_reverse(derivation) ? build_both_sweeps : build_forward_sweeps)(derivation, &findings);
     Value result = build_entry(derivation);

@@ -79,6 +79,7 @@ typedef struct {
     Set synchronising;                    /* functions */
     Set summed_loads;                     /* whose adjoints go to private sums */
     Map walk_of, source_of;               /* see claims.c */
+    Map watched_site_of;                  /* by access: see overlaps.c */
     Set own_reads;                        /* on the device: see cuda/ownership.c */
     Values obsolete;                      /* instructions to erase at the end */
 } Derivation;
@@ -111,6 +112,7 @@ void point_out_roundings(Derivation *derivation);
 void check_shadows(Derivation *derivation, Body *body);
 
 /* overlaps.c */
+void find_watched_sites(Derivation *derivation); /* before the claims are planned */
 void report_suspects(Derivation *derivation);
 /* What the functions of runtime/overlaps.c take first. */
 Value overlaps_on(Builder builder, Value tape);

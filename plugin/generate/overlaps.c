@@ -137,26 +137,45 @@ static void add_to_sites(Checker *c, const Suspect *suspect) {
     vec_push(c->derivation->arena, &c->sites, site);
 }
 
-static Value build_constant(const Checker *c, const Site *site) {
-    Unit *unit = c->derivation->unit;
-    Value instruction = site->first->instruction;
-    Type narrow = LLVMInt16TypeInContext(c->context);
-    Value members[] = {
-        LLVMBuildGlobalString(c->builder,
-                              describe_problem(unit, (Problem){instruction, "\t", ""}, NULL),
-                              "ad.message"),
-        LLVMBuildGlobalString(c->builder, spell_place(unit->arena, instruction), "ad.message"),
-        number(c, (int64_t)site->words),
-        LLVMConstInt(narrow, site->kind.flags, false),
-        LLVMConstInt(narrow, site->kind.name, false),
-        LLVMConstInt(narrow, site->kind.first, false),
-        LLVMConstInt(narrow, site->kind.last, false)};
-    Value value = LLVMConstStructInContext(c->context, members, COUNT_OF(members), false);
+static Value build_constant(const Derivation *derivation, Value at, const char *place,
+                            uint64_t words, SiteKind kind) {
+    Unit *unit = derivation->unit;
+    Type narrow = LLVMInt16TypeInContext(unit->context);
+    const char *message = describe_problem(unit, (Problem){at, "\t", ""}, NULL);
+    Value members[] = {LLVMBuildGlobalString(unit->builder, message, "ad.message"),
+                       LLVMBuildGlobalString(unit->builder, place, "ad.message"),
+                       constant_i64(unit->context, (int64_t)words),
+                       LLVMConstInt(narrow, kind.flags, false),
+                       LLVMConstInt(narrow, kind.name, false),
+                       LLVMConstInt(narrow, kind.first, false),
+                       LLVMConstInt(narrow, kind.last, false)};
+    Value value = LLVMConstStructInContext(unit->context, members, COUNT_OF(members), false);
     Value global = LLVMAddGlobal(unit->module, LLVMTypeOf(value), "ad.site");
     LLVMSetLinkage(global, LLVMPrivateLinkage);
     LLVMSetGlobalConstant(global, true);
     LLVMSetInitializer(global, value);
     return global;
+}
+
+/* They share their sites, and so have no lines. A claim may come before its loop. */
+void find_watched_sites(Derivation *derivation) {
+    Map site_of = {0};
+    vec_each (suspect, &derivation->activity->suspects) {
+        SiteKind kind = suspect->kind;
+        if (!suspect->is_watched)
+            continue;
+        kind.flags |= loop_of(derivation->program, suspect->instruction) ? SITE_LASTS : 0;
+        uint64_t bits = 0;
+        memcpy(&bits, &kind, sizeof kind);
+        const void *key = constant_i64(derivation->unit->context, (int64_t)bits);
+        position_before(derivation->builder, suspect->instruction);
+        if (!map_get(&site_of, key))
+            map_set(derivation->arena, &site_of, key,
+                    build_constant(derivation, derivation->request->call,
+                                   "a line that reaches a context", 1, kind));
+        map_set(derivation->arena, &derivation->watched_site_of, suspect->instruction,
+                map_get(&site_of, key));
+    }
 }
 
 /* Reports. */
@@ -196,7 +215,10 @@ static void report(const Checker *c, Site *site, Value *parts) {
     parts[BYTES] = parts[BYTES] ? parts[BYTES] : number(c, site->high - site->low);
     for (unsigned i = STRIDES; i < PARTS; i++)
         parts[i] = parts[i] ? parts[i] : number(c, (i - STRIDES) % 2);
-    site->constant = site->constant ? site->constant : build_constant(c, site);
+    Value at = site->first->instruction;
+    if (!site->constant)
+        site->constant = build_constant(c->derivation, at, spell_place(c->derivation->arena, at),
+                                        site->words, site->kind);
     if (!c->own_records)
         call_runtime(c, site, is_single ? "__ad_overlap_note" : "__ad_overlap_note_nest", parts);
     for (unsigned i = 0; c->own_records && i < PARTS; i++) {
@@ -405,28 +427,44 @@ static bool can_wait(const Checker *c) {
             (site->loop ? site->loop->parent : loop_of(c->program, instruction)))
             return false;
     }
-    return root->runs_once && c->sites.count <= MOST_WAITING && !c->derivation->request->wrts.count;
+    return root->runs_once && c->sites.count <= MOST_WAITING &&
+           !c->derivation->request->wrts.count && !c->derivation->watched_site_of.count;
 }
 
-/* The function's own memory is reported too, where a pointer may lead to either. */
+static bool frees_unmapped(const Checker *c, Value instruction) {
+    Value pointer = heap_operand(c->program, instruction);
+    if (pointer)
+        vec_each (target, targets_of(c->derivation->types, pointer))
+            if (!target->object->is_mapped && target->object->home & ~WORLD_CONSTANT)
+                return true;
+    return false;
+}
+
+/* The function's own memory is reported too, where a pointer may lead to either. It may lie where other
+ * memory has been, which matters unless all of that is mapped. */
 static Values find_allocations(const Checker *c) {
     const TypeFacts *types = c->derivation->types;
     Set reported = {0};
-    bool is_any_collapsed = false;
+    bool is_any_collapsed = c->derivation->watched_site_of.count, may_differ = false;
     vec_each (site, &c->sites)
         vec_each (target, targets_of(types, site->first->pointer)) {
             set_add(c->derivation->arena, &reported, target->object);
             is_any_collapsed |= is_collapsed(target->object);
         }
     Values allocations = {0};
-    vec_each (object, &types->memory.objects)
-        if (((*object)->kind == OBJECT_STACK || (*object)->kind == OBJECT_HEAP) &&
-            (is_collapsed(*object) ? is_any_collapsed : set_has(&reported, *object)) &&
-            may_hold(*object, KINDS_FLOATING) &&
-            !(is_static_alloca((*object)->origin) &&
-              function_of((*object)->origin) == program_root(c->program)->function))
-            vec_push(c->derivation->arena, &allocations, (*object)->origin);
-    return allocations;
+    vec_each (entry, &types->memory.objects) {
+        const Object *object = *entry;
+        if (object->home || !may_hold(object, KINDS_FLOATING) ||
+            !(is_collapsed(object) ? is_any_collapsed : set_has(&reported, object)) ||
+            (is_static_alloca(object->origin) &&
+             function_of(object->origin) == program_root(c->program)->function))
+            continue;
+        vec_push(c->derivation->arena, &allocations, object->origin);
+        may_differ |= !object->is_mapped;
+    }
+    vec_each (instruction, &c->program->instructions)
+        may_differ |= frees_unmapped(c, *instruction);
+    return may_differ ? allocations : (Values){0};
 }
 
 static void forget_allocation(const Checker *c, Value allocation) {
@@ -434,6 +472,19 @@ static void forget_allocation(const Checker *c, Value allocation) {
     Value bytes = build_size(c->builder, allocation);
     build_runtime_call(c->derivation, "__ad_overlap_forget",
                        (Value[]){records_at(c, allocation), allocation, bytes});
+}
+
+static void open_at_entry(const Checker *c, Value exit) {
+    Derivation *derivation = c->derivation;
+    Value root = function_of(exit);
+    build_runtime_call(derivation, "__ad_overlap_open",
+                       (Value[]){records_at(c, exit), number(c, true)});
+    for (unsigned i = 0; derivation->watched_site_of.count && i < LLVMCountParams(root); i++) {
+        const Object *object = object_of(derivation->types, LLVMGetParam(root, i));
+        if (object && !object->is_mapped)
+            build_runtime_call(derivation, "__ad_overlap_watch",
+                               (Value[]){body_of(derivation, root)->tape, LLVMGetParam(root, i)});
+    }
 }
 
 /* Both passes go by routine, which needs only one `flow` at a time. */
@@ -453,9 +504,10 @@ void report_suspects(Derivation *derivation) {
     if (!root->exit || !derivation->activity->suspects.count)
         return;
     vec_each (suspect, &derivation->activity->suspects) {
+        if (suspect->is_watched || (!is_reverse(derivation) && suspect->kind.flags & SITE_INTEGER))
+            continue;
         enter_function_of(&c, suspect->instruction, &function);
-        if (is_reverse(derivation) || !(suspect->kind.flags & SITE_INTEGER))
-            add_to_sites(&c, suspect);
+        add_to_sites(&c, suspect);
     }
     Values allocations = find_allocations(&c);
     position_at_entry(c.builder, root->function);
@@ -470,11 +522,7 @@ void report_suspects(Derivation *derivation) {
         forget_allocation(&c, *allocation);
     Value exit = LLVMGetBasicBlockTerminator(root->exit->block);
     position_at_entry(c.builder, root->function);
-    if (c.own_records)
-        report_waiting(&c, exit);
-    else
-        build_runtime_call(derivation, "__ad_overlap_open",
-                           (Value[]){records_at(&c, exit), number(&c, true)});
+    (c.own_records ? report_waiting : open_at_entry)(&c, exit);
     position_before(c.builder, exit);
     build_runtime_call(derivation, "__ad_overlap_close", (Value[]){records_at(&c, exit)});
 }

@@ -31,6 +31,11 @@ static inline Zone *first_zone(const ShadowMap *map, Table table) {
     return __atomic_load_n(&map->zones[table], __ATOMIC_ACQUIRE);
 }
 
+void __ad_map_claim_scalar(const char *shadow);
+int __ad_map_is_unclaimed(const char *shadow);
+int __ad_map_claim(const char *shadow, size_t bytes, ptrdiff_t stride, size_t count,
+                   ptrdiff_t outer_stride, size_t outer_count, int if_any);
+
 void *__ad_map_entry(ShadowMap *map, Table table, const void *key);
 /* The same for writing. */
 void *__ad_map_claimed_entry(ShadowMap *map, Table table, const void *key, size_t bytes);

@@ -155,6 +155,7 @@ static size_t remove_marks(Zone *zone) {
         *group = MARKED_EARLIER;
     }
     zone->whole = UNMARKED;
+    zone->watched = (Stretch){0};
     for (size_t i = 0; i < count; i++)
         used += groups[i];
     return (used / MARKED_EARLIER << GROUP_BITS) * zone->width;

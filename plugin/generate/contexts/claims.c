@@ -32,7 +32,8 @@ static bool writes_map(const Derivation *derivation, Value instruction) {
     Operation operation = operation_of(derivation->program, instruction);
     return is_write(operation) && !has_trait(derivation->program, instruction, TRAIT_WIPES) &&
            may_be_mapped(activity, accessed_pointer(instruction)) &&
-           writes_derivatives(activity, instruction);
+           (writes_derivatives(activity, instruction) ||
+            map_get(&derivation->watched_site_of, instruction));
 }
 
 static bool is_written_here(const Cell *cell) {
@@ -54,7 +55,8 @@ static bool loads_from_map(const Derivation *derivation, Value instruction) {
     return LLVMIsALoadInst(instruction) && is_active(derivation->activity, instruction) &&
            may_be_mapped(derivation->activity, operand(instruction, 0)) &&
            !set_has(&derivation->summed_loads, instruction) &&
-           (is_reverse(derivation) || !reads_workspace(derivation, instruction));
+           (is_reverse(derivation) || !reads_workspace(derivation, instruction) ||
+            map_get(&derivation->watched_site_of, instruction));
 }
 
 static bool copies_from_map(const Derivation *derivation, Value instruction) {
@@ -182,20 +184,27 @@ void plan_claims(Derivation *derivation) {
 /* The calls. Each leaves the builder after itself, and if it asks, returns whether the memory is
  * constant. */
 
+static Value call_watched(const Derivation *derivation, Builder builder, const char *name,
+                          Value site, Value *arguments) {
+    return call_map(derivation, builder,
+                    site ? arena_format(derivation->arena, "%s_watched", name) : name, arguments);
+}
+
 static Value claim_walk(const Derivation *derivation, Builder builder, Value shadow, Value bytes,
-                        const Walk *walk, bool asks) {
+                        const Walk *walk, bool asks, Value site) {
     Context context = derivation->unit->context;
     Value zero = constant_i64(context, 0), one = constant_i64(context, 1);
     const Walk once = {.strides = {zero, zero}, .counts = {one, one}};
     walk = walk ? walk : &once;
-    Value answer = call_map(derivation, builder, "__ad_map_claim",
-                            (Value[]){shadow, bytes, walk->strides[0], walk->counts[0],
-                                      walk->strides[1], walk->counts[1], asks ? one : zero});
+    Value answer =
+        call_watched(derivation, builder, "__ad_map_claim", site,
+                     (Value[]){shadow, bytes, walk->strides[0], walk->counts[0], walk->strides[1],
+                               walk->counts[1], asks ? one : zero, site});
     return asks ? LLVMBuildIsNotNull(builder, answer, "") : NULL;
 }
 
 void claim_bytes(Derivation *derivation, Value shadow, Value bytes) {
-    claim_walk(derivation, derivation->builder, shadow, bytes, NULL, false);
+    claim_walk(derivation, derivation->builder, shadow, bytes, NULL, false, NULL);
 }
 
 Value claim_between(Derivation *derivation, Builder builder, Value load, Value shadow, Value low,
@@ -206,14 +215,14 @@ Value claim_between(Derivation *derivation, Builder builder, Value load, Value s
         LLVMBuildSelect(builder, LLVMBuildICmp(builder, LLVMIntSLT, low, high, ""),
                         LLVMBuildSub(builder, high, low, ""), LLVMConstNull(LLVMTypeOf(low)), "");
     return claim_walk(derivation, builder, build_offset(builder, shadow, low), bytes, NULL,
-                      !reads_workspace(derivation, load));
+                      !reads_workspace(derivation, load), NULL);
 }
 
 static Value claim_range(Derivation *derivation, Value instruction, Value pointer, bool asks) {
     Value shadow = shadows_of(derivation, pointer, instruction)[0];
     position_before(derivation->builder, instruction);
     return claim_walk(derivation, derivation->builder, shadow,
-                      build_size(derivation->builder, instruction), NULL, asks);
+                      build_size(derivation->builder, instruction), NULL, asks, NULL);
 }
 
 /* A scalar is marked where it starts, but the floats in an integer may start in different blocks. */
@@ -228,17 +237,19 @@ static bool may_span_blocks(const Derivation *derivation, Value access) {
 static Value claim_scalar(Derivation *derivation, Value access, bool asks) {
     Builder builder = derivation->builder;
     const Walk *walk = map_get(&derivation->walk_of, access);
+    Value site = map_get(&derivation->watched_site_of, access);
     Value shadow = shadows_of(derivation, walk ? walk->base : accessed_pointer(access), access)[0];
     position_before(builder,
                     walk ? LLVMGetBasicBlockTerminator(walk->loop->preheader->block) : access);
     if (!walk && !may_span_blocks(derivation, access)) {
-        Value answer = call_map(derivation, builder,
-                                asks ? "__ad_map_is_unclaimed" : "__ad_map_claim_scalar", &shadow);
+        Value answer = call_watched(derivation, builder,
+                                    asks ? "__ad_map_is_unclaimed" : "__ad_map_claim_scalar", site,
+                                    (Value[]){shadow, site});
         return asks ? LLVMBuildIsNotNull(builder, answer, "") : NULL;
     }
-    return claim_walk(derivation, builder,
-                      walk ? build_offset(builder, shadow, walk->offset) : shadow,
-                      constant_i64(derivation->unit->context, accessed_bytes(access)), walk, asks);
+    return claim_walk(
+        derivation, builder, walk ? build_offset(builder, shadow, walk->offset) : shadow,
+        constant_i64(derivation->unit->context, accessed_bytes(access)), walk, asks, site);
 }
 
 /* Even reading an untouched shadow would cost a page fault. */
@@ -312,7 +323,8 @@ Shadows claim_argument(Derivation *derivation, Value call, unsigned index, Shado
         return shadows;
     }
     bool asks = !is_written(described_argument(call, index));
-    Value is_unclaimed = claim_walk(derivation, derivation->builder, shadows[0], bytes, NULL, asks);
+    Value is_unclaimed =
+        claim_walk(derivation, derivation->builder, shadows[0], bytes, NULL, asks, NULL);
     Shadows chosen = new_shadows(derivation);
     for (unsigned lane = 0; lane < derivation->width; lane++)
         chosen[lane] = asks ? LLVMBuildSelect(builder, is_unclaimed,
