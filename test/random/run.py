@@ -4,6 +4,7 @@
 import argparse
 import itertools
 import os
+import re
 import shlex
 import sys
 import tempfile
@@ -18,6 +19,7 @@ from builds import LOCATED_STOP, ROTATIONS, Build, Failure, Toolchain
 from generator.builder import KINDS, Request
 from generator.draw import draw
 from harness import Case
+from program import Program
 from reduction import reduce
 
 BATCH = 10  # programs in one file; they share their builds
@@ -42,6 +44,14 @@ class Finding:
 
 def first_failure(findings: Iterable[Finding | None]) -> Finding | None:
     return next((found for found in findings if found and not found.failure.is_allowed), None)
+
+
+def is_blamed(program: Program, batch: Finding) -> bool:
+    """Whether an error of the batch stands at one of the program's lines."""
+    before = harness.source(batch.cases, batch.build.modes).partition(program.source())[0]
+    lines = range(before.count("\n") + 1, (before + program.source()).count("\n") + 2)
+    errors = re.findall(r"\.c:(\d+):\d+: error", batch.failure.output)
+    return any(int(line) in lines for line in errors)
 
 
 @dataclass(frozen=True)
@@ -70,6 +80,12 @@ class Tester:
         if batch.failure.kind == LOCATED_STOP:  # the driver went on, and has made every call
             stops = ((calls, batch.failure.stop_of(calls[0][0].seed)) for calls in programs)
             return [Finding(calls, batch.build, stop) for calls, stop in stops if stop]
+        blamed = [calls for calls in programs if is_blamed(calls[0][0], batch)]
+        rest = [case for calls in programs if calls not in blamed for case in calls]
+        if batch.failure.is_allowed and blamed:  # the others can stay together
+            found = [self.isolate(calls, batch.build) for calls in blamed]
+            again = self.attempt(rest, batch.build) if rest else None
+            return [*filter(None, found), *(self.separate(again) if again else [])]
         alone = [finding for calls in programs if (finding := self.isolate(calls, batch.build))]
         is_explained = batch.failure.is_allowed or any(not f.failure.is_allowed for f in alone)
         return alone if is_explained else [*alone, batch]
