@@ -278,8 +278,8 @@ __attribute__((noinline)) static void note_nest(Overlaps *all, const OverlapSite
                                                 intptr_t distance, uintptr_t start, size_t bytes,
                                                 Repetition *loops) {
     View view = view_of(site, distance);
-    uint64_t hash = mixed(mixed(mixed((uintptr_t)site + (peek(&all->salt) << 48), start), bytes),
-                          view.distance);
+    uint64_t hash = mixed(mixed(peek(&all->salt) << 48, (uintptr_t)site), start);
+    hash = mixed(mixed(hash, bytes), distance);
     bool is_dense = !(site->words & (site->words + 1));
     for (Repetition *loop = loops; loop < loops + 2; loop++) {
         hash = mixed(mixed(hash, loop->stride), loop->count);
