@@ -265,9 +265,21 @@ static bool may_lose(const Use *first, const Use *second) {
     return b & SITE_WRITES ? a & SITE_INPUT : b & IS_USEFUL && (a | b) & MAY_VARY;
 }
 
+/* A workspace may serve under two names in turn. Only its new write shows that a read loses nothing. */
+static bool may_excuse(const Search *search, const Use *write, const Use *read) {
+    if (!(write->traits & SITE_WRITES) || read->traits & SITE_WRITES ||
+        write->suspect.kind.name != read->suspect.kind.name ||
+        read->span.latest < write->span.earliest)
+        return false;
+    vec_each (sum, &search->sums)
+        if (sum->traits & SITE_WRITES && may_lose(sum, read))
+            return true;
+    return false;
+}
+
 static bool is_suspect(const Search *search, const Use *use) {
     vec_each (sum, &search->sums)
-        if (may_lose(use, sum) || may_lose(sum, use))
+        if (may_lose(use, sum) || may_lose(sum, use) || may_excuse(search, use, sum))
             return true;
     return use->traits & SITE_HIDES && use->traits & IS_USEFUL;
 }

@@ -306,12 +306,12 @@ __attribute__((noinline)) static void note_nest(Overlaps *all, const OverlapSite
             }
 }
 
-/* A site in a nest of two loops. With no bytes, it has not run. */
+/* A site in a nest of two loops. With no bytes, it has not run. A rule may get a null pointer. */
 INLINED void __ad_overlap_note_nest(Overlaps **all, const OverlapSite *site, const char *base,
                                     ptrdiff_t offset, intptr_t distance, size_t bytes,
                                     ptrdiff_t stride, size_t count, ptrdiff_t outer_stride,
                                     size_t outer_count) {
-    if (*all && bytes)
+    if (*all && bytes && base)
         note_nest(*all, site, distance, (uintptr_t)base + offset, bytes,
                   (Repetition[]){{stride, count}, {outer_stride, outer_count}});
 }

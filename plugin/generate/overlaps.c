@@ -467,11 +467,20 @@ static Values find_allocations(const Checker *c) {
     return may_differ ? allocations : (Values){0};
 }
 
-static void forget_allocation(const Checker *c, Value allocation) {
-    position_after(c->builder, allocation);
+static void forget(const Checker *c, Value allocation, Value start) {
+    position_after(c->builder, start);
     Value bytes = build_size(c->builder, allocation);
     build_runtime_call(c->derivation, "__ad_overlap_forget",
-                       (Value[]){records_at(c, allocation), allocation, bytes});
+                       (Value[]){records_at(c, allocation), start, bytes});
+}
+
+/* Its shadow too may lie where another has been. */
+static void forget_allocation(const Checker *c, Value allocation) {
+    Derivation *derivation = c->derivation;
+    forget(c, allocation, allocation);
+    if (needs_shadow(derivation->activity, allocation) &&
+        !may_be_mapped(derivation->activity, allocation))
+        forget(c, allocation, shadows_of(derivation, allocation, allocation)[0]);
 }
 
 static void open_at_entry(const Checker *c, Value exit) {
