@@ -80,7 +80,8 @@ static INLINED inline bool is_record(const Page *page, uintptr_t number, View vi
 static Page *new_page(Overlaps *all) {
     if (all->used == PAGES_IN_BLOCK) {
         Block *block = malloc(sizeof *block);
-        __ad_fail_if(!block, NO_MEMORY);
+        if (!block)
+            __ad_fail(NO_MEMORY);
         block->older = all->newest;
         all->newest = block;
         all->used = 0;
@@ -340,7 +341,8 @@ INLINED void __ad_overlap_forget(Overlaps **all, const char *start, size_t bytes
 
 COLD static Overlaps *new_overlaps(void) {
     Overlaps *all = malloc(sizeof *all);
-    __ad_fail_if(!all, NO_MEMORY);
+    if (!all)
+        __ad_fail(NO_MEMORY);
     memset(all, 0, offsetof(Overlaps, first.pages));
     all->newest = &all->first;
     return all;
