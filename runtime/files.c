@@ -4,6 +4,7 @@
 
 #include "runtime/failure.h"
 
+#include <errno.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -11,7 +12,9 @@
 /* 0 for a terminal or a socket, where what is read is not what was written. */
 INLINED static uint64_t identify(FILE *stream) {
     struct stat status;
-    if (fstat(fileno(stream), &status) || !(S_ISREG(status.st_mode) || S_ISFIFO(status.st_mode)))
+    int own_errno = errno, has_failed = fstat(fileno(stream), &status);
+    errno = own_errno;
+    if (has_failed || !(S_ISREG(status.st_mode) || S_ISFIFO(status.st_mode)))
         return 0;
     return (uint64_t)status.st_dev << 40 ^ status.st_ino;
 }

@@ -19,6 +19,7 @@
 #define COLD __attribute__((noinline, minsize))
 
 enum { MASKS = 16, PAGE_WORDS = 64 * MASKS, RECENT = 128, PAGES_IN_BLOCK = 12 };
+enum { PAGE = PAGE_WORDS * OVERLAP_WORD, SHORTEST_RUN = 16 * PAGE, MOST_RUNS = 16 };
 /* Views that no site has: of the numbers that `ad_wrt` names, and of the caller's shadows. */
 enum { VIEW_NAMED = 1 << 14, VIEW_SHADOW = 1 << 15 };
 
@@ -46,6 +47,13 @@ typedef struct Block {
     Page pages[PAGES_IN_BLOCK];
 } Block;
 
+/* A long run, of which a table's reader may touch little. Its bits are set only beside other views'. */
+typedef struct {
+    const OverlapSite *site;
+    View view;
+    uintptr_t start, end;
+} LongRun;
+
 struct Overlaps {
     Page *_Atomic root, *_Atomic recent[RECENT];
     _Atomic uint64_t known[RECENT]; /* hashes of long reports, which tend to come again */
@@ -53,7 +61,9 @@ struct Overlaps {
     void (*listener)(Tape *, uintptr_t, size_t);
     Tape *tape; /* of the listener */
     atomic_bool is_locked;
-    size_t used; /* of the newest block */
+    size_t used, records; /* of the newest block, and in all */
+    _Atomic size_t run_count;
+    LongRun runs[MOST_RUNS];
     Block *newest, first;
 };
 
@@ -86,6 +96,7 @@ static Page *new_page(Overlaps *all) {
         all->newest = block;
         all->used = 0;
     }
+    all->records++;
     return &all->newest->pages[all->used++];
 }
 
@@ -176,6 +187,12 @@ COLD static void compare(const Page *first, const Page *second, bool is_reported
 
 /* Recording. */
 
+static void tell_listener(const Overlaps *all, View view, uintptr_t start, size_t bytes) {
+    if (all->listener && view.distance != DISTANCE_MAPPED &&
+        !(view.kind.flags & (VIEW_NAMED | VIEW_SHADOW | SITE_GLOBAL)))
+        all->listener(all->tape, start, bytes);
+}
+
 __attribute__((noinline)) static void add_words(Overlaps *all, Page *page, const OverlapSite *site,
                                                 size_t index, uint64_t words) {
     atomic_store_explicit(&page->site, site, memory_order_relaxed);
@@ -183,9 +200,7 @@ __attribute__((noinline)) static void add_words(Overlaps *all, Page *page, const
         poke(&page->masks[index], words);
     else
         page->masks[index] |= words;
-    if (all->listener && page->view.distance != DISTANCE_MAPPED &&
-        !(page->view.kind.flags & (VIEW_NAMED | VIEW_SHADOW | SITE_GLOBAL)))
-        all->listener(all->tape, (page->number * MASKS + index) * OVERLAP_SPAN, OVERLAP_SPAN);
+    tell_listener(all, page->view, (page->number * MASKS + index) * OVERLAP_SPAN, OVERLAP_SPAN);
     for (Page *other = page->first; other; other = other->next) {
         uint64_t both = other == page ? 0 : words & other->masks[index];
         if (!both)
@@ -199,21 +214,6 @@ __attribute__((noinline)) static void add_words(Overlaps *all, Page *page, const
     }
 }
 
-static INLINED inline void mark(Overlaps *all, Page *page, const OverlapSite *site, size_t index,
-                                uint64_t words) {
-    if (words & ~peek(&page->masks[index]))
-        add_words(all, page, site, index, words);
-}
-
-static INLINED inline void mark_span(Overlaps *all, const OverlapSite *site, View view,
-                                     uintptr_t start) {
-    uintptr_t word = start / OVERLAP_WORD, mask = word / 64;
-    uint64_t rest = site->words >> 1 >> (63 - word % 64);
-    mark(all, page_of(all, mask / MASKS, view), site, mask % MASKS, site->words << word % 64);
-    if (rest)
-        mark(all, page_of(all, (mask + 1) / MASKS, view), site, (mask + 1) % MASKS, rest);
-}
-
 /* The bits of that mask for the words from `first` to `last`. */
 static INLINED inline uint64_t words_between(uintptr_t mask, uintptr_t first, uintptr_t last) {
     return (mask == first / 64 ? UINT64_MAX << first % 64 : UINT64_MAX) &
@@ -225,9 +225,63 @@ static INLINED inline uintptr_t last_word(uintptr_t start, size_t bytes) {
     return (start + (bytes < OVERLAP_WORD ? 0 : bytes - OVERLAP_WORD)) / OVERLAP_WORD;
 }
 
+COLD static void spell_out(Overlaps *all, const LongRun *run, uintptr_t mask) {
+    uintptr_t first = run->start / OVERLAP_WORD,
+              last = last_word(run->start, run->end - run->start);
+    if (mask < first / 64 || mask > last / 64)
+        return;
+    Page *page = page_of(all, mask / MASKS, run->view);
+    if (words_between(mask, first, last) & ~peek(&page->masks[mask % MASKS]))
+        add_words(all, page, run->site, mask % MASKS, words_between(mask, first, last));
+}
+
+static INLINED inline void mark(Overlaps *all, Page *page, const OverlapSite *site, size_t index,
+                                uint64_t words) {
+    if (!(words & ~peek(&page->masks[index])))
+        return;
+    for (size_t i = 0; i < all->run_count; i++)
+        spell_out(all, &all->runs[i], page->number * MASKS + index);
+    add_words(all, page, site, index, words);
+}
+
+/* False if setting all its bits is as cheap, or if it meets a run that it must be compared with. */
+COLD static bool add_long_run(Overlaps *all, LongRun run) {
+    bool is_new = true, is_kept = true;
+    take_lock(&all->is_locked);
+    for (const LongRun *old = all->runs; old < all->runs + all->run_count; old++) {
+        is_new &= memcmp(old, &run, sizeof run) != 0;
+        is_kept &= old->end <= run.start || run.end <= old->start || !differ(old->view, run.view);
+    }
+    is_kept &=
+        all->records < (run.end - run.start) / PAGE && (!is_new || all->run_count < MOST_RUNS);
+    if (is_kept && is_new)
+        all->runs[all->run_count] = run, all->run_count++;
+    size_t used = all->used;
+    const Block *block = all->newest;
+    drop_lock(&all->is_locked);
+    for (; is_kept && block; block = block->older, used = PAGES_IN_BLOCK)
+        for (size_t i = 0; i < used * MASKS; i++)
+            if (peek(&block->pages[i / MASKS].masks[i % MASKS]))
+                spell_out(all, &run, block->pages[i / MASKS].number * MASKS + i % MASKS);
+    if (is_kept)
+        tell_listener(all, run.view, run.start, run.end - run.start);
+    return is_kept;
+}
+
+static INLINED inline void mark_span(Overlaps *all, const OverlapSite *site, View view,
+                                     uintptr_t start) {
+    uintptr_t word = start / OVERLAP_WORD, mask = word / 64;
+    uint64_t rest = site->words >> 1 >> (63 - word % 64);
+    mark(all, page_of(all, mask / MASKS, view), site, mask % MASKS, site->words << word % 64);
+    if (rest)
+        mark(all, page_of(all, (mask + 1) / MASKS, view), site, (mask + 1) % MASKS, rest);
+}
+
 __attribute__((noinline)) static void mark_run(Overlaps *all, const OverlapSite *site, View view,
                                                uintptr_t start, size_t bytes) {
     uintptr_t first = start / OVERLAP_WORD, last = last_word(start, bytes);
+    if (bytes >= SHORTEST_RUN && add_long_run(all, (LongRun){site, view, start, start + bytes}))
+        return;
     Page *page = NULL;
     for (uintptr_t mask = first / 64; mask <= last / 64; mask++) {
         page = page && mask % MASKS ? page : page_of(all, mask / MASKS, view);
@@ -281,11 +335,13 @@ __attribute__((noinline)) static void note_nest(Overlaps *all, const OverlapSite
     View view = view_of(site, distance);
     uint64_t hash = mixed(mixed(peek(&all->salt) << 48, (uintptr_t)site), start);
     hash = mixed(mixed(hash, bytes), distance);
-    bool is_dense = !(site->words & (site->words + 1));
+    bool is_hull =
+        site->kind.flags & SITE_IRREGULAR && loops[0].count * loops[0].stride >= SHORTEST_RUN;
+    bool is_dense = is_hull || !(site->words & (site->words + 1));
     for (Repetition *loop = loops; loop < loops + 2; loop++) {
         hash = mixed(mixed(hash, loop->stride), loop->count);
         size_t step = loop->stride < 0 ? -loop->stride : loop->stride;
-        if (!step || (is_dense && step <= bytes)) {
+        if (!step || is_hull || (is_dense && step <= bytes)) {
             start -= loop->stride < 0 ? step * (loop->count - 1) : 0;
             bytes += step * (loop->count - 1);
             loop->count = 1;

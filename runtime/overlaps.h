@@ -22,6 +22,7 @@ enum {
     SITE_HIDES = 1 << 6,   /* it goes through a constant that is mapped, and should see none */
     SITE_LASTS =
         1 << 7, /* it stands for several accesses, which may run long after the report or before */
+    SITE_IRREGULAR = 1 << 8, /* it touches only some of the elements that it reports */
 };
 
 /* Time is counted in *phases*: each write starts one, and so does each read of an integer. */

@@ -298,6 +298,7 @@ static int64_t common_stride(const Site *site) {
 static void report_after(const Checker *c, Site *site, const Loop *nest, Visit *visit) {
     Builder builder = c->builder;
     position_before(builder, LLVMGetBasicBlockTerminator(site->loop->preheader->block));
+    site->kind.flags |= SITE_IRREGULAR;
     Value least = in_new_slot(builder, number(c, INT64_MAX));
     Value greatest = in_new_slot(builder, number(c, INT64_MIN));
     Hull hull = {site->first->pointer, number(c, 0), number(c, 0), constant_true(c->context)};

@@ -9,6 +9,7 @@
 // RUN: not --crash %t 6 2>&1 | FileCheck %s --check-prefix=CONTEXT
 // RUN: not --crash %t 7 2>&1 | FileCheck %s --check-prefix=SHADOW
 // RUN: not --crash %t 8 2>&1 | FileCheck %s --check-prefix=NAMED
+// RUN: not --crash %t 9 2>&1 | FileCheck %s --check-prefix=WRITTEN
 // WRITTEN: overlaps_anywhere.c:{{.*}} error: this memory is also written through a pointer
 // WRITTEN-NEXT: the other access is at {{.*}}overlaps_anywhere.c
 // CONTEXT: overlaps_anywhere.c:{{.*}} error: a context or a global leads to an argument
@@ -47,6 +48,13 @@ typedef struct {
 
 static double layered(double a, const Layer *layer, int n) {
     return block(a, layer->out, layer->in, 1, n, 0);
+}
+
+static double spread(double a, const Layer *layer, const int *at, int n) {
+    double sum = 0;
+    for (int i = 0; i < n; i++)
+        sum += *layer->out = a * layer->in[at[i]];
+    return sum;
 }
 
 typedef struct {
@@ -93,6 +101,18 @@ int main(int argc, char **argv) {
     memset(du, 0, sizeof du);
     Layer layer = {u, u + (mistake == 4 ? 2 : 3)}, shadow = {du, other};
     check_close("inner pointers", __ad_autodiff(layered, 2.0, &layer, &shadow, n), 3, TOL_EXACT);
+
+    enum { LONG = 100000 };
+    double *wide = calloc(LONG + 1, sizeof *wide);
+    Layer ends = {wide, wide + (mistake == 9 ? LONG / 2 : LONG)};
+    shadow.in = calloc(LONG, sizeof *wide);
+    wide[0] = wide[LONG - 1] = 1;
+    check_close(
+        "a long table",
+        __ad_fwddiff(spread, 2.0, 1.0, &ends, &shadow, ad_const, (int[]){0, LONG - 1}, n - 1), 2,
+        TOL_EXACT);
+    free(wide);
+    free(shadow.in);
 
     Model model = {2, {1, 1}, 3};
     double rates[2] = {0};
