@@ -39,7 +39,7 @@ static bool is_rational(Value function) {
         divides |= opcode_of(instruction) == LLVMFDiv;
         chooses |= opcode_of(instruction) == LLVMSelect;
     }
-    return !divides || !chooses;
+    return !has_mark(function, READS_TAPE) && (!divides || !chooses);
 }
 
 static void pin_memory(Session *session, Value held, Value pointer) {

@@ -5,6 +5,9 @@
 
 #include "plugin/session/session.h"
 
+/* Marks a reverse sweep, whose partials may come from the tape and be anything. */
+#define READS_TAPE "ad-reads-tape"
+
 /* Before operators are lowered, and before tuning. */
 void hold_traps(Session *session);
 void keep_errno(Unit *unit);

@@ -1,6 +1,7 @@
 #include "plugin/generate/derivation.h"
 
 #include "plugin/generate/contexts/untyped.h"
+#include "plugin/generate/environment.h"
 #include "plugin/generate/threads/threads.h"
 #include "plugin/prepare/copy.h"
 #include "rules/described.h"
@@ -178,6 +179,7 @@ void declare_bodies(Derivation *derivation) {
         add_seed(derivation, original, &parameters);
         body->reverse = declare_like(arena, *routine, "adjoint",
                                      adjoints_type(derivation, original), &parameters);
+        add_mark(body->reverse, READS_TAPE, "");
     }
 }
 
