@@ -3,7 +3,7 @@
  * writes before it reads anything. That takes no knowledge of where the reads go. */
 #include "activity/iterations.h"
 
-#include "activity/footprint.h"
+#include "access/footprint.h"
 
 enum { MOST_WRITES = 256 };
 
@@ -19,7 +19,7 @@ typedef struct {
     const Activity *activity;
     const Program *program;
     Arena *arena;
-    BridgeFlow *flow;
+    FunctionAnalyses *flow;
     const Loop *loop;
     Uses inside, after;
     Set fresh;
@@ -229,7 +229,7 @@ static Value sort_written_objects(const Study *study, Set *carried) {
     return NULL;
 }
 
-Independence study_iterations(const Activity *activity, BridgeFlow *flow, const Loop *loop) {
+Independence study_iterations(const Activity *activity, FunctionAnalyses *flow, const Loop *loop) {
     const Program *program = activity->program;
     Study study = {activity, program, activity->arena, flow, loop, {0}, {0}, {0}};
     study.inside = uses_between(&study, loop->first_step, loop->last_step);

@@ -12,6 +12,6 @@ typedef struct {
 } Independence;
 
 /* What comes after a nested loop ends with the iteration of its parent. */
-Independence study_iterations(const Activity *activity, BridgeFlow *flow, const Loop *loop);
+Independence study_iterations(const Activity *activity, FunctionAnalyses *flow, const Loop *loop);
 
 #endif

@@ -164,41 +164,42 @@ static Value overwriter_by_alias(const Overwrites *overwrites, const Cells *cell
 }
 
 static bool add_overwriters(const Overwrites *overwrites, const Cell *cell, Value load,
-                            Fate *fate) {
+                            Clobber *clobber) {
     Arena *arena = overwrites->types->memory.arena;
     vec_each (other, &cell->overlaps)
         vec_each_reversed (writer, &(*other)->writers) {
             /* Memory that is allocated anew is not the memory that was read. */
             if (*writer == cell->object->origin || !may_overwrite(overwrites, *writer, load))
                 continue;
-            if (fate->stores.count == MOST_UNDONE_STORES || !can_undo(overwrites, *writer, load)) {
-                fate->overwriter = *writer;
+            if (clobber->stores.count == MOST_UNDONE_STORES ||
+                !can_undo(overwrites, *writer, load)) {
+                clobber->overwriter = *writer;
                 return false;
             }
-            add_once(arena, &fate->stores, *writer);
+            add_once(arena, &clobber->stores, *writer);
         }
     return true;
 }
 
-Fate fate_of_load(const Overwrites *overwrites, Value load) {
+Clobber clobber_of_load(const Overwrites *overwrites, Value load) {
     const Cells *cells = &access_of(overwrites->types, load)->read;
     if (!is_plain_access(load) || !cells->count)
-        return (Fate){.is_lost = true};
-    Fate fate = {0};
+        return (Clobber){.is_lost = true};
+    Clobber clobber = {0};
     bool is_shared = false;
     vec_each (cell, cells) {
         const Object *object = (*cell)->object;
-        if (!lasts(overwrites, object) || !add_overwriters(overwrites, *cell, load, &fate))
-            return (Fate){.is_lost = true, .overwriter = fate.overwriter};
+        if (!lasts(overwrites, object) || !add_overwriters(overwrites, *cell, load, &clobber))
+            return (Clobber){.is_lost = true, .overwriter = clobber.overwriter};
         is_shared |= object->worlds && !object_is_read_only(object);
     }
     Value overwriter = is_shared ? overwriter_by_alias(overwrites, cells, load) : NULL;
-    return overwriter ? (Fate){.is_lost = true, .overwriter = overwriter} : fate;
+    return overwriter ? (Clobber){.is_lost = true, .overwriter = overwriter} : clobber;
 }
 
 /* False if something writes unseen. */
-static bool add_rivals(const Overwrites *overwrites, const Cells *cells, Value call,
-                       Values *rivals) {
+static bool add_may_alias_writes(const Overwrites *overwrites, const Cells *cells, Value call,
+                                 Values *may_alias_writes) {
     vec_each (writer, &overwrites->shared_writers) {
         const Cells *written = &access_of(overwrites->types, *writer)->written;
         if (!may_overwrite(overwrites, *writer, call))
@@ -206,28 +207,29 @@ static bool add_rivals(const Overwrites *overwrites, const Cells *cells, Value c
         if (!written->count || has_hidden_writes(*writer))
             return false;
         if (may_share_memory(overwrites, cells, written))
-            vec_push(overwrites->types->memory.arena, rivals, *writer);
+            vec_push(overwrites->types->memory.arena, may_alias_writes, *writer);
     }
     return true;
 }
 
 bool argument_lasts_except(const Overwrites *overwrites, Value call, unsigned index,
-                           Values *rivals) {
+                           Values *may_alias_writes) {
     const Access *access = &access_of(overwrites->types, call)->of_argument[index];
     const Cells *cells = access->read.count ? &access->read : &access->written;
-    Fate fate = {0};
+    Clobber clobber = {0};
     bool is_shared = false;
     vec_each (cell, cells) {
         const Object *object = (*cell)->object;
         if (!(object->kind == OBJECT_STACK || lasts(overwrites, object)) ||
-            !add_overwriters(overwrites, *cell, call, &fate) || fate.stores.count)
+            !add_overwriters(overwrites, *cell, call, &clobber) || clobber.stores.count)
             return false;
         is_shared |= object->worlds && !object_is_read_only(object);
     }
-    return !is_shared || add_rivals(overwrites, cells, call, rivals);
+    return !is_shared || add_may_alias_writes(overwrites, cells, call, may_alias_writes);
 }
 
 bool is_argument_overwritten(const Overwrites *overwrites, Value call, unsigned index) {
-    Values rivals = {0};
-    return !argument_lasts_except(overwrites, call, index, &rivals) || rivals.count;
+    Values may_alias_writes = {0};
+    return !argument_lasts_except(overwrites, call, index, &may_alias_writes) ||
+           may_alias_writes.count;
 }

@@ -29,19 +29,19 @@ typedef struct {
     bool is_lost;
     Value overwriter; /* that is to blame, or null */
     Values stores;    /* if not: the load finds its value once these are undone. Often none. */
-} Fate;
+} Clobber;
 
 Set restricted_objects(const TypeFacts *types);
 Overwrites overwrites_open(const TypeFacts *types, Pause pause);
 void overwrites_close(Overwrites *overwrites);
 void overwrites_add_eager_loop(Overwrites *overwrites, const Loop *loop, const Set *carried);
 bool may_share_memory(const Overwrites *overwrites, const Cells *read, const Cells *written);
-Fate fate_of_load(const Overwrites *overwrites, Value load);
+Clobber clobber_of_load(const Overwrites *overwrites, Value load);
 /* Whether what a call with a rule leaves behind that pointer may be gone by the reverse sweep. Local
  * variables count as lasting too: whoever relies on that must move them to the tape. */
 bool is_argument_overwritten(const Overwrites *overwrites, Value call, unsigned index);
-/* Whether it lasts unless one of `rivals` writes to it under another name. */
+/* Whether it lasts unless one of `may_alias_writes` writes to it under another name. */
 bool argument_lasts_except(const Overwrites *overwrites, Value call, unsigned index,
-                           Values *rivals);
+                           Values *may_alias_writes);
 
 #endif

@@ -3,14 +3,14 @@
 #include "ir/metadata.h"
 #include "rules/scalar.h"
 
-enum { WIDEST_HALO = 8, LONGEST_NEST = 1000, DEEPEST_USE = 12, MOST_INTRUDERS = 8 };
+enum { WIDEST_HALO = 8, LONGEST_NEST = 1000, DEEPEST_USE = 12, MOST_ALIASING_STORES = 8 };
 
 typedef struct {
     const Activity *activity;
     const Overwrites *overwrites;
     const Program *program;
     const Routine *routine;
-    BridgeFlow *flow;
+    FunctionAnalyses *flow;
 } Search;
 
 /* Whether the partials of an operation depend on that operand. */
@@ -44,8 +44,8 @@ static bool is_candidate(const Search *search, Value load) {
         LLVMGetAlignment(load) < allocated_bytes(module_of(load), LLVMTypeOf(load)) ||
         !may_be_needed(search, &(Set){0}, load, DEEPEST_USE))
         return false;
-    Fate fate = fate_of_load(search->overwrites, load);
-    return fate.is_lost || fate.stores.count;
+    Clobber clobber = clobber_of_load(search->overwrites, load);
+    return clobber.is_lost || clobber.stores.count;
 }
 
 /* It runs to its end, so all that it would read is there, and only stores write. */
@@ -68,26 +68,26 @@ static bool is_plain_nest(const Search *search, const Loop *nest) {
 }
 
 /* How far the outermost loop that moves it does so; null if it leaves more than a halo out. */
-static Term dense_stride(const Search *search, const Footprint *footprint) {
-    Term covered = footprint->bytes, stride = NULL;
+static Scev dense_stride(const Search *search, const Footprint *footprint) {
+    Scev covered = footprint->bytes, stride = NULL;
     vec_each (repetition, &footprint->repetitions) {
         if (stands_still(*repetition))
             continue;
         stride = repetition->stride;
-        if (!term_is_about(search->flow, stride, covered, 0.8, 1.25))
+        if (!scev_is_about(search->flow, stride, covered, 0.8, 1.25))
             return NULL;
-        covered = term_times(search->flow, stride, repetition->count);
+        covered = scev_times(search->flow, stride, repetition->count);
     }
     return stride;
 }
 
 static bool joins(const Search *search, const Visit *first, const Visit *other) {
     const Footprint *a = &first->footprint, *b = &other->footprint;
-    Term distance = term_minus(search->flow, b->start, a->start);
+    Scev distance = scev_minus(search->flow, b->start, a->start);
     return LLVMTypeOf(first->access) == LLVMTypeOf(other->access) && repeat_alike(a, b) &&
            conditions_imply(&a->conditions, &b->conditions) &&
            conditions_imply(&b->conditions, &a->conditions) &&
-           term_is_about(search->flow, distance, dense_stride(search, a), 0, WIDEST_HALO);
+           scev_is_about(search->flow, distance, dense_stride(search, a), 0, WIDEST_HALO);
 }
 
 static void add_visit(const Search *search, Tiles *tiles, const Loop *nest, Visit visit) {
@@ -129,23 +129,23 @@ static bool find_visit(const Search *search, const Loop *nest, Value access, Vis
 /* A store beside the loads, or one that fills the same workspace in each round. */
 static bool seems_meant_for(const Search *search, const Visit *store, const Tile *tile) {
     const Footprint *written = &store->footprint;
-    Term distance = term_minus(search->flow, written->start, tile->loads.at[0].footprint.start);
+    Scev distance = scev_minus(search->flow, written->start, tile->loads.at[0].footprint.start);
     return stands_still(vec_last(&written->repetitions)) ||
-           term_is_about(search->flow, distance, vec_last(&written->repetitions).stride, 0,
+           scev_is_about(search->flow, distance, vec_last(&written->repetitions).stride, 0,
                          WIDEST_HALO);
 }
 
 /* False if a check before the nest could not clear them. */
-static bool find_intruders(const Search *search, Tile *tile) {
+static bool find_may_alias_stores(const Search *search, Tile *tile) {
     for (unsigned step = tile->nest->first_step; step <= tile->nest->last_step; step++) {
         Value store = search->routine->instructions.at[step];
         if (!LLVMIsAStoreInst(store) || !may_hit(search, store, tile))
             continue;
         Visit visit;
-        if (tile->intruders.count == MOST_INTRUDERS ||
+        if (tile->may_alias_stores.count == MOST_ALIASING_STORES ||
             !find_visit(search, tile->nest, store, &visit) || seems_meant_for(search, &visit, tile))
             return false;
-        vec_push(search->activity->arena, &tile->intruders, visit);
+        vec_push(search->activity->arena, &tile->may_alias_stores, visit);
     }
     return true;
 }
@@ -162,7 +162,7 @@ static Tiles tiles_of_nest(const Search *search, const Loop *nest, const Set *ta
     return tiles;
 }
 
-Tiles find_tiles(const Activity *activity, const Overwrites *overwrites, BridgeFlow *flow,
+Tiles find_tiles(const Activity *activity, const Overwrites *overwrites, FunctionAnalyses *flow,
                  const Routine *routine) {
     Search search = {activity, overwrites, activity->program, routine, flow};
     Tiles found = {0};
@@ -172,7 +172,7 @@ Tiles find_tiles(const Activity *activity, const Overwrites *overwrites, BridgeF
             continue;
         Tiles tiles = tiles_of_nest(&search, *nest, &taken);
         vec_each (tile, &tiles) {
-            if (!is_read_again(tile) || !find_intruders(&search, tile))
+            if (!is_read_again(tile) || !find_may_alias_stores(&search, tile))
                 continue;
             vec_push(activity->arena, &found, *tile);
             vec_each (load, &tile->loads)

@@ -4,20 +4,20 @@
 #ifndef AD_ACTIVITY_TILES_H
 #define AD_ACTIVITY_TILES_H
 
+#include "access/hull.h"
 #include "activity/activity.h"
-#include "activity/hull.h"
 #include "activity/overwritten.h"
 
 typedef struct {
     const Loop *nest;
-    Visits loads;     /* with the same repetitions and conditions */
-    Visits intruders; /* the stores of the nest that may hit it */
+    Visits loads;            /* with the same repetitions and conditions */
+    Visits may_alias_stores; /* the stores of the nest that may hit it */
 } Tile;
 
 typedef VEC(Tile) Tiles;
 
 /* Those that are overwritten, and that a partial derivative may need. */
-Tiles find_tiles(const Activity *activity, const Overwrites *overwrites, BridgeFlow *flow,
+Tiles find_tiles(const Activity *activity, const Overwrites *overwrites, FunctionAnalyses *flow,
                  const Routine *routine);
 
 #endif

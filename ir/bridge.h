@@ -83,31 +83,34 @@ bool bridge_types_cannot_alias(BridgeTypeRules *rules, LLVMValueRef first, LLVMV
 void bridge_report(LLVMValueRef function, LLVMMetadataRef location, const char *message);
 bool bridge_wants_remarks(LLVMContextRef context);
 void bridge_remark(LLVMBasicBlockRef block, LLVMMetadataRef location, const char *text);
+__attribute__((noreturn)) void bridge_give_up(const char *message);
 void bridge_report_text(LLVMModuleRef module, const char *message);
 
 /* Dominators, loops and scalar evolution of one function: bridge_flow.cpp. A loop is named by its
  * header. */
 
-typedef struct BridgeFlow BridgeFlow;
+typedef struct FunctionAnalyses FunctionAnalyses;
 
-BridgeFlow *bridge_flow_create(LLVMValueRef function);
-void bridge_flow_dispose(BridgeFlow *flow);
-LLVMBasicBlockRef bridge_dominator(BridgeFlow *flow, LLVMBasicBlockRef block);
-bool bridge_dominates(BridgeFlow *flow, LLVMBasicBlockRef upper, LLVMBasicBlockRef lower);
-LLVMBasicBlockRef bridge_loop_header(BridgeFlow *flow, LLVMBasicBlockRef block);
-LLVMBasicBlockRef bridge_outer_header(BridgeFlow *flow, LLVMBasicBlockRef header); /* or null */
-LLVMBasicBlockRef bridge_preheader(BridgeFlow *flow, LLVMBasicBlockRef header);    /* or null */
-bool bridge_loop_contains(BridgeFlow *flow, LLVMBasicBlockRef header, LLVMBasicBlockRef block);
-bool bridge_is_innermost(BridgeFlow *flow, LLVMBasicBlockRef header);
+FunctionAnalyses *analyses_create(LLVMValueRef function);
+void analyses_dispose(FunctionAnalyses *flow);
+LLVMBasicBlockRef bridge_dominator(FunctionAnalyses *flow, LLVMBasicBlockRef block);
+bool bridge_dominates(FunctionAnalyses *flow, LLVMBasicBlockRef upper, LLVMBasicBlockRef lower);
+LLVMBasicBlockRef bridge_loop_header(FunctionAnalyses *flow, LLVMBasicBlockRef block);
+LLVMBasicBlockRef bridge_outer_header(FunctionAnalyses *flow,
+                                      LLVMBasicBlockRef header);                      /* or null */
+LLVMBasicBlockRef bridge_preheader(FunctionAnalyses *flow, LLVMBasicBlockRef header); /* or null */
+bool bridge_loop_contains(FunctionAnalyses *flow, LLVMBasicBlockRef header,
+                          LLVMBasicBlockRef block);
+bool bridge_is_innermost(FunctionAnalyses *flow, LLVMBasicBlockRef header);
 /* Whether two loads or stores may touch the same byte: in one iteration, or in any two. */
-bool bridge_may_overlap(BridgeFlow *flow, LLVMValueRef first, LLVMValueRef second);
-bool bridge_may_ever_overlap(BridgeFlow *flow, LLVMValueRef first, LLVMValueRef second);
+bool bridge_may_overlap(FunctionAnalyses *flow, LLVMValueRef first, LLVMValueRef second);
+bool bridge_may_ever_overlap(FunctionAnalyses *flow, LLVMValueRef first, LLVMValueRef second);
 /* How often the back edge is taken before `exiting` leaves: an i64 in the preheader, or null. */
-LLVMValueRef bridge_expand_exit_count(BridgeFlow *flow, LLVMBasicBlockRef exiting);
+LLVMValueRef bridge_expand_exit_count(FunctionAnalyses *flow, LLVMBasicBlockRef exiting);
 /* What each iteration adds to a phi of a header, as a value in the preheader, or null. */
-LLVMValueRef bridge_expand_step(BridgeFlow *flow, LLVMValueRef phi);
+LLVMValueRef bridge_expand_step(FunctionAnalyses *flow, LLVMValueRef phi);
 /* The constant that each iteration of the loop around `access` adds to `pointer`, or 0. */
-int64_t bridge_constant_stride(BridgeFlow *flow, LLVMValueRef access, LLVMValueRef pointer);
+int64_t bridge_constant_stride(FunctionAnalyses *flow, LLVMValueRef access, LLVMValueRef pointer);
 
 #ifdef __cplusplus
 }

@@ -14,7 +14,7 @@
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/Module.h>
 
-struct BridgeFlow {
+struct FunctionAnalyses {
     llvm::TargetLibraryInfoImpl library_facts;
     llvm::TargetLibraryInfo library;
     llvm::AssumptionCache assumptions;
@@ -25,7 +25,7 @@ struct BridgeFlow {
     llvm::ScopedNoAliasAAResult by_scope;
     llvm::AAResults aliases;
 
-    explicit BridgeFlow(llvm::Function &function)
+    explicit FunctionAnalyses(llvm::Function &function)
         : library_facts(llvm::Triple(function.getParent()->getTargetTriple())),
           library(library_facts), assumptions(function), dominators(function), loops(dominators),
           evolution(function, library, assumptions, dominators, loops),

@@ -30,3 +30,5 @@ void bridge_remark(LLVMBasicBlockRef block, LLVMMetadataRef location, const char
 void bridge_report_text(LLVMModuleRef module, const char *message) {
     unwrap(module)->getContext().diagnose(compat::PlainDiagnostic(Twine(message), DS_Error));
 }
+
+void bridge_give_up(const char *message) { report_fatal_error(message, /*gen_crash_diag=*/false); }

@@ -166,6 +166,19 @@ void report_module_error(Unit *unit, const char *message) {
     unit->failed = true;
 }
 
+void fail_assertion(const char *text, const char *file, int line) {
+    bridge_give_up(arena_format(&(Arena){0},
+                                "libad: internal error: '%s' does not hold at %s:%d\n"
+                                "  way out: please report it, with this source file",
+                                text, file, line));
+}
+
+void report_internal_error(Unit *unit, Value instruction, const char *what) {
+    const char *cause = arena_format(unit->arena, "internal error: %s", what);
+    report_problem(unit, (Problem){instruction, cause, "please report it, with this source file"},
+                   NULL);
+}
+
 const char *describe_problem(Unit *unit, Problem problem, const Values *calls) {
     Arena *arena = unit->arena;
     Trace trace = trace_of(unit, problem, calls);

@@ -16,6 +16,9 @@ typedef struct {
 /* `calls` lead from the entry call to the problem's function, innermost first. It may be null. */
 void report_problem(Unit *unit, Problem problem, const Values *calls);
 
+/* A fault of the plugin's own. */
+void report_internal_error(Unit *unit, Value instruction, const char *what);
+
 typedef struct {
     Problem problem;
     Values calls;

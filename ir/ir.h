@@ -35,6 +35,10 @@ typedef VEC(Block) Blocks;
     EACH_LINKED(Value, name, first_instruction(function), next_instruction)
 #define each_use(name, value) EACH_LINKED(LLVMUseRef, name, LLVMGetFirstUse(value), LLVMGetNextUse)
 
+/* An invariant of the plugin's own. It is checked in every build, and a failure is an internal error. */
+#define ASSERT(holds) ((holds) ? (void)0 : fail_assertion(#holds, __FILE_NAME__, __LINE__))
+_Noreturn void fail_assertion(const char *text, const char *file, int line);
+
 /* Types. */
 
 bool is_float(Type type); /* a scalar of any floating type */
@@ -74,6 +78,9 @@ Values users_of(Arena *arena, Value value); /* one for each use */
 
 unsigned parameter_index(Value parameter);
 Value base_of(Value pointer); /* before its getelementptrs */
+
+/* Looks through casts of pointers, and through variables in memory that are assigned once. */
+Value origin_of(Value value);
 
 /* Each operand of a getelementptr after the first adds `bytes` times an index. */
 typedef struct {

@@ -58,7 +58,7 @@ static Loop *open_loop(Arena *arena, BlockInfo *header, BlockInfo *preheader) {
 
 static BlockInfos describe_blocks(Program *program, Routine *routine) {
     Arena *arena = program->arena;
-    BridgeFlow *flow = bridge_flow_create(routine->function);
+    FunctionAnalyses *flow = analyses_create(routine->function);
     Set returning = blocks_that_return(arena, routine->function);
     Blocks order = reverse_post_order(arena, routine->function);
     BlockInfos infos = {0};
@@ -76,7 +76,7 @@ static BlockInfos describe_blocks(Program *program, Routine *routine) {
                                           : info_of(program, header)->loop;
         vec_push(arena, &infos, info);
     }
-    bridge_flow_dispose(flow);
+    analyses_dispose(flow);
     return infos;
 }
 

@@ -244,3 +244,32 @@ void replace_operand(Value user, Value old, Value replacement) {
         if (operand(user, i) == old)
             LLVMSetOperand(user, i, replacement);
 }
+
+/* The value of the only store, if nothing else can change the variable. */
+static Value sole_value_of(Value variable) {
+    Value stored = NULL;
+    each_use (use, variable) {
+        Value user = LLVMGetUser(use);
+        if (LLVMIsALoadInst(user) || calls_named(user, "llvm.lifetime."))
+            continue;
+        if (stored || !LLVMIsAStoreInst(user) || operand(user, 0) == variable)
+            return NULL;
+        stored = operand(user, 0);
+    }
+    return stored;
+}
+
+Value origin_of(Value value) {
+    enum { MOST_STEPS = 32 }; /* `int i = i;` has no end */
+    for (unsigned i = 0; i < MOST_STEPS; i++) {
+        Value next = opcode_of(value) == LLVMAddrSpaceCast ? operand(value, 0) : NULL;
+        if (LLVMIsALoadInst(value) && LLVMIsAAllocaInst(operand(value, 0))) {
+            next = sole_value_of(operand(value, 0));
+            next = next && LLVMTypeOf(next) == LLVMTypeOf(value) ? next : NULL;
+        }
+        if (!next)
+            break;
+        value = next;
+    }
+    return value;
+}

@@ -1,6 +1,4 @@
-ad_add_to_core(. session prepare prepare/budget prepare/cuda prepare/openmp generate generate/budget
-               generate/contexts generate/cuda generate/reverse generate/ruled generate/threads
-               expand tune)
+ad_add_to_core(. session prepare generate reverse budget contexts openmp mpi cuda expand tune)
 
 set_source_files_properties(session/runtime.c TARGET_DIRECTORY ad-core PROPERTIES
   COMPILE_DEFINITIONS "AD_RUNTIME_BITCODE=\"${AD_RUNTIME_BITCODE}\";AD_DEVICE_BITCODE=\"${AD_DEVICE_BITCODE}\""

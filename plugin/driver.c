@@ -1,21 +1,19 @@
-/* entry call -> request -> private copy -> types -> activity -> shadows -> sweeps -> LLVM */
+/* Serves the requests of a module, the innermost first, and then finishes all derivatives together. */
 #include "plugin/driver.h"
 
 #include "ir/bridge.h"
 #include "plugin/expand/expansion.h"
-#include "plugin/generate/contexts/mapped.h"
-#include "plugin/generate/cuda/device.h"
-#include "plugin/generate/derivation.h"
+#include "plugin/generate/entry.h"
 #include "plugin/generate/environment.h"
-#include "plugin/generate/threads/threads.h"
+#include "plugin/generate/mapped.h"
 #include "plugin/prepare/copy.h"
-#include "plugin/prepare/cuda/kernels.h"
 #include "plugin/prepare/link_time.h"
 #include "plugin/session/callees.h"
 #include "plugin/session/families.h"
 #include "plugin/session/notes.h"
 #include "plugin/session/sharing.h"
 #include "plugin/session/user_rules.h"
+#include "plugin/stages.h"
 #include "plugin/tune/helpers.h"
 #include "plugin/tune/tune.h"
 #include "rules/operators.h"
@@ -26,38 +24,27 @@
 #include <llvm-c/DebugInfo.h>
 
 /* A fault of the plugin's own must not reach the user as a crash or as wrong code. */
-static void check_and_clean(Session *session, Value call, unsigned first_function) {
+static bool check_function(Session *session, Value place, Value function) {
     bool shows = session->options.show_invalid;
-    for (unsigned i = first_function; i < session->generated.count; i++) {
-        Value function = session->generated.at[i];
-        if (!LLVMVerifyFunction(function,
-                                shows ? LLVMPrintMessageAction : LLVMReturnStatusAction)) {
-            clean_derivative(function);
-            continue;
-        }
-        if (shows)
-            LLVMDumpValue(function);
-        if (!session->unit->failed)
-            report_problem(session->unit,
-                           (Problem){call,
-                                     "internal error: libad made invalid code for this derivative",
-                                     "please report it, with this source file"},
-                           NULL);
-        bridge_delete_body(function);
-    }
+    if (!LLVMVerifyFunction(function, shows ? LLVMPrintMessageAction : LLVMReturnStatusAction))
+        return true;
+    if (shows)
+        LLVMDumpValue(function);
+    if (!session->unit->failed)
+        report_internal_error(session->unit, place, "libad made invalid code for this derivative");
+    bridge_delete_body(function);
+    return false;
 }
 
 /* Returns what takes the call's place, or null after an error. */
 static Value build_derivative(Session *session, const Request *request) {
     if (request->mode == MODE_ADJOINT)
         return build_second_half_entry(session, request);
-    Copy copy;
-    const Activity *activity = prepare_copy(&copy, session, request);
-    unsigned first_function = session->generated.count;
-    Value result =
-        activity ? derive(session, request, activity, copy.findings, &copy.refusal_of) : NULL;
-    release_copy(&copy);
-    check_and_clean(session, request->call, first_function);
+    unsigned first = session->generated.count;
+    Value result = derive(session, request);
+    for (unsigned i = first; i < session->generated.count; i++)
+        if (check_function(session, request->call, session->generated.at[i]))
+            clean_derivative(session->generated.at[i]);
     return result;
 }
 
@@ -127,7 +114,10 @@ static bool mentions_libad(Module module) {
     each_function (function, module)
         if (is_request_function(function))
             return true;
-    return has_user_rules(module) || has_kernel_descriptions(module) || uses_runtime(module);
+    for (const Feature *const *feature = all_features; *feature; feature++)
+        if ((*feature)->is_used_by && (*feature)->is_used_by(module))
+            return true;
+    return has_user_rules(module) || uses_runtime(module);
 }
 
 static void serve_plain_functions(Session *session) {
@@ -152,12 +142,16 @@ static void tune_derivatives(Session *session) {
             runs_on_host(session->unit->module) && !LLVMIsDeclaration(*function)) {
             if (has_mark(*function, ASKS_BEFORE_LOOPS)) /* clang would do this only at -O3 */
                 run_passes(*function, "loop-mssa(licm,simple-loop-unswitch<nontrivial>)");
-            if (spell_out_private_sums(session, *function))
-                clean_derivative(*function);
             tune_derivative(&session->runtime, *function);
-            if (session->options.show_invalid)
-                LLVMVerifyFunction(*function, LLVMPrintMessageAction);
         }
+    Values calls = calls_into_derivatives(session);
+    vec_each (function, &session->generated) {
+        Value place = calls.count ? calls.at[0] : NULL;
+        vec_each (call, &calls)
+            place = callee_of(*call) == *function ? *call : place;
+        if (place && !LLVMIsDeclaration(*function))
+            check_function(session, place, *function);
+    }
 }
 
 static void mark_namesakes(Unit *unit) {
@@ -183,7 +177,7 @@ static void serve_module(Session *session) {
     drop_pristine_bodies(unit->arena, &pristine);
     serve_plain_functions(session);
     erase_ghost_stores(unit->module);
-    lower_team_calls(session);
+    each_hook(close, session, close_module) close(session);
     hold_traps(session);
     outline_huge_functions(session);
     tune_derivatives(session);
@@ -195,10 +189,7 @@ static void serve_module(Session *session) {
     lower_operators(unit->builder, unit->module);
     drop_unused_rules(session);
     finish_families(session);
-    if (!runs_on_host(unit->module)) {
-        finish_device_module(session);
-        return;
-    }
+    each_hook(link, session, link) if (link(session)) return;
     runtime_link(&session->runtime);
     keep_helpers_out_of_line(unit->module);
 }
@@ -226,8 +217,11 @@ bool differentiate_module(Module module, Options options) {
     Session session = {.unit = &unit,
                        .options = options,
                        .runtime = {.unit = &unit},
+                       .features = all_features,
                        .serve_requests = serve_requests};
-    adopt_kernel_descriptions(&session);
+    if (options.print && !is_stage(options.print))
+        report_module_error(&unit, arena_format(&arena, "there is no stage '%s'", options.print));
+    each_hook(open, &session, open_module) open(&session);
     record_notes(&session);
     mark_mixed_unions(&unit, options.mixed_unions);
     if (!is_supported_target(module))

@@ -169,3 +169,10 @@ bool is_device_maths(Value function) {
             return true;
     return is_float(result_type(function));
 }
+
+bool has_barrier_between(const Routine *routine, unsigned first_step, unsigned last_step) {
+    for (unsigned step = first_step; step <= last_step; step++)
+        if (is_device_barrier(routine->instructions.at[step]))
+            return true;
+    return false;
+}

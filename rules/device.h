@@ -2,6 +2,7 @@
 #ifndef AD_RULES_DEVICE_H
 #define AD_RULES_DEVICE_H
 
+#include "ir/program.h"
 #include "ir/unit.h"
 #include "rules/library.h"
 #include "rules/scalar.h"
@@ -35,5 +36,7 @@ const LibraryRule *device_library_rule(Value function);
 const ScalarRule *device_scalar_rule(Value function, Type real);
 /* Whether it is one of libdevice's, whose body approximates and is not to be differentiated. */
 bool is_device_maths(Value function);
+/* Those of warps count too. */
+bool has_barrier_between(const Routine *routine, unsigned first_step, unsigned last_step);
 
 #endif

@@ -11,13 +11,13 @@ enum { MOST_OBJECTS = 24 };
 
 typedef struct {
     Object *object;
-    Worlds worlds;
+    EscapeSet worlds;
 } Exposure;
 
 typedef VEC(Exposure) Exposures;
 
 static void add_exposures(Solver *solver, Exposures *pending, const Targets *targets,
-                          Worlds worlds) {
+                          EscapeSet worlds) {
     vec_each (target, targets)
         if (worlds & ~target->object->worlds)
             vec_push(solver->arena, pending, (Exposure){target->object, worlds});
@@ -45,7 +45,7 @@ static void spread(Solver *solver, Exposures pending) {
     while (pending.count) {
         Exposure next = vec_pop(&pending);
         Object *object = next.object;
-        Worlds added = next.worlds & ~object->worlds;
+        EscapeSet added = next.worlds & ~object->worlds;
         if (object_is_read_only(object))
             added &= object->kind == OBJECT_FUNCTION ? 0 : WORLD_CONTEXT;
         if (!added)
@@ -61,7 +61,7 @@ static void spread(Solver *solver, Exposures pending) {
     }
 }
 
-void expose(Solver *solver, const Targets *targets, Worlds worlds) {
+void expose(Solver *solver, const Targets *targets, EscapeSet worlds) {
     Exposures pending = {0};
     add_exposures(solver, &pending, targets, worlds);
     spread(solver, pending);

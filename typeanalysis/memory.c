@@ -3,7 +3,7 @@
 /* More positions than this in one object are a pointer that walks it. */
 enum { MOST_POSITIONS = 6 };
 
-Object *memory_add_object(Memory *memory, ObjectKind kind, Value origin, Worlds home) {
+Object *memory_add_object(Memory *memory, ObjectKind kind, Value origin, EscapeSet home) {
     Object *object = arena_new(memory->arena, Object);
     *object = (Object){
         .kind = kind, .id = memory->objects.count, .origin = origin, .home = home, .worlds = home};

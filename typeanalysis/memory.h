@@ -41,7 +41,7 @@ typedef enum {
 } ObjectKind;
 
 /* Whom an object belongs to before the call, or is handed to during it. A set. */
-typedef unsigned Worlds;
+typedef unsigned EscapeSet;
 
 enum {
     WORLD_SHADOWED = 1 << 0, /* the caller's, with a shadow of the caller's */
@@ -55,8 +55,8 @@ struct Object {
     ObjectKind kind;
     unsigned id;
     Value origin;         /* the alloca, call or global; or the parameter or load that reaches it */
-    Worlds home;          /* none for what the program allocates */
-    Worlds worlds;        /* `home`, and those that have been given a pointer to it */
+    EscapeSet home;       /* none for what the program allocates */
+    EscapeSet worlds;     /* `home`, and those that have been given a pointer to it */
     bool is_private;      /* of outside memory: no other pointer leads to it */
     bool is_mapped;       /* it is collapsed, and its shadow is found by its address */
     bool is_stored;       /* a pointer to it may lie in collapsed memory */
@@ -95,7 +95,7 @@ typedef struct {
     uint64_t work; /* comparisons of cells so far */
 } Memory;
 
-Object *memory_add_object(Memory *memory, ObjectKind kind, Value origin, Worlds home);
+Object *memory_add_object(Memory *memory, ObjectKind kind, Value origin, EscapeSet home);
 Cell *memory_find_cell(const Memory *memory, const Object *object, Extent extent, int64_t unit);
 /* Finds the cell or adds it. */
 Cell *memory_cell(Memory *memory, Object *object, Extent extent, int64_t unit);

@@ -22,7 +22,7 @@ static void declare_cells(Solver *solver, Object *object) {
     }
 }
 
-static Object *outside_object(Solver *solver, Value origin, Worlds home, const Shape *shape) {
+static Object *outside_object(Solver *solver, Value origin, EscapeSet home, const Shape *shape) {
     Object *object = add_object(solver, OBJECT_OUTSIDE, origin, home, shape);
     if (home == WORLD_GLOBAL)
         collapse(solver, object);
@@ -143,7 +143,7 @@ void add_inputs(Solver *solver) {
 
 /* The world of what others may have left a pointer to. Memory with a shadow has one for all that it
  * reaches. A global that the program may only read holds its initialiser and nothing else. */
-static Worlds pointee_world(const Object *object) {
+static EscapeSet pointee_world(const Object *object) {
     if (object_is_read_only(object) && object->home == WORLD_GLOBAL &&
         !LLVMIsDeclaration(object->origin))
         return 0;
@@ -153,7 +153,7 @@ static Worlds pointee_world(const Object *object) {
 }
 
 static Object *pointee_by(Solver *solver, const void *key, const Field *field, Value reader,
-                          Worlds world) {
+                          EscapeSet world) {
     typedef struct {
         Object *by_world[WORLD_CONTEXT + 1];
     } Pointees;
@@ -170,7 +170,7 @@ static Object *pointee_by(Solver *solver, const void *key, const Field *field, V
 
 /* One object for each declared shape, or else for each load, keeps linked structures finite. In a
  * context the load goes first, which tells a table from a workspace of the same type. */
-static Object *pointee_of(Solver *solver, const Cell *cell, Value reader, Worlds world) {
+static Object *pointee_of(Solver *solver, const Cell *cell, Value reader, EscapeSet world) {
     const Field *field = cell->field;
     if (!field || (world == WORLD_CONTEXT && LLVMIsALoadInst(reader))) {
         Object *object = pointee_by(solver, reader, field, reader, world);
@@ -205,7 +205,7 @@ void assume_outside_content(Solver *solver, Cell *cell, Value reader) {
             add_to_cell(solver, cell, 0, &universal);
         return;
     }
-    Worlds world = pointee_world(cell->object);
+    EscapeSet world = pointee_world(cell->object);
     if (!world)
         return;
     if (cell->object->home)

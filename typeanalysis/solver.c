@@ -28,7 +28,8 @@ void add_object_user(Solver *solver, Object *object, Value instruction) {
         vec_push(solver->arena, &object->copies, instruction);
 }
 
-Object *add_object(Solver *solver, ObjectKind kind, Value origin, Worlds home, const Shape *shape) {
+Object *add_object(Solver *solver, ObjectKind kind, Value origin, EscapeSet home,
+                   const Shape *shape) {
     Object *object = memory_add_object(&solver->types->memory, kind, origin, home);
     object->shape = shape;
     if (solver->precision == COLLAPSE_ALL)

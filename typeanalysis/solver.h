@@ -28,7 +28,8 @@ void schedule_all(Solver *solver, const Values *instructions);
 void schedule_users(Solver *solver, Value value);
 void add_cell_user(Solver *solver, Cell *cell, Value instruction);
 void add_object_user(Solver *solver, Object *object, Value instruction);
-Object *add_object(Solver *solver, ObjectKind kind, Value origin, Worlds home, const Shape *shape);
+Object *add_object(Solver *solver, ObjectKind kind, Value origin, EscapeSet home,
+                   const Shape *shape);
 Content *value_content(Solver *solver, Value value);
 Access *instruction_access(Solver *solver, Value instruction);
 void add_to_any_value(Solver *solver, Value value, Kinds held, const Targets *targets);
@@ -46,7 +47,7 @@ void adopt_shape(Solver *solver, Target target, const Shape *shape);
 /* Returns whether anything was new. */
 bool content_add(Solver *solver, Content *content, Kinds held, const Targets *targets);
 /* Hands the targets, and all that they reach, to other worlds. */
-void expose(Solver *solver, const Targets *targets, Worlds worlds);
+void expose(Solver *solver, const Targets *targets, EscapeSet worlds);
 void collapse(Solver *solver, Object *object);
 /* Pointers to the targets are written to collapsed memory. */
 void store_in_collapsed(Solver *solver, const Targets *targets);

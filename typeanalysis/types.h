@@ -15,7 +15,7 @@
 /* What the caller says of one parameter of the root. */
 typedef struct {
     bool is_active;     /* a floating value that carries a derivative */
-    Worlds world;       /* of the memory behind a pointer */
+    EscapeSet world;    /* of the memory behind a pointer */
     bool is_private;    /* no other pointer leads to that memory */
     bool is_restricted; /* fn takes the pointer as `restrict` */
     bool is_apart;      /* from all others that are, and so are their shadows */

@@ -1,7 +1,7 @@
 /* What a forward sweep of a Jacobian changes, and the next one must not see. */
 #include "plugin/expand/expansion.h"
 
-#include "plugin/generate/contexts/undo.h"
+#include "plugin/contexts/undo.h"
 #include "plugin/prepare/copy.h"
 #include "rules/cuda.h"
 
@@ -25,8 +25,9 @@ static bool writes_scratch(const TypeFacts *types) {
 Changes find_changes(Session *session, const Request *request) {
     Request sweep = *request;
     sweep.mode = MODE_FORWARD; /* which picks the user's rules */
-    Copy copy;
-    const Activity *activity = prepare_copy(&copy, session, &sweep);
+    Copy copy = open_copy(session, &sweep);
+    build_copy_of(&copy);
+    const Activity *activity = copy.has_failed ? NULL : refine_copy(&copy);
     Changes changes = {0};
     if (activity) {
         changes.of_input = writes_input(&copy, activity, request);

@@ -1,15 +1,14 @@
 /* Where a pointer turns out constant, a load gives zero and a store goes to a sink on the stack.
  * Both are selects, so the control flow stays as the analyses saw it. */
-#include "plugin/generate/derivation.h"
+#include "plugin/generate/untyped.h"
 
 #include "ir/bridge.h"
-#include "plugin/generate/contexts/mapped.h"
 
 /* The caller's shadows and the tape promise no more, whatever the primal does. */
 enum { SHADOW_ALIGNMENT = 8 };
 
 static Value build_constancy(Derivation *derivation, Value base, Value user) {
-    Value shadow = shadows_of(derivation, base, user)[0];
+    Value shadow = shadow_of(derivation, base, user);
     Builder builder = LLVMCreateBuilderInContext(derivation->unit->context);
     Value definition = LLVMIsAInstruction(shadow) ? shadow : LLVMIsAInstruction(base);
     if (!definition)
@@ -18,7 +17,8 @@ static Value build_constancy(Derivation *derivation, Value base, Value user) {
         position_after(builder, base);
     else
         position_after(builder, definition);
-    Value is_constant = LLVMBuildICmp(builder, LLVMIntEQ, base, shadow, "");
+    Value is_constant =
+        LLVMBuildICmp(builder, LLVMIntEQ, base, pick_lane(derivation, builder, shadow, 0), "");
     LLVMDisposeBuilder(builder);
     return is_constant;
 }
@@ -31,17 +31,17 @@ Place place_of(Derivation *derivation, Value instruction, Value pointer) {
 
 Place unclaimed_place_of(Derivation *derivation, Value instruction, Value pointer) {
     Place place = {.instruction = instruction,
-                   .shadows = shadows_of(derivation, pointer, instruction),
+                   .shadow = shadow_of(derivation, pointer, instruction),
                    .is_interleaved = is_interleaved(derivation, pointer)};
     if (!may_be_constant(derivation->activity, pointer))
         return place;
     remark(derivation->unit, instruction, "checks at run time whether this memory has a shadow");
     Value base = base_of(pointer);
-    place.is_constant = map_get(&derivation->constancy_of, base);
+    place.is_constant = map_get(&derivation->shadows.constancy_of, base);
     if (!place.is_constant)
         place.is_constant = build_constancy(derivation, base, instruction);
     if (!LLVMIsAConstant(base))
-        map_set(derivation->arena, &derivation->constancy_of, base, place.is_constant);
+        map_set(derivation->arena, &derivation->shadows.constancy_of, base, place.is_constant);
     return place;
 }
 
@@ -53,58 +53,113 @@ static Value describe(Derivation *derivation, Value access, Place place) {
     return access;
 }
 
-static Value lane_address(Builder builder, Place place, unsigned lane, Type type) {
-    if (!place.is_interleaved)
-        return place.shadows[lane];
-    return LLVMBuildGEP2(builder, type, place.shadows[0],
-                         (Value[]){constant_i64(LLVMGetTypeContext(type), lane)}, 1, "");
+static Value lane_address(Derivation *derivation, Builder builder, Place place, Type type) {
+    return place.is_interleaved ? LLVMBuildGEP2(builder, type, place.shadow,
+                                                (Value[]){lane_index(derivation, builder)}, 1, "")
+                                : place.shadow;
 }
 
-Value load_lane(Derivation *derivation, Builder builder, Place place, unsigned lane, Type type) {
-    return describe(derivation,
-                    LLVMBuildLoad2(builder, type, lane_address(builder, place, lane, type), ""),
-                    place);
+static Value or_sink(Builder builder, Place place, Value address, Type type) {
+    return place.is_constant ? LLVMBuildSelect(builder, place.is_constant,
+                                               build_entry_alloca(builder, type), address, "")
+                             : address;
 }
 
-Value lane_destination(Builder builder, Place place, unsigned lane, Type type) {
-    Value address = lane_address(builder, place, lane, type);
-    if (!place.is_constant)
-        return address;
-    return LLVMBuildSelect(builder, place.is_constant, build_entry_alloca(builder, type), address,
-                           "");
+Value load_lanes(Derivation *derivation, Builder builder, Place place, Type type) {
+    Value address = lane_address(derivation, builder, place, type);
+    return describe(derivation, LLVMBuildLoad2(builder, type, address, ""), place);
 }
 
-void store_lane(Derivation *derivation, Builder builder, Place place, unsigned lane, Value value) {
-    Value address = lane_destination(builder, place, lane, LLVMTypeOf(value));
+void store_lanes(Derivation *derivation, Builder builder, Place place, Value value) {
+    Type type = LLVMTypeOf(value);
+    Value address = or_sink(builder, place, lane_address(derivation, builder, place, type), type);
     describe(derivation, LLVMBuildStore(builder, value, address), place);
 }
 
 Value load_derivative(Derivation *derivation, Builder builder, Place place, Type primal) {
+    Type type = derivative_type(derivation, primal);
     if (place.is_interleaved)
-        return load_lane(derivation, builder, place, 0, derivative_type(derivation, primal));
-    Value lanes[WIDEST] = {0};
-    for (unsigned lane = 0; lane < derivation->width; lane++)
-        lanes[lane] = load_lane(derivation, builder, place, lane, primal);
-    Value derivative = from_lanes(derivation, builder, lanes);
-    if (!place.is_constant)
-        return derivative;
-    return LLVMBuildSelect(builder, place.is_constant, LLVMConstNull(LLVMTypeOf(derivative)),
-                           derivative, "");
+        return describe(derivation, LLVMBuildLoad2(builder, type, place.shadow, ""), place);
+    Value derivative =
+        to_derivative(derivation, builder, load_lanes(derivation, builder, place, primal));
+    return place.is_constant
+               ? LLVMBuildSelect(builder, place.is_constant, LLVMConstNull(type), derivative, "")
+               : derivative;
 }
 
 void store_derivative(Derivation *derivation, Builder builder, Place place, Value derivative) {
-    if (place.is_interleaved) {
-        store_lane(derivation, builder, place, 0, derivative);
-        return;
-    }
-    for (unsigned lane = 0; lane < derivation->width; lane++)
-        store_lane(derivation, builder, place, lane,
-                   lane_of(derivation, builder, derivative, lane));
+    Value value = place.is_interleaved ? derivative : to_lanes(derivation, builder, derivative);
+    place.is_interleaved = false;
+    store_lanes(derivation, builder, place, value);
 }
 
-void add_to_derivative(Derivation *derivation, Builder builder, Place place, Value derivative) {
-    Value load = place.instruction;
+Pieces one_piece(Value start, Value bytes) {
+    return (Pieces){start, constant_i64(context_of(start), 1), bytes, bytes};
+}
+
+void touch_pointers(Derivation *derivation, Value instruction, Pieces shadow, bool is_written) {
+    each_hook(touch, derivation->session, touch_pointers)
+        touch(derivation, instruction, shadow, is_written);
+}
+
+/* Shadows that threads share. The transpose of a read is an addition, which must not race. */
+
+bool reads_with_others(const Derivation *derivation, Value instruction) {
+    each_hook(is_shared, derivation->session,
+              is_shared_read) if (is_shared(derivation, instruction)) return true;
+    return false;
+}
+
+Value hold_shadows(Derivation *derivation, Builder builder, Value reader) {
+    return reads_with_others(derivation, reader)
+               ? call_runtime(derivation, builder, "__ad_team_hold", NULL)
+               : NULL;
+}
+
+void release_shadows(Derivation *derivation, Builder builder, Value held) {
+    if (held)
+        call_runtime(derivation, builder, "__ad_team_release", &held);
+}
+
+void build_atomic_addition(Session *session, Builder builder, Value address, Value value) {
+    const char *name =
+        arena_format(session->unit->arena, "__ad_team_add_%s",
+                     spell_kinds(session->unit->arena, kind_of_type(LLVMTypeOf(value))));
+    runtime_call(&session->runtime, builder, name, (Value[]){address, value});
+}
+
+static void add_shared(Derivation *derivation, Builder builder, Value access, Value address,
+                       Value value) {
+    each_hook(add, derivation->session,
+              add_shared) if (add(derivation, builder, access, address, value)) return;
+    remark(derivation->unit, access,
+           "adds the adjoint of this read atomically, as other threads may read the same");
+    build_atomic_addition(derivation->session, builder, address, value);
+}
+
+void add_among_threads(Derivation *derivation, Builder builder, Place place, Value primal,
+                       Value derivative) {
+    Type type = LLVMTypeOf(primal), element = carried_float(derivation, primal);
+    Type floats = recut(derivation->unit->module, type, element);
+    Value all = LLVMBuildBitCast(builder, to_lanes(derivation, builder, derivative), floats, "");
+    Value start = or_sink(builder, place, lane_address(derivation, builder, place, type), type);
+    for (unsigned i = 0; i < (is_vector(floats) ? member_count(floats) : 1); i++)
+        add_shared(
+            derivation, builder, place.instruction,
+            i ? LLVMBuildGEP2(builder, element, start, (Value[]){build_i64(derivation, i)}, 1, "")
+              : start,
+            is_vector(floats) ? build_lane(builder, all, i) : all);
+}
+
+void add_adjoint(Derivation *derivation, Builder builder, Value load, Value adjoint) {
+    Place place = place_of(derivation, load, operand(load, 0));
+    if (reads_with_others(derivation, load) && carried_float(derivation, load)) {
+        add_among_threads(derivation, builder, place, load, adjoint);
+        return;
+    }
+    Value held = hold_shadows(derivation, builder, load);
     Value old = load_derivative(derivation, builder, place, LLVMTypeOf(load));
     store_derivative(derivation, builder, place,
-                     build_sum(derivation, builder, old, derivative, load));
+                     build_sum(derivation, builder, old, adjoint, load));
+    release_shadows(derivation, builder, held);
 }

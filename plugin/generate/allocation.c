@@ -2,14 +2,9 @@
  * that is safe, with the program's own allocator where it is freed by the program or left to the
  * caller, and otherwise on the tape, which needs no `free`. That of a mapped object is in the map,
  * where it must be told from the shadows of earlier objects at the same address. */
-#include "plugin/generate/derivation.h"
+#include "plugin/generate/untyped.h"
 
 #include "ir/bridge.h"
-#include "plugin/generate/budget/reruns.h"
-#include "plugin/generate/contexts/mapped.h"
-#include "plugin/generate/contexts/untyped.h"
-#include "plugin/generate/cuda/shadows.h"
-#include "rules/cuda.h"
 
 enum { LARGEST_STACK_SHADOW = 1 << 16, CACHE_LINE = 64, LARGEST_CLEARED_VARIABLE = 256 };
 
@@ -32,25 +27,19 @@ static bool is_allocated_with_shadow(const Derivation *derivation, const Object 
 }
 
 /* The universal object stands for a guest here, too. */
-static bool shadow_on_heap(Derivation *derivation, const Object *object) {
+bool shadow_on_heap(Derivation *derivation, const Object *object) {
+    if (!is_allocated_with_shadow(derivation, object))
+        return false;
     if (is_collapsed(object) && object->worlds & WORLD_SHADOWED)
         set_add(derivation->arena, &derivation->heap_shadowed, derivation->types->universal);
     return set_add(derivation->arena, &derivation->heap_shadowed, object);
 }
 
-static bool prefers_heap(const Derivation *derivation, const Object *object) {
-    if (!is_allocated_with_shadow(derivation, object))
-        return false;
-    if (is_tracked(derivation, object))
-        return true;
-    /* Forward mode frees a shadow with its primal, unless that may outlive the call. */
-    return object->worlds & WORLD_SHADOWED || (!is_reverse(derivation) && !object->worlds);
-}
-
-/* All that one `free` may release must be alike. */
+/* Forward mode frees a shadow with its primal, unless that may outlive the call. All that one `free` may
+ * release must be alike. */
 void place_heap_shadows(Derivation *derivation) {
     vec_each (object, &derivation->types->memory.objects)
-        if (prefers_heap(derivation, *object))
+        if ((*object)->worlds & WORLD_SHADOWED || (!is_reverse(derivation) && !(*object)->worlds))
             shadow_on_heap(derivation, *object);
     for (bool changed = true; changed;) {
         changed = false;
@@ -59,8 +48,7 @@ void place_heap_shadows(Derivation *derivation) {
             if (!pointer || !is_mirrored(derivation, *call, pointer))
                 continue;
             vec_each (target, targets_of(derivation->types, pointer))
-                if (is_allocated_with_shadow(derivation, target->object))
-                    changed |= shadow_on_heap(derivation, target->object);
+                changed |= shadow_on_heap(derivation, target->object);
         }
     }
 }
@@ -71,7 +59,7 @@ static Value times(Builder builder, Value size, unsigned factor) {
                : LLVMBuildMul(builder, size, LLVMConstInt(LLVMTypeOf(size), factor, false), "");
 }
 
-static Value allocate_alike(Derivation *derivation, Value allocation, unsigned factor) {
+Value allocate_alike(Derivation *derivation, Value allocation, unsigned factor) {
     Builder builder = derivation->builder;
     Value shadow = LLVMInstructionClone(allocation);
     Value sizes[2];
@@ -123,93 +111,78 @@ static void wipe_shadow(Derivation *derivation, Builder builder, Value allocatio
     if (LLVMIsAAllocaInst(allocation) && constant_size(allocation) <= LARGEST_CLEARED_VARIABLE)
         build_clear(builder, shadow, bytes);
     else
-        call_map(derivation, builder, "__ad_map_wipe", (Value[]){shadow, bytes});
+        call_runtime(derivation, builder, "__ad_map_wipe", (Value[]){shadow, bytes});
 }
 
-static Shadows map_shadows(Derivation *derivation, Body *body, Value allocation) {
+static Value map_shadow(Derivation *derivation, Body *body, Value allocation, Value bytes) {
     Builder builder = derivation->builder;
-    const Object *object = object_of(derivation->types, allocation);
-    Shadows shadows = find_in_map(derivation, builder, body->tape, allocation);
-    Value bytes = build_allocated_bytes(builder, allocation);
-    for (unsigned lane = 0; lane < derivation->width; lane++)
-        if (!is_reverse(derivation))
-            wipe_shadow(derivation, builder, allocation, shadows[lane], bytes);
-        else if (uses_pointer_table(derivation->activity) && may_hold(object, KIND_POINTER))
-            build_runtime_call(derivation, "__ad_map_forget_pointers",
-                               (Value[]){body->tape, shadows[lane], bytes});
-    return shadows;
+    Value shadow = find_in_map(derivation, builder, body->tape, allocation);
+    if (!is_reverse(derivation))
+        wipe_shadow(derivation, builder, allocation, shadow, bytes);
+    else if (uses_pointer_table(derivation->activity) &&
+             may_hold(object_of(derivation->types, allocation), KIND_POINTER))
+        build_runtime_call(derivation, "__ad_map_forget_pointers",
+                           (Value[]){body->tape, shadow, bytes});
+    return shadow;
 }
 
 void reverse_mapped_allocation(Derivation *derivation, Builder builder, Value allocation) {
-    Shadows shadows = shadows_of(derivation, allocation, allocation);
+    Value shadow = shadow_of(derivation, allocation, allocation);
     position_after(derivation->builder, allocation);
     Value bytes = build_allocated_bytes(derivation->builder, allocation);
-    for (unsigned lane = 0; lane < derivation->width; lane++) {
-        wipe_shadow(derivation, builder, allocation, shadows[lane], bytes);
-        clear_marks(derivation, builder, allocation, shadows[lane], bytes);
-    }
+    wipe_shadow(derivation, builder, allocation, shadow, bytes);
+    clear_marks(derivation, builder, allocation, shadow, bytes);
 }
 
-Shadows allocate_shadows(Derivation *derivation, Body *body, Value allocation) {
+Value shadow_by_feature(Derivation *derivation, Builder builder, Value tape, const Object *object,
+                        Value memory, Value bytes) {
+    each_hook(allocate, derivation->session, allocate) {
+        Value shadow = allocate(derivation, builder, tape, object, memory, bytes);
+        if (shadow)
+            return shadow;
+    }
+    return NULL;
+}
+
+Value allocate_shadow(Derivation *derivation, Body *body, Value allocation) {
     Builder builder = derivation->builder;
-    bool on_stack = LLVMIsAAllocaInst(allocation);
-    bool is_alike =
-        on_stack ? fits_stack(derivation, body, allocation)
-                 : set_has(&derivation->heap_shadowed, object_of(derivation->types, allocation));
-    position_after(builder, allocation);
-    if (object_of(derivation->types, allocation)->is_mapped)
-        return map_shadows(derivation, body, allocation);
+    const Object *object = object_of(derivation->types, allocation);
     unsigned factor = is_interleaved(derivation, allocation) ? derivation->width : 1;
+    position_after(builder, allocation);
     Value bytes = times(builder, build_allocated_bytes(builder, allocation), factor);
-    if (is_tracked(derivation, object_of(derivation->types, allocation)))
-        return allocate_tracked_shadows(derivation, body, allocation, bytes,
-                                        derivation->width / factor);
-    Shadows shadows = new_shadows(derivation);
-    for (unsigned lane = 0; lane < derivation->width / factor; lane++) {
-        if (is_cuda_memory_call(allocation)) {
-            shadows[lane] = allocate_alike(derivation, allocation, factor);
-            adopt_cuda_shadow(derivation, body, allocation, shadows[lane], bytes);
-            continue;
-        }
-        if (has_trait(derivation->program, allocation, TRAIT_DEVICE_MEMORY)) {
-            shadows[lane] = allocate_nn_shadow(derivation, body, allocation, bytes);
-            continue;
-        }
-        shadows[lane] = is_alike
-                            ? allocate_alike(derivation, allocation, factor)
-                            : allocate_on_tape(derivation, builder, body->tape,
-                                               constant_i64(derivation->unit->context, 1), bytes);
-        if (!is_alike || !has_trait(derivation->program, allocation, TRAIT_ZEROES) ||
-            is_user_allocation(allocation))
-            build_clear(builder, shadows[lane], bytes);
-    }
-    return factor > 1 ? all_lanes(derivation, shadows[0]) : shadows;
+    if (object->is_mapped)
+        return map_shadow(derivation, body, allocation, bytes);
+    Value shadow = shadow_by_feature(derivation, builder, body->tape, object, allocation, bytes);
+    if (shadow)
+        return shadow;
+    bool is_alike = LLVMIsAAllocaInst(allocation) ? fits_stack(derivation, body, allocation)
+                                                  : set_has(&derivation->heap_shadowed, object);
+    shadow = is_alike ? allocate_alike(derivation, allocation, factor)
+                      : allocate_on_tape(derivation, builder, body->tape, build_i64(derivation, 1),
+                                         bytes);
+    if (!is_alike || !has_trait(derivation->program, allocation, TRAIT_ZEROES) ||
+        is_user_allocation(allocation))
+        build_clear(builder, shadow, bytes);
+    return factor == 1 ? in_each_lane(derivation, shadow) : shadow;
 }
 
-static void free_later(Derivation *derivation, Body *body, Value call, Value pointer) {
+void free_later(Derivation *derivation, const Body *body, Value call, Value memory) {
+    each_hook(hook, derivation->session, release) if (hook(derivation, body, call, memory)) return;
     Value release = user_release_of(call);
-    if (frees_tracked(derivation, call)) {
-        free_tracked(derivation, body, pointer, release);
-        return;
-    }
-    runtime_call(&derivation->session->runtime, derivation->builder,
-                 release ? "__ad_tape_free_with" : "__ad_tape_free_later",
-                 (Value[]){body->tape, pointer, release});
+    build_runtime_call(derivation, release ? "__ad_tape_free_with" : "__ad_tape_free_later",
+                       (Value[]){body->tape, memory, release});
 }
 
 /* `realloc` copies what both the memory and its shadow can give. */
-static void measure_shadows(Derivation *derivation, Value call, Shadows shadows) {
+static void measure_shadow(Derivation *derivation, Value call, Value shadow) {
     Builder builder = derivation->builder;
-    Values users = {0};
-    each_use (use, call)
-        vec_push(derivation->arena, &users, LLVMGetUser(use));
+    Values users = users_of(derivation->arena, call), sizes = {0};
     position_after(builder, call);
+    push_lanes(derivation, builder, build_call(builder, callee_of(call), &shadow, 1), &sizes);
     Value least = call;
-    for (unsigned lane = 0; lane < derivation->width; lane++) {
-        Value size = build_call(builder, callee_of(call), &shadows[lane], 1);
-        least = LLVMBuildSelect(builder, LLVMBuildICmp(builder, LLVMIntULT, size, least, ""), size,
-                                least, "");
-    }
+    vec_each (size, &sizes)
+        least = LLVMBuildSelect(builder, LLVMBuildICmp(builder, LLVMIntULT, *size, least, ""),
+                                *size, least, "");
     vec_each (user, &users)
         replace_operand(*user, call, least);
 }
@@ -223,23 +196,20 @@ void mirror_heap_call(Derivation *derivation, Body *body, Value call) {
     if (!is_mirrored(derivation, call, pointer))
         return;
     position_before(builder, call);
-    place.shadows = unless_mapped(derivation, pointer, place.shadows);
+    Value shadow = unless_mapped(derivation, pointer, place.shadow);
     if (!is_void(LLVMTypeOf(call))) {
-        measure_shadows(derivation, call, place.shadows);
+        measure_shadow(derivation, call, shadow);
         return;
     }
-    for (unsigned lane = 0; lane < (place.is_interleaved ? 1 : derivation->width); lane++) {
-        Value is_own = LLVMBuildICmp(builder, LLVMIntEQ, place.shadows[lane], pointer, "");
-        Value shadow = LLVMBuildSelect(builder, is_own, LLVMConstNull(LLVMTypeOf(pointer)),
-                                       place.shadows[lane], "");
-        if (is_reverse(derivation)) {
-            free_later(derivation, body, call, shadow);
-            continue;
-        }
-        Value mirrored = LLVMInstructionClone(call);
-        LLVMInsertIntoBuilder(builder, mirrored);
-        replace_operand(mirrored, pointer, shadow);
+    Value is_own = LLVMBuildICmp(builder, LLVMIntEQ, shadow, pointer, "");
+    shadow = LLVMBuildSelect(builder, is_own, LLVMConstNull(LLVMTypeOf(pointer)), shadow, "");
+    if (is_reverse(derivation)) {
+        free_later(derivation, body, call, shadow);
+        return;
     }
+    Value mirrored = LLVMInstructionClone(call);
+    LLVMInsertIntoBuilder(builder, mirrored);
+    replace_operand(mirrored, pointer, shadow);
 }
 
 /* Memory that others can point to may be read again under another name. */
@@ -253,8 +223,8 @@ static bool is_retained(const Derivation *derivation, Value pointer) {
 void postpone_frees(Derivation *derivation, Body *body) {
     vec_each (call, &body->routine->instructions) {
         Value pointer = heap_operand(derivation->program, *call);
-        if (!pointer || !is_void(LLVMTypeOf(*call)) || is_done_once(derivation, *call) ||
-            !(is_retained(derivation, pointer) || frees_tracked(derivation, *call)))
+        if (!pointer || !is_void(LLVMTypeOf(*call)) || set_has(&derivation->settled, *call) ||
+            !is_retained(derivation, pointer))
             continue;
         position_before(derivation->builder, *call);
         free_later(derivation, body, *call, pointer);

@@ -1,10 +1,9 @@
 /* Derivatives of floats that travel as integers. They travel the same way: as the bits of the
  * derivative. Shifts move them. A mask keeps a float, flips its sign or clears it; what else it may
  * do to one, like any other integer arithmetic, is an error if a derivative is there. */
-#include "plugin/generate/derivation.h"
+#include "plugin/generate/untyped.h"
 
 #include "ir/bridge.h"
-#include "plugin/generate/contexts/untyped.h"
 
 static Value apply_shift(Derivation *derivation, Builder builder, Value bits, Value derivative,
                          bool transposed) {
@@ -131,7 +130,7 @@ Value pull_back_bits(Derivation *derivation, Builder builder, Value bits, unsign
     bool is_marked = has_marked_adjoint(derivation, operand(bits, index));
     /* A device has no marks by which to join a float's last bytes with its others. */
     if (moved && !is_marked && opcode_of(bits) == LLVMTrunc &&
-        set_has(&derivation->cut_integers, operand(bits, index)))
+        set_has(&derivation->untyped.cut_integers, operand(bits, index)))
         fail_if(derivation, builder, build_any(builder, LLVMBuildIsNotNull(builder, moved, "")),
                 pieces_problem(derivation, bits));
     if (!moved || !is_marked)

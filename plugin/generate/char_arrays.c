@@ -2,9 +2,6 @@
  * sweep hands the answer to runtime/char_arrays.c, which moves the adjoints. */
 #include "plugin/generate/char_arrays.h"
 
-#include "plugin/generate/contexts/untyped.h"
-#include "plugin/generate/threads/threads.h"
-
 /* Arrays in a row, as the runtime takes them. */
 typedef struct {
     Value bytes, step, length;
@@ -14,7 +11,7 @@ static Value ask_is_text(Derivation *derivation, Value primal, Value shadow, int
                          Arrays arrays) {
     Builder builder = derivation->builder;
     Value distance = constant_i64(context_of(primal), offset);
-    return runtime_call(&derivation->session->runtime, builder, "__ad_chars_are_text",
+    return call_runtime(derivation, builder, "__ad_chars_are_text",
                         (Value[]){build_offset(builder, primal, distance),
                                   build_offset(builder, shadow, distance), arrays.bytes,
                                   arrays.step, arrays.length});
@@ -28,7 +25,7 @@ static void return_chars(Derivation *derivation, Builder builder, Value reader, 
                        "declare numbers there with their real type; or zero this array in the "
                        "shadows, except for the seeds of numbers"};
     Value held = hold_shadows(derivation, builder, reader);
-    runtime_call(&derivation->session->runtime, builder, "__ad_run_return_chars",
+    call_runtime(derivation, builder, "__ad_run_return_chars",
                  (Value[]){to, from, arrays.bytes, arrays.step, arrays.length, is_text,
                            build_problem_text(derivation, builder, problem)});
     release_shadows(derivation, builder, held);
@@ -53,7 +50,7 @@ void return_copied_chars(Derivation *derivation, Builder builder, Value copy, co
 }
 
 /* The pointer that an index or a loop starts from, or null. */
-static Value origin_of(const Derivation *derivation, Value pointer) {
+static Value walked_from(const Derivation *derivation, Value pointer) {
     if (LLVMIsAGetElementPtrInst(pointer))
         return operand(pointer, 0);
     const Loop *loop = LLVMIsAPHINode(pointer) ? loop_of(derivation->program, pointer) : NULL;
@@ -85,16 +82,16 @@ static const Field *array_at(const Derivation *derivation, Value pointer, int64_
 }
 
 /* A word of a small struct may start with another member. */
-static Value ask_is_in_text(Derivation *derivation, Value load, unsigned lane) {
+static Value ask_is_in_text(Derivation *derivation, Value load) {
     Context context = derivation->unit->context;
     int64_t distance = 0;
-    for (Value pointer = operand(load, 0); pointer; pointer = origin_of(derivation, pointer)) {
+    for (Value pointer = operand(load, 0); pointer; pointer = walked_from(derivation, pointer)) {
         const Field *array = NULL;
         for (int64_t i = 0; !array && i < accessed_bytes(load); i++)
             array = array_at(derivation, pointer, i, &distance);
         if (!array)
             continue;
-        Value shadow = shadows_of(derivation, pointer, load)[lane];
+        Value shadow = shadow_of(derivation, pointer, load);
         Value length = constant_i64(context, array->extent.bytes);
         position_before(derivation->builder, load);
         return ask_is_text(derivation, pointer, shadow, distance, (Arrays){length, length, length});
@@ -103,17 +100,15 @@ static Value ask_is_in_text(Derivation *derivation, Value load, unsigned lane) {
 }
 
 Value build_chars_sum(Derivation *derivation, Builder builder, Value a, Value b, Value load) {
-    Value length = constant_i64(context_of(load), accessed_bytes(load)), sums[WIDEST];
-    a = adjoint_bits(builder, a);
-    b = adjoint_bits(builder, b);
-    for (unsigned lane = 0; lane < derivation->width; lane++) {
-        Value sum = in_new_slot(builder, lane_of(derivation, builder, a, lane));
-        return_chars(derivation, builder, load,
-                     in_new_slot(builder, lane_of(derivation, builder, b, lane)), sum,
-                     (Arrays){length, length, length}, ask_is_in_text(derivation, load, lane));
-        sums[lane] = load_slot(builder, sum);
-    }
-    return as_adjoint_of(derivation, builder, load, from_lanes(derivation, builder, sums));
+    Value length = build_i64(derivation, accessed_bytes(load));
+    Value sum =
+        in_lane_slot(derivation, builder, to_lanes(derivation, builder, adjoint_bits(builder, a)));
+    Value term =
+        in_lane_slot(derivation, builder, to_lanes(derivation, builder, adjoint_bits(builder, b)));
+    return_chars(derivation, builder, load, term, sum, (Arrays){length, length, length},
+                 ask_is_in_text(derivation, load));
+    return as_adjoint_of(derivation, builder, load,
+                         to_derivative(derivation, builder, load_slot(builder, sum)));
 }
 
 void return_loaded_chars(Derivation *derivation, Builder builder, Value load, Value adjoint) {
@@ -122,9 +117,7 @@ void return_loaded_chars(Derivation *derivation, Builder builder, Value load, Va
     if (place.is_constant)
         bytes = LLVMBuildSelect(builder, place.is_constant, LLVMConstNull(LLVMTypeOf(length)),
                                 length, "");
-    for (unsigned lane = 0; lane < derivation->width; lane++)
-        return_chars(derivation, builder, load,
-                     in_new_slot(builder, lane_of(derivation, builder, adjoint, lane)),
-                     place.shadows[lane], (Arrays){bytes, length, length},
-                     ask_is_in_text(derivation, load, lane));
+    return_chars(derivation, builder, load,
+                 in_lane_slot(derivation, builder, to_lanes(derivation, builder, adjoint)),
+                 place.shadow, (Arrays){bytes, length, length}, ask_is_in_text(derivation, load));
 }

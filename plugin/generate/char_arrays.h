@@ -2,9 +2,9 @@
 #ifndef AD_PLUGIN_GENERATE_CHAR_ARRAYS_H
 #define AD_PLUGIN_GENERATE_CHAR_ARRAYS_H
 
-#include "plugin/generate/derivation.h"
+#include "plugin/generate/untyped.h"
 
-/* One run and one direction of a copy of `bytes` bytes between the shadows `from` and `to`. */
+/* One run of a copy of `bytes` bytes between the shadows `from` and `to`. */
 void return_copied_chars(Derivation *derivation, Builder builder, Value copy, const Run *run,
                          Value to, Value from, Value bytes);
 void return_loaded_chars(Derivation *derivation, Builder builder, Value load, Value adjoint);

@@ -1,5 +1,5 @@
 /* Checks at run time of the pointers that were set before the call. */
-#include "plugin/generate/derivation.h"
+#include "plugin/generate/shadows.h"
 
 #include "activity/ruled.h"
 
@@ -29,7 +29,7 @@ static bool position_for_check(Checker *checker, Value access, Value base) {
     return true;
 }
 
-static bool comes_from(const Derivation *derivation, Value pointer, Worlds home) {
+static bool comes_from(const Derivation *derivation, Value pointer, EscapeSet home) {
     vec_each (target, targets_of(derivation->types, pointer))
         if (target->object->kind == OBJECT_OUTSIDE && target->object->home & home &&
             !target->object->is_private)
@@ -37,8 +37,7 @@ static bool comes_from(const Derivation *derivation, Value pointer, Worlds home)
     return false;
 }
 
-static void check_passed_shadows(Derivation *derivation, Value access, Value base,
-                                 Shadows shadows) {
+static void check_passed_shadows(Derivation *derivation, Value access, Value base, Value shadow) {
     Builder builder = derivation->builder;
     bool may_be_own = may_be_constant(derivation->activity, base);
     Problem problem = {access,
@@ -48,10 +47,8 @@ static void check_passed_shadows(Derivation *derivation, Value access, Value bas
                                   : "pass a shadow for it, or add ad_runtime_activity to make a "
                                     "pointer that is its own shadow constant"};
     Value message = build_problem_text(derivation, builder, problem);
-    for (unsigned lane = 0; lane < derivation->width; lane++)
-        runtime_call(&derivation->session->runtime, builder,
-                     may_be_own ? "__ad_check_null" : "__ad_check_shadow",
-                     (Value[]){base, shadows[lane], message});
+    call_runtime(derivation, builder, may_be_own ? "__ad_check_null" : "__ad_check_shadow",
+                 (Value[]){base, shadow, message});
 }
 
 /* A pointer that was set before the call may lead into a global that has a shadow in this call. */
@@ -88,11 +85,11 @@ static void check_pointer(Checker *checker, Value access, Value pointer) {
         uses_shadow && needs_shadow(activity, base) && comes_from(derivation, base, WORLD_SHADOWED);
     bool is_hidden = matters && activity->escaped_globals.count &&
                      comes_from(derivation, base, WORLD_GLOBAL | WORLD_CONTEXT);
-    Shadows shadows = is_passed ? shadows_of(derivation, base, access) : NULL;
+    Value shadow = is_passed ? shadow_of(derivation, base, access) : NULL;
     if (!(is_passed || is_hidden) || !position_for_check(checker, access, base))
         return;
     if (is_passed)
-        check_passed_shadows(derivation, access, base, shadows);
+        check_passed_shadows(derivation, access, base, shadow);
     if (is_hidden)
         check_hidden_globals(derivation, access, base);
 }

@@ -1,7 +1,5 @@
 /* Errors at compile time, and checks at run time for what only run time can tell. */
-#include "plugin/generate/derivation.h"
-
-#include "plugin/prepare/copy.h"
+#include "plugin/generate/shadows.h"
 
 Value build_problem_text(const Derivation *derivation, Builder builder, Problem problem) {
     Values calls = call_chain(derivation->program, problem.instruction);
@@ -24,11 +22,13 @@ static bool is_guessed(const Derivation *derivation, Value instruction) {
     return is_guess(instruction) || body_of(derivation, function_of(instruction))->is_guessed;
 }
 
-/* A call of a function that could not be copied is blamed on what is wrong in there. */
-static Occurrence occurrence_of(Derivation *derivation, Problem problem, const Map *refusal_of) {
+/* A call that runs a function which could not be copied is blamed on what is wrong in there. */
+static Occurrence occurrence_of(Derivation *derivation, Problem problem) {
+    Value call = LLVMIsACallInst(problem.instruction);
     Values calls = call_chain(derivation->program, problem.instruction);
-    Value callee = function_run_by(problem.instruction);
-    const Problem *refusal = callee && refusal_of ? map_get(refusal_of, callee) : NULL;
+    const Problem *refusal = NULL;
+    for (unsigned i = call ? operand_count(call) + 1 : 0; i > 0 && !refusal; i--)
+        refusal = map_get(&derivation->copy.refusal_of, operand(call, i - 1));
     if (!refusal)
         return (Occurrence){problem, calls};
     Values longer = {0};
@@ -45,22 +45,27 @@ static bool is_certain(const Derivation *derivation, const Finding *finding) {
            (!derivation->types->has_given_up || always_runs(derivation->program, instruction));
 }
 
-void retire_failing_calls(Derivation *derivation, const Findings *findings) {
-    vec_each (finding, findings)
+void refuse(Derivation *derivation, Problem problem) {
+    if (problem.cause)
+        vec_push(derivation->arena, &derivation->copy.findings, (Finding){problem, FAILS_ALWAYS});
+}
+
+void retire_failing_calls(Derivation *derivation) {
+    vec_each (finding, &derivation->copy.findings)
         if ((finding->failure == FAILS_ALWAYS || finding->failure == FAILS_IF_REACHED) &&
             LLVMIsACallInst(finding->problem.instruction) &&
             operation_of(derivation->program, finding->problem.instruction) == OPERATION_OPAQUE)
             add_mark(finding->problem.instruction, FAILS_WHEN_REACHED, "");
 }
 
-bool report_findings(Derivation *derivation, const Findings *findings, const Map *refusal_of) {
+bool report_findings(Derivation *derivation) {
     Arena *arena = derivation->arena;
     VEC(Occurrences *) causes = {0};
     Map with_cause = {0};
-    vec_each (finding, findings) {
+    vec_each (finding, &derivation->copy.findings) {
         if (!is_certain(derivation, finding))
             continue;
-        Occurrence occurrence = occurrence_of(derivation, finding->problem, refusal_of);
+        Occurrence occurrence = occurrence_of(derivation, finding->problem);
         const char *cause = occurrence.problem.cause;
         const void *key =
             LLVMMDStringInContext2(derivation->unit->context, cause, strcspn(cause, "\n"));
@@ -94,9 +99,11 @@ static void check_length(Derivation *derivation, Problem problem) {
             LLVMBuildICmp(builder, LLVMIntUGT, build_size(builder, copy), room, ""), problem);
 }
 
-void check_findings(Derivation *derivation, const Findings *findings) {
+void build_checks(Derivation *derivation) {
     Map variedness = {0};
-    vec_each (finding, findings)
+    vec_each (body, &derivation->bodies)
+        check_shadows(derivation, *body);
+    vec_each (finding, &derivation->copy.findings)
         if (finding->failure == FAILS_IF_CONSTANT)
             check_destination(derivation, &variedness, finding->problem);
         else if (finding->failure == FAILS_IF_LONGER)
@@ -110,4 +117,6 @@ void check_findings(Derivation *derivation, const Findings *findings) {
                               "this indirect call has no derivative: its callee is null "
                               "or of another type",
                               "call the function through a pointer of its own type"});
+    report_suspects(derivation);
+    point_out_roundings(derivation);
 }

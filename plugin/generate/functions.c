@@ -1,13 +1,11 @@
-#include "plugin/generate/derivation.h"
-
-#include "plugin/generate/contexts/untyped.h"
 #include "plugin/generate/environment.h"
-#include "plugin/generate/threads/threads.h"
-#include "plugin/prepare/copy.h"
+#include "plugin/generate/rule_calls.h"
+#include "plugin/generate/untyped.h"
+
 #include "rules/described.h"
 
 bool has_reverse_work(const Derivation *derivation, Value instruction) {
-    return takes_turn(derivation, instruction) || has_adjoint(derivation, instruction);
+    return set_has(&derivation->ordered, instruction) || has_adjoint(derivation, instruction);
 }
 
 bool has_adjoint(const Derivation *derivation, Value instruction) {
@@ -53,12 +51,15 @@ static void mark_certain(Derivation *derivation, Body *body) {
             mark_certain(derivation, body_of(derivation, callee_of(*call)));
 }
 
-void describe_bodies(Derivation *derivation) {
+void survey_bodies(Derivation *derivation) {
     const Program *program = derivation->program;
+    retire_failing_calls(derivation);
+    find_rule_limits(derivation);
     vec_each (routine, &program->routines) {
         Body *body = arena_new(derivation->arena, Body);
         *body = (Body){.routine = *routine, .is_guessed = true};
         map_set(derivation->arena, &derivation->body_of, (*routine)->function, body);
+        vec_push(derivation->arena, &derivation->bodies, body);
     }
     Body *root = body_of(derivation, program_root(program)->function);
     mark_certain(derivation, root);
@@ -160,6 +161,14 @@ static Value declare_like(Arena *arena, const Routine *routine, const char *role
 
 void declare_bodies(Derivation *derivation) {
     Arena *arena = derivation->arena;
+    derivation->copy.has_failed = !report_findings(derivation);
+    if (derivation->copy.has_failed)
+        return;
+    derivation->has_infinities = may_make_infinities(derivation);
+    derivation->untyped.adopts_pointers = adopts_pointers(derivation);
+    if (is_reverse(derivation))
+        choose_usual_kind(derivation);
+    find_cut_integers(derivation);
     vec_each (routine, &derivation->program->routines) {
         Value original = (*routine)->function;
         Body *body = body_of(derivation, original);
@@ -181,6 +190,8 @@ void declare_bodies(Derivation *derivation) {
                                      adjoints_type(derivation, original), &parameters);
         add_mark(body->reverse, READS_TAPE, "");
     }
+    find_watched_sites(derivation);
+    plan_claims(derivation);
 }
 
 Value *zero_arguments(const Derivation *derivation, Value function) {
@@ -192,22 +203,23 @@ Value *zero_arguments(const Derivation *derivation, Value function) {
 
 /* The tangents start as zeros, for tangent.c to fill in. */
 void replace_call(Derivation *derivation, Body *caller, Value call) {
+    Builder builder = derivation->builder;
     const Body *callee = body_of(derivation, callee_of(call));
-    Value *arguments = zero_arguments(derivation, callee->function);
+    Value *arguments = zero_arguments(derivation, callee->function), replacement = NULL;
     arguments[operand_count(call)] = caller->tape;
+    position_before(builder, call);
     for (unsigned i = 0; i < operand_count(call); i++) {
         arguments[i] = operand(call, i);
         if (callee->shadow_parameter[i] != ABSENT)
-            memcpy((void *)(arguments + callee->shadow_parameter[i]),
-                   (void *)shadows_of(derivation, operand(call, i), call),
-                   derivation->width * sizeof(Value));
+            pick_lanes(derivation, builder, shadow_of(derivation, operand(call, i), call),
+                       arguments + callee->shadow_parameter[i]);
     }
-    position_before(derivation->builder, call);
-    map_set(derivation->arena, &derivation->call_of, call,
-            runs_elsewhere(derivation, call)
-                ? build_team_call(derivation, caller, call, arguments)
-                : build_call(derivation->builder, callee->function, arguments,
-                             LLVMCountParams(callee->function)));
+    each_hook(hook, derivation->session, call) replacement =
+        replacement ? replacement : hook(derivation, caller, call, arguments);
+    if (!replacement)
+        replacement =
+            build_call(builder, callee->function, arguments, LLVMCountParams(callee->function));
+    map_set(derivation->arena, &derivation->call_of, call, replacement);
 }
 
 static Value with_member(Builder builder, Value result, int index, Value member) {
@@ -215,25 +227,40 @@ static Value with_member(Builder builder, Value result, int index, Value member)
                            : LLVMBuildInsertValue(builder, result, member, (unsigned)index, "");
 }
 
+void gather_results(Derivation *derivation) {
+    Builder builder = derivation->builder;
+    vec_each (entry, &derivation->bodies) {
+        Body *body = *entry;
+        if (!body->routine->exit)
+            continue;
+        Value exit = LLVMGetBasicBlockTerminator(body->routine->exit->block);
+        Value returned = returned_value(body->routine);
+        Values shadows = {0};
+        position_before(builder, exit);
+        body->results = LLVMGetPoison(result_type(body->function));
+        if (body->result.tangent != ABSENT)
+            body->results = with_member(
+                builder, body->results, body->result.tangent,
+                or_zero(derivation, tangent_of(derivation, returned), LLVMTypeOf(returned)));
+        if (body->result.shadows != ABSENT)
+            push_lanes(derivation, builder, shadow_of(derivation, returned, exit), &shadows);
+        for (unsigned i = 0; i < shadows.count; i++)
+            body->results =
+                with_member(builder, body->results, body->result.shadows + (int)i, shadows.at[i]);
+    }
+}
+
 static void build_return(Derivation *derivation, Body *body) {
     Builder builder = derivation->builder;
     Value exit = LLVMGetBasicBlockTerminator(body->routine->exit->block);
-    Value returned = returned_value(body->routine);
     const ResultLayout *layout = &body->result;
-    Shadows shadows = layout->shadows == ABSENT ? NULL : shadows_of(derivation, returned, exit);
     position_before(builder, exit);
     if (body->is_combined) {
         LLVMBuildBr(builder, body->first_reverse_block);
         LLVMPositionBuilderAtEnd(builder, body->last_reverse_block);
     }
-    Value result = LLVMGetPoison(result_type(body->function));
-    result = with_member(builder, result, layout->primal, returned);
-    if (layout->tangent != ABSENT)
-        result = with_member(
-            builder, result, layout->tangent,
-            or_zero(derivation, tangent_of(derivation, returned), LLVMTypeOf(returned)));
-    for (unsigned lane = 0; shadows && lane < derivation->width; lane++)
-        result = with_member(builder, result, layout->shadows + (int)lane, shadows[lane]);
+    Value result =
+        with_member(builder, body->results, layout->primal, returned_value(body->routine));
     result = with_member(builder, result, layout->record, body->record);
     LLVMBuildRet(builder, with_member(builder, result, layout->adjoints, body->adjoints));
     vec_push(derivation->arena, &derivation->obsolete, exit);
@@ -252,16 +279,16 @@ static void finish_function(Derivation *derivation, Value function) {
     if (!function)
         return;
     declare_scopes(derivation, function);
-    if (derivation->constancy_of.count)
+    if (derivation->shadows.constancy_of.count)
         add_mark(function, GUARDS_CONSTANTS, "");
     vec_push(derivation->arena, &derivation->session->generated, function);
 }
 
 void finish_bodies(Derivation *derivation) {
     const Program *program = derivation->program;
-    vec_each (routine, &program->routines)
-        if ((*routine)->exit)
-            build_return(derivation, body_of(derivation, (*routine)->function));
+    vec_each (body, &derivation->bodies)
+        if ((*body)->routine->exit)
+            build_return(derivation, *body);
     retire_ruled_calls(derivation);
     vec_each (instruction, &program->instructions)
         if (called_routine(program, *instruction))

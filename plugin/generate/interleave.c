@@ -3,7 +3,7 @@
  *
  * The scalar at offset `o` then has its N derivatives from offset `N * o` on. One pointer serves all
  * directions. Whatever one pointer or one copy may reach must have the same layout. */
-#include "plugin/generate/derivation.h"
+#include "plugin/generate/shadows.h"
 
 #include "activity/ruled.h"
 
@@ -38,13 +38,13 @@ static bool can_interleave(const Derivation *derivation, const Object *object) {
 
 static bool is_separate(const Derivation *derivation, Value pointer) {
     vec_each (target, targets_of(derivation->types, pointer))
-        if (!set_has(&derivation->interleaved, target->object))
+        if (!set_has(&derivation->shadows.interleaved, target->object))
             return true;
     return false;
 }
 
 bool is_interleaved(const Derivation *derivation, Value pointer) {
-    return derivation->interleaved.count && needs_shadow(derivation->activity, pointer) &&
+    return derivation->shadows.interleaved.count && needs_shadow(derivation->activity, pointer) &&
            !is_separate(derivation, pointer);
 }
 
@@ -52,7 +52,8 @@ static bool separate(Derivation *derivation, Value pointer) {
     bool changed = false;
     if (needs_shadow(derivation->activity, pointer))
         vec_each (target, targets_of(derivation->types, pointer))
-            changed |= set_remove(derivation->arena, &derivation->interleaved, target->object);
+            changed |=
+                set_remove(derivation->arena, &derivation->shadows.interleaved, target->object);
     return changed;
 }
 
@@ -95,7 +96,7 @@ static void keep_primal_layout(Derivation *derivation, Value instruction) {
     /* A rule follows the pointers in its arguments, too. */
     if (uses_rule(derivation->activity, instruction))
         vec_each (cell, &access_of(derivation->types, instruction)->read)
-            set_remove(derivation->arena, &derivation->interleaved, (*cell)->object);
+            set_remove(derivation->arena, &derivation->shadows.interleaved, (*cell)->object);
 }
 
 static bool spread_separation(Derivation *derivation, Value instruction) {
@@ -117,7 +118,7 @@ void choose_shadow_layouts(Derivation *derivation) {
         return;
     vec_each (object, &derivation->types->memory.objects)
         if (can_interleave(derivation, *object))
-            set_add(derivation->arena, &derivation->interleaved, *object);
+            set_add(derivation->arena, &derivation->shadows.interleaved, *object);
     vec_each (instruction, &derivation->program->instructions)
         if (needs_primal_layout(derivation, *instruction))
             keep_primal_layout(derivation, *instruction);

@@ -3,11 +3,11 @@
  * In those products zero times infinity is zero, whichever factor is the zero. The modes multiply along
  * a path in opposite orders, so they would disagree otherwise. A zero derivative is always guarded
  * against an infinite partial. The other guard is needed only if a derivative can become infinite. */
-#include "plugin/generate/derivation.h"
+#include "plugin/generate/linear.h"
 
 #include "ir/bridge.h"
-#include "plugin/generate/contexts/untyped.h"
-#include "plugin/generate/cuda/device.h"
+#include "plugin/generate/rule_calls.h"
+#include "plugin/generate/untyped.h"
 #include "rules/operators.h"
 #include "rules/scalar.h"
 
@@ -35,11 +35,6 @@ bool may_make_infinities(const Derivation *derivation) {
         if (may_make_infinity(derivation, *instruction))
             return true;
     return false;
-}
-
-Value build_times(const Derivation *derivation, Builder builder, Value derivative, Value factor) {
-    return (derivation->has_infinities ? build_absorbing_scale : build_scale)(
-        builder, derivative, build_splat(derivation, builder, factor));
 }
 
 /* An instruction of the same block that computes the same, or null. */
@@ -109,8 +104,11 @@ static Value apply_partial(Derivation *derivation, Builder builder, Partial part
 
 static Value apply_move(Derivation *derivation, Builder builder, Value move, unsigned index,
                         Value derivative, Value like) {
-    if (device_call_of(move) == DEVICE_SHUFFLE)
-        return shuffle_derivative(derivation, builder, move, derivative, like != move);
+    each_hook(hook, derivation->session, move) {
+        Value moved = hook(derivation, builder, move, derivative, like != move);
+        if (moved)
+            return moved;
+    }
     if (!LLVMIsASelectInst(move))
         return LLVMBuildBitCast(builder, derivative, derivative_type(derivation, LLVMTypeOf(like)),
                                 "");

@@ -25,8 +25,7 @@ Value build_tape_alloca(Builder builder) {
 
 Value allocate_on_tape(Derivation *derivation, Builder builder, Value tape, Value count,
                        Value bytes) {
-    return runtime_call(&derivation->session->runtime, builder, "__ad_tape_allocate",
-                        (Value[]){tape, count, bytes});
+    return call_runtime(derivation, builder, "__ad_tape_allocate", (Value[]){tape, count, bytes});
 }
 
 void move_to_tape(Derivation *derivation, Body *body, Value alloca) {

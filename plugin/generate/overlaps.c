@@ -6,10 +6,10 @@
  *
  * Where all reports stand outside the root's loops, they wait until its end. They are then made only if
  * the hulls of two bases meet, so a small function pays a few comparisons. */
-#include "plugin/generate/derivation.h"
+#include "plugin/generate/rule_calls.h"
 
-#include "activity/hull.h"
-#include "plugin/generate/contexts/mapped.h"
+#include "access/hull.h"
+#include "plugin/generate/mapped.h"
 #include "rules/described.h"
 #include "runtime/tape.h"
 
@@ -35,7 +35,7 @@ typedef struct {
     Builder builder;
     Context context;
     Type wide;
-    BridgeFlow *flow;
+    FunctionAnalyses *flow;
     VEC(Site) sites;
     Value own_records; /* if the reports wait: a stack slot, so that the tape stays unused */
 } Checker;
@@ -84,8 +84,8 @@ static bool join_site(const Checker *c, Site *site, const Suspect *suspect) {
     if (!site->words || !bytes || first->kind.flags != suspect->kind.flags ||
         first->kind.name != suspect->kind.name ||
         block_of(first->instruction) != block_of(suspect->instruction) || first->operand < 0 ||
-        !term_is_number(term_minus(c->flow, term_of(c->flow, suspect->pointer),
-                                   term_of(c->flow, first->pointer)),
+        !scev_is_number(scev_minus(c->flow, scev_of(c->flow, suspect->pointer),
+                                   scev_of(c->flow, first->pointer)),
                         &low) ||
         low % OVERLAP_WORD || low < site->high - OVERLAP_SPAN ||
         low > site->low + OVERLAP_SPAN - bytes - OVERLAP_WORD)
@@ -167,13 +167,13 @@ void find_watched_sites(Derivation *derivation) {
         kind.flags |= loop_of(derivation->program, suspect->instruction) ? SITE_LASTS : 0;
         uint64_t bits = 0;
         memcpy(&bits, &kind, sizeof kind);
-        const void *key = constant_i64(derivation->unit->context, (int64_t)bits);
+        const void *key = build_i64(derivation, (int64_t)bits);
         position_before(derivation->builder, suspect->instruction);
         if (!map_get(&site_of, key))
             map_set(derivation->arena, &site_of, key,
                     build_constant(derivation, derivation->request->call,
                                    "a line that reaches a context", 1, kind));
-        map_set(derivation->arena, &derivation->watched_site_of, suspect->instruction,
+        map_set(derivation->arena, &derivation->claims.watched_site_of, suspect->instruction,
                 map_get(&site_of, key));
     }
 }
@@ -190,7 +190,7 @@ static Value build_distance(const Checker *c, const Site *site) {
     if (is_interleaved(derivation, site->base))
         return number(c, DISTANCE_INTERLEAVED);
     Value place = LLVMGetBasicBlockTerminator(LLVMGetInsertBlock(c->builder));
-    Value shadow = shadows_of(derivation, site->base, place)[0];
+    Value shadow = first_shadow(derivation, c->builder, site->base, place);
     Value distance = LLVMBuildSub(c->builder, address_of(c, shadow), address_of(c, site->base), "");
     if (!may_be_mapped(derivation->activity, site->base))
         return distance;
@@ -199,7 +199,8 @@ static Value build_distance(const Checker *c, const Site *site) {
                            number(c, DISTANCE_MAPPED), distance, "");
 }
 
-static void call_runtime(const Checker *c, const Site *site, const char *name, const Value *parts) {
+static void call_with_parts(const Checker *c, const Site *site, const char *name,
+                            const Value *parts) {
     Value arguments[2 + PARTS] = {records_at(c, site->first->instruction), site->constant};
     memcpy((void *)(arguments + 2), (const void *)parts, PARTS * sizeof *parts);
     build_runtime_call(c->derivation, name, arguments);
@@ -220,7 +221,7 @@ static void report(const Checker *c, Site *site, Value *parts) {
         site->constant = build_constant(c->derivation, at, spell_place(c->derivation->arena, at),
                                         site->words, site->kind);
     if (!c->own_records)
-        call_runtime(c, site, is_single ? "__ad_overlap_note" : "__ad_overlap_note_nest", parts);
+        call_with_parts(c, site, is_single ? "__ad_overlap_note" : "__ad_overlap_note_nest", parts);
     for (unsigned i = 0; c->own_records && i < PARTS; i++) {
         if (!site->slots[i])
             site->slots[i] = build_entry_alloca(c->builder, LLVMTypeOf(parts[i]));
@@ -270,10 +271,10 @@ static bool report_before(const Checker *c, Site *site, const Footprint *footpri
         if (!stands_still(*repetition)) {
             if (next == parts + PARTS)
                 return false;
-            *next++ = term_build(c->flow, repetition->stride, header);
-            *next++ = term_build(c->flow, repetition->count, header);
+            *next++ = scev_build(c->flow, repetition->stride, header);
+            *next++ = scev_build(c->flow, repetition->count, header);
         }
-    Value start = term_build(c->flow, footprint->start, header);
+    Value start = scev_build(c->flow, footprint->start, header);
     position_before(c->builder, LLVMGetBasicBlockTerminator(site->loop->preheader->block));
     parts[OFFSET] = offset_of(c, site, start);
     parts[BYTES] = bytes_if(c, site, build_all_hold(c->builder, &footprint->conditions));
@@ -303,7 +304,7 @@ static void report_after(const Checker *c, Site *site, const Loop *nest, Visit *
     Value greatest = in_new_slot(builder, number(c, INT64_MIN));
     Hull hull = {site->first->pointer, number(c, 0), number(c, 0), constant_true(c->context)};
     position_before(builder, visit->access);
-    visit->footprint.bytes = term_of_number(c->flow, 0);
+    visit->footprint.bytes = scev_of_number(c->flow, 0);
     if (nest)
         hull = build_hull(builder, c->flow, nest, visit, 1);
     Value offset = offset_of(c, site, hull.first);
@@ -415,7 +416,7 @@ static void report_waiting(const Checker *c, Value exit) {
                 any = LLVMBuildOr(builder, any, build_may_conflict(c, a, b), "");
     build_runtime_call(c->derivation, "__ad_overlap_open", (Value[]){records_at(c, exit), any});
     for (unsigned i = 0; i < c->sites.count; i++)
-        call_runtime(c, &c->sites.at[i], "__ad_overlap_note_nest", parts[i]);
+        call_with_parts(c, &c->sites.at[i], "__ad_overlap_note_nest", parts[i]);
 }
 
 /* The whole. */
@@ -429,7 +430,7 @@ static bool can_wait(const Checker *c) {
             return false;
     }
     return root->runs_once && c->sites.count <= MOST_WAITING &&
-           !c->derivation->request->wrts.count && !c->derivation->watched_site_of.count;
+           !c->derivation->request->wrts.count && !c->derivation->claims.watched_site_of.count;
 }
 
 static bool frees_unmapped(const Checker *c, Value instruction) {
@@ -446,7 +447,7 @@ static bool frees_unmapped(const Checker *c, Value instruction) {
 static Values find_allocations(const Checker *c) {
     const TypeFacts *types = c->derivation->types;
     Set reported = {0};
-    bool is_any_collapsed = c->derivation->watched_site_of.count, may_differ = false;
+    bool is_any_collapsed = c->derivation->claims.watched_site_of.count, may_differ = false;
     vec_each (site, &c->sites)
         vec_each (target, targets_of(types, site->first->pointer)) {
             set_add(c->derivation->arena, &reported, target->object);
@@ -481,7 +482,7 @@ static void forget_allocation(const Checker *c, Value allocation) {
     forget(c, allocation, allocation);
     if (needs_shadow(derivation->activity, allocation) &&
         !may_be_mapped(derivation->activity, allocation))
-        forget(c, allocation, shadows_of(derivation, allocation, allocation)[0]);
+        forget(c, allocation, first_shadow(derivation, c->builder, allocation, allocation));
 }
 
 static void open_at_entry(const Checker *c, Value exit) {
@@ -489,7 +490,8 @@ static void open_at_entry(const Checker *c, Value exit) {
     Value root = function_of(exit);
     build_runtime_call(derivation, "__ad_overlap_open",
                        (Value[]){records_at(c, exit), number(c, true)});
-    for (unsigned i = 0; derivation->watched_site_of.count && i < LLVMCountParams(root); i++) {
+    for (unsigned i = 0; derivation->claims.watched_site_of.count && i < LLVMCountParams(root);
+         i++) {
         const Object *object = object_of(derivation->types, LLVMGetParam(root, i));
         if (object && !object->is_mapped)
             build_runtime_call(derivation, "__ad_overlap_watch",
@@ -501,8 +503,8 @@ static void open_at_entry(const Checker *c, Value exit) {
 static void enter_function_of(Checker *c, Value instruction, Value *current) {
     if (function_of(instruction) == *current)
         return;
-    bridge_flow_dispose(c->flow);
-    c->flow = bridge_flow_create(*current = function_of(instruction));
+    analyses_dispose(c->flow);
+    c->flow = analyses_create(*current = function_of(instruction));
 }
 
 void report_suspects(Derivation *derivation) {
@@ -527,7 +529,7 @@ void report_suspects(Derivation *derivation) {
         enter_function_of(&c, site->first->instruction, &function);
         report_site(&c, site);
     }
-    bridge_flow_dispose(c.flow);
+    analyses_dispose(c.flow);
     vec_each (allocation, &allocations)
         forget_allocation(&c, *allocation);
     Value exit = LLVMGetBasicBlockTerminator(root->exit->block);

@@ -1,30 +1,10 @@
 /* Copies and fills. Forward mode does to the shadow what is done to the memory. Reverse mode takes
  * the range apart into runs: pointers move in the forward sweep, and adjoints move back in the
- * reverse sweep. Between collapsed memory it needs no runs: see contexts/untyped.h.
+ * reverse sweep. Between collapsed memory it needs no runs: see untyped.h.
  * Where a pointer turns out constant, the size is made zero. */
-#include "plugin/generate/derivation.h"
-
-#include "plugin/generate/budget/reruns.h"
 #include "plugin/generate/char_arrays.h"
-#include "plugin/generate/contexts/mapped.h"
-#include "plugin/generate/contexts/untyped.h"
-#include "plugin/generate/cuda/shadows.h"
-#include "plugin/generate/threads/threads.h"
-#include "rules/cuda.h"
-#include "rules/library.h"
 
-typedef struct {
-    Value instruction;
-    Layout layout;
-    Shadows to, from;  /* `from` is null if the source has no shadow */
-    Value source;      /* null for a fill */
-    Value bytes;       /* that are written in the shadow */
-    Value moved_bytes; /* that come from `from`: all of them, or none */
-    unsigned lanes;    /* one, if they are interleaved */
-    bool may_overlap;
-    bool to_collapsed, from_collapsed;
-    Value cuda_call; /* if that is what moves the range */
-} Range;
+#include "rules/library.h"
 
 static Value unless(Builder builder, Value is_constant, Value bytes) {
     return is_constant
@@ -45,11 +25,9 @@ static Range range_of(Derivation *derivation, Value instruction) {
     Place to = place_of(derivation, instruction, destination_of(derivation, instruction));
     Range range = {.instruction = instruction,
                    .layout = layout_of(derivation->types, instruction),
-                   .to = to.shadows,
-                   .lanes = derivation->width,
+                   .to = to.shadow,
                    .to_collapsed = points_to_collapsed(derivation->types,
-                                                       destination_of(derivation, instruction)),
-                   .cuda_call = is_cuda_memory_call(instruction) ? instruction : NULL};
+                                                       destination_of(derivation, instruction))};
     Place from = {0};
     if (operation_of(derivation->program, instruction) == OPERATION_COPY) {
         range.source = operand(instruction, 1);
@@ -61,26 +39,25 @@ static Range range_of(Derivation *derivation, Value instruction) {
             from = place_of(derivation, instruction, range.source);
     }
     position_before(builder, instruction);
-    range.from = from.shadows;
+    range.from = from.shadow;
     range.bytes = unless(builder, to.is_constant, build_size(builder, instruction));
     if (to.is_interleaved) {
         range.layout = interleaved_layout(derivation, &range.layout);
-        range.bytes = LLVMBuildMul(builder, range.bytes,
-                                   constant_i64(derivation->unit->context, derivation->width), "");
-        range.lanes = 1;
+        range.bytes =
+            LLVMBuildMul(builder, range.bytes, build_i64(derivation, derivation->width), "");
     }
     range.moved_bytes = range.from ? unless(builder, from.is_constant, range.bytes)
                                    : LLVMConstNull(LLVMTypeOf(range.bytes));
     return range;
 }
 
-static Value constant_bytes(Builder builder, const Range *range) {
+Value constant_bytes(Builder builder, const Range *range) {
     if (range->bytes == range->moved_bytes)
         return NULL;
     return range->from ? LLVMBuildSub(builder, range->bytes, range->moved_bytes, "") : range->bytes;
 }
 
-static Value build_count(Builder builder, const Run *run, Value bytes) {
+Value build_run_count(Builder builder, const Run *run, Value bytes) {
     Context context = context_of(bytes);
     if (run->end < UNBOUNDED) {
         Value end = constant_i64(context, run->end);
@@ -103,18 +80,19 @@ static void call_on_run(Derivation *derivation, Builder builder, const char *hel
     Value offset = constant_i64(context, run->offset);
     Value arguments[] = {build_offset(builder, to, offset),
                          from ? build_offset(builder, from, offset) : LLVMConstNull(LLVMTypeOf(to)),
-                         build_count(builder, run, bytes), constant_i64(context, run->step), extra};
-    runtime_call(&derivation->session->runtime, builder, helper, arguments);
+                         build_run_count(builder, run, bytes), constant_i64(context, run->step),
+                         extra};
+    call_runtime(derivation, builder, helper, arguments);
 }
 
 static void clear_run(Derivation *derivation, Builder builder, const Run *run, Value to,
                       Value bytes) {
     call_on_run(derivation, builder, "__ad_run_clear", run, to, NULL, bytes,
-                constant_i64(derivation->unit->context, run->unit));
+                build_i64(derivation, run->unit));
 }
 
 static Value truth(const Derivation *derivation, bool value) {
-    return constant_i64(derivation->unit->context, value);
+    return build_i64(derivation, value);
 }
 
 void copy_pointer_runs(Derivation *derivation, Builder builder, const Layout *layout, Value to,
@@ -125,58 +103,49 @@ void copy_pointer_runs(Derivation *derivation, Builder builder, const Layout *la
                         truth(derivation, false));
 }
 
-static void mirror_tangents(Derivation *derivation, const Range *range, unsigned lane,
-                            bool moves_pointers) {
+static void mirror_tangents(Derivation *derivation, const Range *range, bool moves_pointers) {
     Builder builder = derivation->builder;
-    if (range->cuda_call) {
-        mirror_cuda_range(derivation, range->cuda_call, range->to[lane],
-                          range->from ? range->from[lane] : NULL, range->moved_bytes,
-                          constant_bytes(builder, range));
-        return;
-    }
     if (range->from)
         (range->may_overlap ? LLVMBuildMemMove : LLVMBuildMemCpy)(
-            builder, range->to[lane], 1, range->from[lane], 1, range->moved_bytes);
+            builder, range->to, 1, range->from, 1, range->moved_bytes);
     Value rest = constant_bytes(builder, range);
     if (rest)
-        build_clear(builder, range->to[lane], rest);
+        build_clear(builder, range->to, rest);
     /* Without a table, collapsed memory has no shadow pointers to give or take. */
     if (range->to_collapsed != range->from_collapsed && !uses_pointer_table(derivation->activity)) {
         vec_each (run, &range->layout.runs)
             if (run->kinds == KIND_POINTER)
-                clear_run(derivation, builder, run, range->to[lane], range->bytes);
+                clear_run(derivation, builder, run, range->to, range->bytes);
     } else if (rest && range->source && moves_pointers) {
-        copy_pointer_runs(derivation, builder, &range->layout, range->to[lane], range->source,
-                          rest);
+        copy_pointer_runs(derivation, builder, &range->layout, range->to, range->source, rest);
     }
 }
 
-static void save_pointer_run(Derivation *derivation, Value instruction, const Run *run, Value start,
-                             Value bytes, bool is_written) {
+static void touch_pointer_run(Derivation *derivation, Value instruction, const Run *run,
+                              Value start, Value bytes, bool is_written) {
     Builder builder = derivation->builder;
-    if (derivation->reruns && start)
-        save_shadow_run(
-            derivation, instruction,
-            build_offset(builder, start, constant_i64(derivation->unit->context, run->offset)),
-            build_count(builder, run, bytes), run->step, is_written);
+    if (start)
+        touch_pointers(derivation, instruction,
+                       (Pieces){build_offset(builder, start, build_i64(derivation, run->offset)),
+                                build_run_count(builder, run, bytes),
+                                build_i64(derivation, run->step), build_i64(derivation, run->unit)},
+                       is_written);
 }
 
 static void mirror_pointer_run(Derivation *derivation, Value instruction, const Range *range,
-                               const Run *run, unsigned lane) {
-    save_pointer_run(derivation, instruction, run, range->from ? range->from[lane] : NULL,
-                     range->moved_bytes, false);
-    save_pointer_run(derivation, instruction, run, range->to[lane], range->bytes, true);
+                               const Run *run) {
+    touch_pointer_run(derivation, instruction, run, range->from, range->moved_bytes, false);
+    touch_pointer_run(derivation, instruction, run, range->to, range->bytes, true);
     static const char helper[] = "__ad_run_copy_pointers";
     Builder builder = derivation->builder;
     Value overlap = truth(derivation, range->may_overlap), rest = constant_bytes(builder, range);
     if (range->from)
-        call_on_run(derivation, builder, helper, run, range->to[lane], range->from[lane],
-                    range->moved_bytes, overlap);
-    if (rest && range->source)
-        call_on_run(derivation, builder, helper, run, range->to[lane], range->source, rest,
+        call_on_run(derivation, builder, helper, run, range->to, range->from, range->moved_bytes,
                     overlap);
+    if (rest && range->source)
+        call_on_run(derivation, builder, helper, run, range->to, range->source, rest, overlap);
     else if (rest)
-        clear_run(derivation, builder, run, range->to[lane], rest);
+        clear_run(derivation, builder, run, range->to, rest);
 }
 
 static bool has_shadow_to_write(const Derivation *derivation, Value instruction) {
@@ -191,13 +160,13 @@ static Range pointer_range_of(Derivation *derivation, const Range *range) {
     Builder builder = derivation->builder;
     Value instruction = range->instruction, bytes = build_size(builder, instruction);
     Range pointers = *range;
-    pointers.to = pointer_place(derivation, instruction, operand(instruction, 0), bytes).shadows;
+    pointers.to = pointer_place(derivation, instruction, operand(instruction, 0), bytes).shadow;
     if (!range->from_collapsed)
         return pointers;
     bool has_table = uses_pointer_table(derivation->activity) && range->from;
     Place from =
         has_table ? pointer_place(derivation, instruction, range->source, bytes) : (Place){0};
-    pointers.from = from.shadows;
+    pointers.from = from.shadow;
     pointers.moved_bytes = has_table ? unless(builder, from.is_constant, range->bytes)
                                      : LLVMConstNull(LLVMTypeOf(bytes));
     if (!has_table)
@@ -205,18 +174,18 @@ static Range pointer_range_of(Derivation *derivation, const Range *range) {
     return pointers;
 }
 
-static void move_untyped_pointers(Derivation *derivation, const Range *range, unsigned lane) {
+static void move_untyped_pointers(Derivation *derivation, const Range *range) {
     Builder builder = derivation->builder;
     Value instruction = range->instruction, rest = constant_bytes(builder, range);
     if (range->from)
-        save_shadow_bytes(derivation, instruction, range->from[lane], range->moved_bytes, false);
-    save_shadow_bytes(derivation, instruction, range->to[lane], range->bytes, true);
+        touch_pointers(derivation, instruction, one_piece(range->from, range->moved_bytes), false);
+    touch_pointers(derivation, instruction, one_piece(range->to, range->bytes), true);
     if (range->from)
-        LLVMBuildMemMove(builder, range->to[lane], 1, range->from[lane], 1, range->moved_bytes);
+        LLVMBuildMemMove(builder, range->to, 1, range->from, 1, range->moved_bytes);
     if (rest && range->source)
-        LLVMBuildMemMove(builder, range->to[lane], 1, range->source, 1, rest);
+        LLVMBuildMemMove(builder, range->to, 1, range->source, 1, rest);
     else if (rest)
-        build_clear(builder, range->to[lane], rest);
+        build_clear(builder, range->to, rest);
 }
 
 static bool is_untyped(const Range *range) {
@@ -225,13 +194,19 @@ static bool is_untyped(const Range *range) {
 
 static void mirror_pointers(Derivation *derivation, const Range *range) {
     Range pointers = pointer_range_of(derivation, range);
-    for (unsigned lane = 0; lane < range->lanes; lane++)
-        if (is_untyped(range))
-            move_untyped_pointers(derivation, &pointers, lane);
-        else
-            vec_each (run, &range->layout.runs)
-                if (run->kinds == KIND_POINTER)
-                    mirror_pointer_run(derivation, range->instruction, &pointers, run, lane);
+    if (is_untyped(range))
+        move_untyped_pointers(derivation, &pointers);
+    else
+        vec_each (run, &range->layout.runs)
+            if (run->kinds == KIND_POINTER)
+                mirror_pointer_run(derivation, range->instruction, &pointers, run);
+}
+
+static bool is_moved_by_feature(Derivation *derivation, Builder builder, const Range *range,
+                                bool is_transposed) {
+    each_hook(move, derivation->session,
+              move_range) if (move(derivation, builder, range, is_transposed)) return true;
+    return false;
 }
 
 void mirror_range(Derivation *derivation, Value instruction) {
@@ -248,45 +223,33 @@ void mirror_range(Derivation *derivation, Value instruction) {
         adopt_pointers(derivation, instruction, operand(instruction, 0), range.bytes);
     } else {
         if (moves_pointers && range.to_collapsed)
-            claim_bytes(derivation, range.to[0], range.bytes);
-        for (unsigned lane = 0; lane < range.lanes; lane++)
-            mirror_tangents(derivation, &range, lane, moves_pointers);
+            claim_bytes(derivation, pick_lane(derivation, derivation->builder, range.to, 0),
+                        range.bytes);
+        if (!is_moved_by_feature(derivation, derivation->builder, &range, false))
+            mirror_tangents(derivation, &range, moves_pointers);
     }
 }
 
 static void reverse_float_run(Derivation *derivation, Builder builder, const Range *range,
-                              const Run *run, unsigned lane) {
+                              const Run *run) {
     const char *helper =
         arena_format(derivation->arena, "__ad_run_return_%s%s",
                      reads_with_others(derivation, range->instruction) ? "shared_" : "",
                      spell_kinds(derivation->arena, run->kinds & KINDS_WHOLE_FLOATS));
     Value rest = constant_bytes(builder, range);
     if (range->from && run->kinds == KIND_CHARS)
-        return_copied_chars(derivation, builder, range->instruction, run, range->to[lane],
-                            range->from[lane], range->moved_bytes);
+        return_copied_chars(derivation, builder, range->instruction, run, range->to, range->from,
+                            range->moved_bytes);
     else if (range->from && runtime_declare(&derivation->session->runtime, helper))
-        call_on_run(derivation, builder, helper, run, range->to[lane], range->from[lane],
-                    range->moved_bytes, truth(derivation, range->may_overlap));
+        call_on_run(derivation, builder, helper, run, range->to, range->from, range->moved_bytes,
+                    truth(derivation, range->may_overlap));
     if (range->from && range->from_collapsed && run->kinds != KIND_CHARS)
         mark_adjoints(derivation, builder, range->instruction,
-                      build_offset(builder, range->from[lane],
-                                   constant_i64(derivation->unit->context, run->offset)),
-                      build_count(builder, run, range->moved_bytes), run->step,
+                      build_offset(builder, range->from, build_i64(derivation, run->offset)),
+                      build_run_count(builder, run, range->moved_bytes), run->step,
                       run->kinds & KINDS_WHOLE_FLOATS);
     if (rest)
-        clear_run(derivation, builder, run, range->to[lane], rest);
-}
-
-static void reverse_cuda_range(Derivation *derivation, Builder builder, const Range *range,
-                               unsigned lane) {
-    Value rest = constant_bytes(builder, range);
-    if (range->from)
-        vec_each (run, &range->layout.runs)
-            if (run->kinds & KINDS_FLOATING)
-                return_cuda_run(derivation, builder, range->cuda_call, run, range->to[lane],
-                                range->from[lane], build_count(builder, run, range->moved_bytes));
-    if (rest)
-        clear_cuda_range(derivation, builder, range->cuda_call, range->to[lane], rest);
+        clear_run(derivation, builder, run, range->to, rest);
 }
 
 static bool has_pointers(const Layout *layout) {
@@ -296,23 +259,21 @@ static bool has_pointers(const Layout *layout) {
     return false;
 }
 
-static void reverse_lane(Derivation *derivation, Builder builder, const Range *range,
-                         unsigned lane) {
+static void reverse_runs(Derivation *derivation, Builder builder, const Range *range) {
     Value instruction = range->instruction, rest = constant_bytes(builder, range);
     if (is_untyped(range) && range->from) {
-        return_bytes(derivation, builder, instruction, range->to[lane], range->from[lane],
-                     range->moved_bytes);
+        return_bytes(derivation, builder, instruction, range->to, range->from, range->moved_bytes);
     } else if (range->from || (!range->to_collapsed && has_pointers(&range->layout))) {
         vec_each (run, &range->layout.runs)
             if (run->kinds & (KINDS_FLOATING | KIND_CHARS))
-                reverse_float_run(derivation, builder, range, run, lane);
+                reverse_float_run(derivation, builder, range, run);
         rest = range->to_collapsed ? range->bytes : NULL;
     }
     /* Constants over plain numbers clear them all, even those of an unknown type. */
     if (rest)
-        build_clear(builder, range->to[lane], rest);
+        build_clear(builder, range->to, rest);
     if (rest && range->to_collapsed)
-        clear_marks(derivation, builder, instruction, range->to[lane], rest);
+        clear_marks(derivation, builder, instruction, range->to, rest);
 }
 
 void reverse_range(Derivation *derivation, Builder builder, Value instruction) {
@@ -320,6 +281,6 @@ void reverse_range(Derivation *derivation, Builder builder, Value instruction) {
         mirror_wipe(derivation, builder, instruction))
         return;
     Range range = range_of(derivation, instruction);
-    for (unsigned lane = 0; lane < range.lanes; lane++)
-        (range.cuda_call ? reverse_cuda_range : reverse_lane)(derivation, builder, &range, lane);
+    if (!is_moved_by_feature(derivation, builder, &range, true))
+        reverse_runs(derivation, builder, &range);
 }

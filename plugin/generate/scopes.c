@@ -1,7 +1,7 @@
 /* Accesses fall into classes that share no memory: the tape, and the primal and the shadow of each
  * group of objects. Scoped no-alias metadata passes that on, so that LLVM can vectorise, and keep
  * sums in registers, without checks at run time. */
-#include "plugin/generate/derivation.h"
+#include "plugin/generate/shadows.h"
 
 #include "ir/bridge.h"
 
@@ -13,10 +13,10 @@ typedef uintptr_t Classes;
 static unsigned group_of(Derivation *derivation, const Object *object) {
     if (object->worlds)
         return 0;
-    uintptr_t group = map_get_number(&derivation->alias_group_of, object);
+    uintptr_t group = map_get_number(&derivation->scopes.group_of, object);
     if (!group) {
-        group = 1 + derivation->alias_group_of.count % (GROUPS - 1);
-        map_set_number(derivation->arena, &derivation->alias_group_of, object, group);
+        group = 1 + derivation->scopes.group_of.count % (GROUPS - 1);
+        map_set_number(derivation->arena, &derivation->scopes.group_of, object, group);
     }
     return (unsigned)group;
 }
@@ -29,12 +29,12 @@ void classify_access(Derivation *derivation, Value access, Side side, Value like
         vec_each (cell, touched->read.count ? &touched->read : &touched->written)
             classes |= (Classes)1 << (side * GROUPS + group_of(derivation, (*cell)->object));
     }
-    map_set_number(derivation->arena, &derivation->alias_classes_of, access, classes);
+    map_set_number(derivation->arena, &derivation->scopes.classes_of, access, classes);
 }
 
 void classify_like(Derivation *derivation, Value access, Value classified) {
-    map_set_number(derivation->arena, &derivation->alias_classes_of, access,
-                   map_get_number(&derivation->alias_classes_of, classified));
+    map_set_number(derivation->arena, &derivation->scopes.classes_of, access,
+                   map_get_number(&derivation->scopes.classes_of, classified));
 }
 
 static LLVMMetadataRef scope_list(Context context, const LLVMMetadataRef *scopes, Classes classes) {
@@ -51,7 +51,7 @@ void declare_scopes(Derivation *derivation, Value function) {
     Context context = derivation->unit->context;
     Classes used = 0;
     each_instruction (access, function)
-        used |= map_get_number(&derivation->alias_classes_of, access);
+        used |= map_get_number(&derivation->scopes.classes_of, access);
     if (!(used & (used - 1)))
         return;
     LLVMMetadataRef scopes[CLASSES];
@@ -61,7 +61,7 @@ void declare_scopes(Derivation *derivation, Value function) {
         if (used >> i & 1)
             declare_scope(derivation->builder, scope_list(context, scopes, (Classes)1 << i));
     each_instruction (access, function) {
-        Classes own = map_get_number(&derivation->alias_classes_of, access);
+        Classes own = map_get_number(&derivation->scopes.classes_of, access);
         if (own)
             bridge_add_alias_scopes(access, scope_list(context, scopes, own),
                                     scope_list(context, scopes, used & ~own));

@@ -2,62 +2,46 @@
  * and loaded from the shadow of memory where its primal is in the memory itself.
  *
  * An integer that may be a pointer has a shadow of zero when it is none, or has no shadow of its own. */
-#include "plugin/generate/derivation.h"
+#include "plugin/generate/shadows.h"
 
 #include "ir/bridge.h"
-#include "plugin/generate/budget/reruns.h"
-#include "plugin/generate/contexts/mapped.h"
-#include "plugin/generate/contexts/untyped.h"
+#include "plugin/generate/rule_calls.h"
+#include "plugin/generate/untyped.h"
 
-Shadows new_shadows(const Derivation *derivation) {
-    return arena_array(derivation->arena, Value, derivation->width);
-}
-
-Shadows all_lanes(const Derivation *derivation, Value value) {
-    Shadows shadows = new_shadows(derivation);
-    for (unsigned lane = 0; lane < derivation->width; lane++)
-        shadows[lane] = value;
-    return shadows;
-}
-
-Shadows shadows_of(Derivation *derivation, Value value, Value user) {
+Value shadow_of(Derivation *derivation, Value value, Value user) {
     if (!needs_shadow(derivation->activity, value)) {
         Kinds kinds = kinds_of(derivation->types, value);
-        bool is_address = kinds & KIND_POINTER && !is_mixed(kinds);
-        return all_lanes(derivation, is_address ? value : LLVMConstNull(LLVMTypeOf(value)));
+        return kinds & KIND_POINTER && !is_mixed(kinds) ? value : LLVMConstNull(LLVMTypeOf(value));
     }
     if (LLVMIsAConstant(value))
-        return global_shadows(derivation, body_of(derivation, function_of(user)), value);
-    return (Shadows)map_get(&derivation->shadows_of, value);
+        return global_shadow(derivation, body_of(derivation, function_of(user)), value);
+    ASSERT(map_get(&derivation->shadow_of, value));
+    return map_get(&derivation->shadow_of, value);
+}
+
+Value first_shadow(Derivation *derivation, Builder builder, Value value, Value user) {
+    return pick_lane(derivation, builder, shadow_of(derivation, value, user), 0);
 }
 
 /* The same operation, with shadows for the operands that it passes on. */
-static Shadows mirror_operation(Derivation *derivation, Value instruction) {
-    Shadows shadows = new_shadows(derivation);
-    bool is_move = !LLVMIsAGetElementPtrInst(instruction);
+static Value mirror_operation(Derivation *derivation, Value instruction) {
+    Value shadow = LLVMInstructionClone(instruction);
     position_before(derivation->builder, instruction);
-    for (unsigned lane = 0; lane < derivation->width; lane++) {
-        shadows[lane] = LLVMInstructionClone(instruction);
-        LLVMInsertIntoBuilder(derivation->builder, shadows[lane]);
-        /* A shadow that is never used may be null, or shorter than its primal. */
-        bridge_drop_promises(shadows[lane]);
-    }
-    for (unsigned i = 0; i < operand_count(instruction); i++) {
-        if (is_move ? !move_passes(instruction, i) : i > 0)
-            continue;
-        Shadows passed = shadows_of(derivation, operand(instruction, i), instruction);
-        for (unsigned lane = 0; lane < derivation->width; lane++)
-            LLVMSetOperand(shadows[lane], i, passed[lane]);
-    }
-    return shadows;
+    LLVMInsertIntoBuilder(derivation->builder, shadow);
+    /* A shadow that is never used may be null, or shorter than its primal. */
+    bridge_drop_promises(shadow);
+    for (unsigned i = 0; i < operand_count(instruction); i++)
+        if (LLVMIsAGetElementPtrInst(instruction) ? i == 0 : move_passes(instruction, i))
+            LLVMSetOperand(shadow, i, shadow_of(derivation, operand(instruction, i), instruction));
+    return shadow;
 }
 
-static Shadows shadow_address(Derivation *derivation, Value address) {
+static Value shadow_address(Derivation *derivation, Value address) {
     if (!is_interleaved(derivation, address))
         return mirror_operation(derivation, address);
-    Value start = shadows_of(derivation, operand(address, 0), address)[0];
+    Value start = shadow_of(derivation, operand(address, 0), address);
     position_before(derivation->builder, address);
-    return all_lanes(derivation, build_interleaved_address(derivation, address, start));
+    return build_interleaved_address(derivation, address, start);
 }
 
 static Value as_integer(Builder builder, Value value) {
@@ -66,19 +50,16 @@ static Value as_integer(Builder builder, Value value) {
 }
 
 /* Whatever was done to an address, its shadow is as far from where it was. */
-static Shadows keep_distance(Derivation *derivation, Value instruction, Value source) {
+static Value keep_distance(Derivation *derivation, Value instruction, Value source) {
     Builder builder = derivation->builder;
-    Shadows from = shadows_of(derivation, source, instruction), shadows = new_shadows(derivation);
+    Value from = shadow_of(derivation, source, instruction);
     position_after(builder, instruction);
     Value distance =
         LLVMBuildSub(builder, as_integer(builder, instruction), as_integer(builder, source), "");
-    for (unsigned lane = 0; lane < derivation->width; lane++)
-        shadows[lane] =
-            is_pointer(LLVMTypeOf(instruction))
-                ? build_offset(builder, from[lane], distance)
-                : LLVMBuildSelect(builder, LLVMBuildIsNull(builder, from[lane], ""), from[lane],
-                                  LLVMBuildAdd(builder, from[lane], distance, ""), "");
-    return shadows;
+    if (is_pointer(LLVMTypeOf(instruction)))
+        return build_offset(builder, from, distance);
+    return LLVMBuildSelect(builder, LLVMBuildIsNull(builder, from, ""), from,
+                           LLVMBuildAdd(builder, from, distance, ""), "");
 }
 
 /* The `a` of `a >> k << k`, or null. Its shadow need not be aligned as it is. */
@@ -90,23 +71,19 @@ static Value rounded_down(Value bits) {
 }
 
 /* It follows the operand that turns out to be the address. */
-static Shadows follow_operands(Derivation *derivation, Value bits) {
+static Value follow_operands(Derivation *derivation, Value bits) {
     const Activity *activity = derivation->activity;
     bool is_first = needs_shadow(activity, operand(bits, 0));
-    Shadows shadows = keep_distance(derivation, bits, operand(bits, !is_first));
+    Value first = keep_distance(derivation, bits, operand(bits, !is_first));
     if (!is_first || !needs_shadow(activity, operand(bits, 1)) || opcode_of(bits) == LLVMSub)
-        return shadows;
-    Shadows second = keep_distance(derivation, bits, operand(bits, 1));
+        return first;
+    Value second = keep_distance(derivation, bits, operand(bits, 1));
     Builder builder = derivation->builder;
-    for (unsigned lane = 0; lane < derivation->width; lane++) {
-        position_after(builder, LLVMIsAInstruction(shadows[lane]) ? shadows[lane] : second[lane]);
-        shadows[lane] = LLVMBuildSelect(builder, LLVMBuildIsNull(builder, shadows[lane], ""),
-                                        second[lane], shadows[lane], "");
-    }
-    return shadows;
+    position_after(builder, LLVMIsAInstruction(first) ? first : second);
+    return LLVMBuildSelect(builder, LLVMBuildIsNull(builder, first, ""), second, first, "");
 }
 
-static Shadows shadow_bits(Derivation *derivation, Value bits) {
+static Value shadow_bits(Derivation *derivation, Value bits) {
     if (bit_operation_of(bits) != BITS_SHIFT)
         return follow_operands(derivation, bits);
     if (rounded_down(bits) && LLVMGetIntTypeWidth(LLVMTypeOf(bits)) == 64 &&
@@ -115,31 +92,27 @@ static Shadows shadow_bits(Derivation *derivation, Value bits) {
     return mirror_operation(derivation, bits);
 }
 
-static void make_zero_constant(Derivation *derivation, Value pointer, Shadows shadows) {
+static Value or_itself(Derivation *derivation, Value pointer, Value shadow) {
     Builder builder = derivation->builder;
-    if (!may_be_constant(derivation->activity, pointer))
-        return;
-    for (unsigned lane = 0; lane < derivation->width; lane++)
-        shadows[lane] = LLVMBuildSelect(builder, LLVMBuildIsNull(builder, shadows[lane], ""),
-                                        pointer, shadows[lane], "");
+    return may_be_constant(derivation->activity, pointer)
+               ? LLVMBuildSelect(builder, LLVMBuildIsNull(builder, shadow, ""), pointer, shadow, "")
+               : shadow;
 }
 
-static Shadows shadow_move(Derivation *derivation, Body *body, Value move) {
+static Value shadow_move(Derivation *derivation, Body *body, Value move) {
     if (has_trait(derivation->program, move, TRAIT_THREAD_LOCAL))
-        return shadows_of(derivation, operand(move, 0), move);
+        return shadow_of(derivation, operand(move, 0), move);
     if (LLVMIsACallInst(move))
         return keep_distance(derivation, move, operand(move, 0));
-    Shadows shadows = mirror_operation(derivation, move);
+    Value shadow = mirror_operation(derivation, move);
     position_after(derivation->builder, move);
-    if (!LLVMIsAIntToPtrInst(move))
-        return shadows;
-    find_missing_shadows(derivation, body, move, shadows);
-    make_zero_constant(derivation, move, shadows);
-    return shadows;
+    return LLVMIsAIntToPtrInst(move)
+               ? or_itself(derivation, move, or_from_map(derivation, body, move, shadow))
+               : shadow;
 }
 
 /* An initialiser may hold the address of a global, for which nobody has stored a shadow. */
-static void find_global_shadows(Derivation *derivation, Body *body, Value load, Shadows shadows) {
+static Value or_in_global(Derivation *derivation, Body *body, Value load, Value shadow) {
     Builder builder = derivation->builder;
     Set seen = {0};
     vec_each (target, targets_of(derivation->types, load)) {
@@ -147,14 +120,14 @@ static void find_global_shadows(Derivation *derivation, Body *body, Value load, 
         if (global->kind != OBJECT_GLOBAL || global->is_mapped ||
             !has_shadow(derivation->activity, global) || !set_add(derivation->arena, &seen, global))
             continue;
-        Shadows start = global_shadows(derivation, body, global->origin);
+        Value start = global_shadow(derivation, body, global->origin);
         Value offset = NULL, inside = build_is_inside(builder, load, global->origin, &offset);
-        inside = LLVMBuildAnd(builder, inside,
-                              LLVMBuildICmp(builder, LLVMIntEQ, load, shadows[0], ""), "");
-        for (unsigned lane = 0; lane < derivation->width; lane++)
-            shadows[lane] = LLVMBuildSelect(
-                builder, inside, build_offset(builder, start[lane], offset), shadows[lane], "");
+        Value first = pick_lane(derivation, builder, shadow, 0);
+        inside =
+            LLVMBuildAnd(builder, inside, LLVMBuildICmp(builder, LLVMIntEQ, load, first, ""), "");
+        shadow = LLVMBuildSelect(builder, inside, build_offset(builder, start, offset), shadow, "");
     }
+    return shadow;
 }
 
 static bool reads_mixed(const Derivation *derivation, Value load) {
@@ -168,7 +141,17 @@ static Value size_of_access(Value access) {
     return constant_i64(context_of(access), accessed_bytes(access));
 }
 
-static Shadows shadow_load(Derivation *derivation, Body *body, Value load) {
+/* For a load or a store of a pointer. */
+static Place place_of_pointer(Derivation *derivation, Value access) {
+    Place place =
+        pointer_place(derivation, access, accessed_pointer(access), size_of_access(access));
+    int64_t bytes = accessed_bytes(access) * (place.is_interleaved ? derivation->width : 1);
+    touch_pointers(derivation, access, one_piece(place.shadow, build_i64(derivation, bytes)),
+                   LLVMIsAStoreInst(access));
+    return place;
+}
+
+static Value shadow_load(Derivation *derivation, Body *body, Value load) {
     const Activity *activity = derivation->activity;
     Builder builder = derivation->builder;
     Type type = LLVMTypeOf(load);
@@ -177,63 +160,48 @@ static Shadows shadow_load(Derivation *derivation, Body *body, Value load) {
     bool is_either =
         is_mixed(kinds_of(derivation->types, load)) || (is_collapsed && !is_pointer(type));
     Value if_constant = is_either ? LLVMConstNull(type) : load;
-    Shadows shadows = all_lanes(derivation, if_constant);
-    bool is_stored =
-        needs_shadow(activity, address) && (!is_collapsed || uses_pointer_table(activity));
+    Value shadow = if_constant;
     position_after(builder, load);
-    Place place =
-        is_stored ? pointer_place(derivation, load, address, size_of_access(load)) : (Place){0};
-    if (is_stored)
-        save_shadow_pointer(derivation, place, false);
-    for (unsigned lane = 0; is_stored && lane < derivation->width; lane++) {
-        shadows[lane] = load_lane(derivation, builder, place, lane, type);
-        map_set(derivation->arena, &derivation->primal_load_of, shadows[lane], load);
+    if (needs_shadow(activity, address) && (!is_collapsed || uses_pointer_table(activity))) {
+        Place place = place_of_pointer(derivation, load);
+        shadow = load_lanes(derivation, builder, place, type);
+        map_set(derivation->arena, &derivation->primal_load_of, shadow, load);
         if ((is_either || is_collapsed) && place.is_constant)
-            shadows[lane] =
-                LLVMBuildSelect(builder, place.is_constant, if_constant, shadows[lane], "");
+            shadow = LLVMBuildSelect(builder, place.is_constant, if_constant, shadow, "");
     }
     if (!is_pointer(type))
-        return shadows;
+        return shadow;
     if (!points_to_collapsed(derivation->types, load) && reads_mixed(derivation, load))
-        make_zero_constant(derivation, load, shadows);
-    find_global_shadows(derivation, body, load, shadows);
-    find_missing_shadows(derivation, body, load, shadows);
-    return shadows;
+        shadow = or_itself(derivation, load, shadow);
+    return or_from_map(derivation, body, load, or_in_global(derivation, body, load, shadow));
 }
 
-static Shadows shadow_result(Derivation *derivation, Value call) {
-    const Body *callee = body_of(derivation, callee_of(call));
-    Shadows shadows = new_shadows(derivation);
+static Value shadow_result(Derivation *derivation, Value call) {
+    unsigned first = (unsigned)body_of(derivation, callee_of(call))->result.shadows;
+    Value lanes[WIDEST] = {0};
     position_before(derivation->builder, call);
     for (unsigned lane = 0; lane < derivation->width; lane++)
-        shadows[lane] =
-            LLVMBuildExtractValue(derivation->builder, map_get(&derivation->call_of, call),
-                                  (unsigned)callee->result.shadows + lane, "");
-    return shadows;
+        lanes[lane] = LLVMBuildExtractValue(derivation->builder,
+                                            map_get(&derivation->call_of, call), first + lane, "");
+    return bundle(derivation, derivation->builder, lanes);
 }
 
-static Shadows shadow_phi(Derivation *derivation, Value phi) {
-    Shadows shadows = new_shadows(derivation);
+static Value shadow_phi(Derivation *derivation, Value phi) {
     position_before(derivation->builder, phi);
-    for (unsigned lane = 0; lane < derivation->width; lane++) {
-        shadows[lane] = LLVMBuildPhi(derivation->builder, LLVMTypeOf(phi), "");
-        map_set(derivation->arena, &derivation->primal_phi_of, shadows[lane], phi);
-    }
-    return shadows;
+    Value shadow = LLVMBuildPhi(derivation->builder, LLVMTypeOf(phi), "");
+    map_set(derivation->arena, &derivation->primal_phi_of, shadow, phi);
+    return shadow;
 }
 
 static void connect_phi(Derivation *derivation, Value phi) {
-    Shadows shadows = shadows_of(derivation, phi, phi);
-    for (unsigned i = 0; i < LLVMCountIncoming(phi); i++) {
-        Shadows incoming = shadows_of(derivation, LLVMGetIncomingValue(phi, i), phi);
-        for (unsigned lane = 0; lane < derivation->width; lane++)
-            LLVMAddIncoming(shadows[lane], &incoming[lane], (Block[]){LLVMGetIncomingBlock(phi, i)},
-                            1);
-    }
+    for (unsigned i = 0; i < LLVMCountIncoming(phi); i++)
+        LLVMAddIncoming(shadow_of(derivation, phi, phi),
+                        (Value[]){shadow_of(derivation, LLVMGetIncomingValue(phi, i), phi)},
+                        (Block[]){LLVMGetIncomingBlock(phi, i)}, 1);
 }
 
-static Shadows shadow_value(Derivation *derivation, Body *body, Value instruction,
-                            Operation operation) {
+static Value shadow_value(Derivation *derivation, Body *body, Value instruction,
+                          Operation operation) {
     switch (operation) {
     case OPERATION_MOVE:
         return LLVMIsAPHINode(instruction) ? shadow_phi(derivation, instruction)
@@ -245,7 +213,7 @@ static Shadows shadow_value(Derivation *derivation, Body *body, Value instructio
     case OPERATION_LOAD:
         return shadow_load(derivation, body, instruction);
     case OPERATION_ALLOCATE:
-        return allocate_shadows(derivation, body, instruction);
+        return allocate_shadow(derivation, body, instruction);
     case OPERATION_CALL:
         return shadow_result(derivation, instruction);
     default:
@@ -270,25 +238,22 @@ static void shadow_store(Derivation *derivation, Value store) {
             adopt_pointers(derivation, store, address, size_of_access(store));
         return;
     }
-    Shadows stored = shadows_of(derivation, value, store);
-    Place place = pointer_place(derivation, store, address, size_of_access(store));
-    save_shadow_pointer(derivation, place, true);
+    Value stored = shadow_of(derivation, value, store);
+    Place place = place_of_pointer(derivation, store);
     /* The map is gone when the caller looks. */
     if (any_seen_by_caller(&access_of(derivation->types, store)->written) &&
         !points_to_collapsed(derivation->types, address))
         stored = unless_mapped(derivation, value, stored);
-    for (unsigned lane = 0; lane < derivation->width; lane++)
-        store_lane(derivation, builder, place, lane, stored[lane]);
+    store_lanes(derivation, builder, place, stored);
 }
 
 /* An outer derivative finds the same bytes in the shadow. */
 static void keep_shadows_in_memory(Derivation *derivation, Value call) {
     if (!needs_shadow(derivation->activity, operand(call, 0)))
         return;
-    Shadows shadows = shadows_of(derivation, operand(call, 0), call);
+    Value shadow = shadow_of(derivation, operand(call, 0), call);
     position_before(derivation->builder, call);
-    for (unsigned lane = 0; lane < derivation->width; lane++)
-        build_call(derivation->builder, callee_of(call), &shadows[lane], 1);
+    build_call(derivation->builder, callee_of(call), &shadow, 1);
 }
 
 static void shadow_effect(Derivation *derivation, Body *body, Value instruction,
@@ -307,30 +272,42 @@ static void shadow_effect(Derivation *derivation, Body *body, Value instruction,
         keep_shadows_in_memory(derivation, instruction);
 }
 
-static void shadow_parameters(Derivation *derivation, Body *body) {
-    Value original = body->routine->function;
-    for (unsigned i = 0; i < LLVMCountParams(original); i++) {
-        if (body->shadow_parameter[i] == ABSENT)
-            continue;
-        Shadows shadows = new_shadows(derivation);
-        for (unsigned lane = 0; lane < derivation->width; lane++)
-            shadows[lane] =
-                LLVMGetParam(body->function, (unsigned)body->shadow_parameter[i] + lane);
-        map_set(derivation->arena, &derivation->shadows_of, LLVMGetParam(original, i),
-                (void *)shadows);
-    }
+/* A call or a load gives an interleaved shadow once for each direction. */
+static void define_shadow(Derivation *derivation, Value value, Value shadow) {
+    bool is_repeated =
+        is_interleaved(derivation, value) && (LLVMIsAArgument(value) || LLVMIsALoadInst(value) ||
+                                              called_routine(derivation->program, value));
+    map_set(derivation->arena, &derivation->shadow_of, value,
+            is_repeated ? pick_lane(derivation, derivation->builder, shadow, 0) : shadow);
 }
 
-void build_shadows(Derivation *derivation, Body *body) {
-    shadow_parameters(derivation, body);
+static void shadow_body(Derivation *derivation, Body *body) {
+    Value original = body->routine->function;
+    Value *parameters = arena_array(derivation->arena, Value, LLVMCountParams(body->function));
+    LLVMGetParams(body->function, parameters);
+    position_at_entry(derivation->builder, original);
+    for (unsigned i = 0; i < LLVMCountParams(original); i++)
+        if (body->shadow_parameter[i] != ABSENT)
+            define_shadow(
+                derivation, LLVMGetParam(original, i),
+                bundle(derivation, derivation->builder, parameters + body->shadow_parameter[i]));
     vec_each (instruction, &body->routine->instructions) {
         Operation operation = operation_of(derivation->program, *instruction);
         shadow_effect(derivation, body, *instruction, operation);
         if (needs_shadow(derivation->activity, *instruction))
-            map_set(derivation->arena, &derivation->shadows_of, *instruction,
-                    (void *)shadow_value(derivation, body, *instruction, operation));
+            define_shadow(derivation, *instruction,
+                          shadow_value(derivation, body, *instruction, operation));
     }
     vec_each (phi, &body->routine->instructions)
         if (LLVMIsAPHINode(*phi) && needs_shadow(derivation->activity, *phi))
             connect_phi(derivation, *phi);
+}
+
+void build_shadows(Derivation *derivation) {
+    choose_shadow_layouts(derivation);
+    place_heap_shadows(derivation);
+    vec_each (body, &derivation->bodies) {
+        shadow_body(derivation, *body);
+        build_claims(derivation, *body);
+    }
 }

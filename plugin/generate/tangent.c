@@ -1,8 +1,6 @@
 /* Forward mode: each active instruction is followed by its tangent. */
-#include "plugin/generate/derivation.h"
+#include "plugin/generate/rule_calls.h"
 
-#include "plugin/generate/threads/threads.h"
-#include "plugin/prepare/copy.h"
 #include "rules/described.h"
 
 Value tangent_of(const Derivation *derivation, Value value) {
@@ -52,9 +50,9 @@ static void store_tangent(Derivation *derivation, Value store) {
     Value value = operand(store, 0), tangent = tangent_or_zero(derivation, value);
     position_before(builder, store);
     if (writes_shadow_pointers(derivation->activity, store))
-        tangent =
-            LLVMBuildOr(builder, tangent,
-                        from_lanes(derivation, builder, shadows_of(derivation, value, store)), "");
+        tangent = LLVMBuildOr(
+            builder, tangent,
+            to_derivative(derivation, builder, shadow_of(derivation, value, store)), "");
     Place place = place_of(derivation, store, operand(store, 1));
     if (is_ghost_addition(store))
         add_among_threads(derivation, builder, place, value, tangent);
@@ -78,7 +76,7 @@ static void connect_phi(Derivation *derivation, Value phi) {
                         (Block[]){LLVMGetIncomingBlock(phi, i)}, 1);
 }
 
-void build_tangents(Derivation *derivation, Body *body) {
+static void build_tangents_in(Derivation *derivation, Body *body) {
     const Activity *activity = derivation->activity;
     Value original = body->routine->function;
     for (unsigned i = 0; i < LLVMCountParams(original); i++)
@@ -101,4 +99,9 @@ void build_tangents(Derivation *derivation, Body *body) {
     vec_each (phi, &body->routine->instructions)
         if (is_active_phi(derivation, *phi))
             connect_phi(derivation, *phi);
+}
+
+void build_tangents(Derivation *derivation) {
+    vec_each (body, &derivation->bodies)
+        build_tangents_in(derivation, *body);
 }

@@ -1,6 +1,6 @@
 /* Whether a value depends on an active input in this very run. What was computed from pointers that
  * turned out constant may go to constant memory. */
-#include "plugin/generate/derivation.h"
+#include "plugin/generate/shadows.h"
 
 #include "activity/ruled.h"
 

@@ -204,7 +204,7 @@ Value refreshed_value(Value exchange, Value *stale) {
 
 /* In all that runs after `start`, which is itself included. */
 static void replace_from(Value start, Value old, Value replacement) {
-    BridgeFlow *flow = bridge_flow_create(function_of(start));
+    FunctionAnalyses *flow = analyses_create(function_of(start));
     Block own = block_of(start);
     bool has_started = false;
     each_instruction (user, function_of(start)) {
@@ -218,7 +218,7 @@ static void replace_from(Value start, Value old, Value replacement) {
                 LLVMSetOperand(user, i, replacement);
         }
     }
-    bridge_flow_dispose(flow);
+    analyses_dispose(flow);
 }
 
 static void refresh(Session *session, Value exchange) {

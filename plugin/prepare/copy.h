@@ -5,16 +5,16 @@
 
 #include "activity/overwritten.h"
 #include "activity/problems.h"
+#include "plugin/session/hooks.h"
 #include "plugin/session/request.h"
-#include "plugin/session/session.h"
 
-typedef struct {
+struct Copy {
     Session *session;
     Unit *unit;
     const Request *request;
     const Input *inputs; /* the request's, unless its constants are taken for contexts */
     bool is_reverse;
-    bool heeds_reruns; /* AD_RERUN counts in reverse mode, unless a budget decides */
+    bool has_failed; /* an error has been reported */
     Value root;
     Values functions;     /* the root first */
     Map clone_of;         /* for as long as the clone has its original's prototype */
@@ -22,12 +22,25 @@ typedef struct {
     unsigned growth;      /* the instructions that inlining has duplicated */
     bool guesses_by_type; /* indirect calls get their guesses as they are imported */
     Precision precision;
-    Arena facts;       /* of the latest analysis */
-    Findings findings; /* likewise */
-} Copy;
+    Arena facts;        /* of the latest analysis */
+    Activity *activity; /* likewise */
+    Findings findings;
+};
 
-/* prepare.c: the whole way. Null if the root itself was refused. */
-Activity *prepare_copy(Copy *copy, Session *session, const Request *request);
+/* Marks a clone that is not inlined. */
+#define STAYS_A_CALL "ad-stays-a-call"
+
+/* prepare.c */
+
+Copy open_copy(Session *session, const Request *request);
+/* Imports the request's function with all that it calls, and analyses that once. */
+void build_copy_of(Copy *copy);
+/* Clones, versions and collapses until the facts are fit to generate from. */
+Activity *refine_copy(Copy *copy);
+/* After a change of the code. The earlier facts are gone. */
+void analyse_again(Copy *copy);
+/* Gives up what must be settled at run time, and brings the facts up to date. */
+void collapse_unproved(Copy *copy);
 void release_copy(Copy *copy);
 Pause pause_of(const Request *request);
 /* They may call each other. */
@@ -96,28 +109,6 @@ void flatten_signatures(Copy *copy);
 
 /* scalarize.c: structs and vectors are left only around opaque calls. False if there were none. */
 bool scalarize(Unit *unit, Value function);
-
-/* openmp/regions.c: OpenMP's parallel regions become team calls. */
-bool import_regions(Copy *copy, Value function, const Set *returning);
-/* The region that a fork starts, or the callee of any other call. */
-Value function_run_by(Value call);
-/* Once the outermost derivative is made. */
-void lower_team_calls(Session *session);
-
-/* openmp/captures.c: for the regions that a function starts. */
-void pass_variables_by_value(Unit *unit, Value function);
-
-/* openmp/tasks.c: each of the first four stands in for a call of libomp, with the builder before it. */
-void start_task(Session *session, Value call);
-void start_task_loop(Session *session, Value call);
-void run_task_now(Session *session, Value call);
-void complete_task(Session *session, Value call);
-void allocate_tasks(Builder builder, Value function);
-
-/* openmp/directives.c: the rest of OpenMP. */
-void lower_directives(Session *session, Value function);
-/* Without a cause, unless the call is for a directive that cannot be differentiated. */
-Problem directive_problem(Arena *arena, Value call);
 
 /* atomics.c */
 /* A ghost that stands for adding its value to the memory. */

@@ -2,7 +2,7 @@
  * its outcome does not. The test is made before the loop over `i`, where the analyses can use it. */
 #include "plugin/prepare/copy.h"
 
-#include "ir/terms.h"
+#include "ir/scev.h"
 
 static bool never_wraps(Value value) {
     LLVMOpcode opcode = opcode_of(value);
@@ -10,7 +10,7 @@ static bool never_wraps(Value value) {
            (opcode == LLVMAdd || opcode == LLVMSub || opcode == LLVMMul) && LLVMGetNSW(value);
 }
 
-static bool is_guard(BridgeFlow *flow, Value branch) {
+static bool is_guard(FunctionAnalyses *flow, Value branch) {
     if (!LLVMIsABranchInst(branch) || !LLVMIsConditional(branch))
         return false;
     Value test = LLVMIsAICmpInst(LLVMGetCondition(branch));
@@ -21,7 +21,7 @@ static bool is_guard(BridgeFlow *flow, Value branch) {
            (never_wraps(operand(test, 0)) || never_wraps(operand(test, 1)));
 }
 
-static bool is_in_every_iteration(BridgeFlow *flow, Block block, Block loop) {
+static bool is_in_every_iteration(FunctionAnalyses *flow, Block block, Block loop) {
     each_use (use, LLVMBasicBlockAsValue(loop)) {
         Block from = block_of(LLVMGetUser(use));
         if (from != bridge_preheader(flow, loop) && !bridge_dominates(flow, block, from))
@@ -31,30 +31,29 @@ static bool is_in_every_iteration(BridgeFlow *flow, Block block, Block loop) {
 }
 
 /* Whether a block that runs in any iteration of the loop runs in the first. */
-static bool is_in_first_iteration(BridgeFlow *flow, Block block, Block loop) {
+static bool is_in_first_iteration(FunctionAnalyses *flow, Block block, Block loop) {
     if (is_in_every_iteration(flow, block, loop))
         return true;
     LLVMUseRef only = LLVMGetFirstUse(LLVMBasicBlockAsValue(block));
     Value branch = LLVMGetNextUse(only) ? NULL : LLVMIsABranchInst(LLVMGetUser(only));
     return branch &&
            (!LLVMIsConditional(branch) ||
-            term_is_invariant(flow, term_of(flow, LLVMGetCondition(branch)), loop)) &&
+            scev_is_invariant(flow, scev_of(flow, LLVMGetCondition(branch)), loop)) &&
            is_in_first_iteration(flow, block_of(branch), loop);
 }
 
-static void hoist_guard(Builder builder, BridgeFlow *flow, Value branch) {
+static void hoist_guard(Builder builder, FunctionAnalyses *flow, Value branch) {
     Value test = LLVMGetCondition(branch);
-    Term low = term_of(flow, operand(test, 0)), high = term_of(flow, operand(test, 1));
-    Term room = term_minus(flow, high, low);
+    Scev low = scev_of(flow, operand(test, 0)), high = scev_of(flow, operand(test, 1));
+    Scev room = scev_minus(flow, high, low);
     /* Where the difference could overflow, the bounds of the first iteration are compared. */
-    bool is_moderate = term_is_moderate(flow, room);
+    bool is_moderate = scev_is_moderate(flow, room);
     if (is_moderate)
-        low = term_of_number(flow, 0), high = room;
+        low = scev_of_number(flow, 0), high = room;
     Block outermost = NULL, place = block_of(test);
     for (Block loop = bridge_loop_header(flow, place); loop;
          loop = bridge_loop_header(flow, place)) {
-        Progression from = term_progression(flow, low, loop),
-                    to = term_progression(flow, high, loop);
+        AddRec from = scev_add_rec(flow, low, loop), to = scev_add_rec(flow, high, loop);
         if (!from.step || from.step != to.step ||
             !(is_moderate || is_in_first_iteration(flow, place, loop)))
             break;
@@ -62,18 +61,18 @@ static void hoist_guard(Builder builder, BridgeFlow *flow, Value branch) {
         outermost = loop;
         place = bridge_preheader(flow, loop);
     }
-    if (!outermost || !term_can_be_built(flow, low, outermost) ||
-        !term_can_be_built(flow, high, outermost))
+    if (!outermost || !scev_can_be_built(flow, low, outermost) ||
+        !scev_can_be_built(flow, high, outermost))
         return;
-    Value first = term_build(flow, low, outermost), end = term_build(flow, high, outermost);
+    Value first = scev_build(flow, low, outermost), end = scev_build(flow, high, outermost);
     position_before(builder, LLVMGetBasicBlockTerminator(place));
     LLVMSetCondition(branch, LLVMBuildICmp(builder, LLVMGetICmpPredicate(test), first, end, ""));
 }
 
 void hoist_guards(Unit *unit, Value function) {
-    BridgeFlow *flow = bridge_flow_create(function);
+    FunctionAnalyses *flow = analyses_create(function);
     each_block (block, function)
         if (is_guard(flow, LLVMGetBasicBlockTerminator(block)))
             hoist_guard(unit->builder, flow, LLVMGetBasicBlockTerminator(block));
-    bridge_flow_dispose(flow);
+    analyses_dispose(flow);
 }

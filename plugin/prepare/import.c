@@ -3,9 +3,6 @@
 
 #include "activity/problems.h"
 #include "ir/bridge.h"
-#include "plugin/prepare/budget/calls.h"
-#include "plugin/prepare/cuda/device.h"
-#include "plugin/prepare/cuda/kernels.h"
 #include "plugin/session/callees.h"
 #include "plugin/session/user_rules.h"
 #include "rules/call.h"
@@ -25,7 +22,7 @@ Value private_callee(Value instruction) {
     return callee && is_private(callee) ? callee : NULL;
 }
 
-static Problem find_refusal(const Copy *copy, Value function) {
+static Problem find_refusal(Copy *copy, Value function) {
     each_instruction (instruction, function) {
         Value callee = callee_of(instruction);
         if (callee && has_attribute(callee, LLVMAttributeFunctionIndex, "returns_twice"))
@@ -37,12 +34,11 @@ static Problem find_refusal(const Copy *copy, Value function) {
         if (LLVMIsACallBrInst(instruction))
             return (Problem){instruction, "an assembly goto cannot be differentiated",
                              "use a switch"};
-        Problem problem = directive_problem(copy->unit->arena, instruction);
-        if (problem.cause)
-            return problem;
-        if (calls_named(instruction, "__ad_budget_set"))
-            return (Problem){instruction, "a call with ad_budget cannot be differentiated again",
-                             "give the budget to the outermost call only, or remove it"};
+        each_hook(refuse, copy->session, refuse) {
+            Problem problem = refuse(copy, instruction);
+            if (problem.cause)
+                return problem;
+        }
         if (is_request(instruction))
             return (Problem){instruction, "this entry call is part of what it differentiates",
                              "write each order of derivative as a function of its own"};
@@ -101,10 +97,6 @@ static Value clone_privately(Copy *copy, Value function, Value body) {
     note_callers(function, clone);
     add_mark(clone, private_mark, "");
     const UserRules *rules = user_rules_of(copy->session, function);
-    remove_mark(clone, IS_RERUN);
-    if (copy->heeds_reruns && rules && rules->is_rerun)
-        add_mark(clone, IS_RERUN, "");
-    drop_rerun_support(clone);
     if (LLVMIsFunctionVarArg(LLVMGlobalGetValueType(clone)))
         clone = expand_variadic_function(unit, clone);
     expand_list_copies(unit, clone);
@@ -112,10 +104,8 @@ static Value clone_privately(Copy *copy, Value function, Value body) {
     expand_stops(copy->session, clone);
     expand_x86_intrinsics(unit->builder, clone);
     expand_assembly(unit, clone);
-    lower_directives(copy->session, clone);
-    if (!runs_on_host(unit->module))
-        lower_device_calls(copy->session, clone);
-    else
+    each_hook(lower, copy->session, lower) lower(copy, function, clone);
+    if (runs_on_host(unit->module))
         expand_atomic_updates(copy->session, clone);
     expand_input(copy->session, clone);
     if (rules && rules->is_unrounded)
@@ -188,7 +178,7 @@ static Value body_for(Copy *copy, Value call) {
     bool is_library =
         LLVMIsDeclaration(callee) || LLVMGetLinkage(callee) == LLVMAvailableExternallyLinkage;
     Value model = is_library && !is_namesake(callee) ? model_for(copy, callee) : NULL;
-    Value body = model ? model : taped_half_of(callee);
+    Value body = model ? model : callee;
     return has_final_body(body) && call_fits(call, body) ? body : NULL;
 }
 
@@ -226,8 +216,6 @@ static bool import_callee(Copy *copy, Value call) {
         return false;
     if (refuse_if_unreached(copy, call))
         return false;
-    if (apply_launch_rules(copy->session, copy->request, call))
-        return true;
     hide_weak_alias(copy->session, call);
     call = apply_shipped_rules(copy->session, pair_new_and_delete(copy->unit, call));
     if (apply_user_rules(copy->session, call, copy->is_reverse))
@@ -252,7 +240,7 @@ bool import_callees(Copy *copy) {
         if (copy->guesses_by_type)
             changed |= guess_all_by_type(copy, function);
         Set returning = blocks_that_return(copy->unit->arena, function);
-        changed |= import_regions(copy, function, &returning);
+        each_hook(import, copy->session, import) changed |= import(copy, function, &returning);
         each_instruction (instruction, function)
             if (set_has(&returning, block_of(instruction)))
                 changed |= import_callee(copy, instruction);

@@ -5,7 +5,6 @@
 #include "plugin/prepare/copy.h"
 
 #include "ir/bridge.h"
-#include "plugin/prepare/budget/calls.h"
 #include "plugin/session/families.h"
 #include "rules/described.h"
 #include "rules/device.h"
@@ -56,7 +55,7 @@ bool has_features_of(Arena *arena, Value caller, Value callee) {
 
 static bool can_inline(Inliner *inliner, Value call) {
     Value callee = callee_of(call);
-    if (is_guess(call) || is_team_call(call) || has_mark(callee, IS_RERUN) ||
+    if (is_guess(call) || is_team_call(call) || has_mark(callee, STAYS_A_CALL) ||
         summary_of(inliner, callee)->heads_cycle)
         return false;
     if (!has_features_of(inliner->copy->unit->arena, function_of(call), callee))

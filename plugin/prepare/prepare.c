@@ -5,9 +5,6 @@
 #include "plugin/prepare/copy.h"
 
 #include "ir/bridge.h"
-#include "plugin/prepare/budget/calls.h"
-#include "plugin/prepare/budget/steps.h"
-#include "plugin/prepare/cuda/device.h"
 #include "rules/scalar.h"
 
 #include <stdlib.h>
@@ -36,6 +33,16 @@ static void expand_constant_expressions(Unit *unit, Value user, Map *expanded) {
         }
         LLVMSetOperand(user, i, instruction);
     }
+}
+
+/* The planner knows where a value is needed only to the block. */
+static void split_at_barriers(Unit *unit, Value function) {
+    Values barriers = {0};
+    each_instruction (instruction, function)
+        if (is_device_barrier(instruction))
+            vec_push(unit->arena, &barriers, instruction);
+    vec_each (barrier, &barriers)
+        bridge_split_before(*barrier);
 }
 
 void normalise(Unit *unit, Value function) {
@@ -116,7 +123,7 @@ static void simplify(Copy *copy) {
         if (++round <= MOST_INLINING_ROUNDS)
             inline_calls(copy);
         vec_each_reversed (function, &copy->functions)
-            pass_variables_by_value(copy->unit, *function);
+            each_hook(hook, copy->session, simplify) hook(copy, *function);
         vec_each (function, &copy->functions)
             if (needs_simplifying(*function)) {
                 report_progress(copy->unit, "simplifying", *function);
@@ -145,7 +152,7 @@ static TypeFacts *complete(Copy *copy) {
         import_callees(copy);
         simplify(copy);
         vec_each (function, &copy->functions)
-            settle_device_code(copy->session, copy->request, *function);
+            each_hook(settle, copy->session, settle) settle(copy, *function);
         flatten_signatures(copy);
         vec_each (function, &copy->functions)
             if (!is_unchanged(*function, normalised_mark) || !runs_on_host(copy->unit->module)) {
@@ -162,28 +169,32 @@ static TypeFacts *complete(Copy *copy) {
     }
 }
 
-static Activity *assess(Copy *copy, TypeFacts *types) {
-    Activity *activity = analyse_activity(types, copy->request->runtime_activity);
-    copy->findings = find_problems(activity, copy->is_reverse);
-    return activity;
+static void assess(Copy *copy, TypeFacts *types) {
+    copy->activity = analyse_activity(types, copy->request->runtime_activity);
+    copy->findings = find_problems(copy->activity, copy->is_reverse);
 }
 
+void analyse_again(Copy *copy) { assess(copy, analyse(copy)); }
+
 /* Each round collapses more, and the last one all. */
-static Activity *collapse_unproved(Copy *copy, Activity *activity) {
+void collapse_unproved(Copy *copy) {
     enum { MOST_ROUNDS = 8 };
-    TypeFacts *types = (TypeFacts *)activity->types;
-    bool has_changed = false;
+    TypeFacts *types = (TypeFacts *)copy->activity->types;
+    const Activity *before = copy->activity;
     for (unsigned round = 1;; round++) {
-        Objects unproved = find_unproved(activity, copy->is_reverse);
+        Objects unproved = find_unproved(copy->activity, copy->is_reverse);
         if (!collapse_objects(types, unproved.count && round == MOST_ROUNDS ? &types->memory.objects
                                                                             : &unproved))
             break;
-        activity = analyse_activity(types, copy->request->runtime_activity);
-        has_changed = true;
+        copy->activity = analyse_activity(types, copy->request->runtime_activity);
     }
-    if (has_changed)
-        copy->findings = find_problems(activity, copy->is_reverse);
-    return activity;
+    if (copy->activity != before)
+        copy->findings = find_problems(copy->activity, copy->is_reverse);
+}
+
+static void analyse_and_collapse(Copy *copy) {
+    analyse_again(copy);
+    collapse_unproved(copy);
 }
 
 /* Whether an error, a check or a collapse may be due to merging the calls of one function. */
@@ -222,43 +233,39 @@ static void take_constants_for_contexts(Copy *copy) {
 
 /* Mapped memory may hold active numbers anywhere, which unseen code and some rules cannot be given. Then
  * the shadows stay as they were, and checks at run time look for overlaps. */
-static Activity *map_where_better(Copy *copy, Activity *activity) {
-    if (!activity->types->can_give_up || (would_be_refused(copy) && !activity->types->has_given_up))
-        return activity;
+static void map_where_better(Copy *copy) {
+    const Request *request = copy->request;
+    const TypeFacts *types = copy->activity->types;
+    if (!types->can_give_up || (would_be_refused(copy) && !types->has_given_up))
+        return;
     unsigned refusals = count_refusals(copy);
     bool has_mapped_globals = has_mark(copy->root, MAPS_GLOBALS);
-    if (may_read_back_constants(activity)) {
+    if (may_read_back_constants(copy->activity)) {
         take_constants_for_contexts(copy);
-        activity = collapse_unproved(copy, assess(copy, analyse(copy)));
+        analyse_and_collapse(copy);
     }
-    TypeFacts *types = (TypeFacts *)activity->types;
-    Objects variables = find_variables_to_map(
-        activity, copy->is_reverse, copy->request->mode == MODE_AUGMENT, copy->request->width);
-    if (collapse_objects(types, &variables))
-        activity = collapse_unproved(copy, assess(copy, types));
+    Objects variables = find_variables_to_map(copy->activity, copy->is_reverse,
+                                              request->mode == MODE_AUGMENT, request->width);
+    if (collapse_objects((TypeFacts *)copy->activity->types, &variables)) {
+        assess(copy, (TypeFacts *)copy->activity->types);
+        collapse_unproved(copy);
+    }
     if (count_refusals(copy) <= refusals)
-        return activity;
-    copy->inputs = copy->request->inputs;
+        return;
+    copy->inputs = request->inputs;
     if (!has_mapped_globals)
         remove_mark(copy->root, MAPS_GLOBALS);
-    return collapse_unproved(copy, assess(copy, analyse(copy)));
-}
-
-static void mark_contexts(const Copy *copy, const Request *request) {
-    if (request->wrts.count)
-        add_mark(copy->root, HAS_WRT, "");
-    if (has_contexts(request))
-        add_mark(copy->root, MAPS_GLOBALS, "");
+    analyse_and_collapse(copy);
 }
 
 /* A global that a pointer may lead to must have its shadow where that pointer finds it. */
-static Activity *analyse_fully(Copy *copy) {
+static void analyse_fully(Copy *copy) {
     TypeFacts *types = complete(copy);
-    Activity *activity = assess(copy, add_twins(copy, types) ? analyse(copy) : types);
-    if (has_mark(copy->root, MAPS_GLOBALS) || !global_pointers_may_meet_globals(activity))
-        return activity;
+    assess(copy, add_twins(copy, types) ? analyse(copy) : types);
+    if (has_mark(copy->root, MAPS_GLOBALS) || !global_pointers_may_meet_globals(copy->activity))
+        return;
     add_mark(copy->root, MAPS_GLOBALS, "");
-    return analyse_fully(copy);
+    analyse_fully(copy);
 }
 
 Pause pause_of(const Request *request) {
@@ -267,20 +274,23 @@ Pause pause_of(const Request *request) {
     return request->unchanged ? PAUSE_UNCHANGED : PAUSE_FREE;
 }
 
-Activity *prepare_copy(Copy *copy, Session *session, const Request *request) {
-    *copy = (Copy){.session = session,
-                   .unit = session->unit,
-                   .request = request,
-                   .inputs = request->inputs,
-                   .is_reverse = request->mode != MODE_FORWARD,
-                   .precision = session->options.collapse_all ? COLLAPSE_ALL : COLLAPSE_AS_NEEDED};
-    copy->heeds_reruns = copy->is_reverse && !request->budget && runs_on_host(copy->unit->module);
+Copy open_copy(Session *session, const Request *request) {
+    return (Copy){.session = session,
+                  .unit = session->unit,
+                  .request = request,
+                  .inputs = request->inputs,
+                  .is_reverse = request->mode != MODE_FORWARD,
+                  .precision = session->options.collapse_all ? COLLAPSE_ALL : COLLAPSE_AS_NEEDED};
+}
+
+void build_copy_of(Copy *copy) {
+    const Request *request = copy->request;
     copy->root = import_function(copy, request->function);
     if (!copy->root) {
         const Problem *refusal = map_get(&copy->refusal_of, request->function);
-        Value entry_call = request->call;
-        report_problem(copy->unit, *refusal, &(Values){&entry_call, 1, 1});
-        return NULL;
+        report_problem(copy->unit, *refusal, &(Values){(Value[]){request->call}, 1, 1});
+        copy->has_failed = true;
+        return;
     }
     /* If the function calls itself, that is with other arguments. */
     forget_function(copy, copy->root);
@@ -288,34 +298,35 @@ Activity *prepare_copy(Copy *copy, Session *session, const Request *request) {
     note_restricted_inputs(request, copy->root);
     for (unsigned i = 0; i < LLVMCountParams(copy->root); i++)
         request->inputs[i].given = operand(request->call, request->groups[i].value);
-    mark_contexts(copy, request);
-    Activity *activity = analyse_fully(copy);
+    if (request->wrts.count)
+        add_mark(copy->root, HAS_WRT, "");
+    if (has_contexts(request))
+        add_mark(copy->root, MAPS_GLOBALS, "");
+    analyse_fully(copy);
     /* Only if need be: a rounded address that a library gets, as of a page, is best left a number. */
     if (would_be_refused(copy) && round_by_remainders(copy))
-        activity = analyse_fully(copy);
-    if (watch_files(copy, activity))
-        activity = analyse_fully(copy);
-    if (expand_converted_bits(copy->unit, activity))
-        activity = assess(copy, analyse(copy));
-    if (bypass_stale_caches(copy, activity))
-        activity = assess(copy, analyse(copy));
-    if (request->budget && program_root(activity->program)->exit) {
-        gather_time_loops(copy);
-        cut_into_steps(copy, collapse_unproved(copy, assess(copy, analyse(copy)))->types);
-    }
-    if (request->budget || isolate_rerun_calls(copy))
-        activity = assess(copy, analyse(copy));
-    if (needs_context_sensitivity(copy, activity) && separate_contexts(copy, activity->program))
-        activity = assess(copy, analyse(copy));
-    activity = collapse_unproved(copy, activity);
-    if (copy->is_reverse && separate_tiles(copy, activity, pause_of(request)))
-        activity = collapse_unproved(copy, assess(copy, analyse(copy)));
-    activity = map_where_better(copy, activity);
+        analyse_fully(copy);
+    if (watch_files(copy, copy->activity))
+        analyse_fully(copy);
+    if (expand_converted_bits(copy->unit, copy->activity))
+        analyse_again(copy);
+    if (bypass_stale_caches(copy, copy->activity))
+        analyse_again(copy);
+}
+
+Activity *refine_copy(Copy *copy) {
+    if (needs_context_sensitivity(copy, copy->activity) &&
+        separate_contexts(copy, copy->activity->program))
+        analyse_again(copy);
+    collapse_unproved(copy);
+    if (copy->is_reverse && separate_tiles(copy, copy->activity, pause_of(copy->request)))
+        analyse_and_collapse(copy);
+    map_where_better(copy);
     vec_each (function, &copy->functions) {
         remove_mark(*function, simplified_mark);
         remove_mark(*function, normalised_mark);
     }
-    return activity;
+    return copy->activity;
 }
 
 void release_copy(Copy *copy) {

@@ -12,14 +12,14 @@ static bool is_new_block(Value value) {
            (calls_named(value, "realloc") && LLVMIsDeclaration(callee_of(value)));
 }
 
-static bool precedes(BridgeFlow *flow, Value first, Value second) {
+static bool precedes(FunctionAnalyses *flow, Value first, Value second) {
     return block_of(first) == block_of(second)
                ? bridge_comes_before(first, second)
                : bridge_dominates(flow, block_of(first), block_of(second));
 }
 
 /* It was there before the block, or is read before the block's address is stored. */
-static bool lies_elsewhere(BridgeFlow *flow, Value pointer, Value block) {
+static bool lies_elsewhere(FunctionAnalyses *flow, Value pointer, Value block) {
     if (!LLVMIsAInstruction(pointer) || precedes(flow, pointer, block))
         return true;
     if (!LLVMIsALoadInst(pointer))
@@ -55,9 +55,9 @@ void rebase_pointers(Builder builder, Value function) {
         if (!distance)
             continue;
         Value block = operand(operand(distance, 0), 0), base = operand(distance, 1);
-        BridgeFlow *flow = bridge_flow_create(function);
+        FunctionAnalyses *flow = analyses_create(function);
         bool is_rebased = lies_elsewhere(flow, operand(base, 0), block);
-        bridge_flow_dispose(flow);
+        analyses_dispose(flow);
         if (!is_rebased)
             continue;
         position_before(builder, address);

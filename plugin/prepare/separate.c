@@ -20,10 +20,11 @@ static Value build_ends_before(Builder builder, const Hull *below, const Hull *a
 }
 
 /* Where nothing is touched the bounds mean nothing, and neither does the choice of a version. */
-static Value build_is_clear(Builder builder, BridgeFlow *flow, const Tile *tile, Value so_far) {
+static Value build_is_clear(Builder builder, FunctionAnalyses *flow, const Tile *tile,
+                            Value so_far) {
     Hull read = build_hull(builder, flow, tile->nest, tile->loads.at, tile->loads.count);
-    vec_each (intruder, &tile->intruders) {
-        Hull written = build_hull(builder, flow, tile->nest, intruder, 1);
+    vec_each (store, &tile->may_alias_stores) {
+        Hull written = build_hull(builder, flow, tile->nest, store, 1);
         Value is_apart = LLVMBuildOr(builder, build_ends_before(builder, &read, &written),
                                      build_ends_before(builder, &written, &read), "");
         so_far = LLVMBuildAnd(builder, so_far, LLVMBuildFreeze(builder, is_apart, ""), "");
@@ -49,18 +50,19 @@ static void promise_apart(Builder builder, const Tile *tile) {
     declare_scope(builder, list);
     vec_each (load, &tile->loads)
         bridge_add_alias_scopes(load->access, list, none);
-    vec_each (store, &tile->intruders)
+    vec_each (store, &tile->may_alias_stores)
         bridge_add_alias_scopes(store->access, none, list);
 }
 
 static bool separate_in(Unit *unit, const Activity *activity, const Overwrites *overwrites,
                         const Routine *routine) {
-    BridgeFlow *flow = bridge_flow_create(routine->function);
+    FunctionAnalyses *flow = analyses_create(routine->function);
     Tiles tiles = find_tiles(activity, overwrites, flow, routine);
     Separations separations = {0};
     vec_each (tile, &tiles) {
-        Separation *separation =
-            tile->intruders.count ? separation_for(unit->arena, &separations, tile->nest) : NULL;
+        Separation *separation = tile->may_alias_stores.count
+                                     ? separation_for(unit->arena, &separations, tile->nest)
+                                     : NULL;
         if (!separation)
             continue;
         remark(unit, tile->loads.at[0].access,
@@ -68,11 +70,11 @@ static bool separate_in(Unit *unit, const Activity *activity, const Overwrites *
                    unit->arena,
                    "checks at run time that the array which is read here lies apart from the one "
                    "written at %s",
-                   spell_place(unit->arena, tile->intruders.at[0].access)));
+                   spell_place(unit->arena, tile->may_alias_stores.at[0].access)));
         separation->are_apart = build_is_clear(unit->builder, flow, tile, separation->are_apart);
         vec_push(unit->arena, &separation->tiles, *tile);
     }
-    bridge_flow_dispose(flow);
+    analyses_dispose(flow);
     vec_each (separation, &separations) {
         bridge_add_fallback_loop(separation->nest->header->block, separation->are_apart,
                                  keep_loop_small);

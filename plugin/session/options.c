@@ -1,6 +1,6 @@
 #include "plugin/session/options.h"
 
-#include <string.h>
+#include "ir/ir.h"
 
 bool options_set(Options *options, const char *word) {
     if (strcmp(word, "store-all") == 0)
@@ -17,7 +17,11 @@ bool options_set(Options *options, const char *word) {
         options->show_invalid = true;
     else if (strcmp(word, "atomic-adjoints") == 0)
         options->atomic_adjoints = true;
-    else if (strncmp(word, "libdevice=", strlen("libdevice=")) == 0)
+    else if (strcmp(word, "verify") == 0)
+        options->verify = true;
+    else if (has_prefix(word, "print="))
+        options->print = strdup(word + strlen("print="));
+    else if (has_prefix(word, "libdevice="))
         options->libdevice = strdup(word + strlen("libdevice="));
     else
         return false;

@@ -15,6 +15,8 @@ typedef struct {
     bool collapse_all;    /* analyse with the least precision: for tests */
     bool outline_all;     /* divide every derivative into tiny functions: for tests */
     bool show_invalid;    /* print what the verifier finds wrong with generated code */
+    bool verify;          /* check the normal form between stages */
+    const char *print;    /* the stage whose result is printed, or null */
     bool before_link;     /* the module is compiled with -flto, and more of the program follows */
     bool owns_lines;      /* nobody but the plugin has asked for source lines */
     bool atomic_adjoints; /* on the device: take no index for a thread's own */

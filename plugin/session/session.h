@@ -12,15 +12,17 @@
 static inline bool is_pristine(Value function) { return has_mark(function, PRISTINE_MARK); }
 
 typedef struct CalleeFlow CalleeFlow;
+typedef struct Feature Feature;
 typedef struct Session Session;
 
 struct Session {
     Unit *unit;
     Options options;
     Runtime runtime;
-    Map pristine_of;   /* at link time: a function's body as the front end left it */
-    Map rules_of;      /* by function: its UserRules */
-    Set open_requests; /* being served now */
+    const Feature *const *features; /* ends with null: see hooks.h */
+    Map pristine_of;                /* at link time: a function's body as the front end left it */
+    Map rules_of;                   /* by function: its UserRules */
+    Set open_requests;              /* being served now */
     CalleeFlow *callee_flow;
     Set linked_families;
     bool has_library_rules;

@@ -17,7 +17,7 @@ static bool calls_bulky_helper(Value call) {
 }
 
 static void call_helpers_in(Value function) {
-    BridgeFlow *flow = bridge_flow_create(function);
+    FunctionAnalyses *flow = analyses_create(function);
     each_block (block, function) {
         Block header = bridge_loop_header(flow, block);
         if (header && bridge_is_innermost(flow, header))
@@ -26,7 +26,7 @@ static void call_helpers_in(Value function) {
             if (calls_bulky_helper(call))
                 add_attribute(call, LLVMAttributeFunctionIndex, "noinline");
     }
-    bridge_flow_dispose(flow);
+    analyses_dispose(flow);
 }
 
 void mark_large_derivatives(const Values *derivatives) {

@@ -18,7 +18,7 @@ static bool is_ordered_sum(Value phi, Block block) {
 }
 
 /* How many should run side by side; 0 if the loop has other things to wait for. */
-static unsigned rows_at_once(BridgeFlow *flow, Block block) {
+static unsigned rows_at_once(FunctionAnalyses *flow, Block block) {
     unsigned length = 0, sums = 0;
     each_instruction_in (instruction, block) {
         if (LLVMIsAStoreInst(instruction) || has_no_vector_form(instruction))
@@ -27,7 +27,7 @@ static unsigned rows_at_once(BridgeFlow *flow, Block block) {
         sums += is_ordered_sum(instruction, block);
     }
     int64_t iterations = SHORTEST_SUM;
-    term_is_number(term_of_iterations(flow, block), &iterations);
+    scev_is_number(scev_of_iterations(flow, block), &iterations);
     if (sums != 1 || length > LONGEST_BODY || iterations < SHORTEST_SUM)
         return 0;
     return length <= SHORT_BODY ? 8 : 4;
@@ -39,14 +39,14 @@ typedef struct {
     unsigned rows;
 } Nest;
 
-static bool is_outside(BridgeFlow *flow, Block header, Value value) {
+static bool is_outside(FunctionAnalyses *flow, Block header, Value value) {
     return !LLVMIsAInstruction(value) || !bridge_loop_contains(flow, header, block_of(value));
 }
 
-static bool are_independent(BridgeFlow *flow, Block header, const Values *instructions) {
+static bool are_independent(FunctionAnalyses *flow, Block header, const Values *instructions) {
     vec_each (first, instructions) {
         if (LLVMIsAPHINode(*first) && block_of(*first) == header &&
-            !term_progression(flow, term_of(flow, *first), header).step)
+            !scev_add_rec(flow, scev_of(flow, *first), header).step)
             return false;
         bool is_access = is_load_or_store(*first);
         if (is_access ? !is_plain_access(*first) : bridge_has_effects(*first))
@@ -61,7 +61,7 @@ static bool are_independent(BridgeFlow *flow, Block header, const Values *instru
     return true;
 }
 
-static bool add_branch(BridgeFlow *flow, Nest *nest, Block preheader, Value branch) {
+static bool add_branch(FunctionAnalyses *flow, Nest *nest, Block preheader, Value branch) {
     if (!LLVMIsABranchInst(branch) || bridge_loop_header(flow, block_of(branch)) != nest->header)
         return false;
     if (!LLVMIsConditional(branch))
@@ -75,13 +75,13 @@ static bool add_branch(BridgeFlow *flow, Nest *nest, Block preheader, Value bran
     return true;
 }
 
-static bool find_nest(Arena *arena, BridgeFlow *flow, Block inner, Nest *nest) {
+static bool find_nest(Arena *arena, FunctionAnalyses *flow, Block inner, Nest *nest) {
     Block preheader = bridge_preheader(flow, inner);
     *nest = (Nest){.header = preheader ? bridge_loop_header(flow, preheader) : NULL,
                    .inner = inner,
                    .rows = rows_at_once(flow, inner)};
     if (!nest->rows || !nest->header ||
-        !term_is_invariant(flow, term_of_iterations(flow, inner), nest->header))
+        !scev_is_invariant(flow, scev_of_iterations(flow, inner), nest->header))
         return false;
     Values instructions = {0};
     each_block (block, LLVMGetBasicBlockParent(inner)) {
@@ -119,13 +119,13 @@ static void ask_for_jam(Unit *unit, const Nest *nest) {
 void jam_sums(Unit *unit, Value function) {
     Blocks loops = loops_of_one_block(unit->arena, function);
     VEC(Nest) nests = {0};
-    BridgeFlow *flow = bridge_flow_create(function);
+    FunctionAnalyses *flow = analyses_create(function);
     vec_each (inner, &loops) {
         Nest nest;
         if (find_nest(unit->arena, flow, *inner, &nest))
             vec_push(unit->arena, &nests, nest);
     }
-    bridge_flow_dispose(flow);
+    analyses_dispose(flow);
     if (!nests.count)
         return;
     vec_each (nest, &nests)

@@ -19,7 +19,7 @@ typedef struct {
 typedef struct {
     Arena *arena;
     SizeLimits limits;
-    BridgeFlow *flow;
+    FunctionAnalyses *flow;
     Map body_of; /* by header */
     Partition partition;
     Piece *open; /* null if the next block must start a piece */
@@ -163,7 +163,7 @@ static void find_entries(Arena *arena, Partition *partition, Value function) {
 
 Partition partition_function(Unit *unit, Value function, SizeLimits limits) {
     isolate_static_allocas(function);
-    Partitioner p = {.arena = unit->arena, .limits = limits, .flow = bridge_flow_create(function)};
+    Partitioner p = {.arena = unit->arena, .limits = limits, .flow = analyses_create(function)};
     each_instruction (phi, function)
         if (LLVMIsAPHINode(phi))
             hoist_usual_constant(&p, unit->builder, phi);
@@ -184,7 +184,7 @@ Partition partition_function(Unit *unit, Value function, SizeLimits limits) {
             p.open = NULL;
         place_block(&p, *block, bridge_loop_header(p.flow, *block) != NULL);
     }
-    bridge_flow_dispose(p.flow);
+    analyses_dispose(p.flow);
     find_entries(p.arena, &p.partition, function);
     return p.partition;
 }

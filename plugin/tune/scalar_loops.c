@@ -19,19 +19,19 @@ bool has_no_vector_form(Value instruction) {
 }
 
 /* LLVM takes apart arrays of up to eight members with shuffles, and wider ones if it can scatter. */
-bool is_vector_step(Value access, Term step) {
+bool is_vector_step(Value access, Scev step) {
     int64_t bytes = 0;
     int64_t widest = strstr(mark_of(function_of(access), "target-features"), "+avx512f") ? 256 : 64;
-    return term_is_number(step, &bytes) && -widest <= bytes && bytes <= widest;
+    return scev_is_number(step, &bytes) && -widest <= bytes && bytes <= widest;
 }
 
-static bool is_scattered(BridgeFlow *flow, Block header, Value instruction, bool takes_any_step) {
+static bool is_scattered(FunctionAnalyses *flow, Block header, Value instruction,
+                         bool takes_any_step) {
     if (!LLVMIsAStoreInst(instruction) && !LLVMIsALoadInst(instruction))
         return false;
-    Progression address =
-        term_progression(flow, term_of(flow, accessed_pointer(instruction)), header);
+    AddRec address = scev_add_rec(flow, scev_of(flow, accessed_pointer(instruction)), header);
     int64_t bytes = 0;
-    return takes_any_step ? !term_is_number(address.step, &bytes)
+    return takes_any_step ? !scev_is_number(address.step, &bytes)
                           : !is_vector_step(instruction, address.step);
 }
 
@@ -57,13 +57,14 @@ static bool is_recurrence(Value phi, Block header) {
 }
 
 /* LLVM vectorises a short loop only if it leaves no iterations over. */
-static bool ends_short_loop(BridgeFlow *flow, Block block) {
+static bool ends_short_loop(FunctionAnalyses *flow, Block block) {
     int64_t iterations = 0;
-    return term_is_number(term_of_iterations(flow, block), &iterations) &&
+    return scev_is_number(scev_of_iterations(flow, block), &iterations) &&
            iterations < FEWEST_VECTOR_ITERATIONS && iterations != USUAL_LANES;
 }
 
-static bool keeps_loop_scalar(BridgeFlow *flow, Block header, Block block, bool takes_any_step) {
+static bool keeps_loop_scalar(FunctionAnalyses *flow, Block header, Block block,
+                              bool takes_any_step) {
     if (!bridge_is_innermost(flow, header) || ends_short_loop(flow, block))
         return true;
     each_instruction_in (instruction, block)
@@ -74,14 +75,14 @@ static bool keeps_loop_scalar(BridgeFlow *flow, Block header, Block block, bool 
 }
 
 /* In a long loop, the arithmetic pays for taking apart the accesses to a wide record. */
-bool is_long_scalar_loop(BridgeFlow *flow, const Blocks *blocks) {
+bool is_long_scalar_loop(FunctionAnalyses *flow, const Blocks *blocks) {
     vec_each (block, blocks)
         if (keeps_loop_scalar(flow, blocks->at[0], *block, true))
             return true;
     return false;
 }
 
-Set find_scalar_loops(Arena *arena, BridgeFlow *flow, Value function) {
+Set find_scalar_loops(Arena *arena, FunctionAnalyses *flow, Value function) {
     Set scalar = {0};
     each_block (block, function) {
         Block header = bridge_loop_header(flow, block);

@@ -4,18 +4,18 @@
 
 #include "ir/ir.h"
 #include "ir/map.h"
-#include "ir/terms.h"
+#include "ir/scev.h"
 
 enum { FEWEST_VECTOR_ITERATIONS = 8 };
 
 /* Their headers. */
-Set find_scalar_loops(Arena *arena, BridgeFlow *flow, Value function);
+Set find_scalar_loops(Arena *arena, FunctionAnalyses *flow, Value function);
 /* The guess for a loop of thousands of instructions, given its blocks with the header first. */
-bool is_long_scalar_loop(BridgeFlow *flow, const Blocks *blocks);
+bool is_long_scalar_loop(FunctionAnalyses *flow, const Blocks *blocks);
 /* Leaves out those that are kept small. */
 Blocks loops_of_one_block(Arena *arena, Value function);
 bool has_no_vector_form(Value instruction);
 /* Whether an access that moves by this step has a vector form. */
-bool is_vector_step(Value access, Term step);
+bool is_vector_step(Value access, Scev step);
 
 #endif

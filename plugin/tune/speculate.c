@@ -57,7 +57,7 @@ static unsigned stage_of(const Schedule *schedule, Value value) {
     return (unsigned)map_get_number(&schedule->stage_of, value);
 }
 
-static unsigned earliest_stage(Schedule *schedule, BridgeFlow *flow, Value instruction) {
+static unsigned earliest_stage(Schedule *schedule, FunctionAnalyses *flow, Value instruction) {
     unsigned stage = schedule->floor;
     for (unsigned i = 0; i < operand_count(instruction); i++) {
         Value input = operand(instruction, i);
@@ -83,7 +83,7 @@ static bool is_doubtful_in(const Schedule *schedule, unsigned stage, Value instr
     return is_guarded_product(instruction);
 }
 
-static void assign_stages(Schedule *schedule, BridgeFlow *flow, Block block) {
+static void assign_stages(Schedule *schedule, FunctionAnalyses *flow, Block block) {
     Arena *arena = schedule->unit->arena;
     unsigned latest = 0;
     each_instruction_in (instruction, block) {
@@ -263,7 +263,7 @@ void speculate_products(Unit *unit, Value function) {
     /* There, the code generator may drop the test. */
     if (!blocks.count || strcmp(mark_of(function, "no-nans-fp-math"), "true") == 0)
         return;
-    BridgeFlow *flow = bridge_flow_create(function);
+    FunctionAnalyses *flow = analyses_create(function);
     Set scalar = find_scalar_loops(unit->arena, flow, function);
     Schedule *schedules = arena_array(unit->arena, Schedule, blocks.count);
     for (unsigned i = 0; i < blocks.count; i++) {
@@ -272,7 +272,7 @@ void speculate_products(Unit *unit, Value function) {
         if (!header || set_has(&scalar, header))
             assign_stages(&schedules[i], flow, blocks.at[i]);
     }
-    bridge_flow_dispose(flow);
+    analyses_dispose(flow);
     for (unsigned i = 0; i < blocks.count; i++)
         if (pays(&schedules[i]))
             carry_out(&schedules[i], blocks.at[i]);

@@ -7,10 +7,10 @@ enum { LONGEST_LOOP = 600 };
 
 static int64_t magnitude(int64_t number) { return number < 0 ? -number : number; }
 
-static Stream *stream_for(StreamLoop *loop, Term start, int64_t step, int64_t *offset) {
+static Stream *stream_for(StreamLoop *loop, Scev start, int64_t step, int64_t *offset) {
     vec_each (stream, &loop->streams)
         if (stream->step == step &&
-            term_is_number(term_minus(loop->flow, start, stream->start), offset) &&
+            scev_is_number(scev_minus(loop->flow, start, stream->start), offset) &&
             magnitude(*offset) <= WIDEST_STENCIL * magnitude(step))
             return stream;
     *offset = 0;
@@ -19,10 +19,10 @@ static Stream *stream_for(StreamLoop *loop, Term start, int64_t step, int64_t *o
 }
 
 static bool add_access(StreamLoop *loop, Value access) {
-    Progression address =
-        term_progression(loop->flow, term_of(loop->flow, accessed_pointer(access)), loop->block);
+    AddRec address =
+        scev_add_rec(loop->flow, scev_of(loop->flow, accessed_pointer(access)), loop->block);
     int64_t step = 0, offset = 0;
-    if (!is_plain_access(access) || !term_is_number(address.step, &step) ||
+    if (!is_plain_access(access) || !scev_is_number(address.step, &step) ||
         !is_vector_step(access, address.step))
         return false;
     Stream *stream = stream_for(loop, address.start, step, &offset);
@@ -64,7 +64,7 @@ static Value follow_sum(StreamLoop *loop, Set *seen, Value sum, Values *users) {
 static bool add_phi(StreamLoop *loop, Set *seen, Value phi) {
     if (!is_float(LLVMTypeOf(phi))) {
         vec_push(loop->unit->arena, &loop->counters, phi);
-        return term_progression(loop->flow, term_of(loop->flow, phi), loop->block).step != NULL;
+        return scev_add_rec(loop->flow, scev_of(loop->flow, phi), loop->block).step != NULL;
     }
     Values users = {0};
     vec_push(loop->unit->arena, &loop->sums, phi);
@@ -145,14 +145,14 @@ static bool add_instruction(StreamLoop *loop, Set *seen, Value instruction) {
     return LLVMIsATerminatorInst(instruction) || !bridge_has_effects(instruction);
 }
 
-bool find_streams(Unit *unit, BridgeFlow *flow, Block block, StreamLoop *loop) {
+bool find_streams(Unit *unit, FunctionAnalyses *flow, Block block, StreamLoop *loop) {
     Value branch = LLVMGetBasicBlockTerminator(block);
     *loop = (StreamLoop){.unit = unit,
                          .flow = flow,
                          .block = block,
                          .preheader = bridge_preheader(flow, block),
                          .exit = LLVMGetSuccessor(branch, LLVMGetSuccessor(branch, 0) == block),
-                         .iterations = term_of_iterations(flow, block)};
+                         .iterations = scev_of_iterations(flow, block)};
     if (!loop->preheader || !loop->iterations)
         return false;
     Set seen = {0};

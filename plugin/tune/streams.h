@@ -4,7 +4,7 @@
 #define AD_PLUGIN_TUNE_STREAMS_H
 
 #include "ir/map.h"
-#include "ir/terms.h"
+#include "ir/scev.h"
 #include "ir/unit.h"
 
 enum { WIDEST_STENCIL = 8 }; /* in steps, to either side of a stream's start */
@@ -16,7 +16,7 @@ typedef struct {
 
 /* Accesses that lie close together, and move by the same step. */
 typedef struct {
-    Term start;
+    Scev start;
     int64_t step;
     int64_t low, high; /* the offsets of the bytes that one iteration touches */
     VEC(Member) members;
@@ -26,15 +26,15 @@ typedef struct {
 
 typedef struct {
     Unit *unit;
-    BridgeFlow *flow;
+    FunctionAnalyses *flow;
     Block block, preheader, exit;
-    Term iterations;
+    Scev iterations;
     VEC(Stream) streams;
     Values counters, sums; /* the phis */
     Set additions;         /* the stores that end a load, add and store of a stencil */
 } StreamLoop;
 
 /* False if the loop is not of that kind. */
-bool find_streams(Unit *unit, BridgeFlow *flow, Block block, StreamLoop *loop);
+bool find_streams(Unit *unit, FunctionAnalyses *flow, Block block, StreamLoop *loop);
 
 #endif

@@ -195,14 +195,14 @@ void untangle_loops(Runtime *runtime, Value function) {
     Unit *unit = runtime->unit;
     Blocks loops = loops_of_one_block(unit->arena, function);
     VEC(Version *) versions = {0};
-    BridgeFlow *flow = bridge_flow_create(function);
+    FunctionAnalyses *flow = analyses_create(function);
     vec_each (block, &loops) {
         Version *version = arena_new(unit->arena, Version);
         *version = (Version){.unit = unit, .runtime = runtime, .builder = unit->builder};
         if (prepare_version(version, flow, *block))
             vec_push(unit->arena, &versions, version);
     }
-    bridge_flow_dispose(flow);
+    analyses_dispose(flow);
     vec_each (version, &versions)
         build_version(*version);
     if (versions.count)

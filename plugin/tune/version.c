@@ -4,29 +4,29 @@
 
 enum { MOST_CHECKS = 64, ROWS_AHEAD = 3 };
 
-static Value build_term(const Version *version, Term term) {
-    return term_build(version->loop.flow, term, version->loop.block);
+static Value build_term(const Version *version, Scev term) {
+    return scev_build(version->loop.flow, term, version->loop.block);
 }
 
-static Term at_last(const StreamLoop *loop, Progression progression) {
-    BridgeFlow *flow = loop->flow;
-    Term last = term_minus(flow, loop->iterations, term_of_number(flow, 1));
-    return term_plus(flow, progression.start, term_times(flow, progression.step, last));
+static Scev at_last(const StreamLoop *loop, AddRec progression) {
+    FunctionAnalyses *flow = loop->flow;
+    Scev last = scev_minus(flow, loop->iterations, scev_of_number(flow, 1));
+    return scev_plus(flow, progression.start, scev_times(flow, progression.step, last));
 }
 
-static Term start_of(const StreamLoop *loop, const Stream *stream, bool at_end) {
-    Progression address = {stream->start, term_of_number(loop->flow, stream->step)};
+static Scev start_of(const StreamLoop *loop, const Stream *stream, bool at_end) {
+    AddRec address = {stream->start, scev_of_number(loop->flow, stream->step)};
     return at_end ? at_last(loop, address) : address.start;
 }
 
 /* From the end of one stream to the start of another. What both share cancels, so the check can
  * often leave the loops around. */
-static Term gap_between(const StreamLoop *loop, const Stream *below, const Stream *above) {
-    BridgeFlow *flow = loop->flow;
-    Term end = term_as_integer(flow, start_of(loop, below, below->step > 0));
-    Term start = term_as_integer(flow, start_of(loop, above, above->step < 0));
-    return term_plus(flow, term_minus(flow, start, end),
-                     term_of_number(flow, above->low - below->high));
+static Scev gap_between(const StreamLoop *loop, const Stream *below, const Stream *above) {
+    FunctionAnalyses *flow = loop->flow;
+    Scev end = scev_as_integer(flow, start_of(loop, below, below->step > 0));
+    Scev start = scev_as_integer(flow, start_of(loop, above, above->step < 0));
+    return scev_plus(flow, scev_minus(flow, start, end),
+                     scev_of_number(flow, above->low - below->high));
 }
 
 static bool may_collide(const StreamLoop *loop, const Stream *a, const Stream *b) {
@@ -86,7 +86,7 @@ static bool build_starts(Version *version) {
 
 static bool is_first_of_its_array(const StreamLoop *loop, const Stream *stream) {
     for (const Stream *other = loop->streams.at; other != stream; other++)
-        if (term_minus(loop->flow, other->start, stream->start))
+        if (scev_minus(loop->flow, other->start, stream->start))
             return false;
     return true;
 }
@@ -94,32 +94,32 @@ static bool is_first_of_its_array(const StreamLoop *loop, const Stream *stream) 
 /* The processor foresees no zigzag of rows that are read upwards, from the last to the first. */
 static void look_ahead(Version *version, Course *course) {
     const StreamLoop *loop = &version->loop;
-    BridgeFlow *flow = loop->flow;
+    FunctionAnalyses *flow = loop->flow;
     Block outer = bridge_loop_header(flow, loop->preheader);
     if (!outer || !version->is_turned || course->step <= 0 || course->stream->is_written ||
         !is_first_of_its_array(loop, course->stream))
         return;
-    Term start = start_of(loop, course->stream, true);
-    Term row = term_progression(flow, start, outer).step;
-    if (row && row != term_of_number(flow, 0))
+    Scev start = start_of(loop, course->stream, true);
+    Scev row = scev_add_rec(flow, start, outer).step;
+    if (row && row != scev_of_number(flow, 0))
         course->ahead =
-            build_term(version, term_plus(flow, start,
-                                          term_times(flow, row, term_of_number(flow, ROWS_AHEAD))));
+            build_term(version, scev_plus(flow, start,
+                                          scev_times(flow, row, scev_of_number(flow, ROWS_AHEAD))));
 }
 
 static bool build_counter_bounds(Version *version, Value phi) {
     const StreamLoop *loop = &version->loop;
-    BridgeFlow *flow = loop->flow;
-    Progression counter = term_progression(flow, term_of(flow, phi), loop->block);
-    Term direction = term_of_number(flow, version->is_turned ? -1 : 1);
+    FunctionAnalyses *flow = loop->flow;
+    AddRec counter = scev_add_rec(flow, scev_of(flow, phi), loop->block);
+    Scev direction = scev_of_number(flow, version->is_turned ? -1 : 1);
     Value first = build_term(version, version->is_turned ? at_last(loop, counter) : counter.start);
-    Value step = build_term(version, term_times(flow, counter.step, direction));
+    Value step = build_term(version, scev_times(flow, counter.step, direction));
     map_set(version->unit->arena, &version->first_of, phi, first);
     map_set(version->unit->arena, &version->step_of, phi, step);
     return first && step;
 }
 
-bool prepare_version(Version *version, BridgeFlow *flow, Block block) {
+bool prepare_version(Version *version, FunctionAnalyses *flow, Block block) {
     const StreamLoop *loop = &version->loop;
     if (!find_streams(version->unit, flow, block, &version->loop))
         return false;
@@ -130,7 +130,7 @@ bool prepare_version(Version *version, BridgeFlow *flow, Block block) {
         has_stencil |= stream->is_stencil;
     }
     int64_t iterations = FEWEST_VECTOR_ITERATIONS;
-    term_is_number(loop->iterations, &iterations);
+    scev_is_number(loop->iterations, &iterations);
     version->is_turned = downwards > 0;
     if (!(version->is_turned || has_stencil) || iterations < FEWEST_VECTOR_ITERATIONS)
         return false;

@@ -33,6 +33,6 @@ typedef struct {
 
 /* Builds in the preheader all that scalar evolution has to compute, and adds no block, so that `flow`
  * stays valid. False if the loop gets no second version. */
-bool prepare_version(Version *version, BridgeFlow *flow, Block block);
+bool prepare_version(Version *version, FunctionAnalyses *flow, Block block);
 
 #endif

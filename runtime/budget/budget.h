@@ -7,9 +7,9 @@
 #ifndef AD_RUNTIME_BUDGET_BUDGET_H
 #define AD_RUNTIME_BUDGET_BUDGET_H
 
-#include "runtime/budget/journal.h"
 #include "runtime/budget/outside.h"
 #include "runtime/failure.h"
+#include "runtime/journal.h"
 #include "runtime/spin.h"
 #include "runtime/tape.h"
 

@@ -1,7 +1,7 @@
 /* Lets a forward sweep put back what it wrote and allocated. */
-#include "runtime/budget/journal.h"
 #include "runtime/contexts/zones.h"
 #include "runtime/failure.h"
+#include "runtime/journal.h"
 #include "runtime/tape.h"
 
 struct Undo {

@@ -1,4 +1,4 @@
-/* Launches of a kernel's derivatives. plugin/prepare/cuda/launches.c packs the arguments of a launch, and
+/* Launches of a kernel's derivatives. plugin/cuda/launches.c packs the arguments of a launch, and
  * what a rule is told of each, into two arrays of cells. */
 #ifndef AD_RUNTIME_CUDA_LAUNCH_H
 #define AD_RUNTIME_CUDA_LAUNCH_H

@@ -109,7 +109,8 @@ class Toolchain:
     workspace: Path
 
     def command(self, build: Build) -> list[str]:
-        flags = ["-w", "-fverify-intermediate-code", *build.flags(), *self.flags]
+        flags = ["-w", "-fverify-intermediate-code", "-fplugin-arg-ad-verify"]
+        flags += [*build.flags(), *self.flags]
         return [self.clang, f"-fplugin={self.plugin}", *flags]
 
     def compile_driver(self) -> None:

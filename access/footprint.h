@@ -1,0 +1,50 @@
+/* The bytes that an access covers in one iteration of a loop, where they are the same in each. */
+#ifndef AD_ACCESS_FOOTPRINT_H
+#define AD_ACCESS_FOOTPRINT_H
+
+#include "ir/control.h"
+#include "ir/scev.h"
+#include "typeanalysis/types.h"
+
+typedef struct {
+    Scev stride, count;
+} Repetition;
+
+/* A run of bytes, repeated at strides, if the conditions hold. */
+typedef struct {
+    Scev start, bytes;
+    VEC(Repetition) repetitions; /* the innermost first */
+    Conditions conditions;
+} Footprint;
+
+typedef VEC(Footprint) Footprints;
+
+typedef struct {
+    Value access;
+    Footprint footprint;
+} Visit;
+
+typedef VEC(Visit) Visits;
+
+typedef struct {
+    const Program *program;
+    FunctionAnalyses *flow;
+    const Loop *scope;  /* of which one iteration is looked at */
+    const Loop *steady; /* the scope or a loop around it, during which nothing may change */
+} Survey;
+
+/* False if the footprint is unknown or changes. */
+bool find_footprint(const Survey *survey, Value write, Footprint *footprint);
+/* The same over a whole run of `steady`, whose parent is then the scope. */
+bool find_footprint_in_nest(const Survey *survey, Value access, Footprint *footprint);
+/* Whether its terms can be computed before `steady`. */
+bool footprint_can_be_built(const Survey *survey, const Footprint *footprint);
+bool repeat_alike(const Footprint *a, const Footprint *b);
+bool stands_still(Repetition repetition);
+/* Joins those that touch, such as the members of each element of an array. */
+void join_footprints(const Survey *survey, Footprints *footprints);
+bool footprint_covers(const Survey *survey, const Footprint *outer, const Footprint *inner);
+/* Whether it is every byte that an allocation returned. */
+bool footprint_fills(const Survey *survey, const Footprint *footprint, Value allocation);
+
+#endif

@@ -1,0 +1,62 @@
+/* How much memory a call with a rule touches: what the rule says, or else all to the object's end. */
+#include "plugin/budget/reruns.h"
+
+#include "plugin/session/user_rules.h"
+
+int64_t rest_of_variable(const Derivation *derivation, Value pointer) {
+    int64_t rest = 0;
+    vec_each (target, targets_of(derivation->types, pointer)) {
+        const Object *object = target->object;
+        int64_t bytes =
+            object->kind == OBJECT_STACK ? constant_size(object->origin)
+            : object->kind == OBJECT_GLOBAL
+                ? allocated_bytes(derivation->unit->module, LLVMGlobalGetValueType(object->origin))
+                : UNBOUNDED;
+        if (bytes == UNBOUNDED || target->position.stride ||
+            (rest && rest != bytes - target->position.low))
+            return 0;
+        rest = bytes - target->position.low;
+    }
+    return rest > 0 ? rest : 0;
+}
+
+static bool is_all_on_heap(const TypeFacts *types, Value pointer) {
+    vec_each (target, targets_of(types, pointer))
+        if (target->object->kind != OBJECT_HEAP)
+            return false;
+    return true;
+}
+
+static bool stays_in_targets(const TypeFacts *types, Value pointer, const Cells *cells) {
+    vec_each (cell, cells) {
+        bool is_target = false;
+        vec_each (target, targets_of(types, pointer))
+            is_target |= target->object == (*cell)->object;
+        if (!is_target)
+            return false;
+    }
+    return true;
+}
+
+const Cells *argument_cells(const TypeFacts *types, Value call, unsigned index, bool is_written) {
+    const Access *access = &access_of(types, call)->of_argument[index];
+    return is_written ? &access->written : &access->read;
+}
+
+bool has_known_extent(const Reruns *reruns, Value call, unsigned index, const Cells *cells) {
+    const Derivation *derivation = reruns->derivation;
+    Value pointer = operand(call, index);
+    return user_rules_of(derivation->session, callee_of(call))->extent ||
+           (stays_in_targets(derivation->types, pointer, cells) &&
+            (rest_of_variable(derivation, pointer) ||
+             (reruns->step && is_all_on_heap(derivation->types, pointer))));
+}
+
+Value build_extent(Derivation *derivation, const Body *body, Value call, unsigned index) {
+    Value extent = build_argument_extent(derivation->session, derivation->builder, call, index);
+    int64_t rest = rest_of_variable(derivation, operand(call, index));
+    if (extent || rest)
+        return extent ? extent : build_i64(derivation, rest);
+    return build_runtime_call(derivation, "__ad_budget_rest_of_block",
+                              (Value[]){body->tape, operand(call, index)});
+}

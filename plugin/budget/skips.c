@@ -1,0 +1,124 @@
+/* What only the first run does. */
+#include "plugin/budget/reruns.h"
+
+#include "ir/bridge.h"
+#include "rules/described.h"
+#include "rules/threads.h"
+#include "typeanalysis/threads.h"
+
+static bool is_all_foreign(const TypeFacts *types, Value pointer) {
+    vec_each (target, targets_of(types, pointer))
+        if (target->object != types->foreign)
+            return false;
+    return targets_of(types, pointer)->count != 0;
+}
+
+/* A rerun starts its teams again, but who gets a lock or a piece of work is then told by the log. The
+ * locks on an inner derivative's shadows only order sums, and are taken again. */
+static bool directs_threads(const TypeFacts *types, Value call) {
+    const Callee *callee = describe_callee(types->program, call);
+    if (!callee_of(call) || !thread_rule_for(callee_of(call)) ||
+        callee->traits & (TRAIT_CLOCK | TRAIT_MAKES_LOCK))
+        return false;
+    if (callee->sync & (SYNC_ORDERS | SYNC_GRANTS_WORK))
+        return calls_named(call, "__ad_team_hold") || calls_named(call, "__ad_team_release");
+    return is_directive_call(call) || is_concurrent(types, call);
+}
+
+static bool has_readers(const Object *object) {
+    vec_each (cell, &object->cells)
+        if ((*cell)->readers.count)
+            return true;
+    return false;
+}
+
+typedef struct {
+    Set globals;
+    bool has_pointers; /* among them */
+} ReadByRules;
+
+static ReadByRules find_globals_read_by_rules(const Reruns *reruns) {
+    ReadByRules read = {0};
+    vec_each (body, &reruns->bodies)
+        vec_each (call, &(*body)->routine->instructions) {
+            if (call_kind(*call) != CALL_RULED)
+                continue;
+            Effects effects = effects_of_rule(reruns->derivation, *call);
+            vec_each (global, &effects.read) {
+                set_add(reruns->derivation->arena, &read.globals, *global);
+                read.has_pointers |= holds_pointers(LLVMGlobalGetValueType(*global));
+            }
+        }
+    return read;
+}
+
+static bool rules_may_read(const ReadByRules *read, const Object *object, const Set *restricted) {
+    if (object->kind != OBJECT_GLOBAL)
+        return read->has_pointers && !set_has(restricted, object);
+    return set_has(&read->globals, object->origin) ||
+           (read->has_pointers && bridge_address_escapes(object->origin));
+}
+
+Set find_unread_objects(const Reruns *reruns) {
+    const TypeFacts *types = reruns->derivation->types;
+    Set unread = {0}, restricted = restricted_objects(types);
+    ReadByRules read_by_rules = find_globals_read_by_rules(reruns);
+    Objects read = {0};
+    vec_each (object, &types->memory.objects)
+        if ((*object)->worlds && has_readers(*object) && !set_has(&restricted, *object))
+            vec_push(types->memory.arena, &read, *object);
+    vec_each (object, &types->memory.objects) {
+        bool is_read = !(*object)->worlds || has_readers(*object) ||
+                       rules_may_read(&read_by_rules, *object, &restricted);
+        for (unsigned i = 0; i < read.count && !is_read && !set_has(&restricted, *object); i++)
+            is_read = objects_may_alias(*object, read.at[i]);
+        if (!is_read)
+            set_add(types->memory.arena, &unread, *object);
+    }
+    return unread;
+}
+
+/* A history that the function only hands out may be larger than the budget. */
+static bool is_only_output(const TypeFacts *types, const Set *unread, Value write) {
+    const Cells *cells = &access_of(types, write)->written;
+    vec_each (cell, cells)
+        if (!set_has(unread, (*cell)->object) || (*cell)->object->kind == OBJECT_HEAP)
+            return false;
+    return cells->count && !LLVMGetFirstUse(write) &&
+           (!LLVMIsAStoreInst(write) || is_plain_access(write));
+}
+
+/* Threads that are not the function's own may be counting there too. */
+static bool is_shared_atomic_write(const TypeFacts *types, Value write) {
+    if (is_concurrent(types, write) ||
+        !(is_simple_update(write) ||
+          (LLVMIsAStoreInst(write) && LLVMGetOrdering(write) != LLVMAtomicOrderingNotAtomic)))
+        return false;
+    vec_each (target, targets_of(types, accessed_pointer(write)))
+        if (target->object->worlds)
+            return true;
+    return false;
+}
+
+bool is_skipped(const TypeFacts *types, const Set *unread, Value instruction) {
+    if (is_shared_atomic_write(types, instruction))
+        return true;
+    switch (operation_of(types->program, instruction)) {
+    case OPERATION_STORE:
+    case OPERATION_COPY:
+    case OPERATION_FILL:
+        return is_all_foreign(types, accessed_pointer(instruction)) ||
+               is_only_output(types, unread, instruction);
+    case OPERATION_FREE:
+        return is_all_foreign(types, heap_operand(types->program, instruction));
+    case OPERATION_INERT:
+    case OPERATION_OPAQUE:
+        return LLVMIsACallInst(instruction) && !is_repeatable_call(types->program, instruction) &&
+               !directs_threads(types, instruction) && !is_unreachable_call(types, instruction);
+    case OPERATION_RULED:
+        return is_mpi_call(types->program, instruction) &&
+               !replays_itself(types->program, instruction);
+    default:
+        return false;
+    }
+}

@@ -1,0 +1,263 @@
+#include "plugin/contexts/undo.h"
+#include "plugin/budget/effects.h"
+#include "plugin/generate/rule_calls.h"
+
+#include "ir/bridge.h"
+#include "plugin/session/user_rules.h"
+#include "rules/described.h"
+#include "rules/library.h"
+#include "typeanalysis/threads.h"
+
+static bool is_inner_map(const Object *object) {
+    return object->kind == OBJECT_OUTSIDE && object->origin && LLVMIsACallInst(object->origin) &&
+           calls_named(object->origin, "__ad_map_");
+}
+
+static bool is_state(const Object *object) {
+    return !is_inner_map(object) &&
+           (object->worlds & (WORLD_CONTEXT | WORLD_GLOBAL) ||
+            (object->home == WORLD_CONSTANT && object->origin)) &&
+           object->home != WORLD_SHADOWED && object->kind != OBJECT_FUNCTION &&
+           !object_is_read_only(object);
+}
+
+static bool holds_state(const Cells *cells) {
+    vec_each (cell, cells)
+        if (is_state((*cell)->object))
+            return true;
+    return false;
+}
+
+static bool stays_call(const Program *program, Value instruction) {
+    Operation operation = operation_of(program, instruction);
+    return callee_of(instruction) &&
+           (operation == OPERATION_OPAQUE || operation == OPERATION_RULED) &&
+           !is_library_call(instruction) && !is_repeatable_call(program, instruction);
+}
+
+/* A tangent rule does all that its function does. */
+static Effects effects_in_sweep(const Session *session, const Program *program, Value call) {
+    Value tangent = operation_of(program, call) == OPERATION_RULED
+                        ? user_rules_of(session, callee_of(call))->tangent
+                        : NULL;
+    return effects_of(program, tangent ? tangent : callee_of(call));
+}
+
+bool changes_state(const Session *session, const Activity *activity) {
+    const Program *program = activity->program;
+    vec_each (instruction, &program->instructions)
+        if (holds_state(&access_of(activity->types, *instruction)->written) ||
+            (stays_call(program, *instruction) &&
+             effects_in_sweep(session, program, *instruction).written.count))
+            return true;
+    return false;
+}
+
+/* Old bytes would break memory, a lock or a file, and nothing tells where a global pointer leads. A
+ * counter that nobody here reads may count the sweeps. */
+static bool can_put_back(const TypeFacts *types, Effects effects) {
+    vec_each (global, &effects.read)
+        if (effects.writes_through_pointers && holds_pointers(LLVMGlobalGetValueType(*global)))
+            return false;
+    if (!effects.keeps_resources && !effects.contact)
+        return true;
+    vec_each (global, &effects.written)
+        if (effects.has_state || object_of(types, *global))
+            return false;
+    return true;
+}
+
+/* A function with a rule is called for its derivative in each sweep, even if it prints. */
+bool has_lasting_effects(const Session *session, const Activity *activity) {
+    const Program *program = activity->program;
+    vec_each (call, &program->instructions) {
+        Operation operation = operation_of(program, *call);
+        if (operation == OPERATION_INERT && callee_of(*call) && !is_repeatable_call(program, *call))
+            return true;
+        if (!stays_call(program, *call) || is_unreachable_call(activity->types, *call))
+            continue;
+        Effects effects = effects_in_sweep(session, program, *call);
+        if (!can_put_back(activity->types, effects) ||
+            (operation == OPERATION_OPAQUE && (effects.contact || effects.calls_unseen_code)))
+            return true;
+    }
+    return false;
+}
+
+/* What cannot be undone. */
+
+static bool points_to_callers_state(const TypeFacts *types, Value pointer) {
+    vec_each (target, targets_of(types, pointer))
+        if (target->object->kind == OBJECT_OUTSIDE && is_state(target->object))
+            return true;
+    return false;
+}
+
+/* A call through a pointer that is none of the known functions ends the program. */
+static bool may_write_unseen(const Session *session, const TypeFacts *types, Value call,
+                             unsigned index) {
+    switch (operation_of(types->program, call)) {
+    case OPERATION_RULED:
+        return is_written(described_argument(call, index)) &&
+               !user_rules_of(session, callee_of(call))->extent;
+    case OPERATION_INERT:
+        return callee_of(call) && !has_mark(call, WRITES_SPELLED_OUT) &&
+               library_argument(library_rule_for(callee_of(call)), index) == ARGUMENT_WRITTEN;
+    case OPERATION_OPAQUE:
+        return callee_of(call) && !bridge_touches_no_memory(call) &&
+               (call_kind(call) != CALL_INACTIVE || is_written(described_argument(call, index)));
+    default:
+        return false;
+    }
+}
+
+static bool is_from_malloc(const Object *object) {
+    return object->kind == OBJECT_HEAP && !calls_named(object->origin, "__ad_");
+}
+
+/* Whether a write that is logged may go to the heap: to the program's blocks, or to an inner tape. */
+static bool logs_heap_writes(const TypeFacts *types, bool from_malloc) {
+    vec_each (instruction, &types->program->instructions) {
+        const Cells *written = &access_of(types, *instruction)->written;
+        vec_each (cell, written)
+            if ((*cell)->object->kind == OBJECT_HEAP &&
+                is_from_malloc((*cell)->object) == from_malloc && holds_state(written))
+                return true;
+    }
+    return false;
+}
+
+/* Then the blocks of a sweep are freed when it is undone, and none before. */
+static bool keeps_state_on_heap(const TypeFacts *types) {
+    vec_each (object, &types->memory.objects)
+        if ((*object)->kind == OBJECT_HEAP && is_state(*object))
+            return true;
+    vec_each (instruction, &types->program->instructions)
+        if (heap_operand(types->program, *instruction) &&
+            points_to_collapsed(types, heap_operand(types->program, *instruction)))
+            return true;
+    return logs_heap_writes(types, true);
+}
+
+static bool can_free_blocks(const TypeFacts *types) {
+    vec_each (object, &types->memory.objects)
+        if (is_from_malloc(*object) &&
+            (is_user_allocation((*object)->origin) || calls_named((*object)->origin, "cuda") ||
+             (*object)->worlds & (WORLD_SHADOWED | WORLD_CONSTANT)))
+            return false;
+    return true;
+}
+
+bool can_undo_sweep(const Session *session, const Activity *activity) {
+    const TypeFacts *types = activity->types;
+    vec_each (instruction, &types->program->instructions) {
+        if (is_concurrent(types, *instruction) &&
+            holds_state(&access_of(types, *instruction)->written))
+            return false;
+        for (unsigned i = 0; LLVMIsACallInst(*instruction) && i < operand_count(*instruction); i++)
+            if (points_to_callers_state(types, operand(*instruction, i)) &&
+                may_write_unseen(session, types, *instruction, i))
+                return false;
+    }
+    return !logs_heap_writes(types, false) &&
+           (!keeps_state_on_heap(types) || (can_free_blocks(types) && !types->concurrent.count));
+}
+
+/* The log. */
+
+static void log_bytes(Derivation *derivation, const Body *body, Value start, Value bytes) {
+    if (bytes)
+        build_runtime_call(derivation, "__ad_undo_save", (Value[]){body->tape, start, bytes});
+}
+
+static Value bytes_of(const Derivation *derivation, Value value) {
+    return build_i64(derivation, stored_bytes(derivation->unit->module, LLVMTypeOf(value)));
+}
+
+static void log_write(Derivation *derivation, const Body *body, Value write) {
+    const Access *access = access_of(derivation->types, write);
+    Operation operation = operation_of(derivation->program, write);
+    position_before(derivation->builder, write);
+    if (is_simple_update(write) && points_to_collapsed(derivation->types, operand(write, 0)))
+        log_bytes(derivation, body, operand(write, 0), bytes_of(derivation, operand(write, 1)));
+    if (!holds_state(&access->written) || has_trait(derivation->program, write, TRAIT_WIPES))
+        return;
+    if (is_write(operation))
+        log_bytes(derivation, body, accessed_pointer(write),
+                  LLVMIsAStoreInst(write) ? bytes_of(derivation, operand(write, 0))
+                                          : build_size(derivation->builder, write));
+    for (unsigned i = 0; operation == OPERATION_RULED && i < operand_count(write); i++)
+        if (holds_state(&access->of_argument[i].written))
+            log_bytes(derivation, body, operand(write, i),
+                      build_argument_extent(derivation->session, derivation->builder, write, i));
+}
+
+static void log_heap_call(Derivation *derivation, const Body *body, Value call) {
+    Builder builder = derivation->builder;
+    const Object *object = object_of(derivation->types, call);
+    if (object && is_from_malloc(object)) {
+        position_after(builder, call);
+        build_runtime_call(derivation, "__ad_undo_allocated", (Value[]){body->tape, call});
+    }
+    if (operation_of(derivation->program, call) != OPERATION_FREE)
+        return;
+    Value freed = heap_operand(derivation->program, call);
+    position_before(builder, call);
+    Value is_undone = LLVMBuildIsNotNull(
+        builder, build_runtime_call(derivation, "__ad_undo_is_on", (Value[]){body->tape}), "");
+    Value spared = LLVMBuildSelect(builder, is_undone, LLVMConstNull(LLVMTypeOf(freed)), freed, "");
+    for (unsigned i = 0; i < operand_count(call); i++)
+        if (operand(call, i) == freed)
+            LLVMSetOperand(call, i, spared);
+}
+
+static void add_callees_globals(Arena *arena, Values *globals, Effects effects) {
+    if (!effects.keeps_resources && !effects.contact)
+        vec_each (global, &effects.written)
+            add_once(arena, globals, *global);
+}
+
+/* Adds the globals that a call writes, without saying where. */
+static void add_globals(const Derivation *derivation, Values *globals, Value call) {
+    Operation operation = operation_of(derivation->program, call);
+    if (operation == OPERATION_RULED)
+        add_callees_globals(derivation->arena, globals, effects_of_rule(derivation, call));
+    if (operation == OPERATION_OPAQUE)
+        add_callees_globals(derivation->arena, globals,
+                            effects_of(derivation->program, callee_of(call)));
+    for (unsigned i = 0; i < operand_count(call); i++)
+        if (may_write_unseen(derivation->session, derivation->types, call, i))
+            vec_each (target, targets_of(derivation->types, operand(call, i)))
+                if (target->object->kind == OBJECT_GLOBAL && is_state(target->object) &&
+                    !holds_pointers(LLVMGlobalGetValueType(target->object->origin)))
+                    add_once(derivation->arena, globals, target->object->origin);
+}
+
+/* Each is logged once, as a whole. */
+static void log_globals_of_calls(Derivation *derivation) {
+    Values globals = {0};
+    vec_each (call, &derivation->program->instructions)
+        if (LLVMIsACallInst(*call))
+            add_globals(derivation, &globals, *call);
+    const Body *root = body_of(derivation, program_root(derivation->program)->function);
+    Value start = first_instruction(root->routine->function);
+    while (LLVMIsAAllocaInst(start))
+        start = LLVMGetNextInstruction(start);
+    position_before(derivation->builder, start);
+    vec_each (global, &globals)
+        log_bytes(derivation, root, address_of_global(derivation->builder, *global),
+                  size_of_global(*global));
+}
+
+void log_changes(Derivation *derivation) {
+    if (!derivation->request->undo)
+        return;
+    log_globals_of_calls(derivation);
+    bool logs_heap = keeps_state_on_heap(derivation->types);
+    vec_each (instruction, &derivation->program->instructions) {
+        const Body *body = body_of(derivation, function_of(*instruction));
+        log_write(derivation, body, *instruction);
+        if (logs_heap)
+            log_heap_call(derivation, body, *instruction);
+    }
+}

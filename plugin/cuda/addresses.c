@@ -1,0 +1,111 @@
+#include "plugin/cuda/addresses.h"
+
+#include "plugin/cuda/device.h"
+#include "plugin/prepare/copy.h"
+
+enum { PRIMAL = -1 }; /* in the place of a lane */
+
+static void add_index(Address *address, Value index, int64_t scale) {
+    int64_t constant = 0;
+    index = origin_of(index);
+    LLVMOpcode opcode = opcode_of(index);
+    if (constant_integer(index, &constant)) {
+        address->offset += scale * constant;
+    } else if (opcode == LLVMSExt || opcode == LLVMZExt) {
+        add_index(address, operand(index, 0), scale);
+    } else if (opcode == LLVMAdd && constant_integer(operand(index, 1), &constant)) {
+        address->offset += scale * constant;
+        add_index(address, operand(index, 0), scale);
+    } else if (opcode == LLVMMul && constant_integer(operand(index, 0), &constant)) {
+        add_index(address, operand(index, 1), scale * constant);
+    } else if (opcode == LLVMMul && constant_integer(operand(index, 1), &constant)) {
+        add_index(address, operand(index, 0), scale * constant);
+    } else {
+        address->is_irregular |= address->index != NULL;
+        address->index = index;
+        address->scale = scale;
+    }
+}
+
+static void add_indices(Address *address, Value indexing) {
+    for (unsigned i = 1; i < operand_count(indexing); i++) {
+        AddressStep step = address_step(indexing, i);
+        if (step.index)
+            add_index(address, step.index, step.bytes);
+        else
+            address->offset += step.bytes;
+    }
+}
+
+static Space space_of(Value base) {
+    if (LLVMIsAAllocaInst(base))
+        return SPACE_LOCAL;
+    if (LLVMIsAGlobalVariable(base))
+        return is_shared_variable(base) ? SPACE_SHARED : SPACE_GLOBAL;
+    if (!LLVMIsAArgument(base) || !is_kernel(function_of(base)))
+        return SPACE_UNKNOWN;
+    return by_value_type(function_of(base), parameter_index(base)) ? SPACE_LOCAL : SPACE_GLOBAL;
+}
+
+static Address address_in_lane(const Derivation *derivation, Value pointer, int lane) {
+    const Request *request = derivation->request;
+    Address address = {0};
+    for (pointer = origin_of(pointer);; pointer = origin_of(pointer)) {
+        if (opcode_of(pointer) == LLVMGetElementPtr) {
+            add_indices(&address, pointer);
+            pointer = operand(pointer, 0);
+            continue;
+        }
+        if (!LLVMIsAArgument(pointer) ||
+            function_of(pointer) != program_root(derivation->program)->function)
+            break;
+        const Group *group = &request->groups[parameter_index(pointer)];
+        if (lane != PRIMAL && group->kind != GROUP_DUP && group->kind != GROUP_STRIDED)
+            return (Address){.space = group->kind == GROUP_SCRATCH ? SPACE_LOCAL : SPACE_UNKNOWN};
+        pointer = operand(request->call, lane == PRIMAL             ? group->value
+                                         : group->kind == GROUP_DUP ? group->shadows + lane
+                                                                    : group->shadows);
+        address.passed = address.index ? NULL : pointer;
+    }
+    address.base = pointer;
+    address.space = space_of(pointer);
+    return address;
+}
+
+Address primal_address(const Derivation *derivation, Value pointer) {
+    return address_in_lane(derivation, pointer, PRIMAL);
+}
+
+Address shadow_address(const Derivation *derivation, Value pointer) {
+    Address first = address_in_lane(derivation, pointer, 0);
+    for (int lane = 1; lane < (int)derivation->width; lane++) {
+        Address other = address_in_lane(derivation, pointer, lane);
+        if (other.space != first.space || other.index != first.index)
+            return (Address){0};
+        first.is_irregular |= other.is_irregular;
+    }
+    return first;
+}
+
+bool is_indexed_like(Address a, Address b) {
+    return a.space && b.space && !a.is_irregular && !b.is_irregular && a.index &&
+           a.index == b.index;
+}
+
+bool is_same_address(Address a, Address b) {
+    return is_indexed_like(a, b) && a.base == b.base && a.scale == b.scale && a.offset == b.offset;
+}
+
+static bool is_restricted(Value base) {
+    return LLVMIsAArgument(base) &&
+           has_attribute(function_of(base), parameter_index(base) + 1, "noalias");
+}
+
+bool are_apart(Address a, Address b) {
+    if (a.space == SPACE_LOCAL || b.space == SPACE_LOCAL)
+        return true;
+    if (!a.space || !b.space || a.base == b.base)
+        return false;
+    return a.space == SPACE_SHARED || b.space == SPACE_SHARED || is_restricted(a.base) ||
+           is_restricted(b.base);
+}

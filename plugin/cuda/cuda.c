@@ -1,0 +1,44 @@
+/* The hooks of CUDA. device.h, kernels.h and lower.h say what they do. */
+#include "plugin/cuda/device.h"
+#include "plugin/cuda/kernels.h"
+
+extern const Feature cuda_feature;
+
+Device *device_of(const Derivation *derivation) { return state_of(derivation, &cuda_feature); }
+
+static bool import_launches(Copy *copy, Value function, const Set *returning) {
+    bool changed = false;
+    each_instruction (call, function)
+        if (set_has(returning, block_of(call)))
+            changed |= apply_launch_rules(copy->session, copy->request, call);
+    return changed;
+}
+
+static void find_limits(Derivation *derivation) {
+    find_cuda_call_limits(derivation);
+    find_device_limits(derivation);
+}
+
+const Feature cuda_feature = {
+    .state_bytes = sizeof(Device),
+    .after = {[STAGE_ANALYSE] = order_barriers,
+              [STAGE_SURVEY] = find_limits,
+              [STAGE_DECLARE] = stop_unrepeatable_writes,
+              [STAGE_LINEARISE] = find_own_reads,
+              [STAGE_TRANSPOSE] = withdraw_outputs,
+              [STAGE_TAPE] = restore_outputs},
+    .is_used_by = has_kernel_descriptions,
+    .open_module = adopt_kernel_descriptions,
+    .link = finish_device_module,
+    .lower = lower_device_calls,
+    .import = import_launches,
+    .settle = settle_device_code,
+    .allocate = allocate_cuda_shadow,
+    .move_range = move_cuda_range,
+    .move = shuffle_derivative,
+    .is_shared_read = is_read_by_others,
+    .transpose = reverse_barrier,
+    .place_records = local_block,
+    .enter = enter_device_derivative,
+    .leave = leave_device_derivative,
+};

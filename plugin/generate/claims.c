@@ -1,0 +1,334 @@
+/* Each write to mapped memory claims its shadow, and a read asks whether anything has: if not, it
+ * reads constants, whose shadow is never touched. Reads of what is written under the same name claim
+ * without asking, which keeps their loops free of conditions.
+ *
+ * Where scalar evolution knows the addresses, one call before the loop does that for all iterations. */
+#include "plugin/generate/mapped.h"
+
+#include "ir/scev.h"
+#include "plugin/generate/rule_calls.h"
+#include "rules/described.h"
+
+enum { DEEPEST_NEST = 2 };
+
+/* The addresses of a load or a store, from `base + offset` on. */
+typedef struct {
+    const Loop *loop; /* the outermost one that is covered */
+    Value base, offset;
+    Value strides[DEEPEST_NEST], counts[DEEPEST_NEST];
+} Walk;
+
+typedef struct {
+    Derivation *derivation;
+    FunctionAnalyses *flow;
+    Set busy; /* loops in which something may be claimed for the first time */
+} Planner;
+
+/* What needs a claim. */
+
+static bool writes_map(const Derivation *derivation, Value instruction) {
+    const Activity *activity = derivation->activity;
+    Operation operation = operation_of(derivation->program, instruction);
+    return is_write(operation) && !has_trait(derivation->program, instruction, TRAIT_WIPES) &&
+           may_be_mapped(activity, accessed_pointer(instruction)) &&
+           (writes_derivatives(activity, instruction) ||
+            map_get(&derivation->claims.watched_site_of, instruction));
+}
+
+static bool is_written_here(const Cell *cell) {
+    vec_each (other, &cell->overlaps)
+        if ((*other)->writers.count)
+            return true;
+    return false;
+}
+
+static bool reads_workspace(const Derivation *derivation, Value load) {
+    vec_each (cell, &access_of(derivation->types, load)->read)
+        if ((*cell)->object->is_mapped && !is_written_here(*cell))
+            return false;
+    return true;
+}
+
+/* Reading a tangent leaves nothing to clear, and a private sum is claimed as a whole. */
+static bool loads_from_map(const Derivation *derivation, Value instruction) {
+    return LLVMIsALoadInst(instruction) && is_active(derivation->activity, instruction) &&
+           may_be_mapped(derivation->activity, operand(instruction, 0)) &&
+           !set_has(&derivation->settled, instruction) &&
+           (is_reverse(derivation) || !reads_workspace(derivation, instruction) ||
+            map_get(&derivation->claims.watched_site_of, instruction));
+}
+
+static bool copies_from_map(const Derivation *derivation, Value instruction) {
+    return is_reverse(derivation) &&
+           operation_of(derivation->program, instruction) == OPERATION_COPY &&
+           writes_derivatives(derivation->activity, instruction) &&
+           may_be_mapped(derivation->activity, operand(instruction, 1));
+}
+
+/* Walks. */
+
+static Value base_outside(const Program *program, Value pointer, const Loop *loop) {
+    for (;;) {
+        pointer = base_of(pointer);
+        const Loop *own = loop_of(program, pointer);
+        if (!own || !loop_contains(loop, own))
+            return pointer;
+        if (!LLVMIsAPHINode(pointer) || block_of(pointer) != own->header->block)
+            return NULL;
+        pointer = incoming_from(pointer, own->preheader->block);
+    }
+}
+
+/* Null unless the block runs in every iteration, so that no address is outside its object. */
+static Scev count_runs(const Planner *planner, const Loop *loop, const BlockInfo *block) {
+    if (loop->exits.count != 1 || loop->exits.at[0].from->loop != loop ||
+        !dominates(block, loop->exits.at[0].from) || !dominates(block, loop->latch))
+        return NULL;
+    return scev_of_iterations(planner->flow, loop->exits.at[0].from->block);
+}
+
+static Value build_before(const Planner *planner, Scev term, const Loop *loop) {
+    return scev_is_invariant(planner->flow, term, loop->header->block)
+               ? scev_build(planner->flow, term, loop->header->block)
+               : NULL;
+}
+
+static bool find_walk(const Planner *planner, Value access, Walk *walk) {
+    const Program *program = planner->derivation->program;
+    FunctionAnalyses *flow = planner->flow;
+    walk->base = base_outside(program, accessed_pointer(access), walk->loop);
+    if (!walk->base || !needs_shadow(planner->derivation->activity, walk->base))
+        return false;
+    Scev offset =
+        scev_minus(flow, scev_of(flow, accessed_pointer(access)), scev_of(flow, walk->base));
+    const BlockInfo *block = info_of(program, block_of(access));
+    for (unsigned level = 0; level < DEEPEST_NEST; level++) {
+        Scev stride = scev_of_number(flow, 0), count = scev_of_number(flow, 1);
+        if (block->loop != walk->loop->parent) {
+            AddRec progression = scev_add_rec(flow, offset, block->loop->header->block);
+            offset = progression.start;
+            stride = progression.step;
+            count = count_runs(planner, block->loop, block);
+            block = block->loop->preheader;
+        }
+        if (!(walk->strides[level] = build_before(planner, stride, walk->loop)) ||
+            !(walk->counts[level] = build_before(planner, count, walk->loop)))
+            return false;
+    }
+    return (walk->offset = build_before(planner, offset, walk->loop)) != NULL;
+}
+
+/* An answer is good only until the next claim. Returns the loop that the walk covers, or null. */
+static const Loop *plan_walk(Planner *planner, Value access, bool asks) {
+    Derivation *derivation = planner->derivation;
+    const Loop *own = loop_of(derivation->program, access);
+    const Loop *nests[DEEPEST_NEST] = {own ? own->parent : NULL, own};
+    for (unsigned i = 0; i < DEEPEST_NEST; i++) {
+        Walk walk = {.loop = nests[i]};
+        if (!walk.loop || (asks && set_has(&planner->busy, walk.loop)) ||
+            !find_walk(planner, access, &walk))
+            continue;
+        map_set(derivation->arena, &derivation->claims.walk_of, access,
+                memcpy(arena_new(derivation->arena, Walk), &walk, sizeof walk));
+        return walk.loop;
+    }
+    return NULL;
+}
+
+/* Whether a callee may claim something there, or another thread that is waited for. */
+static bool lets_others_claim(const Derivation *derivation, Value instruction) {
+    Operation operation = operation_of(derivation->program, instruction);
+    return set_has(&derivation->ordered, instruction) ||
+           (LLVMIsACallInst(instruction) && operation != OPERATION_ARITHMETIC &&
+            operation != OPERATION_BITS && operation != OPERATION_MOVE);
+}
+
+static void mark_busy(Planner *planner, const Loop *loop) {
+    for (; loop; loop = loop->parent)
+        set_add(planner->derivation->arena, &planner->busy, loop);
+}
+
+static void plan_write(Planner *planner, Value instruction) {
+    const Derivation *derivation = planner->derivation;
+    const Loop *own = loop_of(derivation->program, instruction);
+    if (LLVMIsAStoreInst(instruction) && writes_map(derivation, instruction)) {
+        const Loop *covered = plan_walk(planner, instruction, false);
+        mark_busy(planner, covered ? covered->parent : own);
+    }
+    if (lets_others_claim(derivation, instruction))
+        mark_busy(planner, own);
+}
+
+static void plan_read(Planner *planner, Value load) {
+    const Body *body = body_of(planner->derivation, function_of(load));
+    bool asks = !reads_workspace(planner->derivation, load);
+    if (plan_walk(planner, load, asks) && asks)
+        add_mark(body->reverse ? body->reverse : body->function, ASKS_BEFORE_LOOPS, "");
+}
+
+void plan_claims(Derivation *derivation) {
+    if (!uses_map(derivation->activity))
+        return;
+    vec_each (routine, &derivation->program->routines) {
+        Planner planner = {derivation, analyses_create((*routine)->function), {0}};
+        vec_each (instruction, &(*routine)->instructions)
+            plan_write(&planner, *instruction);
+        vec_each (load, &(*routine)->instructions)
+            if (loads_from_map(derivation, *load))
+                plan_read(&planner, *load);
+        analyses_dispose(planner.flow);
+    }
+}
+
+/* The calls. Each leaves the builder after itself, and if it asks, returns whether the memory is
+ * constant. */
+
+static Value call_watched(const Derivation *derivation, Builder builder, const char *name,
+                          Value site, Value *arguments) {
+    return call_runtime(derivation, builder,
+                        site ? arena_format(derivation->arena, "%s_watched", name) : name,
+                        arguments);
+}
+
+static Value claim_walk(const Derivation *derivation, Builder builder, Value shadow, Value bytes,
+                        const Walk *walk, bool asks, Value site) {
+    Context context = derivation->unit->context;
+    Value zero = constant_i64(context, 0), one = constant_i64(context, 1);
+    const Walk once = {.strides = {zero, zero}, .counts = {one, one}};
+    walk = walk ? walk : &once;
+    Value answer =
+        call_watched(derivation, builder, "__ad_map_claim", site,
+                     (Value[]){shadow, bytes, walk->strides[0], walk->counts[0], walk->strides[1],
+                               walk->counts[1], asks ? one : zero, site});
+    return asks ? LLVMBuildIsNotNull(builder, answer, "") : NULL;
+}
+
+void claim_bytes(Derivation *derivation, Value shadow, Value bytes) {
+    claim_walk(derivation, derivation->builder, shadow, bytes, NULL, false, NULL);
+}
+
+Value claim_between(Derivation *derivation, Builder builder, Value load, Value shadow, Value low,
+                    Value high) {
+    if (!may_be_mapped(derivation->activity, operand(load, 0)))
+        return NULL;
+    Value bytes =
+        LLVMBuildSelect(builder, LLVMBuildICmp(builder, LLVMIntSLT, low, high, ""),
+                        LLVMBuildSub(builder, high, low, ""), LLVMConstNull(LLVMTypeOf(low)), "");
+    return claim_walk(derivation, builder, build_offset(builder, shadow, low), bytes, NULL,
+                      !reads_workspace(derivation, load), NULL);
+}
+
+static Value claim_range(Derivation *derivation, Value instruction, Value pointer, bool asks) {
+    position_before(derivation->builder, instruction);
+    Value shadow = first_shadow(derivation, derivation->builder, pointer, instruction);
+    return claim_walk(derivation, derivation->builder, shadow,
+                      build_size(derivation->builder, instruction), NULL, asks, NULL);
+}
+
+/* A scalar is marked where it starts, but the floats in an integer may start in different blocks. */
+static bool may_span_blocks(const Derivation *derivation, Value access) {
+    Value value = LLVMIsAStoreInst(access) ? operand(access, 0) : access;
+    if (!is_integer(LLVMTypeOf(value)) || LLVMGetAlignment(access) >= accessed_bytes(access))
+        return false;
+    Type element = carried_float(derivation, value);
+    return !element || stored_bytes(module_of(access), element) < accessed_bytes(access);
+}
+
+static Value claim_scalar(Derivation *derivation, Value access, bool asks) {
+    Builder builder = derivation->builder;
+    const Walk *walk = map_get(&derivation->claims.walk_of, access);
+    Value site = map_get(&derivation->claims.watched_site_of, access);
+    position_before(builder,
+                    walk ? LLVMGetBasicBlockTerminator(walk->loop->preheader->block) : access);
+    Value shadow =
+        first_shadow(derivation, builder, walk ? walk->base : accessed_pointer(access), access);
+    if (!walk && !may_span_blocks(derivation, access)) {
+        Value answer = call_watched(derivation, builder,
+                                    asks ? "__ad_map_is_unclaimed" : "__ad_map_claim_scalar", site,
+                                    (Value[]){shadow, site});
+        return asks ? LLVMBuildIsNotNull(builder, answer, "") : NULL;
+    }
+    return claim_walk(derivation, builder,
+                      walk ? build_offset(builder, shadow, walk->offset) : shadow,
+                      build_i64(derivation, accessed_bytes(access)), walk, asks, site);
+}
+
+/* Even reading an untouched shadow would cost a page fault. */
+static Value unless_unclaimed(Derivation *derivation, Value load, Value shadow,
+                              Value is_unclaimed) {
+    Value zero = LLVMAddGlobal(derivation->unit->module, LLVMTypeOf(load), "ad.zero");
+    LLVMSetLinkage(zero, LLVMPrivateLinkage);
+    LLVMSetGlobalConstant(zero, true);
+    LLVMSetUnnamedAddress(zero, LLVMGlobalUnnamedAddr);
+    LLVMSetInitializer(zero, LLVMConstNull(LLVMTypeOf(load)));
+    position_before(derivation->builder, load);
+    return LLVMBuildSelect(derivation->builder, is_unclaimed, zero, shadow, "");
+}
+
+static Value read_pointer(Value load_or_copy) {
+    return operand(load_or_copy, !LLVMIsALoadInst(load_or_copy));
+}
+
+static void narrow_source(Derivation *derivation, Value instruction, Value is_unclaimed) {
+    if (!is_unclaimed)
+        return;
+    Place *place = arena_new(derivation->arena, Place);
+    *place = place_of(derivation, instruction, read_pointer(instruction));
+    if (LLVMIsALoadInst(instruction))
+        place->shadow = unless_unclaimed(derivation, instruction, place->shadow, is_unclaimed);
+    position_before(derivation->builder, instruction);
+    place->is_never_primal = !place->is_constant;
+    place->is_constant =
+        place->is_constant ? LLVMBuildOr(derivation->builder, place->is_constant, is_unclaimed, "")
+                           : is_unclaimed;
+    map_set(derivation->arena, &derivation->claims.source_of, instruction, place);
+}
+
+/* Before a loop, the claims of its writes come before the questions of its reads. */
+void build_claims(Derivation *derivation, Body *body) {
+    if (!uses_map(derivation->activity))
+        return;
+    vec_each (write, &body->routine->instructions)
+        if (writes_map(derivation, *write) && LLVMIsAStoreInst(*write))
+            claim_scalar(derivation, *write, false);
+        else if (writes_map(derivation, *write))
+            claim_range(derivation, *write, accessed_pointer(*write), false);
+    vec_each (read, &body->routine->instructions)
+        if (loads_from_map(derivation, *read))
+            narrow_source(derivation, *read,
+                          claim_scalar(derivation, *read, !reads_workspace(derivation, *read)));
+        else if (copies_from_map(derivation, *read))
+            narrow_source(derivation, *read,
+                          claim_range(derivation, *read, read_pointer(*read), true));
+}
+
+const Place *claimed_source(const Derivation *derivation, Value instruction, Value pointer) {
+    const Place *place = map_get(&derivation->claims.source_of, instruction);
+    return place && pointer == read_pointer(instruction) ? place : NULL;
+}
+
+Problem device_context_problem(Value call) {
+    return (Problem){
+        call, "device memory in a context, or behind a global pointer, cannot carry derivatives",
+        "pass it as an argument: under ad_dup with a shadow on the device, or under ad_const"};
+}
+
+Value claim_argument(Derivation *derivation, Value call, unsigned index, Value shadow) {
+    Builder builder = derivation->builder;
+    Value pointer = operand(call, index);
+    if (!may_be_mapped(derivation->activity, pointer))
+        return shadow;
+    Value first = pick_lane(derivation, builder, shadow, 0);
+    Value bytes = build_argument_extent(derivation->session, builder, call, index);
+    if (!bytes) {
+        Value is_out_of_reach = build_runtime_call(derivation, "__ad_map_claim_zone", &first);
+        fail_if(derivation, builder, LLVMBuildIsNotNull(builder, is_out_of_reach, ""),
+                device_context_problem(call));
+        return shadow;
+    }
+    bool asks = !is_written(described_argument(call, index));
+    Value is_unclaimed = claim_walk(derivation, builder, first, bytes, NULL, asks, NULL);
+    return asks ? LLVMBuildSelect(builder, is_unclaimed, LLVMConstNull(LLVMTypeOf(pointer)), shadow,
+                                  "")
+                : shadow;
+}

@@ -1,0 +1,209 @@
+/* A *running sum* is a value that a loop only adds to, and that reaches the result times factors
+ * which are known before the loop. Its adjoint is then known before the loop too.
+ *
+ * The *slice* of a sum is all that is computed from it. The search walks back through the slice from
+ * where an adjoint is known, and fails if it meets one value with two different factors. */
+#include "plugin/reverse/sweep.h"
+
+#include "rules/operators.h"
+#include "rules/scalar.h"
+
+enum { DEEPEST_FACTOR = 12, LARGEST_SLICE = 2000 };
+
+/* How the adjoint of a value follows from a known one. */
+struct Scaling {
+    const Scaling *outer; /* null at the known adjoint */
+    Value instruction;    /* that scales its operand `index`; or the known adjoint itself */
+    unsigned index;
+};
+
+typedef struct {
+    Sweep *sweep;
+    const Loop *loop;
+    Value phi;
+    Set slice, reachable;
+    Map scaling_of;
+} Search;
+
+static bool is_in_scope(const Search *search, Value instruction) {
+    const Loop *parent = search->loop->parent;
+    return loop_contains(parent, loop_of(search->sweep->program, instruction)) &&
+           !(parent && LLVMIsAPHINode(instruction) &&
+             block_of(instruction) == parent->header->block);
+}
+
+static bool is_known_sum(const Search *search, Value phi) {
+    if (search->loop->parent)
+        vec_each (sum, &counting_of(search->sweep, search->loop->parent)->sums)
+            if (sum->phi == phi)
+                return true;
+    return false;
+}
+
+static bool ends_sum(const Search *search, Value user) {
+    return LLVMIsAReturnInst(user) || is_known_sum(search, user) ||
+           (LLVMIsAPHINode(user) &&
+            !loop_contains(search->loop->parent, loop_of(search->sweep->program, user)));
+}
+
+static bool passes_on(const Search *search, Value user) {
+    const Derivation *derivation = search->sweep->derivation;
+    return is_in_program(derivation->program, user) && has_reverse_work(derivation, user);
+}
+
+static bool collect_forward_slice(Search *search) {
+    Arena *arena = search->sweep->arena;
+    Values pending = {0};
+    vec_push(arena, &pending, search->phi);
+    while (pending.count) {
+        Value value = vec_pop(&pending);
+        if (!set_add(arena, &search->slice, value))
+            continue;
+        if (search->slice.count > LARGEST_SLICE)
+            return false;
+        each_use (use, value) {
+            Value user = LLVMGetUser(use);
+            if (!passes_on(search, user) || ends_sum(search, user))
+                continue;
+            bool changes_places = LLVMIsAPHINode(user) && user != search->phi &&
+                                  block_of(user) == search->loop->header->block;
+            if (!is_in_scope(search, user) || !is_float(LLVMTypeOf(user)) || changes_places)
+                return false;
+            vec_push(arena, &pending, user);
+        }
+    }
+    return true;
+}
+
+/* The blocks that may run after the loop has started, within its scope. */
+static void find_reachable(Search *search) {
+    const Loop *parent = search->loop->parent;
+    const BlockInfos *blocks = &search->sweep->routine->blocks;
+    set_add(search->sweep->arena, &search->reachable, search->loop->header);
+    for (unsigned i = search->loop->header->index; i < blocks->count; i++)
+        vec_each (before, &blocks->at[i]->predecessors)
+            if (set_has(&search->reachable, *before) && loop_contains(parent, blocks->at[i]->loop))
+                set_add(search->sweep->arena, &search->reachable, blocks->at[i]);
+}
+
+static bool is_available(const Search *search, Value value) {
+    return !LLVMIsAInstruction(value) ||
+           dominates(info_of(search->sweep->program, block_of(value)), search->loop->preheader);
+}
+
+static bool can_compute_before(const Search *search, Value value, unsigned depth) {
+    if (is_available(search, value))
+        return true;
+    LLVMOpcode opcode = opcode_of(value);
+    bool is_pure = LLVMIsACastInst(value) || opcode == LLVMAdd || opcode == LLVMSub ||
+                   opcode == LLVMMul || opcode == LLVMShl || scalar_rule_for(value);
+    if (!depth || !is_pure || hangs_on_rounding(value) ||
+        !is_in_program(search->sweep->program, value))
+        return false;
+    for (unsigned i = 0; i < operand_count(value); i++)
+        if (!can_compute_before(search, operand(value, i), depth - 1))
+            return false;
+    return true;
+}
+
+bool adds_operand(Value user, unsigned index) {
+    return opcode_of(user) == LLVMFAdd || (opcode_of(user) == LLVMFSub && index == 0) ||
+           (is_fused(user) && index == 2);
+}
+
+static bool scales_operand(const Search *search, Value user, unsigned index) {
+    LLVMOpcode opcode = opcode_of(user);
+    if (opcode == LLVMFMul || is_fused(user) || (opcode == LLVMFDiv && index == 0))
+        return can_compute_before(search, operand(user, 1 - index), DEEPEST_FACTOR);
+    return opcode == LLVMFSub || opcode == LLVMFNeg || opcode == LLVMFPExt || opcode == LLVMFPTrunc;
+}
+
+static bool trace_back(Search *search, Value value, const Scaling *scaling);
+
+static bool trace_phi(Search *search, Value phi, const Scaling *scaling) {
+    for (unsigned i = 0; i < LLVMCountIncoming(phi); i++)
+        if (set_has(&search->reachable,
+                    info_of(search->sweep->program, LLVMGetIncomingBlock(phi, i))) &&
+            !trace_back(search, LLVMGetIncomingValue(phi, i), scaling))
+            return false;
+    return true;
+}
+
+static bool trace_back(Search *search, Value value, const Scaling *scaling) {
+    const Scaling *earlier = map_get(&search->scaling_of, value);
+    if (earlier || !set_has(&search->slice, value))
+        return earlier == scaling;
+    map_set(search->sweep->arena, &search->scaling_of, value, (void *)scaling);
+    if (LLVMIsAPHINode(value))
+        return trace_phi(search, value, scaling);
+    if (LLVMIsASelectInst(value))
+        return trace_back(search, operand(value, 1), scaling) &&
+               trace_back(search, operand(value, 2), scaling);
+    unsigned index = 0, found = 0;
+    for (unsigned i = 0; i < operand_count(value); i++)
+        if (set_has(&search->slice, operand(value, i)) && !found++)
+            index = i;
+    if (found != 1)
+        return false;
+    if (adds_operand(value, index))
+        return trace_back(search, operand(value, index), scaling);
+    Scaling *inner = arena_new(search->sweep->arena, Scaling);
+    *inner = (Scaling){scaling, value, index};
+    return scales_operand(search, value, index) && trace_back(search, operand(value, index), inner);
+}
+
+static bool trace_from(Search *search, Value value, Value adjoint) {
+    Scaling *known = arena_new(search->sweep->arena, Scaling);
+    *known = (Scaling){.instruction = adjoint};
+    return !set_has(&search->slice, value) || trace_back(search, value, known);
+}
+
+static bool trace_from_ends(Search *search) {
+    const Sweep *sweep = search->sweep;
+    const Loop *parent = search->loop->parent;
+    if (!parent)
+        return returned_value(sweep->routine) &&
+               trace_from(search, returned_value(sweep->routine), seed_of(sweep->body));
+    vec_each (sum, &counting_of(sweep, parent)->sums)
+        if (!trace_from(search, incoming_from(sum->phi, parent->latch->block), sum->adjoint))
+            return false;
+    return true;
+}
+
+const Scaling *find_running_sum(Sweep *sweep, const Loop *loop, Value phi) {
+    Search search = {.sweep = sweep, .loop = loop, .phi = phi};
+    if (!is_float(LLVMTypeOf(phi)) || !collect_forward_slice(&search))
+        return NULL;
+    find_reachable(&search);
+    bool is_linear = trace_from_ends(&search) && search.scaling_of.count == search.slice.count;
+    return is_linear ? map_get(&search.scaling_of, phi) : NULL;
+}
+
+static Value compute_before(const Search *search, Value value) {
+    if (is_available(search, value))
+        return value;
+    Value copy = LLVMInstructionClone(value);
+    for (unsigned i = 0; i < operand_count(value); i++)
+        LLVMSetOperand(copy, i, compute_before(search, operand(value, i)));
+    LLVMInsertIntoBuilder(search->sweep->derivation->builder, copy);
+    return copy;
+}
+
+Value build_sum_adjoint(Sweep *sweep, const Loop *loop, const Scaling *scaling) {
+    if (!scaling->outer)
+        return scaling->instruction;
+    Derivation *derivation = sweep->derivation;
+    Builder builder = derivation->builder;
+    Value adjoint = build_sum_adjoint(sweep, loop, scaling->outer), user = scaling->instruction;
+    Type type = LLVMTypeOf(operand(user, scaling->index));
+    position_before(builder, LLVMGetBasicBlockTerminator(loop->preheader->block));
+    if (LLVMIsACastInst(user))
+        return LLVMBuildFPCast(builder, adjoint, derivative_type(derivation, type), "");
+    if (opcode_of(user) == LLVMFSub || opcode_of(user) == LLVMFNeg)
+        return LLVMBuildFNeg(builder, adjoint, "");
+    Value factor =
+        compute_before(&(Search){.sweep = sweep, .loop = loop}, operand(user, 1 - scaling->index));
+    if (opcode_of(user) == LLVMFDiv)
+        factor = LLVMBuildFDiv(builder, LLVMConstReal(type, 1), factor, "");
+    return build_times(derivation, builder, adjoint, factor);
+}
