@@ -150,4 +150,10 @@ void widen(Derivation *derivation) {
         if (!map_get(&copies_of, *instruction))
             LLVMInstructionEraseFromParent(*instruction);
     derivation->lanes.sources = derivation->lanes.ends = (Values){0};
+    const char *markers[] = {"ad.bundle", "ad.lane", "ad.vector"};
+    for (unsigned i = 0; i < COUNT_OF(markers); i++) {
+        Value marker = LLVMGetNamedFunction(derivation->unit->module, markers[i]);
+        if (marker)
+            LLVMDeleteFunction(marker);
+    }
 }

@@ -471,6 +471,7 @@ static Values find_allocations(const Checker *c) {
 
 static void forget(const Checker *c, Value allocation, Value start) {
     position_after(c->builder, start);
+    start = pick_lane(c->derivation, c->builder, start, 0);
     Value bytes = build_size(c->builder, allocation);
     build_runtime_call(c->derivation, "__ad_overlap_forget",
                        (Value[]){records_at(c, allocation), start, bytes});
@@ -482,7 +483,7 @@ static void forget_allocation(const Checker *c, Value allocation) {
     forget(c, allocation, allocation);
     if (needs_shadow(derivation->activity, allocation) &&
         !may_be_mapped(derivation->activity, allocation))
-        forget(c, allocation, first_shadow(derivation, c->builder, allocation, allocation));
+        forget(c, allocation, shadow_of(derivation, allocation, allocation));
 }
 
 static void open_at_entry(const Checker *c, Value exit) {
