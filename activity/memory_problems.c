@@ -51,7 +51,7 @@ static Problem constant_store_problem(const Activity *activity, Value writer, co
 
 /* Code that takes untyped memory for another type seems to do what no run does. */
 static bool may_never_run(const Activity *activity, Value instruction) {
-    return runs_on_host(activity->program->unit->module) &&
+    return activity->program->unit->target->checks_late &&
            !always_runs(activity->program, instruction);
 }
 

@@ -16,7 +16,7 @@ static bool is_certain_bit_trick(const Activity *activity, Value instruction) {
     for (unsigned i = 0; i < operand_count(instruction); i++)
         if (is_active(activity, operand(instruction, i)) &&
             !(kinds_of(activity->types, operand(instruction, i)) & (KIND_INTEGER | KIND_POINTER)))
-            return !runs_on_host(activity->program->unit->module) ||
+            return !activity->program->unit->target->checks_late ||
                    always_runs(activity->program, instruction);
     return false;
 }

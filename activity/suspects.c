@@ -328,7 +328,7 @@ static Suspects list_suspects(const Search *search) {
 
 Suspects find_suspects(const Activity *activity) {
     const Program *program = activity->program;
-    if (!runs_on_host(program->unit->module))
+    if (!program->unit->target->checks_late)
         return (Suspects){0};
     Search search = {activity, activity->types, restricted_objects(activity->types),
                      .has_wrt = has_mark(program_root(program)->function, HAS_WRT)};

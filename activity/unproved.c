@@ -103,14 +103,14 @@ bool is_unproved(const Activity *activity, Value instruction, bool is_reverse) {
     case OPERATION_LOAD:
         return is_reverse && !any_collapsed(&access->read) &&
                ((is_ambiguous(activity, instruction) &&
-                 runs_on_host(activity->program->unit->module)) ||
+                 activity->program->unit->target->has_shadow_map) ||
                 (needs_shadow(activity, instruction) && is_active(activity, instruction) &&
                  any_seen_by_caller(&access->read) && any_reused(&access->read)));
     case OPERATION_STORE:
         if (!is_reverse || any_collapsed(&access->written))
             return false;
         return (is_ambiguous(activity, operand(instruction, 0)) &&
-                runs_on_host(activity->program->unit->module)) ||
+                activity->program->unit->target->has_shadow_map) ||
                (any_reused(&access->written) && (writes_shadow_pointers(activity, instruction) ||
                                                  (any_seen_by_caller(&access->written) &&
                                                   writes_derivatives(activity, instruction))));
@@ -127,7 +127,7 @@ bool is_unproved(const Activity *activity, Value instruction, bool is_reverse) {
 }
 
 bool can_be_untyped(const Program *program, Value instruction) {
-    return runs_on_host(program->unit->module) && !has_trait(program, instruction, TRAIT_CUDA);
+    return program->unit->target->has_shadow_map && !has_trait(program, instruction, TRAIT_CUDA);
 }
 
 static void add_objects(Arena *arena, Objects *objects, const Cells *cells) {
@@ -145,7 +145,7 @@ Objects find_unproved(const Activity *activity, bool is_reverse) {
             add_objects(activity->arena, &unproved,
                         &access_of(activity->types, *instruction)->written);
         }
-    if (runs_on_host(activity->program->unit->module))
+    if (activity->program->unit->target->has_shadow_map)
         add_lost_objects(activity, &unproved);
     return unproved;
 }

@@ -3,6 +3,7 @@
 #define AD_IR_UNIT_H
 
 #include "ir/build.h"
+#include "ir/target.h"
 
 #include <time.h>
 
@@ -11,6 +12,7 @@ typedef struct {
     Module module;
     Context context;
     Builder builder;
+    const TargetInfo *target;
     bool failed;                      /* an error has been reported */
     Set said;                         /* the errors and remarks so far */
     bool is_in_compiler;              /* as opposed to a linker or `opt` */
@@ -24,11 +26,6 @@ void unit_close(Unit *unit);
 
 /* In instructions. Beyond it, the passes of LLVM that take quadratic time dominate a build. */
 enum { HUGE_FUNCTION = 4000 };
-
-/* The runtime and the shadows' layout assume little-endian words and a `long` of 64 bits. */
-bool is_supported_target(Module module);
-/* As opposed to a GPU. */
-bool runs_on_host(Module module);
 
 /* Runs a pipeline, written as for `opt -passes`, on one function. */
 void run_passes(Value function, const char *pipeline);

@@ -139,7 +139,7 @@ static void lighten_huge_functions(const Session *session) {
 static void tune_derivatives(Session *session) {
     vec_each (function, &session->generated)
         if (!session->unit->failed && !session->options.store_all &&
-            runs_on_host(session->unit->module) && !LLVMIsDeclaration(*function)) {
+            session->unit->target->is_tuned && !LLVMIsDeclaration(*function)) {
             if (has_mark(*function, ASKS_BEFORE_LOOPS)) /* clang would do this only at -O3 */
                 run_passes(*function, "loop-mssa(licm,simple-loop-unswitch<nontrivial>)");
             tune_derivative(&session->runtime, *function);
@@ -182,7 +182,7 @@ static void serve_module(Session *session) {
     outline_huge_functions(session);
     tune_derivatives(session);
     lighten_huge_functions(session);
-    if (runs_on_host(unit->module))
+    if (unit->target->is_tuned)
         mark_large_derivatives(&session->generated);
     keep_errno(unit);
     guard_against_exceptions(session);
@@ -224,7 +224,7 @@ bool differentiate_module(Module module, Options options) {
     each_hook(open, &session, open_module) open(&session);
     record_notes(&session);
     mark_mixed_unions(&unit, options.mixed_unions);
-    if (!is_supported_target(module))
+    if (unit.target->is_unsupported)
         refuse_target(&unit);
     if (!unit.failed)
         (options.before_link ? prepare_for_link : serve_module)(&session);

@@ -27,7 +27,7 @@ bool carries_only_chars(const TypeFacts *types, Value value) {
 /* A device has nothing that would move their adjoints. */
 static bool may_return_chars(const Solver *solver, const Cell *written) {
     const Object *object = written->object;
-    if (!runs_on_host(solver->module))
+    if (!target_info(solver->module)->has_shadow_map)
         return false;
     if (object->home == WORLD_SHADOWED && !is_collapsed(object))
         return meets_char_array(written) || cell_held(written) & KIND_UNKNOWN;

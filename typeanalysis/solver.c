@@ -270,11 +270,12 @@ static Solver *solve_program(Program *program, const Input *inputs, Solver setti
     Arena *arena = program->arena;
     TypeFacts *types = arena_new(arena, TypeFacts);
     Solver *solver = memcpy(arena_new(arena, Solver), &settings, sizeof settings);
-    *types = (TypeFacts){.program = program,
-                         .inputs = inputs,
-                         .memory = {.arena = arena},
-                         .can_give_up = runs_on_host(program->unit->module) && !uses_cuda(program),
-                         .solver = solver};
+    *types =
+        (TypeFacts){.program = program,
+                    .inputs = inputs,
+                    .memory = {.arena = arena},
+                    .can_give_up = program->unit->target->has_shadow_map && !uses_cuda(program),
+                    .solver = solver};
     solver->types = types;
     solver->arena = arena;
     solver->module = program->unit->module;

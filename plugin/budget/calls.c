@@ -52,7 +52,7 @@ bool call_taped_halves(Copy *copy, Value function, const Set *returning) {
 void mark_reruns(Copy *copy, Value original, Value clone) {
     const UserRules *rules = user_rules_of(copy->session, original);
     mark_rerun(clone, rules && rules->is_rerun && copy->is_reverse && !copy->request->budget &&
-                          runs_on_host(copy->unit->module));
+                          copy->unit->target->has_fast_heap);
     each_instruction (call, clone) {
         if (!calls_named(call, "__ad_budget_") && !calls_named(call, "__ad_replay_") &&
             !calls_named(call, "__ad_is_rerun"))

@@ -62,7 +62,7 @@ bool has_kernel_descriptions(Module module) {
 
 static void adopt(Session *session, Value call) {
     Unit *unit = session->unit;
-    bool is_device = !runs_on_host(unit->module);
+    bool is_device = unit->target->is_gpu;
     if (LLVMIsAFunction(operand(call, FUNCTION_OPERAND))) {
         Description description =
             read_description(unit, constant_string(unit->arena, operand(call, WORDS_OPERAND)));

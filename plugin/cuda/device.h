@@ -15,7 +15,7 @@ typedef struct {
 Device *device_of(const Derivation *derivation);
 
 static inline bool is_on_device(const Derivation *derivation) {
-    return !runs_on_host(derivation->unit->module);
+    return derivation->unit->target->is_gpu;
 }
 
 /* limits.c */

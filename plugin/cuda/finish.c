@@ -190,7 +190,7 @@ static void run_module_passes(Module module, const char *pipeline) {
 
 bool finish_device_module(Session *session) {
     Unit *unit = session->unit;
-    if (runs_on_host(unit->module))
+    if (!unit->target->is_gpu)
         return false;
     /* The address spaces of its pointers are known only in the kernel. */
     vec_each (function, &session->generated)

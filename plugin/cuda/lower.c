@@ -125,7 +125,7 @@ static void load_through_plain_pointer(Value load) {
 
 void lower_device_calls(Copy *copy, UNUSED Value original, Value clone) {
     Session *session = copy->session;
-    if (runs_on_host(copy->unit->module))
+    if (!copy->unit->target->is_gpu)
         return;
     LLVMSetFunctionCallConv(clone, LLVMCCallConv);
     each_instruction (instruction, clone)
@@ -164,7 +164,7 @@ static void silence(Value function) {
 
 void settle_device_code(Copy *copy, Value function) {
     Session *session = copy->session;
-    if (runs_on_host(session->unit->module))
+    if (!session->unit->target->is_gpu)
         return;
     if (is_derived_kernel(copy->request))
         silence(function);

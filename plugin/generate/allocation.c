@@ -88,7 +88,7 @@ static bool fits_stack(const Derivation *derivation, const Body *body, Value all
         return body->is_combined && is_static_alloca(alloca) && is_small;
     bool repeats = !body->routine->runs_once || loop_of(derivation->program, alloca);
     return is_small || repeats || (!is_static_alloca(alloca) && derivation->width == 1) ||
-           (!is_static_alloca(alloca) && !runs_on_host(derivation->unit->module));
+           (!is_static_alloca(alloca) && !derivation->unit->target->has_fast_heap);
 }
 
 /* None, if it has failed. */

@@ -55,7 +55,7 @@ bool has_marked_adjoint(const Derivation *derivation, Value value) {
     if (LLVMIsAFunction(value))
         value = returned_value(routine_of(derivation->program, value));
     if (!value || !is_reverse(derivation) || !is_integer(LLVMTypeOf(value)) ||
-        LLVMGetIntTypeWidth(LLVMTypeOf(value)) % 8 || !runs_on_host(derivation->unit->module))
+        LLVMGetIntTypeWidth(LLVMTypeOf(value)) % 8 || !derivation->unit->target->has_shadow_map)
         return false;
     return !carried_float(derivation, value) || set_has(&derivation->untyped.cut_integers, value) ||
            (derivation->untyped.marks_kinds && kinds_of(derivation->types, value) & KIND_UNKNOWN);

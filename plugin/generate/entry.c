@@ -105,8 +105,7 @@ static Value deliver_adjoint(Derivation *derivation, unsigned index, Value adjoi
     for (unsigned lane = 0; lane < derivation->width; lane++) {
         Value address = operand(derivation->request->call, group->shadows + lane);
         Value term = in_direction(derivation, adjoint, lane);
-        if (!runs_on_host(builder_module(builder)) &&
-            !LLVMIsAAllocaInst(base_of(origin_of(address))))
+        if (derivation->unit->target->is_gpu && !LLVMIsAAllocaInst(base_of(origin_of(address))))
             build_atomic_addition(derivation->session, builder, address, term);
         else
             LLVMBuildStore(builder,

@@ -12,15 +12,6 @@
 
 /* Traps. */
 
-/* The runtime is compiled for the machine that the plugin runs on. */
-static bool runtime_knows_traps(Module module) {
-#if defined(__x86_64__)
-    return has_prefix(LLVMGetTarget(module), "x86_64");
-#else
-    return has_prefix(LLVMGetTarget(module), "aarch64");
-#endif
-}
-
 static bool is_harmless_call(Value call) {
     const ScalarRule *rule = scalar_rule_for(call);
     return rule ? scalar_rule_is_polynomial(rule, call)
@@ -75,7 +66,7 @@ static void hold_traps_around(Session *session, Value call, bool may_set_sse_alo
  * gets one only in a module that turns traps on itself. */
 void hold_traps(Session *session) {
     Module module = session->unit->module;
-    if (session->unit->failed || !runtime_knows_traps(module))
+    if (session->unit->failed || !session->unit->target->masks_traps)
         return;
     bool sets_sse = LLVMGetNamedFunction(module, "llvm.x86.sse.ldmxcsr") != NULL;
     bool sets_traps = sets_sse || LLVMGetNamedFunction(module, "feenableexcept");

@@ -7,11 +7,11 @@
 #include "runtime/contexts/marks.h"
 
 unsigned mark_for(const Derivation *derivation, Kinds kind) {
-    bool is_x86 = has_prefix(LLVMGetTarget(derivation->unit->module), "x86");
-    return kind == KIND_FLOAT                             ? MARK_FLOAT
-           : kind == KIND_DOUBLE                          ? MARK_DOUBLE
-           : kind == (is_x86 ? KIND_EXTENDED : KIND_QUAD) ? MARK_LONG_DOUBLE
-                                                          : MARK_UNKNOWN;
+    Kinds long_double = derivation->unit->target->has_x87 ? KIND_EXTENDED : KIND_QUAD;
+    return kind == KIND_FLOAT    ? MARK_FLOAT
+           : kind == KIND_DOUBLE ? MARK_DOUBLE
+           : kind == long_double ? MARK_LONG_DOUBLE
+                                 : MARK_UNKNOWN;
 }
 
 /* The one kind of float that a value is or carries, or 0. */

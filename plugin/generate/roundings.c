@@ -8,7 +8,7 @@
 void point_out_roundings(Derivation *derivation) {
     Unit *unit = derivation->unit;
     bool is_checked =
-        runs_on_host(unit->module) && LLVMGetNamedFunction(unit->module, "__ad_check_begin");
+        unit->target->checks_late && LLVMGetNamedFunction(unit->module, "__ad_check_begin");
     if (!is_checked && !wants_remarks(unit))
         return;
     Values roundings = find_roundings(derivation->activity);

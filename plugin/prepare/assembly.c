@@ -378,7 +378,7 @@ static void expand_statement(Unit *unit, Value call, Value assembly) {
 }
 
 void expand_assembly(Unit *unit, Value function) {
-    if (!runs_on_host(unit->module))
+    if (!unit->target->has_cpu_assembly)
         return;
     each_instruction (call, function)
         if (LLVMIsACallInst(call) && LLVMIsAInlineAsm(LLVMGetCalledValue(call)))

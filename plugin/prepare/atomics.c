@@ -153,7 +153,7 @@ static bool is_mere_addition(Value update) {
     return (is_operation(update, LLVMAtomicRMWBinOpFAdd) ||
             is_operation(update, LLVMAtomicRMWBinOpFSub)) &&
            is_simple_update(update) && is_unused(update) &&
-           (uses_openmp(module_of(update)) || !runs_on_host(module_of(update)));
+           (uses_openmp(module_of(update)) || target_info(module_of(update))->is_gpu);
 }
 
 /* The ghost comes first, so that no later load is given its value. */

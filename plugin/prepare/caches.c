@@ -285,7 +285,7 @@ bool bypass_stale_caches(Copy *copy, const Activity *activity) {
         if (test.fillers.count)
             vec_push(activity->arena, &tests, test);
     }
-    if (!tests.count || !runs_on_host(copy->unit->module))
+    if (!tests.count || !copy->unit->target->checks_late)
         return false;
     bool has_results = stores_results(activity, &fillers);
     /* Code that computes with its old key, as a rate does, may divide by zero if it is overruled. */

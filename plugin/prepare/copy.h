@@ -98,8 +98,7 @@ bool resolve_indirect_calls(Copy *copy, const TypeFacts *types);
 bool guess_all_by_type(Copy *copy, Value function);
 bool is_guess(Value call);
 
-/* varargs.c: false if the target's convention is not known. */
-bool can_expand_varargs(Module module);
+/* varargs.c, for a target with `has_sysv_varargs`. */
 Value expand_variadic_function(Unit *unit, Value function);
 void expand_list_copies(Unit *unit, Value function);
 void pack_variadic_call(Unit *unit, Value call, Value expanded);

@@ -82,7 +82,7 @@ static void guard_call(Session *session, Value call) {
 
 void guard_against_exceptions(Session *session) {
     Unit *unit = session->unit;
-    if (unit->failed || !runs_on_host(unit->module) || !may_throw(unit->module))
+    if (unit->failed || !unit->target->has_libc || !may_throw(unit->module))
         return;
     Values entries = calls_into_derivatives(session);
     vec_each (call, &entries)

@@ -7,7 +7,7 @@
 bool watch_files(Copy *copy, const Activity *activity) {
     FileTraffic traffic = find_file_traffic(activity);
     Unit *unit = copy->unit;
-    if (!traffic.reads.count || !runs_on_host(unit->module))
+    if (!traffic.reads.count || !unit->target->has_libc)
         return false;
     Builder builder = unit->builder;
     Runtime *runtime = &copy->session->runtime;

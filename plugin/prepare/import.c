@@ -44,7 +44,7 @@ static Problem find_refusal(Copy *copy, Value function) {
                              "write each order of derivative as a function of its own"};
     }
     if (LLVMIsFunctionVarArg(LLVMGlobalGetValueType(function)) &&
-        !can_expand_varargs(copy->unit->module))
+        !copy->unit->target->has_sysv_varargs)
         return (Problem){first_instruction(function),
                          "variadic functions cannot be differentiated on this target",
                          "pass the arguments in an array"};
@@ -105,7 +105,7 @@ static Value clone_privately(Copy *copy, Value function, Value body) {
     expand_x86_intrinsics(unit->builder, clone);
     expand_assembly(unit, clone);
     each_hook(lower, copy->session, lower) lower(copy, function, clone);
-    if (runs_on_host(unit->module))
+    if (unit->target->has_libc)
         expand_atomic_updates(copy->session, clone);
     expand_input(copy->session, clone);
     if (rules && rules->is_unrounded)
@@ -114,13 +114,13 @@ static Value clone_privately(Copy *copy, Value function, Value body) {
     hide_equality_tests(unit->builder, clone);
     const char *name = name_of(function);
     settle_calls(clone, has_prefix(name, model_prefix) ? name + strlen(model_prefix) : NULL);
-    if (runs_on_host(unit->module)) { /* a device has no C library, and no untyped memory */
+    if (unit->target->has_shadow_map) {
         keep_structs_whole(unit, clone);
         keep_mixed_unions(copy->session, clone);
         keep_buffers(copy->session, clone);
     }
     run_passes(clone, "lower-expect,sroa");
-    if (runs_on_host(unit->module))
+    if (unit->target->has_shadow_map)
         keep_copied_bytes(copy->session, clone);
     note_allocated_structs(clone);
     rebase_pointers(unit->builder, clone);

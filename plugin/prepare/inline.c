@@ -61,7 +61,7 @@ static bool can_inline(Inliner *inliner, Value call) {
     if (!has_features_of(inliner->copy->unit->arena, function_of(call), callee))
         return false;
     return !inliner->copy->session->options.no_inline || is_shipped(callee) ||
-           !runs_on_host(module_of(callee));
+           !target_info(module_of(callee))->has_fast_heap;
 }
 
 static void name_calls_after(Value model) {
@@ -88,7 +88,7 @@ static void inline_small_callees(Inliner *inliner, Value function) {
         bool is_cheap =
             added <= TINY_FUNCTION || (added <= SMALL_FUNCTION && size < LARGE_FUNCTION);
         /* A call on the device would put its record in the heap. */
-        is_cheap |= !runs_on_host(module_of(callee));
+        is_cheap |= !target_info(module_of(callee))->has_fast_heap;
         if (can_inline(inliner, *call) && (is_cheap || is_shipped(callee)) &&
             bridge_inline_call(*call)) {
             size += added;

@@ -155,7 +155,7 @@ static TypeFacts *complete(Copy *copy) {
             each_hook(settle, copy->session, settle) settle(copy, *function);
         flatten_signatures(copy);
         vec_each (function, &copy->functions)
-            if (!is_unchanged(*function, normalised_mark) || !runs_on_host(copy->unit->module)) {
+            if (!is_unchanged(*function, normalised_mark) || copy->unit->target->is_gpu) {
                 refresh_expected_values(copy->session, *function);
                 normalise(copy->unit, *function);
                 hoist_guards(copy->unit, *function);

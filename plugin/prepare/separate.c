@@ -89,7 +89,7 @@ static bool separate_in(Unit *unit, const Activity *activity, const Overwrites *
 }
 
 bool separate_tiles(Copy *copy, const Activity *activity, Pause pause) {
-    if (copy->session->options.store_all || !runs_on_host(copy->unit->module))
+    if (copy->session->options.store_all || !copy->unit->target->has_fast_heap)
         return false;
     Overwrites overwrites = overwrites_open(activity->types, pause);
     bool changed = false;

@@ -20,11 +20,6 @@ typedef struct {
     int64_t integers, floats, overflow;
 } Cursor;
 
-bool can_expand_varargs(Module module) {
-    const char *triple = LLVMGetTarget(module);
-    return has_prefix(triple, "x86_64") && !strstr(triple, "windows") && !strstr(triple, "x32");
-}
-
 static void store_at(Builder builder, Value value, Value base, int64_t offset) {
     Value address = build_offset(builder, base, constant_i64(context_of(base), offset));
     LLVMSetAlignment(LLVMBuildStore(builder, value, address), 4);
@@ -108,7 +103,7 @@ Value expand_variadic_function(Unit *unit, Value function) {
 
 void expand_list_copies(Unit *unit, Value function) {
     each_instruction (call, function)
-        if (calls_named(call, "llvm.va_copy") && can_expand_varargs(unit->module)) {
+        if (calls_named(call, "llvm.va_copy") && unit->target->has_sysv_varargs) {
             position_before(unit->builder, call);
             LLVMBuildMemCpy(unit->builder, operand(call, 0), 8, operand(call, 1), 8,
                             constant_i64(unit->context, VA_LIST_BYTES));

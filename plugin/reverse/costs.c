@@ -5,8 +5,6 @@
 
 /* Costs, in additions. Storing costs more with each byte, for the cache that it takes. */
 enum { KEEP_COST = 1, STORE_COST = 6, LOAD_COST = 2, SIMPLE_COST = 1, DIVISION_COST = 12 };
-/* A GPU has little memory for each thread, and arithmetic to spare. */
-enum { DEVICE_FACTOR = 32 };
 enum { MOST_ELEMENTS = 1 << 20 };
 
 static int64_t weighted(const Sweep *sweep, Value value, int64_t cost) {
@@ -25,8 +23,7 @@ int64_t store_cost(const Sweep *sweep, Value value, Type type) {
     if (keeps_values(sweep, loop_of(sweep->program, value)))
         return weighted(sweep, value, KEEP_COST);
     int64_t cost = STORE_COST + stored_bytes(sweep->derivation->unit->module, type);
-    return weighted(sweep, value,
-                    runs_on_host(sweep->derivation->unit->module) ? cost : DEVICE_FACTOR * cost);
+    return weighted(sweep, value, sweep->derivation->unit->target->tape_cost * cost);
 }
 
 int64_t compute_cost(const Sweep *sweep, Value value) {

@@ -80,7 +80,7 @@ static void offer_snapshot(Sweep *sweep, FunctionAnalyses *flow, const Tile *til
 
 void offer_snapshots(Sweep *sweep, FunctionAnalyses *flow) {
     const Derivation *derivation = sweep->derivation;
-    if (derivation->session->options.store_all || !runs_on_host(derivation->unit->module))
+    if (derivation->session->options.store_all || !derivation->unit->target->has_fast_heap)
         return;
     Tiles tiles = find_tiles(derivation->activity, sweep->overwrites, flow, sweep->routine);
     vec_each (tile, &tiles)

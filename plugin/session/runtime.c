@@ -27,7 +27,7 @@ static void link_part(Runtime *runtime, RuntimePart part, const char *only) {
 }
 
 static RuntimePart part_with(Runtime *runtime, const char *name) {
-    Value own = !runs_on_host(runtime->unit->module)
+    Value own = runtime->unit->target->is_gpu
                     ? LLVMGetNamedFunction(catalogue_of(runtime, RUNTIME_FOR_DEVICE), name)
                     : NULL;
     return own && !LLVMIsDeclaration(own) ? RUNTIME_FOR_DEVICE : RUNTIME_FOR_ALL;
@@ -77,7 +77,7 @@ static void link_device_part(Runtime *runtime) {
 }
 
 void runtime_link(Runtime *runtime) {
-    if (!runs_on_host(runtime->unit->module))
+    if (runtime->unit->target->is_gpu)
         link_device_part(runtime);
     link_part(runtime, RUNTIME_FOR_ALL, NULL);
 }

@@ -141,7 +141,7 @@ static void share(Unit *unit, const Values *calls) {
 /* On a device, a derivative depends on the kernel around its entry call. */
 void share_equal_requests(Session *session) {
     Unit *unit = session->unit;
-    if (!runs_on_host(unit->module))
+    if (unit->target->is_gpu)
         return;
     Classes classes = {0};
     each_function (function, unit->module)

@@ -394,7 +394,7 @@ static bool has_plain_control_flow(Value function) {
 
 void outline_huge_functions(Session *session) {
     bool takes_all = session->options.outline_all;
-    if (session->unit->failed || !runs_on_host(session->unit->module))
+    if (session->unit->failed || !session->unit->target->is_tuned)
         return;
     /* The pieces join the list, and are not divided again. */
     for (unsigned i = 0, count = session->generated.count; i < count; i++) {
