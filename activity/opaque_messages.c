@@ -3,7 +3,6 @@
 
 #include "ir/compat.h"
 #include "rules/cuda.h"
-#include "rules/cxx.h"
 #include "rules/symbol.h"
 
 #define STOP "wrap its arguments in __ad_stop if no derivative should pass"
@@ -20,7 +19,7 @@ static Problem callee_problem(const Program *program, Value call, bool by_global
                          "use OpenMP, or start the threads outside and make an entry call in each"};
     if (launch_problem(call).cause)
         return launch_problem(call);
-    if (is_of_cxx_library(callee))
+    if (traits_of_name(name_of(callee)) & TRAIT_CXX_LIBRARY)
         return (Problem){
             call,
             arena_format(
@@ -63,17 +62,10 @@ Finding describe_unseen(const Activity *activity, Value instruction, bool by_glo
 
 /* These would send or complete a message whose other end expects derivatives, if only zeros. */
 static bool bypasses_rules(Name name) {
-    static const char *const names[] = {
-        "Bsend_init",         "Cancel",     "Imrecv",   "Irecv",     "Isend",
-        "Isendrecv",          "Mrecv",      "Recv",     "Recv_init", "Request_free",
-        "Request_get_status", "Rsend_init", "Send",     "Send_init", "Sendrecv",
-        "Ssend_init",         "Testany",    "Testsome", "Waitsome",  "Isendrecv_replace",
-    };
     drop_suffix(&name, "_c");
-    for (unsigned i = 0; i < COUNT_OF(names); i++)
-        if (name_is(name, names[i]))
-            return true;
-    return false;
+    return name_is_in(name, "Bsend_init Cancel Imrecv Irecv Isend Isendrecv Isendrecv_replace "
+                            "Mrecv Recv Recv_init Request_free Request_get_status Rsend_init Send "
+                            "Send_init Sendrecv Ssend_init Testany Testsome Waitsome");
 }
 
 Problem mpi_problem(const Activity *activity, Value call, bool touches_derivatives) {

@@ -1,141 +1,163 @@
-/* Joins what the tables of this folder say of a function. */
-#include "rules/callee.h"
+/* Finds a function in the table of rules/known.h. The rows are split once into an entry for each name,
+ * and sorted. A lookup goes through the families that the name belongs to, the widest first, and then
+ * bisects the exact names. Traits go by the name alone. The effects hold only if the module has no body of its
+ * own for the function, and its prototype fits. */
+#include "rules/known.h"
 
-#include "rules/symbol.h"
+#include <assert.h>
+#include <pthread.h>
+#include <stdlib.h>
 
-/* A name that ends in `*` stands for all that start so. All lines that match count. */
-static const struct {
-    const char *name;
+typedef struct {
+    LibraryRule rule; /* first, for `find_named`; a family's name is without its `*` */
+    const KnownFunctions *row;
     Traits traits;
-    unsigned written_bytes;
-} named_traits[] = {
-    {"MPI_*", TRAIT_MPI, 0},
-    {"__ad_*", TRAIT_RUNTIME, 0},
-    {"__ad_cuda*", TRAIT_CUDA | TRAIT_DEVICE_MEMORY, 0},
-    {"__ad_keep_in_memory", TRAIT_KEEPS, 0},
-    {"__ad_map_wipe", TRAIT_WIPES, 0},
-    {"__ad_mpi_*", TRAIT_MPI, 0},
-    {"__ad_mpi_close*", TRAIT_REPLAYS, 0},
-    {"__ad_nn_alloc_zeroed", TRAIT_DEVICE_MEMORY, 0},
-    {"__ad_overlap_*", TRAIT_FIRST_RUN, 0},
-    {"__ad_remote_*", TRAIT_MPI, 0},
-    {"__ad_stop_pointer", TRAIT_STOPS, 0},
-    {"__ad_tape_*", TRAIT_TAPE, 0},
-    {"__ad_tape_open", TRAIT_OPENS_TAPE, 0},
-    {"__ad_unrounded", TRAIT_UNROUNDED, 0},
-    {"__ad_usable_size", TRAIT_MEASURES, 0},
-    {"__cuda*", TRAIT_CUDA, 0},
-    {"__fgets_chk", TRAIT_WRITES_TEXT | TRAIT_READS_STREAM, 0},
-    {"__fprintf_chk", TRAIT_PRINTS, 0},
-    {"__fread_*", TRAIT_READS_STREAM, 0},
-    {"__getdelim", TRAIT_READS_STREAM, 0},
-    {"__snprintf_chk", TRAIT_WRITES_TEXT, 0},
-    {"__sprintf_chk", TRAIT_WRITES_TEXT, 0},
-    {"__stp*", TRAIT_WRITES_TEXT, 0},
-    {"__strcat_chk", TRAIT_WRITES_TEXT, 0},
-    {"__strcpy_chk", TRAIT_WRITES_TEXT, 0},
-    {"__strncat_chk", TRAIT_WRITES_TEXT, 0},
-    {"__strncpy_chk", TRAIT_WRITES_TEXT, 0},
-    {"__vsnprintf_chk", TRAIT_WRITES_TEXT, 0},
-    {"__vsprintf_chk", TRAIT_WRITES_TEXT, 0},
-    {"__xpg_strerror_r", TRAIT_WRITES_TEXT, 0},
-    {"abs", TRAIT_ABSOLUTE, 0},
-    {"ad_nn_alloc", TRAIT_DEVICE_MEMORY, 0},
-    {"asctime_r", TRAIT_WRITES_TEXT, 0},
-    {"bcmp", TRAIT_COMPARES, 0},
-    {"calloc", TRAIT_ZEROES, 0},
-    {"clock_gettime", 0, 16},
-    {"ctime_r", TRAIT_WRITES_TEXT, 0},
-    {"cublas*", TRAIT_CUDA, 0},
-    {"cuda*", TRAIT_CUDA, 0},
-    {"cudnn*", TRAIT_CUDA, 0},
-    {"erand48", TRAIT_GENERATOR, 6},
-    {"fesetenv", TRAIT_SETS_ROUNDING, 0},
-    {"fesetmode", TRAIT_SETS_ROUNDING, 0},
-    {"fesetround", TRAIT_SETS_ROUNDING, 0},
-    {"feupdateenv", TRAIT_SETS_ROUNDING, 0},
-    {"fgets", TRAIT_WRITES_TEXT | TRAIT_READS_STREAM, 0},
-    {"fprintf", TRAIT_PRINTS, 0},
-    {"fputs*", TRAIT_PRINTS, 0},
-    {"fread*", TRAIT_READS_STREAM, 0},
-    {"fscanf", TRAIT_SCANS | TRAIT_READS_STREAM, 0},
-    {"fwrite*", TRAIT_PRINTS, 0},
-    {"gcvt", TRAIT_WRITES_TEXT, 0},
-    {"getcwd", TRAIT_WRITES_TEXT, 0},
-    {"getdelim", TRAIT_READS_STREAM, 0},
-    {"gethostname", TRAIT_WRITES_TEXT, 0},
-    {"getline", TRAIT_READS_STREAM, 0},
-    {"getrusage", 0, 144},
-    {"gmtime_r", 0, 56},
-    {"jrand48", TRAIT_GENERATOR, 6},
-    {"labs", TRAIT_ABSOLUTE, 0},
-    {"llabs", TRAIT_ABSOLUTE, 0},
-    {"llvm.*", TRAIT_INTRINSIC, 0},
-    {"llvm.abs", TRAIT_ABSOLUTE, 0},
-    {"llvm.fma", TRAIT_MULTIPLY_ADD, 0},
-    {"llvm.fmuladd", TRAIT_MULTIPLY_ADD, 0},
-    {"llvm.instrprof*", TRAIT_CLOCK, 0},
-    {"llvm.ptrmask", TRAIT_MASKS_ADDRESS, 0},
-    {"llvm.readcyclecounter", TRAIT_CLOCK, 0},
-    {"llvm.readsteadycounter", TRAIT_CLOCK, 0},
-    {"llvm.set.rounding", TRAIT_SETS_ROUNDING, 0},
-    {"llvm.threadlocal.address", TRAIT_THREAD_LOCAL, 0},
-    {"llvm.x86.rd*", TRAIT_CLOCK, 0},
-    {"localtime_r", 0, 56},
-    {"memcmp", TRAIT_COMPARES, 0},
-    {"mkstemp", TRAIT_WRITES_TEXT, 0},
-    {"mktime", 0, 56},
-    {"mtx_*", TRAIT_WRITES_TEXT, 0},
-    {"nanosleep", 0, 16},
-    {"nrand48", TRAIT_GENERATOR, 6},
-    {"omp_destroy_*", TRAIT_MAKES_LOCK, 0},
-    {"omp_get_wtime", TRAIT_CLOCK, 0},
-    {"omp_init_*", TRAIT_MAKES_LOCK, 0},
-    {"pthread_create", TRAIT_STARTS_THREAD, 0},
-    {"pthread_mutex*", TRAIT_WRITES_TEXT, 0},
-    {"pthread_rwlock_*", TRAIT_WRITES_TEXT, 0},
-    {"pthread_spin_*", TRAIT_WRITES_TEXT, 0},
-    {"rand_r", TRAIT_GENERATOR, 4},
-    {"readlink", TRAIT_WRITES_TEXT, 0},
-    {"realpath", TRAIT_WRITES_TEXT, 0},
-    {"scanf", TRAIT_SCANS, 0},
-    {"snprintf", TRAIT_WRITES_TEXT, 0},
-    {"sprintf", TRAIT_WRITES_TEXT, 0},
-    {"sscanf", TRAIT_SCANS, 0},
-    {"stp*", TRAIT_WRITES_TEXT, 0},
-    {"strcat", TRAIT_WRITES_TEXT, 0},
-    {"strcpy", TRAIT_WRITES_TEXT, 0},
-    {"strfrom*", TRAIT_WRITES_TEXT, 0},
-    {"strftime", TRAIT_WRITES_TEXT, 0},
-    {"strlcat", TRAIT_WRITES_TEXT, 0},
-    {"strlcpy", TRAIT_WRITES_TEXT, 0},
-    {"strncat", TRAIT_WRITES_TEXT, 0},
-    {"strncpy", TRAIT_WRITES_TEXT, 0},
-    {"strtok", TRAIT_WRITES_TEXT, 0},
-    {"strxfrm", TRAIT_WRITES_TEXT, 0},
-    {"thrd_create", TRAIT_STARTS_THREAD, 0},
-    {"time", 0, 8},
-    {"times", 0, 32},
-    {"timespec_get", 0, 16},
-    {"vsnprintf", TRAIT_WRITES_TEXT, 0},
-    {"vsprintf", TRAIT_WRITES_TEXT, 0},
-    {"wcstombs", TRAIT_WRITES_TEXT, 0},
-    {"wctomb", TRAIT_WRITES_TEXT, 0},
-};
+    bool has_prototype;
+} Entry;
 
-static bool matches(Name name, const char *pattern) {
-    size_t fixed = strcspn(pattern, "*");
-    return pattern[fixed] ? name.length >= fixed && memcmp(name.text, pattern, fixed) == 0
-                          : name_is(name, pattern);
+static VEC(Entry) exact, families;
+
+static int compare_entries(const void *a, const void *b) {
+    int order = strcmp(((const Entry *)a)->rule.name, ((const Entry *)b)->rule.name);
+    assert((order || a == b) && "a name is in two rows");
+    return order;
 }
 
-static void add_traits(Callee *callee, Name name) {
-    for (unsigned i = 0; i < COUNT_OF(named_traits); i++)
-        if (matches(name, named_traits[i].name)) {
-            callee->traits |= named_traits[i].traits;
-            callee->written_bytes |= named_traits[i].written_bytes;
-        }
+static void build_index(void) {
+    static const struct {
+        const KnownFunctions *rows;
+        bool has_prototypes;
+        Traits traits;
+    } parts[] = {{known_intrinsics},
+                 {known_runtime, true},
+                 {known_libc, true},
+                 {known_cxx},
+                 {known_threads, false, TRAIT_THREADS},
+                 {known_cuda, true},
+                 {known_device}};
+    static Arena arena;
+    for (unsigned i = 0; i < COUNT_OF(parts); i++)
+        for (const KnownFunctions *row = parts[i].rows; row->names; row++)
+            for (const char *names = row->names; *names;) {
+                Name name = next_word(&names);
+                bool is_family = drop_suffix(&name, "*");
+                char *text =
+                    memcpy(arena_allocate(&arena, name.length + 1), name.text, name.length);
+                Entry entry = {{text, row->role, row->arguments, row->result},
+                               row,
+                               row->traits | parts[i].traits,
+                               parts[i].has_prototypes && !is_family};
+                vec_push(&arena, is_family ? &families : &exact, entry);
+            }
+    qsort(exact.at, exact.count, sizeof(Entry), compare_entries);
+    qsort(families.at, families.count, sizeof(Entry), compare_entries);
 }
+
+static const Entry *entry_named(Name name) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, build_index);
+    return find_named(name, exact.at, exact.count, sizeof(Entry));
+}
+
+static bool fits_parameter(LibraryArgument argument, Type type, Type result) {
+    switch (argument) {
+    case ARGUMENT_PLAIN:
+        return !is_float(type) || !is_float(result);
+    case ARGUMENT_INTEGER:
+    case ARGUMENT_SIZE:
+        return is_integer(type);
+    case ARGUMENT_REST:
+        return !is_pointer(type);
+    default:
+        return is_pointer(type);
+    }
+}
+
+static bool fits_result(const LibraryRule *rule, Type type) {
+    switch (rule->result) {
+    case RESULT_INTEGER:
+        return is_integer(type);
+    case RESULT_FLOAT:
+        return is_float(type);
+    case RESULT_PLAIN:
+        return !is_float(scalar_type(type)) && is_pointer(type) == (rule->role == ROLE_ALLOCATE);
+    default:
+        return is_pointer(type);
+    }
+}
+
+static bool fits_prototype(Value function, const LibraryRule *rule) {
+    Type result = result_type(function);
+    if (!fits_result(rule, result))
+        return false;
+    unsigned count = LLVMCountParams(function);
+    bool variadic = LLVMIsFunctionVarArg(LLVMGlobalGetValueType(function));
+    if (variadic && count == 0) /* declared without a prototype */
+        return true;
+    if (count + variadic != strlen(rule->arguments))
+        return false;
+    for (unsigned i = 0; i < count; i++)
+        if (!fits_parameter(library_argument(rule, i), LLVMTypeOf(LLVMGetParam(function, i)),
+                            result))
+            return false;
+    return true;
+}
+
+static void add_entry(Callee *callee, const Entry *entry, Value function) {
+    callee->traits |= entry->traits;
+    callee->written_bytes |= entry->row->written_bytes;
+    callee->device = entry->row->device ? entry->row->device : callee->device;
+    if (entry->rule.arguments && function && lacks_own_body(function) &&
+        (!entry->has_prototype || fits_prototype(function, &entry->rule))) {
+        callee->library = &entry->rule;
+        callee->sync = entry->row->sync;
+    }
+}
+
+static Callee look_up(const char *text, Value function) {
+    Name name =
+        has_prefix(text, "llvm.") ? without_type_suffixes(name_from(text)) : name_from(text);
+    const Entry *entry = entry_named(name);
+    Callee callee = {0};
+    vec_each (family, &families)
+        if (*text == *family->rule.name && has_prefix(text, family->rule.name))
+            add_entry(&callee, family, function);
+    /* glibc's headers redirect many calls to variants with the same parameters. */
+    bool is_variant = drop_prefix(&name, "__isoc99_") || drop_prefix(&name, "__isoc23_");
+    is_variant |= drop_suffix(&name, "_unlocked");
+    bool is_wide = !entry && drop_suffix(&name, "64");
+    if (!entry && (is_variant || is_wide)) {
+        entry = entry_named(name);
+        /* `memset64` is another library's, and may count words. */
+        if (!entry || !entry->has_prototype || entry->rule.role >= ROLE_COPY)
+            return callee;
+    }
+    Callee of_families = callee;
+    if (entry)
+        add_entry(&callee, entry, function);
+    if (is_wide) { /* nor need `abs64` have the traits of `abs` */
+        callee.traits = of_families.traits;
+        callee.written_bytes = 0;
+    }
+    return callee;
+}
+
+Traits traits_of_name(const char *name) { return look_up(name, NULL).traits; }
+
+Callee describe_function(Value function) {
+    if (!function)
+        return (Callee){0};
+    Callee callee = look_up(name_of(function), function);
+    if (has_mark(function, USER_ALLOCATES)) {
+        callee.library = &entry_named(name_from("malloc"))->rule;
+        callee.traits |= TRAIT_ZEROES;
+    } else if (has_mark(function, USER_RELEASES)) {
+        callee.library = &entry_named(name_from("free"))->rule;
+    }
+    return callee;
+}
+
+const LibraryRule *library_rule_for(Value function) { return describe_function(function).library; }
 
 const Callee *describe_callee(const Program *program, Value value) {
     static const Callee unknown;
@@ -143,19 +165,10 @@ const Callee *describe_callee(const Program *program, Value value) {
     if (!function)
         return &unknown;
     Callee *callee = map_get(program->descriptions, function);
-    if (callee)
-        return callee;
-    callee = arena_new(program->arena, Callee);
-    *callee = (Callee){.library = library_rule_for(function),
-                       .device = device_call_of(value),
-                       .sync = sync_of_call(value)};
-    /* glibc's headers redirect many calls to variants of the name that a rule has. */
-    bool is_variant = callee->library && strstr(name_of(function), callee->library->name) &&
-                      has_prefix(name_of(function), "__isoc");
-    add_traits(callee, without_type_suffixes(
-                           name_from(is_variant ? callee->library->name : name_of(function))));
-    if (is_user_allocation(value))
-        callee->traits |= TRAIT_ZEROES;
-    map_set(program->arena, program->descriptions, function, callee);
+    if (!callee) {
+        callee = arena_new(program->arena, Callee);
+        *callee = describe_function(function);
+        map_set(program->arena, program->descriptions, function, callee);
+    }
     return callee;
 }

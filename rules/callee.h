@@ -6,10 +6,11 @@
 #include "ir/program.h"
 #include "rules/device.h"
 #include "rules/library.h"
+#include "rules/symbol.h"
 #include "rules/threads.h"
 
 /* What a callee's effects on memory do not say. A set. */
-typedef unsigned Traits;
+typedef uint64_t Traits;
 
 enum {
     TRAIT_INTRINSIC = 1 << 0,
@@ -44,6 +45,17 @@ enum {
     TRAIT_PRINTS = 1 << 26,      /* to the stream that is its first argument, or else its last */
     TRAIT_READS_STREAM = 1 << 27,
     TRAIT_FIRST_RUN = 1 << 28, /* of the runtime, but a rerun leaves it out */
+
+    TRAIT_THREADS = 1ULL << 29,        /* shares out work among threads, or waits for them */
+    TRAIT_DIRECTIVE = 1ULL << 30,      /* clang calls it for a directive of OpenMP */
+    TRAIT_ADDS = 1ULL << 31,           /* to a shadow that threads share */
+    TRAIT_CHECKS = 1ULL << 32,         /* a check of the runtime */
+    TRAIT_MAP = 1ULL << 33,            /* works on an inner derivative's map */
+    TRAIT_CUDA_LIBRARY = 1ULL << 34,   /* of cuBLAS or cuDNN */
+    TRAIT_CXX_LIBRARY = 1ULL << 35,    /* in the namespace `std` */
+    TRAIT_THREAD_WRAPPER = 1ULL << 36, /* gives the address of a `thread_local` of C++ */
+    TRAIT_REALLOCATES = 1ULL << 37,
+    TRAIT_DELETES = 1ULL << 38, /* C++'s operator */
 };
 
 typedef struct {
@@ -54,7 +66,13 @@ typedef struct {
     unsigned written_bytes; /* through each argument that it writes, if that is fixed; else 0 */
 } Callee;
 
-/* Never null, and empty unless `value` is a direct call. Each function is looked up once. */
+Callee describe_function(Value function); /* which may be null */
+Traits traits_of_name(const char *name);
+
+/* For code that is not frozen into a program yet, or no longer. Empty unless `value` is a direct call. */
+static inline Callee called_by(Value value) { return describe_function(callee_of(value)); }
+
+/* The same, but each function is looked up once. Never null. */
 const Callee *describe_callee(const Program *program, Value value);
 
 /* Whether it is a library's call whose result points into the memory of its first argument. */

@@ -4,10 +4,6 @@
 
 #include "ir/diagnostics.h"
 #include "ir/program.h"
-#include "rules/library.h"
-#include "rules/symbol.h"
-
-const LibraryRule *cuda_function_named(Name name);
 
 /* An allocation, a release, a copy or a fill of memory that the host may be unable to touch.
  * runtime/models/cuda.c makes these of the program's calls. */

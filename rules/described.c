@@ -19,14 +19,8 @@ static Type element_named(Context context, Name name) {
     return NULL;
 }
 
-static Name take_word(const char **words) {
-    Name word = {*words, strcspn(*words, " ")};
-    *words += word.length + (word.text[word.length] == ' ');
-    return word;
-}
-
 bool read_argument(Context context, const char **words, Argument *argument) {
-    Name word = take_word(words);
+    Name word = next_word(words);
     *argument = (Argument){.use = USE_VALUE, .is_guess = drop_suffix(&word, "?")};
     if (drop_prefix(&word, "reads"))
         argument->use = USE_READS;
@@ -35,8 +29,7 @@ bool read_argument(Context context, const char **words, Argument *argument) {
     else if (drop_prefix(&word, "fills"))
         argument->use = USE_FILLS;
     else
-        return name_is(word, "value") || name_is(word, "part") || name_is(word, "facts") ||
-               name_is(word, "site") || name_is(word, "room");
+        return name_is_in(word, "value part facts site room");
     argument->element = element_named(context, word);
     return argument->element || (!word.length && argument->use != USE_FILLS);
 }
@@ -65,7 +58,7 @@ bool is_library_call(Value instruction) {
 int supplied_argument(Value call, const char *word) {
     const char *words = is_library_call(call) ? mark_of(call, marks[CALL_RULED]) : "";
     for (int index = 0; *words; index++)
-        if (name_is(take_word(&words), word))
+        if (name_is(next_word(&words), word))
             return index;
     return -1;
 }

@@ -1,5 +1,6 @@
 #include "rules/device.h"
 
+#include "rules/known.h"
 #include "rules/table.h"
 
 enum { SHARED_SPACE = 3 };
@@ -33,51 +34,28 @@ bool is_shared_workspace(Value variable, Value entry_call) {
     return has_mark(caller, DERIVED_KERNEL) || (is_local && !is_known_to(caller, variable));
 }
 
-/* The first prefix that fits counts. */
-static const struct {
-    const char *prefix;
-    DeviceCall call;
-} calls[] = {
-    {"__ad_block_", DEVICE_BLOCK_BARRIER},
-    {"__ad_shuffle_", DEVICE_SHUFFLE},
-    {"llvm.nvvm.activemask", DEVICE_VOTE},
-    {"llvm.nvvm.bar.warp.sync", DEVICE_WARP_BARRIER},
-    {"llvm.nvvm.barrier.cta.red.", DEVICE_BLOCK_BARRIER},
-    {"llvm.nvvm.barrier.cta.sync.", DEVICE_BLOCK_BARRIER},
-    {"llvm.nvvm.barrier0", DEVICE_BLOCK_BARRIER},
-    {"llvm.nvvm.bar", DEVICE_FENCE},
-    {"llvm.nvvm.cp.async", DEVICE_FENCE},
-    {"llvm.nvvm.fence", DEVICE_FENCE},
-    {"llvm.nvvm.isspacep.", DEVICE_INERT},
-    {"llvm.nvvm.match.any.", DEVICE_VOTE},
-    {"llvm.nvvm.mbarrier", DEVICE_FENCE},
-    {"llvm.nvvm.membar", DEVICE_FENCE},
-    {"llvm.nvvm.read.ptx.sreg.ctaid.", DEVICE_REGISTER},
-    {"llvm.nvvm.read.ptx.sreg.lane", DEVICE_REGISTER},
-    {"llvm.nvvm.read.ptx.sreg.nctaid.", DEVICE_REGISTER},
-    {"llvm.nvvm.read.ptx.sreg.ntid.", DEVICE_REGISTER},
-    {"llvm.nvvm.read.ptx.sreg.tid.", DEVICE_REGISTER},
-    {"llvm.nvvm.read.ptx.sreg.warpsize", DEVICE_REGISTER},
-    {"llvm.nvvm.read.ptx.sreg.", DEVICE_INERT},
-    {"llvm.nvvm.redux.", DEVICE_VOTE},
-    {"llvm.nvvm.shfl.", DEVICE_VOTE},
-    {"llvm.nvvm.vote.", DEVICE_VOTE},
+const KnownFunctions known_device[] = {
+    {"__ad_block_barrier __ad_block_gather __ad_block_leave llvm.nvvm.barrier.cta.red.* "
+     "llvm.nvvm.barrier.cta.sync.* llvm.nvvm.barrier0*",
+     "-", .device = DEVICE_BLOCK_BARRIER},
+    {"llvm.nvvm.bar.warp.sync*", "-", .device = DEVICE_WARP_BARRIER},
+    {"llvm.nvvm.bar* llvm.nvvm.fence* llvm.nvvm.mbarrier* llvm.nvvm.membar*", "-",
+     .device = DEVICE_FENCE},
+    {"llvm.nvvm.activemask* llvm.nvvm.match.any.* llvm.nvvm.vote.*", "-", .device = DEVICE_VOTE},
+    {"llvm.nvvm.read.ptx.sreg.ctaid.* llvm.nvvm.read.ptx.sreg.lane* "
+     "llvm.nvvm.read.ptx.sreg.nctaid.* llvm.nvvm.read.ptx.sreg.ntid.* "
+     "llvm.nvvm.read.ptx.sreg.tid.* llvm.nvvm.read.ptx.sreg.warpsize*",
+     "-", .device = DEVICE_REGISTER},
+    {"llvm.nvvm.isspacep.* llvm.nvvm.read.ptx.sreg.*", "-", .device = DEVICE_INERT},
+    {"__ad_tape_lend", "-"},
+    /* These are not inert: even a shuffle of an integer may move the bits of a float. */
+    {"__ad_shuffle_*", .device = DEVICE_SHUFFLE},
+    {"llvm.nvvm.redux.* llvm.nvvm.shfl.*", .device = DEVICE_VOTE},
+    {"llvm.nvvm.cp.async*", .device = DEVICE_FENCE},
+    {0},
 };
 
-static DeviceCall call_named(const char *name) {
-    if (!has_prefix(name, "llvm.nvvm.") && !has_prefix(name, "__ad_"))
-        return DEVICE_NONE;
-    if (strcmp(name, "__ad_block_clear") == 0 || strcmp(name, "__ad_block_dynamic_bytes") == 0)
-        return DEVICE_NONE;
-    for (unsigned i = 0; i < COUNT_OF(calls); i++)
-        if (has_prefix(name, calls[i].prefix))
-            return calls[i].call;
-    return DEVICE_NONE;
-}
-
-DeviceCall device_call_of(Value instruction) {
-    return callee_of(instruction) ? call_named(name_of(callee_of(instruction))) : DEVICE_NONE;
-}
+DeviceCall device_call_of(Value instruction) { return called_by(instruction).device; }
 
 bool is_device_barrier(Value instruction) {
     DeviceCall call = device_call_of(instruction);
@@ -87,17 +65,6 @@ bool is_device_barrier(Value instruction) {
 bool is_collective(Value instruction) {
     DeviceCall call = device_call_of(instruction);
     return is_device_barrier(instruction) || call == DEVICE_VOTE || call == DEVICE_SHUFFLE;
-}
-
-/* A shuffle of an integer is not inert: it may move the bits of a float. */
-const LibraryRule *device_library_rule(Value function) {
-    static const LibraryRule inert = {"", ROLE_INERT, "-", RESULT_PLAIN};
-    const char *name = name_of(function);
-    DeviceCall call = call_named(name);
-    bool moves_data = has_prefix(name, "llvm.nvvm.shfl.") || has_prefix(name, "llvm.nvvm.redux.") ||
-                      has_prefix(name, "llvm.nvvm.cp.async") || call == DEVICE_SHUFFLE;
-    return (call != DEVICE_NONE && !moves_data) || strcmp(name, "__ad_tape_lend") == 0 ? &inert
-                                                                                       : NULL;
 }
 
 /* What math.h lacks. Sorted by name. */

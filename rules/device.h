@@ -31,7 +31,6 @@ bool is_device_barrier(Value instruction);
 /* Whether other threads take part, so that it can be neither repeated nor left out. */
 bool is_collective(Value instruction);
 
-const LibraryRule *device_library_rule(Value function);
 /* The rule that a function of libdevice or an intrinsic has if its prototype fits; or null. */
 const ScalarRule *device_scalar_rule(Value function, Type real);
 /* Whether it is one of libdevice's, whose body approximates and is not to be differentiated. */

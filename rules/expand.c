@@ -24,7 +24,7 @@ static Value evaluate_before(Builder builder, Value call, const char *formula) {
 }
 
 static const Expansion *expansion_for(Value instruction) {
-    if (!calls_named(instruction, "llvm."))
+    if (!calls_function(instruction, "llvm.*"))
         return NULL;
     Name name = without_type_suffixes(name_from(name_of(callee_of(instruction))));
     return find_named(name, expansions, COUNT_OF(expansions), sizeof *expansions);
@@ -41,7 +41,7 @@ static void expand_intrinsic(Builder builder, Value call, const Expansion *expan
 
 static bool sets_signgam(Value instruction) {
     const ScalarRule *rule = scalar_rule_for(instruction);
-    return rule && (strcmp(rule->name, "lgamma") == 0 || strcmp(rule->name, "gamma") == 0);
+    return rule && name_is_in(name_from(rule->name), "lgamma gamma");
 }
 
 static void expand_lgamma(Builder builder, Value call, Value signgam) {

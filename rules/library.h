@@ -8,9 +8,10 @@ typedef enum {
     ROLE_INERT,    /* no derivative passes through it: printf, rand, strlen */
     ROLE_ALLOCATE, /* returns new memory; the size is the product of its ARGUMENT_SIZEs */
     ROLE_FREE,     /* releases the memory of its ARGUMENT_FREED */
-    ROLE_COPY,     /* (destination, source, bytes), without overlap */
-    ROLE_MOVE,     /* (destination, source, bytes), with any overlap */
-    ROLE_FILL,     /* overwrites its first argument with constants; sized like ROLE_ALLOCATE */
+    /* The rest write a number of bytes that they are given. */
+    ROLE_COPY, /* (destination, source, bytes), without overlap */
+    ROLE_MOVE, /* (destination, source, bytes), with any overlap */
+    ROLE_FILL, /* overwrites its first argument with constants; sized like ROLE_ALLOCATE */
 } LibraryRole;
 
 typedef enum {
@@ -21,15 +22,16 @@ typedef enum {
     ARGUMENT_END = 'e',     /* a pointer to a pointer, which is set to point into argument 0 */
     ARGUMENT_SIZE = 'n',
     ARGUMENT_FREED = 'f',
+    ARGUMENT_UNKNOWN = '?', /* all that it reaches may be read, written and kept */
 } LibraryArgument;
 
 typedef enum {
-    RESULT_PLAIN = '-', /* nothing or integers; or the memory of ROLE_ALLOCATE */
-    RESULT_INTEGER = 'i',
-    RESULT_FLOAT = 'f',
-    RESULT_INSIDE = '0',  /* a pointer into the memory of argument 0, or null */
-    RESULT_FOREIGN = 'x', /* a pointer to memory that the library manages, or to new text */
-    RESULT_MAPPED = 'm',  /* a shadow from an inner derivative's map: a context to the outer one */
+    RESULT_PLAIN, /* nothing or integers; or the memory of ROLE_ALLOCATE */
+    RESULT_INTEGER,
+    RESULT_FLOAT,
+    RESULT_INSIDE,  /* a pointer into the memory of argument 0, or null */
+    RESULT_FOREIGN, /* a pointer to memory that the library manages, or to new text */
+    RESULT_MAPPED,  /* a shadow from an inner derivative's map: a context to the outer one */
 } LibraryResult;
 
 typedef struct {
@@ -46,7 +48,7 @@ typedef struct {
 #define SCANS_TEXT "ad-scans-text"
 
 /* The rule for a function that has no body of its own in the module and whose prototype fits the
- * rule, or null. */
+ * rule, or null. Either may be given null. */
 const LibraryRule *library_rule_for(Value function);
 LibraryArgument library_argument(const LibraryRule *rule, unsigned index);
 

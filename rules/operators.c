@@ -128,7 +128,7 @@ static bool is_finite_within(Value value, unsigned depth) {
     case LLVMFPExt:
         return is_finite_within(operand(value, 0), depth - 1);
     default:
-        return (calls_named(value, "llvm.fabs.") || calls_named(value, "llvm.copysign.")) &&
+        return calls_function(value, "llvm.fabs llvm.copysign") &&
                is_finite_within(operand(value, 0), depth - 1);
     }
 }

@@ -67,7 +67,7 @@ static const ScalarRule *rule_of_device_function(Value call) {
 static const ScalarRule *rule_of_call(Value call) {
     if (has_mark(call, borrowed_mark))
         return rule_of_name(call, mark_of(call, borrowed_mark));
-    if (calls_named(call, "__nv_") || calls_named(call, "llvm.nvvm."))
+    if (calls_function(call, "__nv_* llvm.nvvm.*"))
         return rule_of_device_function(call);
     Value callee = callee_of(call);
     Type real = callee && lacks_own_body(callee) ? first_floating_operand_type(call) : NULL;
@@ -120,7 +120,7 @@ static double lower_bound(Value value, unsigned depth) {
     if (depth && opcode_of(value) == LLVMFAdd)
         return lower_bound(operand(value, 0), depth - 1) +
                lower_bound(operand(value, 1), depth - 1);
-    bool is_fused = calls_named(value, "llvm.fmuladd.");
+    bool is_fused = calls_function(value, "llvm.fmuladd");
     if (!depth || (!is_fused && opcode_of(value) != LLVMFMul) ||
         operand(value, 0) != operand(value, 1))
         return -__builtin_inf();
@@ -133,11 +133,9 @@ static double lower_bound(Value value, unsigned depth) {
 static bool is_positive(Value value) { return lower_bound(value, 8) > 0; }
 
 bool scalar_rule_may_be_steep(const ScalarRule *rule, Value instruction) {
-    static const char *const at_an_end[] = {"acos", "acosh", "acospi", "asin", "asinpi"};
-    static const char *const at_zero[] = {"__ad_pow_below", "cbrt", "pow", "powr", "rootn", "sqrt"};
     Name name = name_from(rule->name);
-    if (!find_named(name, (const void *)at_zero, COUNT_OF(at_zero), sizeof *at_zero))
-        return find_named(name, (const void *)at_an_end, COUNT_OF(at_an_end), sizeof *at_an_end);
+    if (!name_is_in(name, "__ad_pow_below cbrt pow powr rootn sqrt")) /* steep at zero */
+        return name_is_in(name, "acos acosh acospi asin asinpi");     /* at an end */
     if (strstr(rule->name, "pow")) {
         double exponent = constant_of(operand(instruction, 1)) - name_is(name, "__ad_pow_below");
         if (exponent <= 0 || exponent >= 1)
@@ -147,15 +145,13 @@ bool scalar_rule_may_be_steep(const ScalarRule *rule, Value instruction) {
 }
 
 bool scalar_rule_may_be_unbounded(const ScalarRule *rule, Value instruction) {
-    static const char *const bounded[] = {"__ad_tanh_slope", "asinh", "atan", "cos", "erf", "erfc",
-                                          "hypot",           "sin",   "tanh"};
     Name name = name_from(rule->name);
     if (name_is(name, "fdiv"))
         return !is_positive(operand(instruction, 1));
     if (name_is(name, "sqrt"))
         return scalar_rule_may_be_steep(rule, instruction);
     return !scalar_rule_is_polynomial(rule, instruction) &&
-           !find_named(name, (const void *)bounded, COUNT_OF(bounded), sizeof *bounded);
+           !name_is_in(name, "__ad_tanh_slope asinh atan cos erf erfc hypot sin tanh");
 }
 
 static bool is_extreme(const ScalarRule *rule) {
@@ -175,10 +171,8 @@ void put_constants_second(Value function) {
 }
 
 bool scalar_rule_rounds(const ScalarRule *rule) {
-    static const char *const names[] = {"ceil",  "floor",     "llrint",    "llround",
-                                        "lrint", "lround",    "nearbyint", "rint",
-                                        "round", "roundeven", "trunc"};
     Name name = name_from(rule->name);
     drop_prefix(&name, "llvm.");
-    return find_named(name, (const void *)names, COUNT_OF(names), sizeof *names) != NULL;
+    return name_is_in(
+        name, "ceil floor llrint llround lrint lround nearbyint rint round roundeven trunc");
 }

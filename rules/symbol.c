@@ -27,6 +27,39 @@ bool drop_suffix(Name *name, const char *suffix) {
     return true;
 }
 
+Name next_word(const char **words) {
+    Name word = {*words, strcspn(*words, " ")};
+    *words += word.length + (word.text[word.length] == ' ');
+    return word;
+}
+
+static bool matches(Name name, Name word) {
+    bool is_family = drop_suffix(&word, "*");
+    return (is_family ? name.length >= word.length : name.length == word.length) &&
+           memcmp(name.text, word.text, word.length) == 0;
+}
+
+bool name_is_in(Name name, const char *names) {
+    while (*names)
+        if (matches(name, next_word(&names)))
+            return true;
+    return false;
+}
+
+bool calls_function(Value value, const char *names) {
+    Value callee = callee_of(value);
+    unsigned id = callee ? LLVMGetIntrinsicID(callee) : 0;
+    while (callee && *names) {
+        Name word = next_word(&names);
+        if (id && word.text[word.length - 1] != '*'
+                ? has_prefix(word.text, "llvm.") &&
+                      id == LLVMLookupIntrinsicID(word.text, word.length)
+                : matches(name_from(name_of(callee)), word))
+            return true;
+    }
+    return false;
+}
+
 /* As in `f64`, `bf16`, `i32`, `p0` and `v4f32`. */
 static bool starts_with_type(Name name) {
     drop_prefix(&name, "b");

@@ -13,6 +13,13 @@ typedef struct {
 Name name_from(const char *text);
 bool name_is(Name name, const char *text);
 
+/* The first of some words between spaces, which are left at the next. */
+Name next_word(const char **words);
+/* Whether it is one of such words. One that ends in `*` is a family: all names that start so. */
+bool name_is_in(Name name, const char *names);
+/* Whether it calls one of those directly. An intrinsic is named without its types, and told by its ID. */
+bool calls_function(Value value, const char *names);
+
 /* These return whether there was anything to drop. */
 bool drop_prefix(Name *name, const char *prefix);
 bool drop_suffix(Name *name, const char *suffix);

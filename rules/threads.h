@@ -3,7 +3,7 @@
 #ifndef AD_RULES_THREADS_H
 #define AD_RULES_THREADS_H
 
-#include "rules/library.h"
+#include "ir/ir.h"
 
 /* What a call does among threads. A set. */
 typedef unsigned Sync;
@@ -18,12 +18,6 @@ enum {
     SYNC_ORDERS = SYNC_ACQUIRES | SYNC_RELEASES,
 };
 
-/* No derivative passes through any of them. Null for any other function. */
-const LibraryRule *thread_rule_for(Value function);
-Sync sync_of_call(Value instruction);
-
-/* A call that clang makes for a directive. */
-bool is_directive_call(Value instruction);
 bool uses_openmp(Module module);
 
 #endif

@@ -44,7 +44,7 @@ bool move_arrays_to_heap(Copy *copy) {
             continue;
         if (LLVMIsAAllocaInst(*entry) && !is_static_alloca(*entry))
             vec_push(copy->unit->arena, &arrays, *entry);
-        else if (calls_named(*entry, "llvm.stackrestore"))
+        else if (calls_function(*entry, "llvm.stackrestore"))
             LLVMInstructionEraseFromParent(*entry);
     }
     vec_each (array, &arrays)

@@ -54,13 +54,12 @@ void mark_reruns(Copy *copy, Value original, Value clone) {
     mark_rerun(clone, rules && rules->is_rerun && copy->is_reverse && !copy->request->budget &&
                           copy->unit->target->has_fast_heap);
     each_instruction (call, clone) {
-        if (!calls_named(call, "__ad_budget_") && !calls_named(call, "__ad_replay_") &&
-            !calls_named(call, "__ad_is_rerun"))
+        if (!calls_function(call, "__ad_budget_* __ad_replay_* __ad_is_rerun"))
             continue;
         if (is_void(LLVMTypeOf(call)))
             LLVMInstructionEraseFromParent(call);
         else
-            replace_instruction(call, calls_named(call, "__ad_replay_")
+            replace_instruction(call, calls_function(call, "__ad_replay_*")
                                           ? operand(call, 1)
                                           : LLVMConstNull(LLVMTypeOf(call)));
     }

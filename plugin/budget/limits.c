@@ -27,12 +27,10 @@ static void check_rule(Reruns *reruns, Value call) {
 static void check_call(Reruns *reruns, Value call) {
     const TypeFacts *types = reruns->derivation->types;
     Traits traits = describe_callee(types->program, call)->traits;
-    const char *stands_for = mark_of(call, STANDS_FOR);
     if (traits & TRAIT_SETS_ROUNDING)
         refuse_rerun(reruns, call, "a checkpoint does not hold the rounding mode",
                      "set it before the entry call");
-    else if (traits & TRAIT_CUDA || has_prefix(stands_for, "cublas") ||
-             has_prefix(stands_for, "cudnn"))
+    else if (traits & TRAIT_CUDA || traits_of_name(mark_of(call, STANDS_FOR)) & TRAIT_CUDA_LIBRARY)
         refuse_rerun(reruns, call, "a checkpoint does not hold device memory",
                      "call __ad_augment and __ad_reverse for a few steps at a time");
     else if (call == types->orphan)

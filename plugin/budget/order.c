@@ -78,12 +78,12 @@ bool depends_on_thread(const Derivation *derivation, Value instruction) {
     const Reruns *reruns = reruns_of(derivation);
     return set_has(&reruns->functions, function_of(instruction)) &&
            (set_has(&reruns->in_turn, instruction) ||
-            calls_named(instruction, "omp_get_thread_num") ||
+            calls_function(instruction, "omp_get_thread_num") ||
             has_trait(derivation->program, instruction, TRAIT_THREAD_LOCAL));
 }
 
 void replay_lock(Derivation *derivation, Body *body, Value call) {
-    Sync sync = calls_named(call, "__ad_team_lock") ? SYNC_ACQUIRES : SYNC_RELEASES;
+    Sync sync = calls_function(call, "__ad_team_lock") ? SYNC_ACQUIRES : SYNC_RELEASES;
     if (body->runs_again)
         vec_push(derivation->arena, &reruns_of(derivation)->contacts,
                  (Contact){call, body, .is_skipped = true, .is_concurrent = true, .sync = sync});

@@ -42,12 +42,6 @@ static Value build_logged(Derivation *derivation, Value tape, Value value, unsig
     return LLVMBuildLoad2(builder, LLVMTypeOf(value), slot, "");
 }
 
-static bool points_into_argument(Value instruction) {
-    const LibraryRule *rule =
-        callee_of(instruction) ? library_rule_for(callee_of(instruction)) : NULL;
-    return rule && rule->result == RESULT_INSIDE;
-}
-
 /* The argument may be at another address in a rerun. */
 static Value build_logged_offset(Derivation *derivation, const Contact *contact, Value pointer,
                                  unsigned *site) {
@@ -65,12 +59,12 @@ static Value build_logged_offset(Derivation *derivation, const Contact *contact,
 
 /* Null unless the runtime has a generator that guesses the result. */
 static Value build_guessed(Derivation *derivation, const Contact *contact, Value drawn) {
-    Value callee = callee_of(contact->instruction);
-    const char *name = callee && library_rule_for(callee) ? library_rule_for(callee)->name : "";
+    const LibraryRule *rule = describe_callee(derivation->program, contact->instruction)->library;
+    Name name = name_from(rule ? rule->name : "");
     Value arguments[] = {contact->body->tape, drawn};
-    if (strcmp(name, "drand48") == 0)
+    if (name_is(name, "drand48"))
         return build_runtime_call(derivation, "__ad_replay_drand48", arguments);
-    if (strcmp(name, "rand") != 0 && strcmp(name, "random") != 0)
+    if (!name_is_in(name, "rand random"))
         return NULL;
     return LLVMBuildIntCast2(derivation->builder,
                              build_runtime_call(derivation, "__ad_replay_random", arguments),
@@ -86,7 +80,7 @@ static void replay_result(Derivation *derivation, const Contact *contact, Value 
     /* A generator is followed by swapping its state, which no other thread may be using. */
     Value replayed = contact->is_concurrent ? NULL : build_guessed(derivation, contact, result);
     if (!replayed)
-        replayed = points_into_argument(contact->instruction)
+        replayed = returns_inside(derivation->program, contact->instruction)
                        ? build_logged_offset(derivation, contact, result, site)
                        : build_logged(derivation, contact->body->tape, result, site);
     replace_instruction(stand_in, replayed);

@@ -128,7 +128,7 @@ static void cut_for_reruns(Derivation *derivation) {
 
 static Problem refuse_inner_budget(UNUSED Copy *copy, Value call) {
     return (Problem){call,
-                     calls_named(call, "__ad_budget_set")
+                     calls_function(call, "__ad_budget_set")
                          ? "a call with ad_budget cannot be differentiated again"
                          : NULL,
                      "give the budget to the outermost call only, or remove it"};

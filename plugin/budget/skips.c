@@ -17,12 +17,12 @@ static bool is_all_foreign(const TypeFacts *types, Value pointer) {
  * locks on an inner derivative's shadows only order sums, and are taken again. */
 static bool directs_threads(const TypeFacts *types, Value call) {
     const Callee *callee = describe_callee(types->program, call);
-    if (!callee_of(call) || !thread_rule_for(callee_of(call)) ||
+    if (!callee->library || !(callee->traits & TRAIT_THREADS) ||
         callee->traits & (TRAIT_CLOCK | TRAIT_MAKES_LOCK))
         return false;
     if (callee->sync & (SYNC_ORDERS | SYNC_GRANTS_WORK))
-        return calls_named(call, "__ad_team_hold") || calls_named(call, "__ad_team_release");
-    return is_directive_call(call) || is_concurrent(types, call);
+        return calls_function(call, "__ad_team_hold __ad_team_release");
+    return callee->traits & TRAIT_DIRECTIVE || is_concurrent(types, call);
 }
 
 static bool has_readers(const Object *object) {

@@ -81,7 +81,7 @@ static bool is_reduction(const Loop *loop, Value phi) {
         }
         if (!next)
             return true;
-        bool is_product = calls_named(next, "llvm.fmuladd.") && operand(next, 2) != value;
+        bool is_product = calls_function(next, "llvm.fmuladd") && operand(next, 2) != value;
         if (is_product || opcode_of(next) == LLVMFMul || opcode_of(next) == LLVMFDiv)
             return false;
         value = next;
@@ -106,8 +106,8 @@ static bool carries_state(const Program *program, const Loop *loop, unsigned dep
 static bool has_open_tape(const Routine *routine, unsigned step) {
     int open = 0;
     for (unsigned i = 0; i < step; i++)
-        open += calls_named(routine->instructions.at[i], "__ad_tape_open") -
-                calls_named(routine->instructions.at[i], "__ad_tape_release");
+        open += calls_function(routine->instructions.at[i], "__ad_tape_open") -
+                calls_function(routine->instructions.at[i], "__ad_tape_release");
     return open > 0;
 }
 
@@ -117,7 +117,7 @@ static unsigned end_of_scope(const Program *program, const Routine *routine, uns
     const BlockInfo *info = info_of(program, block_of(routine->instructions.at[step]));
     for (unsigned i = step; i-- > 0;) {
         Value save = routine->instructions.at[i];
-        if (!calls_named(save, "llvm.stacksave") ||
+        if (!calls_function(save, "llvm.stacksave") ||
             !dominates(info_of(program, block_of(save)), info))
             continue;
         unsigned end = 0;

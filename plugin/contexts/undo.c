@@ -9,8 +9,8 @@
 #include "typeanalysis/threads.h"
 
 static bool is_inner_map(const Object *object) {
-    return object->kind == OBJECT_OUTSIDE && object->origin && LLVMIsACallInst(object->origin) &&
-           calls_named(object->origin, "__ad_map_");
+    return object->kind == OBJECT_OUTSIDE && object->origin &&
+           called_by(object->origin).traits & TRAIT_MAP;
 }
 
 static bool is_state(const Object *object) {
@@ -112,7 +112,7 @@ static bool may_write_unseen(const Session *session, const TypeFacts *types, Val
 }
 
 static bool is_from_malloc(const Object *object) {
-    return object->kind == OBJECT_HEAP && !calls_named(object->origin, "__ad_");
+    return object->kind == OBJECT_HEAP && !(called_by(object->origin).traits & TRAIT_RUNTIME);
 }
 
 /* Whether a write that is logged may go to the heap: to the program's blocks, or to an inner tape. */
@@ -141,9 +141,9 @@ static bool keeps_state_on_heap(const TypeFacts *types) {
 
 static bool can_free_blocks(const TypeFacts *types) {
     vec_each (object, &types->memory.objects)
-        if (is_from_malloc(*object) &&
-            (is_user_allocation((*object)->origin) || calls_named((*object)->origin, "cuda") ||
-             (*object)->worlds & (WORLD_SHADOWED | WORLD_CONSTANT)))
+        if (is_from_malloc(*object) && (is_user_allocation((*object)->origin) ||
+                                        has_trait(types->program, (*object)->origin, TRAIT_CUDA) ||
+                                        (*object)->worlds & (WORLD_SHADOWED | WORLD_CONSTANT)))
             return false;
     return true;
 }

@@ -9,11 +9,12 @@
 
 /* Additions and stores. */
 
-static bool is_addition(Value instruction) { return calls_named(instruction, "__ad_team_add_"); }
+static bool is_addition(Value instruction) {
+    return calls_function(instruction, "__ad_team_add_*");
+}
 
 static bool differs_by_lane(Value value) {
-    return calls_named(value, SPECIAL_REGISTER "tid.x") ||
-           calls_named(value, SPECIAL_REGISTER "laneid");
+    return calls_function(value, SPECIAL_REGISTER "tid.x " SPECIAL_REGISTER "laneid");
 }
 
 static void sum_over_warp(Session *session, Value addition) {
@@ -71,16 +72,6 @@ static void lower_writes(Session *session, Value function) {
 
 /* Mathematics. */
 
-/* The back end has instructions for the other intrinsics. */
-static bool needs_library(const char *name) {
-    static const char *const stems[] = {"sin",  "cos", "tan", "asin", "acos",
-                                        "atan", "exp", "log", "pow",  "ldexp"};
-    for (unsigned i = 0; i < COUNT_OF(stems); i++)
-        if (has_prefix(name, stems[i]) && !has_prefix(name, "expe"))
-            return true;
-    return false;
-}
-
 static const char *libdevice_name(Arena *arena, Value function) {
     const char *name = name_of(function);
     LLVMTypeKind kind = LLVMGetTypeKind(result_type(function));
@@ -89,9 +80,13 @@ static const char *libdevice_name(Arena *arena, Value function) {
     if (!has_prefix(name, "llvm."))
         return arena_format(arena, "__nv_%s", name);
     name += strlen("llvm.");
-    return needs_library(name) ? arena_format(arena, "__nv_%.*s%s", (int)strcspn(name, "."), name,
-                                              kind == LLVMFloatTypeKind ? "f" : "")
-                               : NULL;
+    /* The back end has instructions for the other intrinsics. */
+    bool needs_library =
+        !has_prefix(name, "expe") &&
+        name_is_in(name_from(name), "sin* cos* tan* asin* acos* atan* exp* log* pow* ldexp*");
+    return needs_library ? arena_format(arena, "__nv_%.*s%s", (int)strcspn(name, "."), name,
+                                        kind == LLVMFloatTypeKind ? "f" : "")
+                         : NULL;
 }
 
 static void call_libdevice(Unit *unit, Module catalogue) {
@@ -155,20 +150,14 @@ static void link_libdevice(Session *session) {
 
 /* What is left. */
 
-static bool is_provided(const char *name) {
-    static const char *const names[] = {"__assertfail", "free", "malloc", "vprintf"};
-    for (unsigned i = 0; i < COUNT_OF(names); i++)
-        if (strcmp(name, names[i]) == 0)
-            return true;
-    return has_prefix(name, "llvm.") || has_prefix(name, "__nv");
-}
-
 static void report_host_calls(Session *session) {
+    static const char provided[] = "__assertfail free malloc vprintf llvm.* __nv*";
     Unit *unit = session->unit;
     each_function (function, unit->module) {
         LLVMUseRef use = LLVMGetFirstUse(function);
         Value call = use ? LLVMIsACallInst(LLVMGetUser(use)) : NULL;
-        if (call && LLVMIsDeclaration(function) && !is_provided(name_of(function)) &&
+        if (call && LLVMIsDeclaration(function) &&
+            !name_is_in(name_from(name_of(function)), provided) &&
             !has_mark(function, "target-cpu") && !unit->failed)
             report_problem(unit,
                            (Problem){call,

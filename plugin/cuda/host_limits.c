@@ -51,7 +51,7 @@ enum { DESTINATION, SOURCE, DIRECTION = 3 };
 
 static bool is_host_side(Value call, unsigned index) {
     int64_t direction = 0;
-    return calls_named(call, "__ad_cuda_copy") &&
+    return calls_function(call, "__ad_cuda_copy") &&
            constant_integer(operand(call, DIRECTION), &direction) &&
            (direction == HOST_TO_HOST ||
             direction == (index == SOURCE ? HOST_TO_DEVICE : DEVICE_TO_HOST));

@@ -12,10 +12,10 @@ enum { WARP = 32 };
 static const struct {
     const char *intrinsic, *for_double;
 } shuffles[] = {
-    [SHUFFLE_UP] = {"llvm.nvvm.shfl.sync.up.f32", "_Z14__shfl_up_syncjd"},
-    [SHUFFLE_DOWN] = {"llvm.nvvm.shfl.sync.down.f32", "_Z16__shfl_down_syncjd"},
-    [SHUFFLE_XOR] = {"llvm.nvvm.shfl.sync.bfly.f32", "_Z15__shfl_xor_syncjd"},
-    [SHUFFLE_INDEX] = {"llvm.nvvm.shfl.sync.idx.f32", "_Z11__shfl_syncjd"},
+    [SHUFFLE_UP] = {"llvm.nvvm.shfl.sync.up.f32", "_Z14__shfl_up_syncjd*"},
+    [SHUFFLE_DOWN] = {"llvm.nvvm.shfl.sync.down.f32", "_Z16__shfl_down_syncjd*"},
+    [SHUFFLE_XOR] = {"llvm.nvvm.shfl.sync.bfly.f32", "_Z15__shfl_xor_syncjd*"},
+    [SHUFFLE_INDEX] = {"llvm.nvvm.shfl.sync.idx.f32", "_Z11__shfl_syncjd*"},
 };
 
 static Value number(Value like, unsigned value) {
@@ -62,15 +62,15 @@ static Value spell_out_halves(Builder builder, Value call) {
     Type word = LLVMInt64TypeInContext(context);
     Value half = constant_i64(context, 32);
     position_before(builder, call);
-    if (calls_named(call, "__nv_hiloint2double")) {
+    if (calls_function(call, "__nv_hiloint2double")) {
         Value high =
             LLVMBuildShl(builder, LLVMBuildZExt(builder, operand(call, 0), word, ""), half, "");
         Value low = LLVMBuildZExt(builder, operand(call, 1), word, "");
         return LLVMBuildBitCast(builder, LLVMBuildAdd(builder, high, low, ""), LLVMTypeOf(call),
                                 "");
     }
-    bool is_high = calls_named(call, "__nv_double2hiint");
-    if (!is_high && !calls_named(call, "__nv_double2loint"))
+    bool is_high = calls_function(call, "__nv_double2hiint");
+    if (!is_high && !calls_function(call, "__nv_double2loint"))
         return NULL;
     Value bits = LLVMBuildBitCast(builder, operand(call, 0), word, "");
     return LLVMBuildTrunc(builder, is_high ? LLVMBuildLShr(builder, bits, half, "") : bits,
@@ -91,8 +91,7 @@ static void lower_maths(Unit *unit, Value call) {
         replace_instruction(call, moved);
     } else if (strstr(name_of(callee), "sincos")) {
         lower_sincos(unit->builder, call);
-    } else if (calls_named(call, "__nv_frexp") || calls_named(call, "__nv_modf") ||
-               calls_named(call, "__nv_remquo")) {
+    } else if (calls_function(call, "__nv_frexp* __nv_modf* __nv_remquo*")) {
         bridge_set_callee(call, declare_function(unit->module, name_of(callee) + strlen("__nv_"),
                                                  LLVMGlobalGetValueType(callee)));
     } else if (!takes_pointer(call)) {
@@ -108,8 +107,8 @@ static void lower_call(Session *session, Value call) {
         return;
     }
     for (ShuffleMode mode = SHUFFLE_UP; mode <= SHUFFLE_INDEX; mode++) {
-        bool is_double = calls_named(call, shuffles[mode].for_double);
-        if (is_double || calls_named(call, shuffles[mode].intrinsic)) {
+        bool is_double = calls_function(call, shuffles[mode].for_double);
+        if (is_double || calls_function(call, shuffles[mode].intrinsic)) {
             lower_shuffle(session, call, mode, is_double);
             return;
         }
@@ -158,7 +157,7 @@ static void merge_dynamic_arrays(Module module) {
 /* A derivative kernel may run beside the plain one, which prints. */
 static void silence(Value function) {
     each_instruction (call, function)
-        if (calls_named(call, "vprintf"))
+        if (calls_function(call, "vprintf"))
             replace_instruction(call, LLVMConstNull(LLVMTypeOf(call)));
 }
 

@@ -54,4 +54,4 @@ bool depends_on(Arena *arena, Value value, bool (*is_source)(Value)) {
     return false;
 }
 
-bool is_thread_index(Value value) { return calls_named(value, SPECIAL_REGISTER "tid."); }
+bool is_thread_index(Value value) { return calls_function(value, SPECIAL_REGISTER "tid.*"); }

@@ -39,7 +39,9 @@ static void vary(Slice *slice, Value instruction, Variation variation) {
     vec_push(arena, &slice->pending, instruction);
 }
 
-static bool is_block_index(Value value) { return calls_named(value, SPECIAL_REGISTER "ctaid."); }
+static bool is_block_index(Value value) {
+    return calls_function(value, SPECIAL_REGISTER "ctaid.*");
+}
 
 static bool is_unrepeatable(const Slice *slice, Value write) {
     Arena *arena = slice->derivation->arena;
@@ -81,7 +83,7 @@ static bool compute_the_same(Value first, Value second) {
     if (first == second)
         return true;
     bool is_pure = LLVMIsACastInst(first) || LLVMIsABinaryOperator(first) ||
-                   calls_named(first, SPECIAL_REGISTER);
+                   calls_function(first, SPECIAL_REGISTER "*");
     if (!is_pure || !LLVMIsAInstruction(second) || opcode_of(first) != opcode_of(second) ||
         LLVMTypeOf(first) != LLVMTypeOf(second) || callee_of(first) != callee_of(second))
         return false;
@@ -142,7 +144,7 @@ static void vary_dependants(Slice *slice, Value instruction) {
 
 static bool draws_ticket(Value value) {
     return (LLVMIsAAtomicRMWInst(value) || LLVMIsAAtomicCmpXchgInst(value) ||
-            calls_named(value, "llvm.nvvm.atomic.") || is_assembly_with(value, "atom.")) &&
+            calls_function(value, "llvm.nvvm.atomic.*") || is_assembly_with(value, "atom.")) &&
            is_observed(value);
 }
 
@@ -151,7 +153,7 @@ static bool reads_circumstances(Value value) {
     static const char *const registers[] = {"clock", "globaltimer", "smid", "warpid"};
     for (unsigned i = 0; i < COUNT_OF(registers); i++)
         if (is_assembly_with(value, registers[i]) ||
-            (calls_named(value, SPECIAL_REGISTER) &&
+            (calls_function(value, SPECIAL_REGISTER "*") &&
              has_prefix(name_of(callee_of(value)) + strlen(SPECIAL_REGISTER), registers[i])))
             return true;
     return false;

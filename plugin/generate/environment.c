@@ -8,6 +8,7 @@
 #include "plugin/generate/environment.h"
 
 #include "rules/call.h"
+#include "rules/callee.h"
 #include "rules/scalar.h"
 
 /* Traps. */
@@ -15,8 +16,7 @@
 static bool is_harmless_call(Value call) {
     const ScalarRule *rule = scalar_rule_for(call);
     return rule ? scalar_rule_is_polynomial(rule, call)
-                : calls_named(call, "llvm.") || calls_named(call, "__ad_check_") ||
-                      calls_named(call, "__ad_tape_");
+                : called_by(call).traits & (TRAIT_INTRINSIC | TRAIT_CHECKS | TRAIT_TAPE);
 }
 
 /* The partials of a rational function are finite where it is, short of overflow. But LLVM may move a

@@ -2,7 +2,7 @@
 #include "plugin/openmp/regions.h"
 
 #include "ir/metadata.h"
-#include "rules/threads.h"
+#include "rules/callee.h"
 
 /* Nearly every call starts with a location and a thread's number. */
 enum { LOCATION, THREAD, FIRST };
@@ -48,67 +48,61 @@ static void use_reduced_variable(Session *session, Value call) {
 }
 
 typedef struct {
-    const char *name;
+    const char *names;
     void (*lower)(Session *session, Value call); /* or null */
     enum { GOES, STAYS } clobber;
 } Lowering;
 
-/* By prefix: the first that fits counts. */
+#define LOOP_BOUNDS "__kmpc_for_static_init* __kmpc_dispatch_next*"
+
 static const Lowering lowerings[] = {
-    {"__kmpc_fork_call", NULL, STAYS},
-    {"__kmpc_serialized_parallel", NULL, STAYS},
-    {"__kmpc_end_serialized_parallel", NULL, STAYS},
-    {"__kmpc_for_static_init", isolate_bounds, STAYS},
-    {"__kmpc_dispatch_next", isolate_bounds, STAYS},
-    {"__kmpc_reduce", start_reduction, GOES},
-    {"__kmpc_end_reduce", end_reduction, GOES},
-    {"__kmpc_omp_task_alloc", NULL, STAYS},
-    {"__kmpc_omp_task_begin_if0", NULL, GOES},
+    {"__kmpc_fork_call* __kmpc_serialized_parallel __kmpc_end_serialized_parallel "
+     "__kmpc_omp_task_alloc",
+     NULL, STAYS},
+    {LOOP_BOUNDS, isolate_bounds, STAYS},
+    {"__kmpc_reduce*", start_reduction, GOES},
+    {"__kmpc_end_reduce*", end_reduction, GOES},
+    {"__kmpc_omp_task_begin_if0 __kmpc_omp_taskwait_deps* __kmpc_omp_wait_deps "
+     "__kmpc_omp_reg_task_with_affinity __kmpc_taskred_init",
+     NULL, GOES},
     {"__kmpc_omp_task_complete_if0", complete_task, GOES},
     {"__kmpc_omp_task_with_deps", run_task_now, GOES},
-    {"__kmpc_omp_taskwait_deps", NULL, GOES},
-    {"__kmpc_omp_wait_deps", NULL, GOES},
-    {"__kmpc_omp_reg_task_with_affinity", NULL, GOES},
-    {"__kmpc_omp_taskwait", NULL, STAYS},
-    {"__kmpc_omp_taskyield", NULL, STAYS},
     {"__kmpc_omp_task", start_task, GOES},
-    {"__kmpc_taskloop", start_task_loop, GOES},
-    {"__kmpc_taskred_init", NULL, GOES},
+    {"__kmpc_taskloop*", start_task_loop, GOES},
     {"__kmpc_task_reduction_get_th_data", use_reduced_variable, GOES},
 };
 
 static const Lowering *lowering_of(Value call) {
-    for (unsigned i = 0; is_directive_call(call) && i < COUNT_OF(lowerings); i++)
-        if (calls_named(call, lowerings[i].name))
+    for (unsigned i = 0; calls_function(call, "__kmpc_*") && i < COUNT_OF(lowerings); i++)
+        if (calls_function(call, lowerings[i].names))
             return &lowerings[i];
     return NULL;
 }
 
 static const char *construct_of(Value call) {
     static const struct {
-        const char *prefix, *construct;
+        const char *names, *construct;
     } known[] = {
-        {"__kmpc_alloc", "allocate"},
-        {"__kmpc_aligned_alloc", "allocate"},
-        {"__kmpc_cancel", "cancel"},
-        {"__kmpc_copyprivate", "copyprivate"},
-        {"__kmpc_doacross", "ordered(n)"},
-        {"__kmpc_fork_teams", "teams"},
-        {"__kmpc_push_num_teams", "teams"},
-        {"__kmpc_task_allow_completion_event", "detach"},
-        {"__kmpc_taskred_modifier", "reduction(task)"},
-        {"__kmpc_threadprivate", "threadprivate"},
-        {"__tgt_", "target"},
+        {"__kmpc_alloc* __kmpc_aligned_alloc*", "allocate"},
+        {"__kmpc_cancel*", "cancel"},
+        {"__kmpc_copyprivate*", "copyprivate"},
+        {"__kmpc_doacross*", "ordered(n)"},
+        {"__kmpc_fork_teams* __kmpc_push_num_teams*", "teams"},
+        {"__kmpc_task_allow_completion_event*", "detach"},
+        {"__kmpc_taskred_modifier*", "reduction(task)"},
+        {"__kmpc_threadprivate*", "threadprivate"},
+        {"__tgt_*", "target"},
     };
     for (unsigned i = 0; i < COUNT_OF(known); i++)
-        if (calls_named(call, known[i].prefix))
+        if (calls_function(call, known[i].names))
             return known[i].construct;
     return name_of(callee_of(call));
 }
 
 Problem directive_problem(Copy *copy, Value call) {
     Arena *arena = copy->unit->arena;
-    if (!is_directive_call(call) || lowering_of(call) || thread_rule_for(callee_of(call)))
+    Callee callee = called_by(call);
+    if (!(callee.traits & TRAIT_DIRECTIVE) || callee.library || lowering_of(call))
         return (Problem){0};
     return (Problem){
         call, arena_format(arena, "OpenMP's '%s' cannot be differentiated", construct_of(call)),
@@ -147,8 +141,7 @@ void lower_directives(Copy *copy, UNUSED Value original, Value function) {
         if (LLVMIsABranchInst(instruction))
             drop_simd(instruction);
         /* LLVM counts clang's `i <= last` only if it knows that the loop ends. */
-        if (calls_named(instruction, "__kmpc_for_static_init") ||
-            calls_named(instruction, "__kmpc_dispatch_next"))
+        if (calls_function(instruction, LOOP_BOUNDS))
             add_attribute(function, LLVMAttributeFunctionIndex, "mustprogress");
         if (!lowering)
             continue;

@@ -33,7 +33,7 @@ static bool waits_for_tasks(const Derivation *derivation, Value instruction) {
     const Access *access = access_of(derivation->types, instruction);
     bool touches_memory = access->read.count || access->written.count ||
                           called_routine(derivation->program, instruction);
-    return is_ordered(derivation, instruction) || sync_of_call(instruction) & SYNC_JOINS ||
+    return is_ordered(derivation, instruction) || called_by(instruction).sync & SYNC_JOINS ||
            (touches_memory && has_adjoint(derivation, instruction));
 }
 

@@ -7,9 +7,11 @@
 /* Clang's function for a region takes two addresses of thread numbers first. */
 enum { NUMBER_PARAMETERS = 2, FORK_REGION = 2, PUSHED_COUNT = 2 };
 
-static bool is_fork(Value call) { return calls_named(call, "__kmpc_fork_call"); }
+static bool is_fork(Value call) { return calls_function(call, "__kmpc_fork_call*"); }
 /* Where an `if` clause is false, the region's function is called directly after this. */
-static bool is_serial_start(Value call) { return calls_named(call, "__kmpc_serialized_parallel"); }
+static bool is_serial_start(Value call) {
+    return calls_function(call, "__kmpc_serialized_parallel");
+}
 
 static Value function_run_by(Value call) {
     return is_fork(call) ? LLVMIsAFunction(operand(call, FORK_REGION)) : callee_of(call);
@@ -25,7 +27,7 @@ static Value next_call(Value instruction) {
 /* The count of a `num_threads` clause, which is pushed on the way to its region; or null. */
 static Value pushed_count(Arena *arena, Value from, Set *seen) {
     for (Value at = from; (at = LLVMGetPreviousInstruction(at));) {
-        if (calls_named(at, "__kmpc_push_num_threads"))
+        if (calls_function(at, "__kmpc_push_num_threads"))
             return operand(at, PUSHED_COUNT);
         if (is_fork(at) || is_serial_start(at) || is_team_call(at))
             return NULL;

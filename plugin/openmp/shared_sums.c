@@ -69,7 +69,7 @@ void spell_out_private_sums(Session *session) {
     vec_each (function, &session->generated) {
         Values calls = {0};
         each_instruction (call, *function)
-            if (calls_named(call, "__ad_sums_add_"))
+            if (calls_function(call, "__ad_sums_add_*"))
                 vec_push(arena, &calls, call);
         vec_each (call, &calls) {
             runtime_define(&session->runtime, arena_format(arena, "%s", name_of(callee_of(*call))));

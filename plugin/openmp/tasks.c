@@ -9,7 +9,7 @@ enum { FLAGS = 2, TASK_BYTES, SHARED_BYTES, ENTRY };
 enum { TASK = 2, LOOP_IF, LOOP_CLAUSE = 8, LOOP_SIZE, LOOP_IS_STRICT };
 enum { MALLOC_ALIGNMENT = 16, IS_FINAL = 2 };
 
-static bool allocates_task(Value call) { return calls_named(call, "__kmpc_omp_task_alloc"); }
+static bool allocates_task(Value call) { return calls_function(call, "__kmpc_omp_task_alloc"); }
 
 /* A function of a task and a chunk's first and last iteration, after a team's size if it is a
  * team's. The builder is left inside. */
@@ -140,7 +140,7 @@ void start_task_loop(Session *session, Value call) {
                 LLVMGetParam(spawn, 2));
     await_if_included(session, task);
     LLVMBuildRetVoid(builder);
-    Value is_strict = calls_named(call, "__kmpc_taskloop_5")
+    Value is_strict = calls_function(call, "__kmpc_taskloop_5")
                           ? operand(call, LOOP_IS_STRICT)
                           : constant_i64(session->unit->context, 0);
     call_inlined(session, call, "__ad_run_task_chunks",

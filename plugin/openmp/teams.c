@@ -41,7 +41,7 @@ void find_team_limits(Derivation *derivation) {
             !strstr(name_of(operand(call, 0)), ".shadow"))
             problem = (Problem){call, "a threadprivate variable is active in a parallel region",
                                 "declare it inside the region, or use 'private' or 'firstprivate'"};
-        if (calls_named(call, "__ad_team_hold") && is_reverse(derivation))
+        if (calls_function(call, "__ad_team_hold") && is_reverse(derivation))
             problem = (Problem){call,
                                 "reverse mode cannot be applied twice to this call, whose "
                                 "input is shared among threads",

@@ -148,8 +148,8 @@ static bool is_operation(Value update, LLVMAtomicRMWBinOp operation) {
 }
 
 static bool is_mere_addition(Value update) {
-    if (calls_named(update, "__ad_team_add_"))
-        return thread_rule_for(callee_of(update)) != NULL;
+    if (called_by(update).traits & TRAIT_ADDS)
+        return true;
     return (is_operation(update, LLVMAtomicRMWBinOpFAdd) ||
             is_operation(update, LLVMAtomicRMWBinOpFSub)) &&
            is_simple_update(update) && is_unused(update) &&
@@ -183,7 +183,7 @@ bool is_observed(Value value) {
 
 static bool ends_step(Value instruction) {
     return (LLVMIsAStoreInst(instruction) && LLVMIsAtomic(instruction)) ||
-           sync_of_call(instruction);
+           called_by(instruction).sync;
 }
 
 static Value without_casts(Value value) {

@@ -3,11 +3,11 @@
 #include "plugin/prepare/copy.h"
 
 #include "ir/bridge.h"
-#include "rules/cxx.h"
+#include "rules/callee.h"
 
 /* The library's own handlers recover from a lack of memory, which may as well be an error. */
 Problem handler_problem(Arena *arena, Value function) {
-    if (!LLVMHasPersonalityFn(function) || is_of_cxx_library(function))
+    if (!LLVMHasPersonalityFn(function) || describe_function(function).traits & TRAIT_CXX_LIBRARY)
         return (Problem){0};
     Set returning = blocks_that_return(arena, function);
     each_instruction (call, function)
@@ -27,7 +27,7 @@ void drop_handlers(Value function) {
 
 static bool may_throw(Module module) {
     each_function (function, module)
-        if ((has_prefix(name_of(function), "_Z") || has_prefix(name_of(function), "__cxa_")) &&
+        if (name_is_in(name_from(name_of(function)), "_Z* __cxa_*") &&
             !has_attribute(function, LLVMAttributeFunctionIndex, "nounwind"))
             return true;
     return false;

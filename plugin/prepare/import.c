@@ -61,12 +61,12 @@ static void drop_attributes(Value function) {
 }
 
 static bool is_dropped_hint(Value instruction) {
-    return calls_named(instruction, "llvm.lifetime.") || calls_named(instruction, "llvm.fake.use");
+    return calls_function(instruction, "llvm.lifetime.start llvm.lifetime.end llvm.fake.use");
 }
 
 /* LLVM moves a pure call past a change of rounding mode, and takes `sqrt` for its `pow(x, 0.5)`. */
 static bool keeps_value_if_pure(Value call) {
-    bool is_root = calls_named(call, "pow") && operand_count(call) == 2 &&
+    bool is_root = calls_function(call, "pow*") && operand_count(call) == 2 &&
                    operand(call, 1) == LLVMConstReal(LLVMTypeOf(call), 0.5);
     return !is_root && !has_attribute(call, LLVMAttributeFunctionIndex, "strictfp");
 }
@@ -158,8 +158,7 @@ Value import_function(Copy *copy, Value function) {
 static Value model_for(Copy *copy, Value callee) {
     Runtime *runtime = &copy->session->runtime;
     const char *name = name_of(callee);
-    if (has_prefix(name, "__ad_run_") || has_prefix(name, "__ad_split_") ||
-        strcmp(name, "__ad_discard") == 0)
+    if (name_is_in(name_from(name), "__ad_run_* __ad_split_* __ad_discard"))
         return runtime_define(runtime, arena_format(copy->unit->arena, "%s", name));
     char *model = arena_format(copy->unit->arena, "%s%s", model_prefix, name);
     for (char *dot = strchr(model, '.'); dot; dot = strchr(dot, '.'))

@@ -141,11 +141,12 @@ static void expand_scan(Unit *unit, Value call, unsigned format_index) {
 
 void expand_input(Session *session, Value function) {
     each_instruction (call, function) {
-        const LibraryRule *rule = callee_of(call) ? library_rule_for(callee_of(call)) : NULL;
+        Callee callee = called_by(call);
+        const LibraryRule *rule = callee.library;
         if (!rule || !is_integer(LLVMTypeOf(call)) || has_mark(call, WRITES_SPELLED_OUT) ||
             operand_count(call) < strlen(rule->arguments))
             continue;
-        if (strstr(rule->name, "scanf"))
+        if (callee.traits & TRAIT_SCANS)
             expand_scan(session->unit, call, (unsigned)strlen(rule->arguments) - 2);
         else if (block_read_of(rule))
             expand_block_read(session, call, block_read_of(rule));

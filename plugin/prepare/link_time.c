@@ -8,7 +8,7 @@ static const char table_name[] = "ad.pristine.table";
 static const char weak[] = "weak";
 
 /* The analyses know the runtime by its names, so its bodies must not be inlined before the link. */
-static bool calls_runtime(Value call) { return calls_named(call, "__ad_"); }
+static bool calls_runtime(Value call) { return called_by(call).traits & TRAIT_RUNTIME; }
 
 static Value make_pristine_copy(Value function) {
     static const char *const conflicting[] = {"alwaysinline", "optsize", "minsize", "optdebug"};

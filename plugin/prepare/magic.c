@@ -33,14 +33,14 @@ typedef struct {
 /* The operand that barriers and conversions pass on, or null. */
 static Value copied_operand(Value copy) {
     if (opcode_of(copy) == LLVMFPExt || opcode_of(copy) == LLVMFPTrunc ||
-        calls_named(copy, "llvm.arithmetic.fence"))
+        calls_function(copy, "llvm.arithmetic.fence"))
         return operand(copy, 0);
     return is_with_value(copy) ? operand(copy, 1) : NULL;
 }
 
 bool is_fused(Value call) {
-    return calls_named(call, "llvm.fmuladd.") || calls_named(call, "llvm.fma.") ||
-           (calls_named(call, "fma") && operand_count(call) == 3 && scalar_rule_for(call));
+    return called_by(call).traits & TRAIT_MULTIPLY_ADD ||
+           (calls_function(call, "fma*") && operand_count(call) == 3 && scalar_rule_for(call));
 }
 
 /* Returns how many of the terms are single values: a fused product is not. */

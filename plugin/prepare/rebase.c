@@ -7,9 +7,9 @@
 #include "rules/library.h"
 
 static bool is_new_block(Value value) {
-    const LibraryRule *rule = callee_of(value) ? library_rule_for(callee_of(value)) : NULL;
+    const LibraryRule *rule = called_by(value).library;
     return (rule && rule->role == ROLE_ALLOCATE) ||
-           (calls_named(value, "realloc") && LLVMIsDeclaration(callee_of(value)));
+           (called_by(value).traits & TRAIT_REALLOCATES && LLVMIsDeclaration(callee_of(value)));
 }
 
 static bool precedes(FunctionAnalyses *flow, Value first, Value second) {

@@ -237,32 +237,32 @@ static void split_shuffle(Scalarizer *s, Value shuffle, Value *leaves) {
 }
 
 typedef struct {
-    const char *suffix;
+    const char *name;
     LLVMOpcode opcode;
     const char *intrinsic;
 } Reduction;
 
 static const Reduction *reduction_of(Value call) {
-    static const char prefix[] = "llvm.vector.reduce.";
-    static const Reduction reductions[] = {{"fadd.", LLVMFAdd, NULL},
-                                           {"fmul.", LLVMFMul, NULL},
-                                           {"add.", LLVMAdd, NULL},
-                                           {"mul.", LLVMMul, NULL},
-                                           {"and.", LLVMAnd, NULL},
-                                           {"or.", LLVMOr, NULL},
-                                           {"xor.", LLVMXor, NULL},
-                                           {"fmax.", LLVMCall, "llvm.maxnum"},
-                                           {"fmin.", LLVMCall, "llvm.minnum"},
-                                           {"smax.", LLVMCall, "llvm.smax"},
-                                           {"fmaximum.", LLVMCall, "llvm.maximum"},
-                                           {"fminimum.", LLVMCall, "llvm.minimum"},
-                                           {"smin.", LLVMCall, "llvm.smin"},
-                                           {"umax.", LLVMCall, "llvm.umax"},
-                                           {"umin.", LLVMCall, "llvm.umin"}};
-    if (calls_named(call, prefix))
-        for (unsigned i = 0; i < COUNT_OF(reductions); i++)
-            if (has_prefix(name_of(callee_of(call)) + strlen(prefix), reductions[i].suffix))
-                return &reductions[i];
+    static const Reduction reductions[] = {
+        {"llvm.vector.reduce.fadd", LLVMFAdd, NULL},
+        {"llvm.vector.reduce.fmul", LLVMFMul, NULL},
+        {"llvm.vector.reduce.add", LLVMAdd, NULL},
+        {"llvm.vector.reduce.mul", LLVMMul, NULL},
+        {"llvm.vector.reduce.and", LLVMAnd, NULL},
+        {"llvm.vector.reduce.or", LLVMOr, NULL},
+        {"llvm.vector.reduce.xor", LLVMXor, NULL},
+        {"llvm.vector.reduce.fmax", LLVMCall, "llvm.maxnum"},
+        {"llvm.vector.reduce.fmin", LLVMCall, "llvm.minnum"},
+        {"llvm.vector.reduce.smax", LLVMCall, "llvm.smax"},
+        {"llvm.vector.reduce.fmaximum", LLVMCall, "llvm.maximum"},
+        {"llvm.vector.reduce.fminimum", LLVMCall, "llvm.minimum"},
+        {"llvm.vector.reduce.smin", LLVMCall, "llvm.smin"},
+        {"llvm.vector.reduce.umax", LLVMCall, "llvm.umax"},
+        {"llvm.vector.reduce.umin", LLVMCall, "llvm.umin"}};
+    for (unsigned i = 0; calls_function(call, "llvm.vector.reduce.*") && i < COUNT_OF(reductions);
+         i++)
+        if (calls_function(call, reductions[i].name))
+            return &reductions[i];
     return NULL;
 }
 
@@ -284,7 +284,7 @@ static bool is_elementwise(Value instruction) {
     Value callee = callee_of(instruction);
     if (callee)
         return is_vector(LLVMTypeOf(instruction)) &&
-               (is_operator(callee) || calls_named(instruction, "llvm.arithmetic.fence") ||
+               (is_operator(callee) || calls_function(instruction, "llvm.arithmetic.fence") ||
                 bridge_is_elementwise(LLVMGetIntrinsicID(callee)));
     return LLVMIsABinaryOperator(instruction) || LLVMIsAUnaryOperator(instruction) ||
            LLVMIsACmpInst(instruction) || LLVMIsACastInst(instruction) ||

@@ -89,7 +89,7 @@ static bool is_origin(const Split *split, Value value, int depth) {
     if (map_get_number(&split->origins, value))
         return value != split->head;
     bool is_copy = LLVMIsACastInst(value) || opcode_of(value) == LLVMFNeg || is_choice(value) ||
-                   calls_named(value, "llvm.fabs.") || is_with_value(value) || is_stop(value);
+                   calls_function(value, "llvm.fabs") || is_with_value(value) || is_stop(value);
     for (unsigned i = 0; is_copy && depth > 0 && i < operand_count(value); i++)
         if (is_origin(split, operand(value, i), depth - 1))
             return true;

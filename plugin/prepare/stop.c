@@ -42,7 +42,7 @@ static void stop_memory(Session *session, Value address, Type type) {
 
 void expand_stops(Session *session, Value function) {
     each_instruction (call, function) {
-        if (!calls_named(call, "__ad_stop_object"))
+        if (!calls_function(call, "__ad_stop_object"))
             continue;
         Value temporary = LLVMIsAAllocaInst(operand(call, 0));
         position_before(session->unit->builder, call);

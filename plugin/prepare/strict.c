@@ -7,7 +7,7 @@
 #include "rules/operators.h"
 #include "rules/symbol.h"
 
-static const char prefix[] = "llvm.experimental.constrained.";
+#define PREFIX "llvm.experimental.constrained."
 
 static const struct {
     const char *name;
@@ -27,7 +27,7 @@ static Values plain_operands(Arena *arena, Value call) {
 }
 
 static Value build_plain_operation(Unit *unit, Value call) {
-    Name name = without_type_suffixes(name_from(name_of(callee_of(call)) + strlen(prefix)));
+    Name name = without_type_suffixes(name_from(name_of(callee_of(call)) + strlen(PREFIX)));
     for (unsigned i = 0; i < COUNT_OF(instructions); i++)
         if (name_is(name, instructions[i].name))
             return LLVMBuildBinOp(unit->builder, instructions[i].opcode, operand(call, 0),
@@ -43,7 +43,8 @@ static bool is_floating(Value value) { return is_float(scalar_type(LLVMTypeOf(va
 
 void expand_constrained_operations(Unit *unit, Value function) {
     each_instruction (call, function) {
-        if (!calls_named(call, prefix) || is_stopped_copy(call) || !is_floating(operand(call, 0)))
+        if (!calls_function(call, PREFIX "*") || is_stopped_copy(call) ||
+            !is_floating(operand(call, 0)))
             continue;
         position_before(unit->builder, call);
         Value result = build_stopped_copy(unit->builder, call);

@@ -92,9 +92,9 @@ Value expand_variadic_function(Unit *unit, Value function) {
 
     each_instruction (call, expanded) {
         position_before(unit->builder, call);
-        if (calls_named(call, "llvm.va_start"))
+        if (calls_function(call, "llvm.va_start"))
             start_list(unit, operand(call, 0), cursor, LLVMGetLastParam(expanded));
-        else if (!calls_named(call, "llvm.va_end"))
+        else if (!calls_function(call, "llvm.va_end"))
             continue;
         LLVMInstructionEraseFromParent(call);
     }
@@ -103,7 +103,7 @@ Value expand_variadic_function(Unit *unit, Value function) {
 
 void expand_list_copies(Unit *unit, Value function) {
     each_instruction (call, function)
-        if (calls_named(call, "llvm.va_copy") && unit->target->has_sysv_varargs) {
+        if (calls_function(call, "llvm.va_copy") && unit->target->has_sysv_varargs) {
             position_before(unit->builder, call);
             LLVMBuildMemCpy(unit->builder, operand(call, 0), 8, operand(call, 1), 8,
                             constant_i64(unit->context, VA_LIST_BYTES));

@@ -353,7 +353,7 @@ static const Form forms[] = {
 static const Form *form_of(Value call) {
     static const char *const families[] = {"sse.", "sse2.", "sse3.", "sse41.",
                                            "avx.", "avx2.", "fma.",  "avx512."};
-    if (!calls_named(call, "llvm.x86.") || is_stopped_copy(call))
+    if (!calls_function(call, "llvm.x86.*") || is_stopped_copy(call))
         return NULL;
     const char *name = name_of(callee_of(call)) + strlen("llvm.x86.");
     for (unsigned i = 0; i < COUNT_OF(families); i++)
@@ -371,7 +371,7 @@ static bool computes_one_lane(Value call) {
 
 static bool has_own_rounding(Value call) {
     Value last = operand(call, operand_count(call) - 1);
-    return calls_named(call, "llvm.x86.avx512.") && LLVMIsAConstantInt(last) &&
+    return calls_function(call, "llvm.x86.avx512.*") && LLVMIsAConstantInt(last) &&
            LLVMGetIntTypeWidth(LLVMTypeOf(last)) == 32 &&
            LLVMConstIntGetZExtValue(last) != CURRENT_ROUNDING;
 }

@@ -34,8 +34,7 @@ int64_t compute_cost(const Sweep *sweep, Value value) {
         return weighted(sweep, value, LOAD_COST);
     /* What only the derivative uses is computed once, in either sweep. But in the forward one, a
      * sine or a cosine comes with the other: see hoist.c. */
-    bool is_paired =
-        sweep->is_huge && (calls_named(value, "llvm.sin.") || calls_named(value, "llvm.cos."));
+    bool is_paired = sweep->is_huge && calls_function(value, "llvm.sin llvm.cos");
     if (!is_in_program(sweep->program, value) && !is_paired)
         return 0;
     const ScalarRule *rule = scalar_rule_for(value);

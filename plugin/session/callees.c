@@ -6,6 +6,7 @@
 #include "plugin/session/callees.h"
 
 #include "plugin/session/notes.h"
+#include "plugin/session/request.h"
 
 static const char caller_mark[] = "ad-caller";
 
@@ -83,7 +84,7 @@ static void visit_body(Search *search, Value function) {
             if (LLVMIsAConstant(used))
                 visit_constant(search, used, function,
                                (is_call && i == count - 1) || LLVMIsAICmpInst(instruction) ||
-                                   (i == 0 && calls_named(instruction, "__ad_request")));
+                                   (i == 0 && is_request(instruction)));
         }
     }
 }

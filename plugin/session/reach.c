@@ -1,7 +1,7 @@
 #include "plugin/session/reach.h"
 
 #include "ir/bridge.h"
-#include "rules/cxx.h"
+#include "rules/callee.h"
 
 enum { DEEPEST_INLINING = 16, LARGEST_CLONE = 20000 };
 
@@ -57,27 +57,16 @@ static void note_write(Walk *walk, bool may_be_floats) {
     walk->reach.writes_floats |= may_be_floats;
 }
 
-static bool frees(Value callee, const LibraryRule *rule) {
-    const char *name = name_of(callee);
-    return (rule && rule->role == ROLE_FREE) || has_prefix(name, "realloc") ||
-           has_prefix(name, "_Zdl") || has_prefix(name, "_Zda");
-}
-
-/* The compiled part of the C++ library writes floats only when it reads them from a stream. */
-static bool writes_no_floats(Value callee) {
-    return is_of_cxx_library(callee) && !has_prefix(name_of(callee), "_ZNSi");
-}
-
 static void follow_into_call(Walk *walk, Value call, unsigned index, Depth depth) {
-    Value callee = called_function(call);
-    const LibraryRule *rule = library_rule_for(callee);
-    if (frees(callee, rule)) {
+    Callee callee = describe_function(called_function(call));
+    const LibraryRule *rule = callee.library;
+    if ((rule && rule->role == ROLE_FREE) || callee.traits & (TRAIT_REALLOCATES | TRAIT_DELETES)) {
         note_write(walk, false);
         if (depth == LOADED_ONCE)
             vec_push(walk->arena, &walk->reach.releases, call);
-    } else if (writes_no_floats(callee)) {
-        note_write(walk, false);
-    } else if (!rule) {
+    } else if (callee.traits & TRAIT_CXX_LIBRARY) {
+        note_write(walk, false); /* its streams, which may read floats, are not of that family */
+    } else if (library_argument(rule, index) == ARGUMENT_UNKNOWN) {
         walk->reach.is_lost = true;
     } else if (library_argument(rule, index) == ARGUMENT_WRITTEN) {
         note_write(walk, true);
@@ -89,7 +78,7 @@ static void follow_into_call(Walk *walk, Value call, unsigned index, Depth depth
 static void follow_use(Walk *walk, Value user, Value pointer, Depth depth) {
     bool is_address = LLVMIsAGetElementPtrInst(user) || LLVMIsAConstantExpr(user);
     if (is_address || LLVMIsAPHINode(user) || LLVMIsASelectInst(user) ||
-        calls_named(user, "llvm.threadlocal.address")) {
+        calls_function(user, "llvm.threadlocal.address")) {
         follow(walk, user, depth);
     } else if (LLVMIsALoadInst(user)) {
         if (is_pointer(LLVMTypeOf(user)))

@@ -150,7 +150,7 @@ static bool has_zero_indices(Value offset) {
 
 /* What a C++ file calls for the address of a `thread_local` that may need initialising. */
 static Value through_thread_wrapper(Value pointer) {
-    if (calls_named(pointer, "_ZTW"))
+    if (called_by(pointer).traits & TRAIT_THREAD_WRAPPER)
         each_instruction (instruction, callee_of(pointer))
             if (LLVMIsAReturnInst(instruction))
                 return operand(instruction, 0);
@@ -162,7 +162,7 @@ static Value named_global(Value pointer) {
     while (opcode_of(pointer) == LLVMGetElementPtr && has_zero_indices(pointer))
         pointer = operand(pointer, 0);
     pointer = through_thread_wrapper(pointer);
-    if (calls_named(pointer, "llvm.threadlocal.address"))
+    if (calls_function(pointer, "llvm.threadlocal.address"))
         pointer = operand(pointer, 0);
     return LLVMIsAGlobalVariable(pointer);
 }

@@ -2,6 +2,7 @@
 
 #include "ir/bridge.h"
 #include "plugin/session/embedded.h"
+#include "rules/symbol.h"
 
 #include <llvm-c/BitReader.h>
 
@@ -36,10 +37,9 @@ static RuntimePart part_with(Runtime *runtime, const char *name) {
 /* Whether <ad.h> declares it and the runtime defines it. */
 static bool is_public_runtime_function(Value function) {
     const char *name = name_of(function);
-    return strcmp(name, "__ad_stop_object") == 0 || strcmp(name, "__ad_discard") == 0 ||
-           strcmp(name, "ad_set_error_handler") == 0 || strcmp(name, "__ad_shadows_add") == 0 ||
-           strcmp(name, "ad_tape_peak") == 0 || strcmp(name, "ad_shadows_clear") == 0 ||
-           strcmp(name, "ad_shadows_free") == 0 || has_prefix(name, "__ad_check_");
+    return name_is_in(name_from(name),
+                      "__ad_check_* __ad_discard __ad_shadows_add __ad_stop_object "
+                      "ad_set_error_handler ad_shadows_clear ad_shadows_free ad_tape_peak");
 }
 
 /* The last two are for rules: `ad_allocate`, and the adapters of Enzyme's. */

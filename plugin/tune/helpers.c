@@ -4,6 +4,7 @@
 #include "plugin/tune/helpers.h"
 
 #include "ir/bridge.h"
+#include "rules/symbol.h"
 
 enum { LARGE_DERIVATIVE = 10000, TINY_HELPER = 12 };
 
@@ -11,8 +12,8 @@ static const char large_mark[] = "ad-large";
 
 /* Those for runs of numbers shrink once their counts are known. */
 static bool calls_bulky_helper(Value call) {
-    return calls_named(call, "__ad_") && !calls_named(call, "__ad_run_") &&
-           !calls_named(call, "__ad_entry_") && !LLVMIsDeclaration(callee_of(call)) &&
+    return calls_function(call, "__ad_*") && !calls_function(call, "__ad_run_*") &&
+           !calls_function(call, "__ad_entry_*") && !LLVMIsDeclaration(callee_of(call)) &&
            instruction_count(callee_of(call)) > TINY_HELPER;
 }
 

@@ -5,6 +5,7 @@
 
 #include "ir/metadata.h"
 #include "plugin/tune/scalar_loops.h"
+#include "rules/symbol.h"
 
 enum { SHORT_BODY = 12, LONGEST_BODY = 24, LONGEST_NEST = 64, SHORTEST_SUM = 24 };
 
@@ -13,7 +14,7 @@ static bool is_ordered_sum(Value phi, Block block) {
         return false;
     Value next = incoming_from(phi, block);
     bool adds = opcode_of(next) == LLVMFAdd || opcode_of(next) == LLVMFSub ||
-                calls_named(next, "llvm.fmuladd.");
+                calls_function(next, "llvm.fmuladd");
     return adds && !(LLVMGetFastMathFlags(next) & LLVMFastMathAllowReassoc);
 }
 

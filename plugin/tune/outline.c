@@ -406,7 +406,7 @@ void outline_huge_functions(Session *session) {
         add_attribute(function, LLVMAttributeFunctionIndex, "noinline");
         /* These must name the alloca itself. */
         each_instruction (marker, function)
-            if (calls_named(marker, "llvm.lifetime."))
+            if (calls_function(marker, "llvm.lifetime.start llvm.lifetime.end"))
                 LLVMInstructionEraseFromParent(marker);
         /* An array that is no longer read could not be dropped once the pieces share it. */
         run_passes(function, "sroa,adce,unreachableblockelim,loop-simplify,lcssa");

@@ -9,6 +9,7 @@
 #include "ir/build.h"
 #include "ir/program.h"
 #include "plugin/tune/scalar_loops.h"
+#include "rules/symbol.h"
 
 typedef struct {
     Blocks blocks; /* with those of its inner loops */
@@ -28,12 +29,9 @@ typedef struct {
 
 /* Whether it acts on the stack frame of the function that holds it. */
 static bool is_pinned(Value instruction) {
-    static const char *const names[] = {"llvm.stacksave", "llvm.stackrestore", "llvm.va_start",
-                                        "llvm.frameaddress", "llvm.returnaddress"};
-    for (unsigned i = 0; i < COUNT_OF(names); i++)
-        if (calls_named(instruction, names[i]))
-            return true;
-    return LLVMIsAAllocaInst(instruction) || LLVMIsAReturnInst(instruction);
+    return calls_function(instruction, "llvm.stacksave llvm.stackrestore llvm.va_start "
+                                       "llvm.frameaddress llvm.returnaddress") ||
+           LLVMIsAAllocaInst(instruction) || LLVMIsAReturnInst(instruction);
 }
 
 static void isolate_static_allocas(Value function) {

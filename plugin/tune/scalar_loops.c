@@ -37,7 +37,7 @@ static bool is_scattered(FunctionAnalyses *flow, Block header, Value instruction
 
 static bool adds_in_order(Value user, Value phi) {
     bool is_sum = opcode_of(user) == LLVMFAdd || opcode_of(user) == LLVMFSub ||
-                  calls_named(user, "llvm.fmuladd.");
+                  calls_function(user, "llvm.fmuladd");
     if (!is_sum || LLVMGetFastMathFlags(user) & LLVMFastMathAllowReassoc)
         return false;
     each_use (use, user)

@@ -55,7 +55,7 @@ def check():
     required = {*scalar.pop("instructions"), *scalar["functions"], *models()}
     required |= set(tables("expand.c")["expansions"])
     problems = [f"{name} has no test" for name in sorted(required - tested())]
-    others = [tables(f"{name}.c") for name in ("cuda", "device", "expand", "libc", "library")]
+    others = [tables(f"{name}.c") for name in ("device", "expand")]
     for table, names in (entry for found in (scalar, *others) for entry in found.items()):
         problems += [f"{table}: {b} must precede {a}" for a, b in pairwise(names) if a >= b]
     sys.exit("\n".join(problems) or 0)
@@ -66,7 +66,9 @@ def references():
         f"#include <{name}.h>\n" for name in HEADERS.split()
     )
     declared = set(re.findall(r"(\w+) *\(", preprocessed(includes, "-O1", "-D_FORTIFY_SOURCE=2")))
-    names = [name for table in tables("libc.c").values() for name in table if name in declared]
+    text = (ROOT / "rules" / "libc.c").read_text()
+    rows = re.findall(r'^ {4}\{((?:"[^"]*"\s*)+),\s+"', text, re.M)
+    names = [name for row in rows for name in row.replace('"', "").split() if name in declared]
     print(includes, "void *references[] = {", ", ".join(names), "};")
 
 
