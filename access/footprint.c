@@ -1,8 +1,16 @@
+/* A footprint grows from the inside out. It starts as the bytes of one access. Each loop around the
+ * access must move their address in even steps and have a known trip count: it then adds a
+ * repetition, and the start becomes that of its first iteration. The branches that lead to the access
+ * become conditions. If none of these terms changes during the nest, the footprint is exact: it holds
+ * each byte that is touched and no other, so it serves as a bound from above and from below. */
 #include "access/footprint.h"
 
 static Scev size_of(const Survey *survey, Value instruction) {
     if (is_load_or_store(instruction))
         return scev_of_number(survey->flow, accessed_bytes(instruction));
+    if (is_simple_update(instruction))
+        return scev_of_number(survey->flow, stored_bytes(module_of(instruction),
+                                                         LLVMTypeOf(operand(instruction, 1))));
     Value factors[2];
     unsigned count = size_operands(instruction, factors);
     Scev size = count ? scev_of(survey->flow, factors[0]) : NULL;
@@ -13,56 +21,92 @@ static bool is_steady(const Survey *survey, Scev term) {
     return scev_is_invariant(survey->flow, term, survey->steady->header->block);
 }
 
-static bool repeat_over(const Survey *survey, const Loop *loop, Footprint *footprint) {
-    if (!exits_at_latch(loop))
+/* A block that comes before the loop's only exit is reached in the last iteration too. */
+static bool repeat_over_loop(const Survey *survey, const BlockInfo *info, Footprint *footprint) {
+    const Loop *loop = info->loop;
+    const BlockInfo *exiting = loop->exits.count == 1 ? loop->exits.at[0].from : NULL;
+    if (!exiting || exiting->loop != loop || (exiting != loop->latch && !dominates(info, exiting)))
         return false;
     AddRec address = scev_add_rec(survey->flow, footprint->start, loop->header->block);
-    Repetition repetition = {address.step, scev_of_iterations(survey->flow, loop->latch->block)};
+    Repetition repetition = {address.step, scev_of_iterations(survey->flow, exiting->block)};
     footprint->start = address.start;
     vec_push(survey->program->arena, &footprint->repetitions, repetition);
-    return is_steady(survey, repetition.stride) && is_steady(survey, repetition.count);
+    return is_steady(survey, repetition.stride) && is_steady(survey, repetition.count) &&
+           add_conditions(survey->program, loop->header, info, &footprint->conditions);
 }
 
-/* Returns the block of the scope from which the access is reached, or null. */
-static const BlockInfo *leave_loops(const Survey *survey, Value access, Footprint *footprint) {
+/* The conditions start at the block `from` of the scope, or if that is null, inside the nest. */
+static bool grow(const Survey *survey, Value access, const BlockInfo *from, Footprint *footprint) {
     const Program *program = survey->program;
     *footprint = (Footprint){.start = scev_of(survey->flow, accessed_pointer(access)),
                              .bytes = size_of(survey, access)};
     const BlockInfo *info = info_of(program, block_of(access));
     for (; info->loop != survey->scope; info = info->loop->preheader)
-        if (!add_conditions(program, info->loop->header, info, &footprint->conditions) ||
-            !repeat_over(survey, info->loop, footprint))
-            return NULL;
-    return info;
-}
-
-static bool stays_the_same(const Survey *survey, const Footprint *footprint) {
+        if (!repeat_over_loop(survey, info, footprint))
+            return false;
+    if (from && !add_conditions(program, from, info, &footprint->conditions))
+        return false;
     vec_each (condition, &footprint->conditions)
-        if (loop_contains(survey->steady, loop_of(survey->program, condition->test)))
+        if (loop_contains(survey->steady, loop_of(program, condition->test)))
             return false;
     return is_steady(survey, footprint->start) && is_steady(survey, footprint->bytes);
 }
 
 bool find_footprint(const Survey *survey, Value write, Footprint *footprint) {
-    if (!is_write(operation_of(survey->program, write)))
-        return false;
-    const BlockInfo *info = leave_loops(survey, write, footprint);
-    return info &&
-           add_conditions(survey->program, survey->scope->header, info, &footprint->conditions) &&
-           stays_the_same(survey, footprint);
+    return is_write(operation_of(survey->program, write)) &&
+           grow(survey, write, survey->scope->header, footprint);
 }
 
-bool find_footprint_in_nest(const Survey *survey, Value access, Footprint *footprint) {
-    return leave_loops(survey, access, footprint) && stays_the_same(survey, footprint);
-}
-
-bool footprint_can_be_built(const Survey *survey, const Footprint *footprint) {
+bool find_footprint_unless_aborted(const Survey *survey, Value access, Footprint *footprint) {
     Block header = survey->steady->header->block;
+    if (!grow(survey, access, NULL, footprint))
+        return false;
     vec_each (repetition, &footprint->repetitions)
         if (!scev_can_be_built(survey->flow, repetition->stride, header) ||
             !scev_can_be_built(survey->flow, repetition->count, header))
             return false;
     return scev_can_be_built(survey->flow, footprint->start, header);
+}
+
+/* A nest that may end the program never reaches the rest, which need not even exist. */
+bool find_footprint_in_nest(const Survey *survey, Value access, Footprint *footprint) {
+    const Loop *nest = survey->steady;
+    const BlockInfos *blocks = &nest->header->routine->blocks;
+    if (!find_footprint_unless_aborted(survey, access, footprint))
+        return false;
+    for (unsigned i = nest->header->index;
+         i < blocks->count && loop_contains(nest, blocks->at[i]->loop); i++) {
+        Value jump = LLVMGetBasicBlockTerminator(blocks->at[i]->block);
+        for (unsigned k = 0; k < LLVMGetNumSuccessors(jump); k++)
+            if (!info_of(survey->program, LLVMGetSuccessor(jump, k))->returns)
+                return false;
+    }
+    return true;
+}
+
+Value invariant_base(const Program *program, const Loop *loop, Value pointer) {
+    Value base = NULL;
+    Set seen = {0};
+    Values pending = {0};
+    vec_push(program->arena, &pending, pointer);
+    while (pending.count) {
+        Value value = vec_pop(&pending);
+        if (!set_add(program->arena, &seen, value))
+            continue;
+        if (!loop_contains(loop, loop_of(program, value))) {
+            if (base)
+                return NULL;
+            base = value;
+        } else if (LLVMIsAGetElementPtrInst(value)) {
+            vec_push(program->arena, &pending, operand(value, 0));
+        } else if (LLVMIsAPHINode(value) || LLVMIsASelectInst(value)) {
+            for (unsigned i = LLVMIsASelectInst(value) != NULL; i < operand_count(value); i++)
+                vec_push(program->arena, &pending, operand(value, i));
+        } else {
+            return NULL;
+        }
+    }
+    return base;
 }
 
 bool stands_still(Repetition repetition) {
@@ -76,28 +120,13 @@ bool repeat_alike(const Footprint *a, const Footprint *b) {
                                             a->repetitions.count * sizeof(Repetition)) == 0);
 }
 
-/* A run that is as long as its stride is one longer run. */
-static Footprint closed_up(const Survey *survey, Footprint footprint) {
-    while (footprint.repetitions.count && footprint.repetitions.at[0].stride == footprint.bytes) {
-        footprint.bytes =
-            scev_times(survey->flow, footprint.bytes, footprint.repetitions.at[0].count);
-        footprint.repetitions.at++;
-        footprint.repetitions.count--;
-    }
-    return footprint;
-}
-
-static bool continues(const Survey *survey, const Footprint *first, const Footprint *second) {
-    return first != second && repeat_alike(first, second) &&
-           scev_plus(survey->flow, first->start, first->bytes) == second->start &&
-           conditions_imply(&first->conditions, &second->conditions) &&
-           conditions_imply(&second->conditions, &first->conditions);
-}
-
-static bool join_one(const Survey *survey, Footprints *footprints) {
+static bool join_two(const Survey *survey, Footprints *footprints) {
     vec_each (first, footprints)
         vec_each (second, footprints)
-            if (continues(survey, first, second)) {
+            if (first != second && repeat_alike(first, second) &&
+                scev_plus(survey->flow, first->start, first->bytes) == second->start &&
+                conditions_imply(&first->conditions, &second->conditions) &&
+                conditions_imply(&second->conditions, &first->conditions)) {
                 first->bytes = scev_plus(survey->flow, first->bytes, second->bytes);
                 *second = vec_pop(footprints);
                 return true;
@@ -107,12 +136,16 @@ static bool join_one(const Survey *survey, Footprints *footprints) {
 
 void join_footprints(const Survey *survey, Footprints *footprints) {
     for (bool changed = true; changed;) {
-        changed = join_one(survey, footprints);
-        vec_each (footprint, footprints) {
-            unsigned before = footprint->repetitions.count;
-            *footprint = changed ? *footprint : closed_up(survey, *footprint);
-            changed |= footprint->repetitions.count != before;
-        }
+        changed = join_two(survey, footprints);
+        /* A run that is as long as its stride is one longer run. */
+        for (Footprint *run = footprints->at; !changed && run < footprints->at + footprints->count;
+             run++)
+            for (; run->repetitions.count && run->repetitions.at[0].stride == run->bytes;
+                 changed = true) {
+                run->bytes = scev_times(survey->flow, run->bytes, run->repetitions.at[0].count);
+                run->repetitions.at++;
+                run->repetitions.count--;
+            }
     }
 }
 

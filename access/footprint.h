@@ -1,4 +1,4 @@
-/* The bytes that an access covers in one iteration of a loop, where they are the same in each. */
+/* What a loop touches: the bytes that one of its accesses covers, as formulas. */
 #ifndef AD_ACCESS_FOOTPRINT_H
 #define AD_ACCESS_FOOTPRINT_H
 
@@ -33,12 +33,15 @@ typedef struct {
     const Loop *steady; /* the scope or a loop around it, during which nothing may change */
 } Survey;
 
-/* False if the footprint is unknown or changes. */
+/* Over one iteration of the scope. False if the footprint is unknown or changes. */
 bool find_footprint(const Survey *survey, Value write, Footprint *footprint);
-/* The same over a whole run of `steady`, whose parent is then the scope. */
+/* Over a whole run of `steady`, whose parent is the scope, in terms that can be built before it. */
 bool find_footprint_in_nest(const Survey *survey, Value access, Footprint *footprint);
-/* Whether its terms can be computed before `steady`. */
-bool footprint_can_be_built(const Survey *survey, const Footprint *footprint);
+/* The same if the nest does not end the program: good for comparing, but not for touching memory. */
+bool find_footprint_unless_aborted(const Survey *survey, Value access, Footprint *footprint);
+/* The one pointer from before the loop that `pointer` is computed from, or null. */
+Value invariant_base(const Program *program, const Loop *loop, Value pointer);
+
 bool repeat_alike(const Footprint *a, const Footprint *b);
 bool stands_still(Repetition repetition);
 /* Joins those that touch, such as the members of each element of an array. */

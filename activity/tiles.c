@@ -122,8 +122,7 @@ static bool may_hit(const Search *search, Value store, const Tile *tile) {
 static bool find_visit(const Search *search, const Loop *nest, Value access, Visit *visit) {
     visit->access = access;
     Survey survey = {search->program, search->flow, nest->parent, nest};
-    return find_footprint_in_nest(&survey, access, &visit->footprint) &&
-           footprint_can_be_built(&survey, &visit->footprint);
+    return find_footprint_in_nest(&survey, access, &visit->footprint);
 }
 
 /* A store beside the loads, or one that fills the same workspace in each round. */

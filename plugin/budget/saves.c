@@ -2,8 +2,7 @@
  * it, and otherwise at each store. The same goes for reads of what may change before the rerun. */
 #include "plugin/budget/reruns.h"
 
-#include "ir/control.h"
-#include "ir/scev.h"
+#include "access/hull.h"
 #include "rules/described.h"
 #include "typeanalysis/threads.h"
 
@@ -45,14 +44,10 @@ bool may_change_before_rerun(const Reruns *reruns, const Cells *cells) {
 }
 
 /* The runtime is told of these, so that it can forget them again. */
-static void note_if_transient(Reruns *reruns, const Object *object) {
-    if (is_transient(reruns, object))
-        set_add(reruns->derivation->arena, &reruns->transients, object);
-}
-
 static void note_transients(Reruns *reruns, const Cells *cells) {
     vec_each (cell, cells)
-        note_if_transient(reruns, (*cell)->object);
+        if (is_transient(reruns, (*cell)->object))
+            set_add(reruns->derivation->arena, &reruns->transients, (*cell)->object);
 }
 
 static bool needs_saving(Reruns *reruns, const Cells *cells, bool is_written) {
@@ -62,69 +57,45 @@ static bool needs_saving(Reruns *reruns, const Cells *cells, bool is_written) {
     return is_needed;
 }
 
-/* A loop that may end the program must not have memory read for it that it never reaches. */
-static bool may_abort(const Program *program, const Loop *loop) {
-    for (unsigned step = loop->first_step; step <= loop->last_step; step++) {
-        Value jump = LLVMIsATerminatorInst(loop->header->routine->instructions.at[step]);
-        for (unsigned i = 0; jump && i < LLVMGetNumSuccessors(jump); i++)
-            if (!info_of(program, LLVMGetSuccessor(jump, i))->returns)
-                return true;
+static void save_scalar(Saver *saver, Value access, Type type, bool is_written) {
+    Derivation *derivation = saver->derivation;
+    Value tape = saver->body->tape, pointer = accessed_pointer(access), pair[2];
+    Value bytes = build_i64(derivation, stored_bytes(derivation->unit->module, type));
+    const Loop *loop = loop_of(derivation->program, access);
+    Footprint all;
+    position_before(derivation->builder, access);
+    if (loop &&
+        find_footprint_in_nest(&(Survey){derivation->program, saver->flow, loop->parent, loop},
+                               access, &all) &&
+        !all.conditions.count && build_repetitions(saver->flow, loop, &all, pair, 1)) {
+        Value start = scev_build(saver->flow, all.start, loop->header->block);
+        position_before(derivation->builder, LLVMGetBasicBlockTerminator(loop->preheader->block));
+        build_save(derivation, tape, (Pieces){start, pair[1], pair[0], bytes}, is_written);
+    } else if (is_written) {
+        build_runtime_call(derivation, "__ad_budget_writes_scalar",
+                           (Value[]){tape, pointer, bytes});
+    } else {
+        build_save(derivation, tape, one_piece(pointer, bytes), false);
     }
-    return false;
-}
-
-/* Leaves the builder in the preheader, if it succeeds. */
-static bool widen_to_loop(Saver *saver, Value access, Pieces *pieces) {
-    const Program *program = saver->derivation->program;
-    const Loop *loop = loop_of(program, access);
-    if (!loop || !exits_at_latch(loop) ||
-        !dominates(info_of(program, block_of(access)), loop->latch) || may_abort(program, loop))
-        return false;
-    FunctionAnalyses *flow = saver->flow;
-    Block header = loop->header->block;
-    AddRec progression = scev_add_rec(flow, scev_of(flow, pieces->start), header);
-    Scev count = scev_of_iterations(flow, loop->latch->block);
-    if (!progression.start || !progression.step || !count)
-        return false;
-    Pieces all = {scev_build(flow, progression.start, header), scev_build(flow, count, header),
-                  scev_build(flow, progression.step, header), pieces->bytes};
-    if (!all.start || !all.count || !all.stride)
-        return false;
-    *pieces = all;
-    position_before(saver->derivation->builder,
-                    LLVMGetBasicBlockTerminator(loop->preheader->block));
-    return true;
-}
-
-static void save_scalar(Saver *saver, Value access, Value pointer, Type type, bool is_written) {
-    Unit *unit = saver->derivation->unit;
-    Pieces pieces =
-        one_piece(pointer, constant_i64(unit->context, stored_bytes(unit->module, type)));
-    position_before(unit->builder, access);
-    if (widen_to_loop(saver, access, &pieces) || !is_written)
-        build_save(saver->derivation, saver->body->tape, pieces, is_written);
-    else
-        build_runtime_call(saver->derivation, "__ad_budget_writes_scalar",
-                           (Value[]){saver->body->tape, pointer, pieces.bytes});
 }
 
 /* An atomic update has no cells, and the store that stands for it may come too late. Under
  * `AD_RERUN`, nothing else saves what a mere addition adds to. */
 static void save_for_update(Saver *saver, Value update) {
     Reruns *reruns = saver->reruns;
-    Value pointer = operand(update, 0);
-    const Targets *targets = targets_of(saver->derivation->types, pointer);
+    const Targets *targets = targets_of(saver->derivation->types, operand(update, 0));
     bool outlives = false;
     vec_each (target, targets)
         outlives |= !is_transient(reruns, target->object);
     if (!outlives)
         return;
     vec_each (target, targets)
-        note_if_transient(reruns, target->object);
+        if (is_transient(reruns, target->object))
+            set_add(saver->derivation->arena, &reruns->transients, target->object);
     Type type = LLVMTypeOf(operand(update, 1));
     if (!reruns->step)
-        save_scalar(saver, update, pointer, type, false);
-    save_scalar(saver, update, pointer, type, true);
+        save_scalar(saver, update, type, false);
+    save_scalar(saver, update, type, true);
 }
 
 static void save_argument(Saver *saver, Value call, unsigned index, bool is_written) {
@@ -222,10 +193,9 @@ static void save_for(Saver *saver, Value instruction, bool is_written) {
         build_save(derivation, saver->body->tape,
                    one_piece(start, build_size(derivation->builder, instruction)), is_written);
     } else if (operation == OPERATION_LOAD && !stays_as_read(saver, instruction)) {
-        save_scalar(saver, instruction, operand(instruction, 0), LLVMTypeOf(instruction), false);
+        save_scalar(saver, instruction, LLVMTypeOf(instruction), false);
     } else if (operation == OPERATION_STORE) {
-        save_scalar(saver, instruction, operand(instruction, 1),
-                    LLVMTypeOf(operand(instruction, 0)), true);
+        save_scalar(saver, instruction, LLVMTypeOf(operand(instruction, 0)), true);
     }
 }
 
@@ -234,7 +204,7 @@ static void save_in(Reruns *reruns, Body *body, const Effects *of_calls) {
                    of_calls};
     vec_each (entry, &body->routine->instructions) {
         Value instruction = *entry;
-        /* A wipe changes only what the same step has written. */
+        /* `__ad_map_wipe` clears only shadows written in this time step, so it needs no checkpoint. */
         if (set_has(&reruns->skipped, instruction) ||
             replays_itself(reruns->derivation->program, instruction) ||
             has_trait(reruns->derivation->program, instruction, TRAIT_WIPES))

@@ -3,29 +3,17 @@
  * grid would cost time, and save little. The choice affects only time and memory. */
 #include "plugin/budget/steps.h"
 
+#include "access/reductions.h"
 #include "ir/bridge.h"
 #include "rules/library.h"
 #include "rules/scalar.h"
 
 #include <limits.h>
 
-enum { DEEPEST_CALL = 12, LARGEST_ROOT = 12000, LONGEST_SUM = 32 };
+enum { DEEPEST_CALL = 12, LARGEST_ROOT = 12000 };
 
 static bool is_header_phi(const Loop *loop, Value value) {
     return LLVMIsAPHINode(value) && block_of(value) == loop->header->block;
-}
-
-static bool is_counter(const Loop *loop, Value phi) {
-    Value next = incoming_from(phi, loop->latch->block);
-    switch (opcode_of(next)) {
-    case LLVMAdd:
-        return operand(next, 0) == phi || operand(next, 1) == phi;
-    case LLVMSub:
-    case LLVMGetElementPtr:
-        return operand(next, 0) == phi;
-    default:
-        return false;
-    }
 }
 
 /* Whether a value moves on with the loop. `buffers[t % 2]` does not. */
@@ -34,8 +22,12 @@ static bool advances(const Program *program, const Loop *loop, Value value, Set 
     if (!loop_contains(loop, loop_of(program, value)) || opcode == LLVMAnd || opcode == LLVMSRem ||
         opcode == LLVMURem || !set_add(program->unit->arena, seen, value))
         return false;
-    if (is_header_phi(loop, value))
-        return is_counter(loop, value);
+    if (is_header_phi(loop, value)) {
+        Value next = incoming_from(value, loop->latch->block);
+        LLVMOpcode step = opcode_of(next);
+        return (step == LLVMAdd || step == LLVMSub || step == LLVMGetElementPtr) &&
+               (operand(next, 0) == value || (step == LLVMAdd && operand(next, 1) == value));
+    }
     for (unsigned i = 0; i < operand_count(value); i++)
         if (advances(program, loop, operand(value, i), seen))
             return true;
@@ -66,29 +58,6 @@ static bool rewrites_memory(const Program *program, const Loop *loop, Value inst
     return true;
 }
 
-/* Whether a header's float only gathers terms, or the greatest of them. */
-static bool is_reduction(const Loop *loop, Value phi) {
-    Value value = phi, last = incoming_from(phi, loop->latch->block);
-    for (unsigned i = 0; i < LONGEST_SUM && value != last; i++) {
-        Value next = NULL;
-        each_use (use, value) {
-            Value user = LLVMGetUser(use);
-            if (LLVMIsAFCmpInst(user) || LLVMIsAPHINode(user))
-                continue;
-            if (next)
-                return false;
-            next = user;
-        }
-        if (!next)
-            return true;
-        bool is_product = calls_function(next, "llvm.fmuladd") && operand(next, 2) != value;
-        if (is_product || opcode_of(next) == LLVMFMul || opcode_of(next) == LLVMFDiv)
-            return false;
-        value = next;
-    }
-    return true;
-}
-
 /* `depth` counts the loops of the callers too. */
 static bool carries_state(const Program *program, const Loop *loop, unsigned depth) {
     bool is_heavy = !loop->is_innermost, carries = false;
@@ -97,7 +66,7 @@ static bool carries_state(const Program *program, const Loop *loop, unsigned dep
         is_heavy |= is_heavy_call(instruction);
         carries = carries || rewrites_memory(program, loop, instruction, depth) ||
                   (is_header_phi(loop, instruction) && is_float(LLVMTypeOf(instruction)) &&
-                   !is_reduction(loop, instruction));
+                   reduction_of(program, instruction) == REDUCTION_NONE);
     }
     return carries && (is_heavy || depth == 2);
 }

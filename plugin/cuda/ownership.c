@@ -8,6 +8,7 @@
 #include "plugin/cuda/device.h"
 #include "plugin/generate/rule_calls.h"
 
+#include "access/hull.h"
 #include "activity/ruled.h"
 
 static const char served_mark[] = "ad-has-derivative";
@@ -154,10 +155,6 @@ static bool is_alone_in_element(const Owners *owners, const Read *read) {
     return true;
 }
 
-static Value distance(Builder builder, Value from, Value to) {
-    return LLVMBuildPtrDiff2(builder, LLVMInt8TypeInContext(context_of(from)), to, from, "");
-}
-
 static Value start_of(Derivation *derivation, const Read *read) {
     Value pointer = operand(read->load, 0);
     return read->address.passed
@@ -173,7 +170,8 @@ static void check_overlap(Derivation *derivation, const Read *read, const Read *
     Value end =
         passed ? passed : first_shadow(derivation, builder, operand(read->load, 0), read->load);
     Value start = start_of(derivation, read), other_start = start_of(derivation, other);
-    Value reach = distance(builder, start, end), gap = distance(builder, start, other_start);
+    Value reach = bytes_between(builder, start, end),
+          gap = bytes_between(builder, start, other_start);
     Value is_above = LLVMBuildICmp(builder, LLVMIntSGT, gap, LLVMConstNull(LLVMTypeOf(gap)), "");
     Value is_reached =
         LLVMBuildSelect(builder, is_above, LLVMBuildICmp(builder, LLVMIntSLE, gap, reach, ""),

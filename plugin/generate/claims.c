@@ -5,7 +5,7 @@
  * Where scalar evolution knows the addresses, one call before the loop does that for all iterations. */
 #include "plugin/generate/mapped.h"
 
-#include "ir/scev.h"
+#include "access/hull.h"
 #include "plugin/generate/rule_calls.h"
 #include "rules/described.h"
 
@@ -15,7 +15,7 @@ enum { DEEPEST_NEST = 2 };
 typedef struct {
     const Loop *loop; /* the outermost one that is covered */
     Value base, offset;
-    Value strides[DEEPEST_NEST], counts[DEEPEST_NEST];
+    Value pairs[2 * DEEPEST_NEST]; /* of a stride and a count */
 } Walk;
 
 typedef struct {
@@ -35,17 +35,14 @@ static bool writes_map(const Derivation *derivation, Value instruction) {
             map_get(&derivation->claims.watched_site_of, instruction));
 }
 
-static bool is_written_here(const Cell *cell) {
-    vec_each (other, &cell->overlaps)
-        if ((*other)->writers.count)
-            return true;
-    return false;
-}
-
 static bool reads_workspace(const Derivation *derivation, Value load) {
-    vec_each (cell, &access_of(derivation->types, load)->read)
-        if ((*cell)->object->is_mapped && !is_written_here(*cell))
+    vec_each (cell, &access_of(derivation->types, load)->read) {
+        bool is_written_here = false;
+        vec_each (other, &(*cell)->overlaps)
+            is_written_here |= (*other)->writers.count != 0;
+        if ((*cell)->object->is_mapped && !is_written_here)
             return false;
+    }
     return true;
 }
 
@@ -67,80 +64,34 @@ static bool copies_from_map(const Derivation *derivation, Value instruction) {
 
 /* Walks. */
 
-static Value base_outside(const Program *program, Value pointer, const Loop *loop) {
-    for (;;) {
-        pointer = base_of(pointer);
-        const Loop *own = loop_of(program, pointer);
-        if (!own || !loop_contains(loop, own))
-            return pointer;
-        if (!LLVMIsAPHINode(pointer) || block_of(pointer) != own->header->block)
-            return NULL;
-        pointer = incoming_from(pointer, own->preheader->block);
-    }
-}
-
-/* Null unless the block runs in every iteration, so that no address is outside its object. */
-static Scev count_runs(const Planner *planner, const Loop *loop, const BlockInfo *block) {
-    if (loop->exits.count != 1 || loop->exits.at[0].from->loop != loop ||
-        !dominates(block, loop->exits.at[0].from) || !dominates(block, loop->latch))
-        return NULL;
-    return scev_of_iterations(planner->flow, loop->exits.at[0].from->block);
-}
-
-static Value build_before(const Planner *planner, Scev term, const Loop *loop) {
-    return scev_is_invariant(planner->flow, term, loop->header->block)
-               ? scev_build(planner->flow, term, loop->header->block)
-               : NULL;
-}
-
-static bool find_walk(const Planner *planner, Value access, Walk *walk) {
-    const Program *program = planner->derivation->program;
-    FunctionAnalyses *flow = planner->flow;
-    walk->base = base_outside(program, accessed_pointer(access), walk->loop);
-    if (!walk->base || !needs_shadow(planner->derivation->activity, walk->base))
-        return false;
-    Scev offset =
-        scev_minus(flow, scev_of(flow, accessed_pointer(access)), scev_of(flow, walk->base));
-    const BlockInfo *block = info_of(program, block_of(access));
-    for (unsigned level = 0; level < DEEPEST_NEST; level++) {
-        Scev stride = scev_of_number(flow, 0), count = scev_of_number(flow, 1);
-        if (block->loop != walk->loop->parent) {
-            AddRec progression = scev_add_rec(flow, offset, block->loop->header->block);
-            offset = progression.start;
-            stride = progression.step;
-            count = count_runs(planner, block->loop, block);
-            block = block->loop->preheader;
-        }
-        if (!(walk->strides[level] = build_before(planner, stride, walk->loop)) ||
-            !(walk->counts[level] = build_before(planner, count, walk->loop)))
-            return false;
-    }
-    return (walk->offset = build_before(planner, offset, walk->loop)) != NULL;
-}
-
 /* An answer is good only until the next claim. Returns the loop that the walk covers, or null. */
 static const Loop *plan_walk(Planner *planner, Value access, bool asks) {
     Derivation *derivation = planner->derivation;
-    const Loop *own = loop_of(derivation->program, access);
+    const Program *program = derivation->program;
+    FunctionAnalyses *flow = planner->flow;
+    const Loop *own = loop_of(program, access);
     const Loop *nests[DEEPEST_NEST] = {own ? own->parent : NULL, own};
     for (unsigned i = 0; i < DEEPEST_NEST; i++) {
-        Walk walk = {.loop = nests[i]};
-        if (!walk.loop || (asks && set_has(&planner->busy, walk.loop)) ||
-            !find_walk(planner, access, &walk))
+        const Loop *nest = nests[i];
+        if (!nest || (asks && set_has(&planner->busy, nest)))
+            continue;
+        Value base = invariant_base(program, nest, accessed_pointer(access));
+        Walk walk = {nest, .base = base ? base_of(base) : NULL};
+        Footprint all;
+        /* It must run in every iteration, so that no address is outside its object. */
+        if (!base || !needs_shadow(derivation->activity, walk.base) ||
+            !find_footprint_in_nest(&(Survey){program, flow, nest->parent, nest}, access, &all) ||
+            all.conditions.count || !build_repetitions(flow, nest, &all, walk.pairs, DEEPEST_NEST))
+            continue;
+        walk.offset = scev_build(flow, scev_minus(flow, all.start, scev_of(flow, walk.base)),
+                                 nest->header->block);
+        if (!walk.offset)
             continue;
         map_set(derivation->arena, &derivation->claims.walk_of, access,
                 memcpy(arena_new(derivation->arena, Walk), &walk, sizeof walk));
-        return walk.loop;
+        return nest;
     }
     return NULL;
-}
-
-/* Whether a callee may claim something there, or another thread that is waited for. */
-static bool lets_others_claim(const Derivation *derivation, Value instruction) {
-    Operation operation = operation_of(derivation->program, instruction);
-    return set_has(&derivation->ordered, instruction) ||
-           (LLVMIsACallInst(instruction) && operation != OPERATION_ARITHMETIC &&
-            operation != OPERATION_BITS && operation != OPERATION_MOVE);
 }
 
 static void mark_busy(Planner *planner, const Loop *loop) {
@@ -148,36 +99,36 @@ static void mark_busy(Planner *planner, const Loop *loop) {
         set_add(planner->derivation->arena, &planner->busy, loop);
 }
 
-static void plan_write(Planner *planner, Value instruction) {
-    const Derivation *derivation = planner->derivation;
-    const Loop *own = loop_of(derivation->program, instruction);
-    if (LLVMIsAStoreInst(instruction) && writes_map(derivation, instruction)) {
-        const Loop *covered = plan_walk(planner, instruction, false);
-        mark_busy(planner, covered ? covered->parent : own);
+static void plan_routine(Derivation *derivation, const Routine *routine) {
+    const Body *body = body_of(derivation, routine->function);
+    Planner planner = {derivation, analyses_create(routine->function), {0}};
+    vec_each (entry, &routine->instructions) {
+        const Loop *own = loop_of(derivation->program, *entry);
+        Operation operation = operation_of(derivation->program, *entry);
+        if (LLVMIsAStoreInst(*entry) && writes_map(derivation, *entry)) {
+            const Loop *covered = plan_walk(&planner, *entry, false);
+            mark_busy(&planner, covered ? covered->parent : own);
+        }
+        /* A callee may claim something there, or another thread that is waited for. */
+        if (set_has(&derivation->ordered, *entry) ||
+            (LLVMIsACallInst(*entry) && operation != OPERATION_ARITHMETIC &&
+             operation != OPERATION_BITS && operation != OPERATION_MOVE))
+            mark_busy(&planner, own);
     }
-    if (lets_others_claim(derivation, instruction))
-        mark_busy(planner, own);
-}
-
-static void plan_read(Planner *planner, Value load) {
-    const Body *body = body_of(planner->derivation, function_of(load));
-    bool asks = !reads_workspace(planner->derivation, load);
-    if (plan_walk(planner, load, asks) && asks)
-        add_mark(body->reverse ? body->reverse : body->function, ASKS_BEFORE_LOOPS, "");
+    vec_each (load, &routine->instructions) {
+        if (!loads_from_map(derivation, *load))
+            continue;
+        bool asks = !reads_workspace(derivation, *load);
+        if (plan_walk(&planner, *load, asks) && asks)
+            add_mark(body->reverse ? body->reverse : body->function, ASKS_BEFORE_LOOPS, "");
+    }
+    analyses_dispose(planner.flow);
 }
 
 void plan_claims(Derivation *derivation) {
-    if (!uses_map(derivation->activity))
-        return;
-    vec_each (routine, &derivation->program->routines) {
-        Planner planner = {derivation, analyses_create((*routine)->function), {0}};
-        vec_each (instruction, &(*routine)->instructions)
-            plan_write(&planner, *instruction);
-        vec_each (load, &(*routine)->instructions)
-            if (loads_from_map(derivation, *load))
-                plan_read(&planner, *load);
-        analyses_dispose(planner.flow);
-    }
+    if (uses_map(derivation->activity))
+        vec_each (routine, &derivation->program->routines)
+            plan_routine(derivation, *routine);
 }
 
 /* The calls. Each leaves the builder after itself, and if it asks, returns whether the memory is
@@ -194,12 +145,10 @@ static Value claim_walk(const Derivation *derivation, Builder builder, Value sha
                         const Walk *walk, bool asks, Value site) {
     Context context = derivation->unit->context;
     Value zero = constant_i64(context, 0), one = constant_i64(context, 1);
-    const Walk once = {.strides = {zero, zero}, .counts = {one, one}};
-    walk = walk ? walk : &once;
-    Value answer =
-        call_watched(derivation, builder, "__ad_map_claim", site,
-                     (Value[]){shadow, bytes, walk->strides[0], walk->counts[0], walk->strides[1],
-                               walk->counts[1], asks ? one : zero, site});
+    const Value once[] = {zero, one, zero, one}, *pairs = walk ? walk->pairs : once;
+    Value answer = call_watched(
+        derivation, builder, "__ad_map_claim", site,
+        (Value[]){shadow, bytes, pairs[0], pairs[1], pairs[2], pairs[3], asks ? one : zero, site});
     return asks ? LLVMBuildIsNotNull(builder, answer, "") : NULL;
 }
 

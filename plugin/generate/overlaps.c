@@ -34,21 +34,12 @@ typedef struct {
     const Program *program;
     Builder builder;
     Context context;
-    Type wide;
     FunctionAnalyses *flow;
     VEC(Site) sites;
     Value own_records; /* if the reports wait: a stack slot, so that the tape stays unused */
 } Checker;
 
 static Value number(const Checker *c, int64_t value) { return constant_i64(c->context, value); }
-
-static Value address_of(const Checker *c, Value pointer) {
-    return LLVMBuildPtrToInt(c->builder, pointer, c->wide, "");
-}
-
-static Value extreme(const Checker *c, const char *which, Value a, Value b) {
-    return build_intrinsic(c->builder, which, c->wide, (Value[]){a, b}, 2);
-}
 
 Value overlaps_on(Builder builder, Value tape) {
     return build_offset(builder, tape, constant_i64(context_of(tape), offsetof(Tape, overlaps)));
@@ -101,23 +92,6 @@ static bool join_site(const Checker *c, Site *site, const Suspect *suspect) {
     return true;
 }
 
-/* The one pointer from before the loop that `pointer` is computed from. False if there is none. */
-static bool find_base(const Checker *c, const Loop *loop, Value pointer, Set *seen, Value *base) {
-    const Loop *own = loop_of(c->program, pointer);
-    if (!own || !loop_contains(loop, own))
-        return (*base = *base ? *base : pointer) == pointer;
-    if (!set_add(c->derivation->arena, seen, pointer))
-        return true;
-    if (LLVMIsAGetElementPtrInst(pointer))
-        return find_base(c, loop, operand(pointer, 0), seen, base);
-    if (!LLVMIsAPHINode(pointer) && !LLVMIsASelectInst(pointer))
-        return false;
-    for (unsigned i = LLVMIsASelectInst(pointer) != NULL; i < operand_count(pointer); i++)
-        if (!find_base(c, loop, operand(pointer, i), seen, base))
-            return false;
-    return true;
-}
-
 static void add_to_sites(Checker *c, const Suspect *suspect) {
     for (unsigned i = c->sites.count; i > 0 && i + SITES_TRIED > c->sites.count; i--)
         if (join_site(c, &c->sites.at[i - 1], suspect))
@@ -127,8 +101,8 @@ static void add_to_sites(Checker *c, const Suspect *suspect) {
         suspect, 0, bytes, bytes ? words_of(bytes) : 0, suspect->kind, .base = suspect->pointer};
     for (const Loop *loop = bytes ? loop_of(c->program, suspect->instruction) : NULL; loop;
          loop = loop->parent) {
-        Value base = NULL;
-        if (!find_base(c, loop, suspect->pointer, &(Set){0}, &base))
+        Value base = invariant_base(c->program, loop, suspect->pointer);
+        if (!base)
             break;
         site.base = base;
         site.loop = loop;
@@ -191,7 +165,7 @@ static Value build_distance(const Checker *c, const Site *site) {
         return number(c, DISTANCE_INTERLEAVED);
     Value place = LLVMGetBasicBlockTerminator(LLVMGetInsertBlock(c->builder));
     Value shadow = first_shadow(derivation, c->builder, site->base, place);
-    Value distance = LLVMBuildSub(c->builder, address_of(c, shadow), address_of(c, site->base), "");
+    Value distance = bytes_between(c->builder, site->base, shadow);
     if (!may_be_mapped(derivation->activity, site->base))
         return distance;
     Value is_mapped = build_runtime_call(derivation, "__ad_map_holds", &shadow);
@@ -248,36 +222,18 @@ static void report_in_place(const Checker *c, Site *site) {
     report(c, site, parts);
 }
 
-/* The outermost nest within the site's loop before which its addresses are known, or null. */
-static const Loop *find_nest(const Checker *c, const Site *site, const Loop *nest, Visit *visit) {
-    const Loop *outer = nest == site->loop ? NULL : find_nest(c, site, nest->parent, visit);
-    if (outer || site->first->pointer != accessed_pointer(visit->access))
-        return outer;
-    Survey survey = {c->program, c->flow, nest->parent, nest};
-    return find_footprint_in_nest(&survey, visit->access, &visit->footprint) &&
-                   footprint_can_be_built(&survey, &visit->footprint)
-               ? nest
-               : NULL;
-}
-
-static Value offset_of(const Checker *c, const Site *site, Value pointer) {
-    return LLVMBuildSub(c->builder, address_of(c, pointer), address_of(c, site->base), "");
-}
-
-static bool report_before(const Checker *c, Site *site, const Footprint *footprint) {
-    Block header = site->loop->header->block;
-    Value parts[PARTS] = {0}, *next = parts + STRIDES;
-    vec_each (repetition, &footprint->repetitions)
-        if (!stands_still(*repetition)) {
-            if (next == parts + PARTS)
-                return false;
-            *next++ = scev_build(c->flow, repetition->stride, header);
-            *next++ = scev_build(c->flow, repetition->count, header);
-        }
-    Value start = scev_build(c->flow, footprint->start, header);
+/* A report touches no memory, so it may hold what an aborted nest never reaches. */
+static bool report_before(const Checker *c, Site *site, const Survey *survey) {
+    Value access = site->first->instruction, parts[PARTS] = {0};
+    Footprint all;
+    if (site->first->pointer != accessed_pointer(access) ||
+        !find_footprint_unless_aborted(survey, access, &all) ||
+        !build_repetitions(c->flow, site->loop, &all, parts + STRIDES, LOOPS))
+        return false;
+    Value start = scev_build(c->flow, all.start, site->loop->header->block);
     position_before(c->builder, LLVMGetBasicBlockTerminator(site->loop->preheader->block));
-    parts[OFFSET] = offset_of(c, site, start);
-    parts[BYTES] = bytes_if(c, site, build_all_hold(c->builder, &footprint->conditions));
+    parts[OFFSET] = bytes_between(c->builder, site->base, start);
+    parts[BYTES] = bytes_if(c, site, build_all_hold(c->builder, &all.conditions));
     report(c, site, parts);
     return true;
 }
@@ -296,27 +252,14 @@ static int64_t common_stride(const Site *site) {
     return pointer == site->base && stride ? stride : OVERLAP_WORD;
 }
 
-static void report_after(const Checker *c, Site *site, const Loop *nest, Visit *visit) {
+static void report_after(const Checker *c, Site *site, const Survey *survey) {
     Builder builder = c->builder;
-    position_before(builder, LLVMGetBasicBlockTerminator(site->loop->preheader->block));
     site->kind.flags |= SITE_IRREGULAR;
-    Value least = in_new_slot(builder, number(c, INT64_MAX));
-    Value greatest = in_new_slot(builder, number(c, INT64_MIN));
-    Hull hull = {site->first->pointer, number(c, 0), number(c, 0), constant_true(c->context)};
-    position_before(builder, visit->access);
-    visit->footprint.bytes = scev_of_number(c->flow, 0);
-    if (nest)
-        hull = build_hull(builder, c->flow, nest, visit, 1);
-    Value offset = offset_of(c, site, hull.first);
-    for (int is_high = 0; is_high < 2; is_high++) {
-        Value slot = is_high ? greatest : least, old = load_slot(builder, slot);
-        Value reached = extreme(c, is_high ? "llvm.smax" : "llvm.smin", old,
-                                LLVMBuildAdd(builder, offset, is_high ? hull.high : hull.low, ""));
-        LLVMBuildStore(builder, LLVMBuildSelect(builder, hull.is_touched, reached, old, ""), slot);
-    }
+    Watermarks marks =
+        track_offsets(builder, survey, site->first->instruction, site->first->pointer, site->base);
     vec_each (exit, &site->loop->exits) {
         position_before(builder, first_non_phi(exit->to->block));
-        Value low = load_slot(builder, least), high = load_slot(builder, greatest);
+        Value low = load_slot(builder, marks.low), high = load_slot(builder, marks.high);
         Value parts[PARTS] = {[OFFSET] = low, [STRIDES] = number(c, common_stride(site))};
         Value steps =
             LLVMBuildUDiv(builder, LLVMBuildSub(builder, high, low, ""), parts[STRIDES], "");
@@ -326,22 +269,12 @@ static void report_after(const Checker *c, Site *site, const Loop *nest, Visit *
     }
 }
 
-static void report_site(const Checker *c, Site *site) {
-    Visit visit = {.access = site->first->instruction};
-    if (!site->loop) {
-        report_in_place(c, site);
-        return;
-    }
-    const Loop *nest = find_nest(c, site, loop_of(c->program, visit.access), &visit);
-    if (nest != site->loop || !report_before(c, site, &visit.footprint))
-        report_after(c, site, nest, &visit);
-}
-
 /* Reports that wait. */
 
-/* All that the sites of one base have touched. It is empty if `low` is above `high`. */
+/* All that the sites of one base have touched. */
 typedef struct {
-    Value base, low, high, distance;
+    Value base, distance;
+    Interval range;
     unsigned flags;
 } Reach;
 
@@ -349,49 +282,38 @@ typedef VEC(Reach) Reaches;
 
 static void add_reach(const Checker *c, Reaches *reaches, const Site *site, const Value *parts) {
     Builder builder = c->builder;
-    Value low = LLVMBuildAdd(builder, address_of(c, parts[BASE]), parts[OFFSET], "");
-    Value high = LLVMBuildAdd(builder, low, parts[BYTES], "");
+    Value low = LLVMBuildAdd(builder, address_as_integer(builder, parts[BASE]), parts[OFFSET], "");
+    Interval own = {low, LLVMBuildAdd(builder, low, parts[BYTES], "")};
     for (const Value *loop = parts + STRIDES; loop < parts + PARTS; loop += 2) {
-        Value way =
-            LLVMBuildMul(builder, loop[0], LLVMBuildSub(builder, loop[1], number(c, 1), ""), "");
-        low = LLVMBuildAdd(builder, low, extreme(c, "llvm.smin", way, number(c, 0)), "");
-        high = LLVMBuildAdd(builder, high, extreme(c, "llvm.smax", way, number(c, 0)), "");
+        Value last = LLVMBuildSub(builder, loop[1], number(c, 1), "");
+        own = sweep_interval(builder, own, LLVMBuildMul(builder, loop[0], last, ""));
     }
     Value has_run = LLVMBuildIsNotNull(builder, parts[BYTES], "");
-    Reach own = {base_of(site->base),
-                 LLVMBuildSelect(builder, has_run, low, number(c, INT64_MAX / 2), ""),
-                 LLVMBuildSelect(builder, has_run, high, number(c, 0), ""), parts[DISTANCE],
-                 site->kind.flags};
+    own = (Interval){LLVMBuildSelect(builder, has_run, own.low, number(c, INT64_MAX / 2), ""),
+                     LLVMBuildSelect(builder, has_run, own.high, number(c, 0), "")};
     vec_each (reach, reaches)
-        if (reach->base == own.base) {
-            *reach = (Reach){own.base, extreme(c, "llvm.smin", reach->low, own.low),
-                             extreme(c, "llvm.smax", reach->high, own.high),
-                             LLVMBuildOr(builder, reach->distance, own.distance, ""),
-                             reach->flags | own.flags};
+        if (reach->base == base_of(site->base)) {
+            reach->range = join_intervals(builder, reach->range, own);
+            reach->distance = LLVMBuildOr(builder, reach->distance, parts[DISTANCE], "");
+            reach->flags |= site->kind.flags;
             return;
         }
-    vec_push(c->derivation->arena, reaches, own);
-}
-
-static Value build_meet(const Checker *c, const Reach *a, const Reach *b, Value shift) {
-    Builder builder = c->builder;
-    return LLVMBuildAnd(
-        builder,
-        LLVMBuildICmp(builder, LLVMIntSLT, a->low, LLVMBuildAdd(builder, b->high, shift, ""), ""),
-        LLVMBuildICmp(builder, LLVMIntSLT, LLVMBuildAdd(builder, b->low, shift, ""), a->high, ""),
-        "");
+    vec_push(c->derivation->arena, reaches,
+             (Reach){base_of(site->base), parts[DISTANCE], own, site->kind.flags});
 }
 
 /* Equal distances are right, unless both are those of constants. */
 static Value build_may_conflict(const Checker *c, const Reach *a, const Reach *b) {
     Builder builder = c->builder;
     Value shift = LLVMBuildSub(builder, b->distance, a->distance, "");
-    Value meets = build_meet(c, a, b, number(c, 0));
+    Value are_apart = build_are_apart(builder, a->range, b->range);
     if (a->flags & b->flags & SITE_INPUT)
-        meets = LLVMBuildOr(builder, meets, build_meet(c, a, b, shift), "");
+        are_apart = LLVMBuildAnd(
+            builder, are_apart,
+            build_are_apart(builder, a->range, shift_interval(builder, b->range, shift)), "");
     Value differs = LLVMBuildOr(builder, LLVMBuildIsNotNull(builder, shift, ""),
                                 LLVMBuildIsNull(builder, a->distance, ""), "");
-    return LLVMBuildAnd(builder, meets, differs, "");
+    return LLVMBuildAnd(builder, LLVMBuildNot(builder, are_apart, ""), differs, "");
 }
 
 static void report_waiting(const Checker *c, Value exit) {
@@ -511,8 +433,7 @@ static void enter_function_of(Checker *c, Value instruction, Value *current) {
 void report_suspects(Derivation *derivation) {
     const Routine *root = program_root(derivation->program);
     Context context = derivation->unit->context;
-    Checker c = {derivation, derivation->program, derivation->builder, context,
-                 .wide = LLVMInt64TypeInContext(context)};
+    Checker c = {derivation, derivation->program, derivation->builder, .context = context};
     Value function = NULL;
     if (!root->exit || !derivation->activity->suspects.count)
         return;
@@ -528,7 +449,11 @@ void report_suspects(Derivation *derivation) {
         c.own_records = in_new_slot(c.builder, LLVMConstNull(pointer_type(context)));
     vec_each (site, &c.sites) {
         enter_function_of(&c, site->first->instruction, &function);
-        report_site(&c, site);
+        Survey survey = {c.program, c.flow, site->loop ? site->loop->parent : NULL, site->loop};
+        if (!site->loop)
+            report_in_place(&c, site);
+        else if (!report_before(&c, site, &survey))
+            report_after(&c, site, &survey);
     }
     analyses_dispose(c.flow);
     vec_each (allocation, &allocations)

@@ -3,6 +3,7 @@
  * copy its matrix: of the ranges, if that of the write is known already, and of the shadows. */
 #include "plugin/generate/rule_calls.h"
 
+#include "access/hull.h"
 #include "rules/described.h"
 
 enum { DEEPEST_FORECAST = 8 };
@@ -27,18 +28,15 @@ static bool is_settled(const Operand *own, Value value) {
            dominates(first, second) && step_of(program, value) < step_of(program, own->call);
 }
 
-static bool is_harmless(Value value) {
-    LLVMOpcode opcode = opcode_of(value);
-    return LLVMIsACastInst(value) || opcode == LLVMGetElementPtr || opcode == LLVMAdd ||
-           opcode == LLVMSub || opcode == LLVMMul || opcode == LLVMShl || opcode == LLVMICmp ||
-           opcode == LLVMSelect;
-}
-
 /* Whether a value is the same wherever it is used, and can be computed before the call. */
 static bool can_forecast(const Operand *own, Value value, unsigned depth) {
     if (is_settled(own, value))
         return true;
-    if (!depth || !is_harmless(value))
+    LLVMOpcode opcode = opcode_of(value);
+    bool is_pure = LLVMIsACastInst(value) || opcode == LLVMGetElementPtr || opcode == LLVMAdd ||
+                   opcode == LLVMSub || opcode == LLVMMul || opcode == LLVMShl ||
+                   opcode == LLVMICmp || opcode == LLVMSelect;
+    if (!depth || !is_pure)
         return false;
     for (unsigned i = 0; i < operand_count(value); i++)
         if (!can_forecast(own, operand(value, i), depth - 1))
@@ -56,38 +54,28 @@ static Value forecast(const Operand *own, Value value) {
     return LLVMBuildFreeze(own->builder, copy, "");
 }
 
-static Value forecast_extent(const Operand *own, Value writer, unsigned index) {
-    Arena *arena = own->derivation->arena;
-    Value rule = rules_of(own->derivation, writer)->extent;
-    if (!rule)
-        return NULL;
-    Values arguments = {0};
-    vec_push(arena, &arguments, LLVMConstInt(LLVMTypeOf(LLVMGetParam(rule, 0)), index, false));
-    for (unsigned i = 0; i < operand_count(writer); i++) {
-        if (!can_forecast(own, operand(writer, i), DEEPEST_FORECAST))
-            return NULL;
-        vec_push(arena, &arguments, forecast(own, operand(writer, i)));
-    }
-    return build_call(own->builder, rule, arguments.at, arguments.count);
-}
-
 /* How many bytes it will write through that operand, or null. */
 static Value forecast_bytes(const Operand *own, Value writer, unsigned index) {
     if (LLVMIsAStoreInst(writer))
         return constant_i64(context_of(writer), accessed_bytes(writer));
-    if (is_library_call(writer))
-        return forecast_extent(own, writer, index);
-    Value factors[2];
-    if (size_operands(writer, factors) != 1 || !can_forecast(own, factors[0], DEEPEST_FORECAST))
+    if (!is_library_call(writer)) {
+        Value factors[2];
+        if (size_operands(writer, factors) != 1 || !can_forecast(own, factors[0], DEEPEST_FORECAST))
+            return NULL;
+        return LLVMBuildZExtOrBitCast(own->builder, forecast(own, factors[0]),
+                                      LLVMTypeOf(own->bytes), "");
+    }
+    for (unsigned i = 0; i < operand_count(writer); i++)
+        if (!can_forecast(own, operand(writer, i), DEEPEST_FORECAST))
+            return NULL;
+    Value extent = build_argument_extent(own->derivation->session, own->builder, writer, index);
+    if (!extent)
         return NULL;
-    return LLVMBuildZExtOrBitCast(own->builder, forecast(own, factors[0]), LLVMTypeOf(own->bytes),
-                                  "");
-}
-
-static Value build_ends_before(Builder builder, Value start, Value bytes, Value other) {
-    Value end = LLVMBuildGEP2(builder, LLVMInt8TypeInContext(builder_context(builder)), start,
-                              &bytes, 1, "");
-    return LLVMBuildICmp(builder, LLVMIntULE, end, other, "");
+    position_before(own->builder, extent);
+    for (unsigned i = 0; i < operand_count(writer); i++)
+        LLVMSetOperand(extent, i + 1, forecast(own, operand(writer, i)));
+    position_before(own->builder, own->call);
+    return extent;
 }
 
 static Value build_ranges_differ(const Operand *own, Value writer, unsigned index) {
@@ -98,9 +86,9 @@ static Value build_ranges_differ(const Operand *own, Value writer, unsigned inde
     if (!bytes)
         return NULL;
     target = forecast(own, target);
-    return LLVMBuildOr(own->builder,
-                       build_ends_before(own->builder, own->pointer, own->bytes, target),
-                       build_ends_before(own->builder, target, bytes, own->pointer), "");
+    Interval read = {own->pointer, build_offset(own->builder, own->pointer, own->bytes)};
+    return build_are_apart(own->builder, read,
+                           (Interval){target, build_offset(own->builder, target, bytes)});
 }
 
 /* Shadows. */
@@ -110,13 +98,6 @@ static bool has_callers_shadow(const Derivation *derivation, Value pointer) {
         if (target->object->is_mapped || !caller_sees_shadow(target->object))
             return false;
     return needs_shadow(derivation->activity, pointer) && !is_interleaved(derivation, pointer);
-}
-
-static Value build_shadow_distance(const Operand *own, Value pointer) {
-    position_before(own->builder, own->call);
-    Value shadow = first_shadow(own->derivation, own->builder, pointer, own->call);
-    return LLVMBuildPtrDiff2(own->builder, LLVMInt8TypeInContext(context_of(own->call)), shadow,
-                             pointer, "");
 }
 
 /* The one parameter of the call's function whose memory holds all the cells, or null. */
@@ -140,8 +121,11 @@ static Value build_shadows_differ(const Operand *own, const Cells *written) {
     if (!parameter || !has_callers_shadow(own->derivation, parameter) ||
         !has_callers_shadow(own->derivation, own->pointer))
         return NULL;
-    Value first = build_shadow_distance(own, own->pointer);
-    Value second = build_shadow_distance(own, parameter);
+    position_before(builder, own->call);
+    Value first = bytes_between(builder, own->pointer,
+                                first_shadow(own->derivation, builder, own->pointer, own->call));
+    Value second = bytes_between(builder, parameter,
+                                 first_shadow(own->derivation, builder, parameter, own->call));
     Value are_active = LLVMBuildAnd(builder, LLVMBuildIsNotNull(builder, first, ""),
                                     LLVMBuildIsNotNull(builder, second, ""), "");
     return LLVMBuildAnd(builder, are_active, LLVMBuildICmp(builder, LLVMIntNE, first, second, ""),
@@ -150,19 +134,6 @@ static Value build_shadows_differ(const Operand *own, const Cells *written) {
 
 /* Both. */
 
-/* The cells that it writes through that operand, or null. */
-static const Cells *written_through(const Operand *own, Value writer, unsigned index) {
-    const Access *access = access_of(own->derivation->types, writer);
-    if (is_library_call(writer))
-        return &access->of_argument[index].written;
-    return operand(writer, index) == accessed_pointer(writer) ? &access->written : NULL;
-}
-
-static bool writes_through_operands(const Operand *own, Value writer) {
-    Operation operation = operation_of(own->derivation->program, writer);
-    return is_library_call(writer) || is_write(operation);
-}
-
 static Value either(const Operand *own, Value a, Value b) {
     Value never = LLVMConstNull(LLVMInt1TypeInContext(context_of(own->call)));
     return LLVMBuildOr(own->builder, a ? a : never, b ? b : never, "");
@@ -170,13 +141,16 @@ static Value either(const Operand *own, Value a, Value b) {
 
 static Value build_misses(const Operand *own, Value writer) {
     const Derivation *derivation = own->derivation;
-    if (function_of(writer) != function_of(own->call) || !writes_through_operands(own, writer))
-        return either(
-            own, build_shadows_differ(own, &access_of(derivation->types, writer)->written), NULL);
+    const Access *access = access_of(derivation->types, writer);
+    bool is_call = is_library_call(writer);
+    if (function_of(writer) != function_of(own->call) ||
+        !(is_call || is_write(operation_of(derivation->program, writer))))
+        return either(own, build_shadows_differ(own, &access->written), NULL);
     Value all = constant_true(context_of(writer));
     for (unsigned i = 0; i < operand_count(writer); i++) {
-        const Cells *written = written_through(own, writer, i);
-        if (!written || !may_share_memory(derivation->overwrites, own->cells, written))
+        const Cells *written = is_call ? &access->of_argument[i].written : &access->written;
+        if ((!is_call && operand(writer, i) != accessed_pointer(writer)) ||
+            !may_share_memory(derivation->overwrites, own->cells, written))
             continue;
         Value by_shadows = build_shadows_differ(own, written);
         all = LLVMBuildAnd(own->builder, all,

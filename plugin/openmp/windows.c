@@ -4,41 +4,65 @@
  *
  * The reverse of a store takes the adjoint that later reads have left. So stores that may meet a read
  * are measured too, and if they do overlap it, the loop adds in place. */
-#include "plugin/openmp/windows.h"
+#include "plugin/openmp/threads.h"
 
-static bool constant_distance(Value address, int64_t *distance) {
-    if (!LLVMIsAGetElementPtrInst(address))
-        return false;
-    int64_t sum = 0;
-    for (unsigned i = 1; i < operand_count(address); i++) {
-        AddressStep step = address_step(address, i);
-        int64_t count = 1;
-        if (step.index && !constant_integer(step.index, &count))
-            return false;
-        sum += count * step.bytes;
-    }
-    *distance += sum;
-    return true;
-}
+#include "access/hull.h"
+
+/* A sum with more bytes than this for each read costs more to merge than the reads to wait for. */
+enum { BYTES_PER_READ = 256, SPARE_BYTES = 4096 };
+
+/* A pointer that moves in a loop, and the accesses at constant distances from it. */
+typedef struct {
+    Value pointer, base;
+    Value first_access; /* all are in one block */
+    int64_t first_distance;
+    int64_t nearest, farthest; /* the bytes that they touch */
+    Window *window;            /* null for stores */
+    Set meets;                 /* of loads: the cursors of stores that they may overlap */
+    Watermarks marks;
+    Interval reached; /* after the loop, in bytes from the base */
+} Cursor;
+
+typedef struct {
+    Cursor *read, *write;
+} Hazard;
+
+typedef struct {
+    Loop *loop;
+    bool is_usable;
+    Values writers;     /* of shadows */
+    Values far_writers; /* the same, in callees */
+    VEC(Cursor *) cursors;
+    VEC(Hazard) hazards;
+    SharedReads reads;
+} Inventory;
+
+typedef struct {
+    Sweep *sweep;
+    Derivation *derivation;
+    FunctionAnalyses *flow;
+    Inventory *inventories; /* by the index of the loop */
+} Surveyor;
 
 static Value without_constant_steps(Value pointer, int64_t *distance) {
-    while (constant_distance(pointer, distance))
-        pointer = operand(pointer, 0);
+    for (; LLVMIsAGetElementPtrInst(pointer); pointer = operand(pointer, 0)) {
+        int64_t sum = 0;
+        for (unsigned i = 1; i < operand_count(pointer); i++) {
+            AddressStep step = address_step(pointer, i);
+            int64_t count = 1;
+            if (step.index && !constant_integer(step.index, &count))
+                return pointer;
+            sum += count * step.bytes;
+        }
+        *distance += sum;
+    }
     return pointer;
 }
 
-static bool is_inside(const Sweep *sweep, const Loop *loop, Value value) {
-    return loop_contains(loop, loop_of(sweep->program, value));
-}
-
-/* The pointer from before the loop that `pointer` is computed from, or null. */
-static Value base_before(const Sweep *sweep, const Loop *loop, Value pointer) {
-    while (pointer && is_inside(sweep, loop, pointer))
-        if (LLVMIsAGetElementPtrInst(pointer))
-            pointer = operand(pointer, 0);
-        else
-            pointer = induction_step(sweep, pointer) ? induction_start(sweep, pointer) : NULL;
-    return pointer ? without_constant_steps(pointer, &(int64_t){0}) : NULL;
+/* Null if the access does not stay with one array during the loop. */
+static Value array_of(const Surveyor *s, const Inventory *inventory, Value access) {
+    Value base = invariant_base(s->sweep->program, inventory->loop, accessed_pointer(access));
+    return base ? without_constant_steps(base, &(int64_t){0}) : NULL;
 }
 
 static void add_writers(const Surveyor *s, Inventory *inventory, Values *writers, Value instruction,
@@ -84,15 +108,14 @@ static int64_t bytes_written(const Surveyor *s, Value writer) {
 }
 
 static bool can_sum_over(const Surveyor *s, Value load, const Inventory *inventory) {
-    if (!inventory->is_usable || !base_before(s->sweep, inventory->loop, operand(load, 0)))
+    if (!inventory->is_usable || !array_of(s, inventory, load))
         return false;
     vec_each (writer, &inventory->far_writers)
         if (may_meet(s, load, *writer))
             return false;
     vec_each (writer, &inventory->writers)
         if (may_meet(s, load, *writer) &&
-            (bytes_written(s, *writer) == UNBOUNDED ||
-             !base_before(s->sweep, inventory->loop, accessed_pointer(*writer))))
+            (bytes_written(s, *writer) == UNBOUNDED || !array_of(s, inventory, *writer)))
             return false;
     return true;
 }
@@ -100,7 +123,7 @@ static bool can_sum_over(const Surveyor *s, Value load, const Inventory *invento
 static Cursor *cursor_for(const Surveyor *s, Inventory *inventory, Value access, int64_t bytes,
                           Window *window) {
     int64_t distance = 0;
-    Value address = accessed_pointer(access), pointer = without_constant_steps(address, &distance);
+    Value pointer = without_constant_steps(accessed_pointer(access), &distance);
     Cursor *cursor = NULL;
     vec_each (known, &inventory->cursors)
         if ((*known)->pointer == pointer && (*known)->window == window &&
@@ -109,7 +132,7 @@ static Cursor *cursor_for(const Surveyor *s, Inventory *inventory, Value access,
     if (!cursor) {
         cursor = arena_new(s->sweep->arena, Cursor);
         *cursor = (Cursor){.pointer = pointer,
-                           .base = base_before(s->sweep, inventory->loop, address),
+                           .base = array_of(s, inventory, access),
                            .first_access = access,
                            .first_distance = distance,
                            .nearest = distance,
@@ -122,36 +145,30 @@ static Cursor *cursor_for(const Surveyor *s, Inventory *inventory, Value access,
     return cursor;
 }
 
-static Window *window_for(const Surveyor *s, Inventory *inventory, Value load) {
-    Value base = base_before(s->sweep, inventory->loop, operand(load, 0));
+static void add_read(const Surveyor *s, Inventory *inventory, Value load) {
+    Arena *arena = s->sweep->arena;
+    Value base = array_of(s, inventory, load);
     Type element = carried_float(s->derivation, load);
+    Window *window = NULL;
     vec_each (known, &inventory->reads.windows)
         if ((*known)->base == base && (*known)->element == element)
-            return *known;
-    Window *window = arena_new(s->sweep->arena, Window);
-    *window = (Window){.base = base, .first_load = load, .element = element};
-    vec_push(s->sweep->arena, &inventory->reads.windows, window);
-    return window;
-}
-
-static void add_hazard(Arena *arena, Inventory *inventory, Hazard hazard) {
-    vec_each (known, &inventory->hazards)
-        if (known->read == hazard.read && known->write == hazard.write)
-            return;
-    vec_push(arena, &inventory->hazards, hazard);
-}
-
-static void add_read(const Surveyor *s, Inventory *inventory, Value load) {
-    Window *window = window_for(s, inventory, load);
-    map_set(s->sweep->arena, &threads_of(s->derivation)->window_of, load, window);
-    set_add(s->sweep->arena, &s->derivation->settled, load);
+            window = *known;
+    if (!window) {
+        window = arena_new(arena, Window);
+        *window = (Window){.base = base, .first_load = load, .element = element};
+        vec_push(arena, &inventory->reads.windows, window);
+    }
+    map_set(arena, &threads_of(s->derivation)->window_of, load, window);
+    set_add(arena, &s->derivation->settled, load);
     Cursor *read =
         cursor_for(s, inventory, load, allocated_bytes(module_of(load), LLVMTypeOf(load)), window);
-    vec_each (writer, &inventory->writers)
-        if (may_meet(s, load, *writer))
-            add_hazard(
-                s->sweep->arena, inventory,
-                (Hazard){read, cursor_for(s, inventory, *writer, bytes_written(s, *writer), NULL)});
+    vec_each (writer, &inventory->writers) {
+        if (!may_meet(s, load, *writer))
+            continue;
+        Cursor *write = cursor_for(s, inventory, *writer, bytes_written(s, *writer), NULL);
+        if (set_add(arena, &read->meets, write))
+            vec_push(arena, &inventory->hazards, (Hazard){read, write});
+    }
 }
 
 static bool place_read(const Surveyor *s, Value load, Loop *loop) {
@@ -172,12 +189,62 @@ static bool suits_private_sum(const Derivation *derivation, Value load) {
            LLVMGetAlignment(load) >= allocated_bytes(module_of(load), element);
 }
 
+static Interval addresses_of(Builder builder, const Cursor *cursor) {
+    return shift_interval(builder, cursor->reached, address_as_integer(builder, cursor->base));
+}
+
+/* Builds the bounds of the windows, and the test of whether the loop must add in place. */
+static void measure_loop(const Surveyor *s, Inventory *inventory) {
+    Derivation *derivation = s->derivation;
+    Builder builder = derivation->builder;
+    const Loop *loop = inventory->loop;
+    vec_each (entry, &inventory->cursors) {
+        Value access = (*entry)->first_access;
+        (*entry)->marks =
+            track_offsets(builder, &(Survey){s->sweep->program, s->flow, loop->parent, loop},
+                          access, accessed_pointer(access), (*entry)->base);
+    }
+    position_before(builder, first_non_phi(loop->exits.at[0].to->block));
+    vec_each (entry, &inventory->cursors) {
+        Cursor *cursor = *entry;
+        Value below = build_i64(derivation, cursor->nearest - cursor->first_distance);
+        Value above = build_i64(derivation, cursor->farthest - cursor->first_distance);
+        cursor->reached =
+            (Interval){LLVMBuildAdd(builder, load_slot(builder, cursor->marks.low), below, ""),
+                       LLVMBuildAdd(builder, load_slot(builder, cursor->marks.high), above, "")};
+    }
+    Value in_place = LLVMConstNull(LLVMInt1TypeInContext(derivation->unit->context));
+    vec_each (window, &inventory->reads.windows) {
+        Interval all = {0};
+        Value worth = build_i64(derivation, SPARE_BYTES),
+              each = build_i64(derivation, BYTES_PER_READ);
+        vec_each (cursor, &inventory->cursors)
+            if ((*cursor)->window == *window) {
+                all = join_intervals(builder, all, (*cursor)->reached);
+                Value reads = load_slot(builder, (*cursor)->marks.count);
+                worth = LLVMBuildAdd(builder, worth, LLVMBuildMul(builder, reads, each, ""), "");
+            }
+        (*window)->low = all.low;
+        (*window)->high = all.high;
+        Value bytes = LLVMBuildSub(builder, all.high, all.low, "");
+        in_place = LLVMBuildOr(builder, LLVMBuildICmp(builder, LLVMIntSLT, worth, bytes, ""),
+                               in_place, "");
+    }
+    vec_each (hazard, &inventory->hazards) {
+        Interval read = addresses_of(builder, hazard->read);
+        Value are_apart = build_are_apart(builder, read, addresses_of(builder, hazard->write));
+        in_place = LLVMBuildOr(builder, LLVMBuildNot(builder, are_apart, ""), in_place, "");
+    }
+    inventory->reads.must_add_in_place = in_place;
+    map_set(s->sweep->arena, &threads_of(derivation)->shared_reads_of, loop, &inventory->reads);
+}
+
 void measure_shared_reads(Sweep *sweep) {
     Derivation *derivation = sweep->derivation;
     const Routine *routine = sweep->routine;
     if (!set_has(&derivation->types->concurrent, routine->function))
         return;
-    Surveyor s = {sweep, derivation, derivation->builder, analyses_create(routine->function),
+    Surveyor s = {sweep, derivation, analyses_create(routine->function),
                   arena_array(sweep->arena, Inventory, routine->loops.count)};
     vec_each (load, &routine->instructions)
         if (LLVMIsALoadInst(*load) && is_active(derivation->activity, *load) &&

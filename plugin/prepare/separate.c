@@ -14,19 +14,20 @@ typedef struct {
 
 typedef VEC(Separation) Separations;
 
-static Value build_ends_before(Builder builder, const Hull *below, const Hull *above) {
-    return LLVMBuildICmp(builder, LLVMIntULE, build_offset(builder, below->first, below->high),
-                         build_offset(builder, above->first, above->low), "");
+static Interval build_interval(Builder builder, FunctionAnalyses *flow, const Loop *nest,
+                               const Visit *visits, unsigned count) {
+    Hull hull = build_hull(builder, flow, nest, visits, count);
+    return (Interval){build_offset(builder, hull.first, hull.low),
+                      build_offset(builder, hull.first, hull.high)};
 }
 
 /* Where nothing is touched the bounds mean nothing, and neither does the choice of a version. */
 static Value build_is_clear(Builder builder, FunctionAnalyses *flow, const Tile *tile,
                             Value so_far) {
-    Hull read = build_hull(builder, flow, tile->nest, tile->loads.at, tile->loads.count);
+    Interval read = build_interval(builder, flow, tile->nest, tile->loads.at, tile->loads.count);
     vec_each (store, &tile->may_alias_stores) {
-        Hull written = build_hull(builder, flow, tile->nest, store, 1);
-        Value is_apart = LLVMBuildOr(builder, build_ends_before(builder, &read, &written),
-                                     build_ends_before(builder, &written, &read), "");
+        Value is_apart =
+            build_are_apart(builder, read, build_interval(builder, flow, tile->nest, store, 1));
         so_far = LLVMBuildAnd(builder, so_far, LLVMBuildFreeze(builder, is_apart, ""), "");
     }
     return so_far;

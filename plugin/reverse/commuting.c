@@ -1,60 +1,24 @@
 /* Whether the reverse iterations of a loop may run in any order: all that they carry are plain sums,
- * and each store has a slot of its own. They then run upwards, which LLVM vectorises better. */
+ * which have the same adjoint in every iteration, and each store has a slot of its own. They then run
+ * upwards, which LLVM vectorises better. */
 #include "plugin/reverse/sweep.h"
 
 #include "rules/described.h"
 
 enum { LONGEST_COMMUTING_LOOP = 400 };
 
-static Value sole_user_in(const Sweep *sweep, const Loop *loop, Value value) {
-    Value sole = NULL;
-    each_use (use, value) {
-        Value user = LLVMGetUser(use);
-        if (!is_in_program(sweep->program, user) || loop_of(sweep->program, user) != loop)
-            continue;
-        if (sole)
-            return NULL;
-        sole = user;
-    }
-    return sole;
-}
-
-static bool adds_to(Value user, Value sum) {
-    for (unsigned i = 0; i < operand_count(user); i++)
-        if (operand(user, i) == sum)
-            return adds_operand(user, i);
-    return false;
-}
-
-/* A phi that is only added to has the same adjoint in every iteration. */
-static bool is_plain_sum(const Sweep *sweep, const Loop *loop, Value phi) {
-    Value sum = phi;
-    for (;;) {
-        Value user = sole_user_in(sweep, loop, sum);
-        if (user == phi)
-            return true;
-        if (!user || !adds_to(user, sum))
-            return false;
-        sum = user;
-    }
-}
-
-static bool is_seen_outside(const Access *access) {
-    vec_each (cell, &access->written)
-        if ((*cell)->object->worlds)
-            return true;
-    return false;
-}
-
 static bool is_own_slot(const Sweep *sweep, const Loop *loop, Value store) {
     const TypeFacts *types = sweep->derivation->types;
     const Access *own = access_of(types, store);
+    bool is_callers = false;
+    vec_each (cell, &own->written)
+        is_callers |= (*cell)->object->worlds != 0;
     for (unsigned step = loop->first_step; step <= loop->last_step; step++) {
         Value other = sweep->routine->instructions.at[step];
         const Access *access = access_of(types, other);
         bool is_same = is_load_or_store(other) && accessed_pointer(other) == operand(store, 1);
         /* A constant has no shadow to meet, and the caller's memory is never put back. */
-        bool matters = has_reverse_work(sweep->derivation, other) || !is_seen_outside(own);
+        bool matters = has_reverse_work(sweep->derivation, other) || !is_callers;
         if (!is_same && matters &&
             (cells_may_meet(&own->written, &access->read) ||
              cells_may_meet(&own->written, &access->written)))
@@ -69,11 +33,12 @@ static bool leaves_only_sums(const Sweep *sweep, const Loop *loop) {
         if (!is_active_phi(sweep->derivation, phi))
             continue;
         Value value = incoming_from(phi, loop->latch->block);
-        if (loop_of(sweep->program, value) != loop)
-            continue;
-        Value user = sole_user_in(sweep, loop, value);
-        if (!user || !is_active_phi(sweep->derivation, user) ||
-            block_of(user) != loop->header->block)
+        bool is_harmless = loop_of(sweep->program, value) != loop;
+        each_instruction_in (sum, loop->header->block)
+            is_harmless |= is_active_phi(sweep->derivation, sum) &&
+                           incoming_from(sum, loop->latch->block) == value &&
+                           reduction_of(sweep->program, sum) >= REDUCTION_ORDERED_SUM;
+        if (!is_harmless)
             return false;
     }
     return true;
@@ -93,7 +58,7 @@ bool iterations_commute(const Sweep *sweep, const Loop *loop) {
         if (LLVMIsAStoreInst(instruction) && !is_own_slot(sweep, loop, instruction))
             return false;
         if (works && LLVMIsAPHINode(instruction) && block_of(instruction) == loop->header->block &&
-            !is_plain_sum(sweep, loop, instruction))
+            reduction_of(sweep->program, instruction) < REDUCTION_ORDERED_SUM)
             return false;
         if (works && (called_routine(sweep->program, instruction) ||
                       (LLVMIsACallInst(instruction) &&

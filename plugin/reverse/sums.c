@@ -25,33 +25,20 @@ typedef struct {
     Map scaling_of;
 } Search;
 
-static bool is_in_scope(const Search *search, Value instruction) {
-    const Loop *parent = search->loop->parent;
-    return loop_contains(parent, loop_of(search->sweep->program, instruction)) &&
-           !(parent && LLVMIsAPHINode(instruction) &&
-             block_of(instruction) == parent->header->block);
-}
-
-static bool is_known_sum(const Search *search, Value phi) {
-    if (search->loop->parent)
-        vec_each (sum, &counting_of(search->sweep, search->loop->parent)->sums)
-            if (sum->phi == phi)
-                return true;
-    return false;
-}
-
+/* Whether the adjoint of that user is known: it is returned, or goes to a running sum of the parent. */
 static bool ends_sum(const Search *search, Value user) {
-    return LLVMIsAReturnInst(user) || is_known_sum(search, user) ||
-           (LLVMIsAPHINode(user) &&
-            !loop_contains(search->loop->parent, loop_of(search->sweep->program, user)));
-}
-
-static bool passes_on(const Search *search, Value user) {
-    const Derivation *derivation = search->sweep->derivation;
-    return is_in_program(derivation->program, user) && has_reverse_work(derivation, user);
+    const Loop *parent = search->loop->parent;
+    if (parent)
+        vec_each (sum, &counting_of(search->sweep, parent)->sums)
+            if (sum->phi == user)
+                return true;
+    return LLVMIsAReturnInst(user) ||
+           (LLVMIsAPHINode(user) && !loop_contains(parent, loop_of(search->sweep->program, user)));
 }
 
 static bool collect_forward_slice(Search *search) {
+    const Program *program = search->sweep->program;
+    const Loop *parent = search->loop->parent;
     Arena *arena = search->sweep->arena;
     Values pending = {0};
     vec_push(arena, &pending, search->phi);
@@ -63,11 +50,15 @@ static bool collect_forward_slice(Search *search) {
             return false;
         each_use (use, value) {
             Value user = LLVMGetUser(use);
-            if (!passes_on(search, user) || ends_sum(search, user))
+            if (!is_in_program(program, user) ||
+                !has_reverse_work(search->sweep->derivation, user) || ends_sum(search, user))
                 continue;
-            bool changes_places = LLVMIsAPHINode(user) && user != search->phi &&
-                                  block_of(user) == search->loop->header->block;
-            if (!is_in_scope(search, user) || !is_float(LLVMTypeOf(user)) || changes_places)
+            /* In another phi of either header, it would change places between iterations. */
+            bool is_carried = LLVMIsAPHINode(user) && user != search->phi &&
+                              (block_of(user) == search->loop->header->block ||
+                               (parent && block_of(user) == parent->header->block));
+            if (is_carried || !loop_contains(parent, loop_of(program, user)) ||
+                !is_float(LLVMTypeOf(user)))
                 return false;
             vec_push(arena, &pending, user);
         }
@@ -106,27 +97,11 @@ static bool can_compute_before(const Search *search, Value value, unsigned depth
     return true;
 }
 
-bool adds_operand(Value user, unsigned index) {
-    return opcode_of(user) == LLVMFAdd || (opcode_of(user) == LLVMFSub && index == 0) ||
-           (is_fused(user) && index == 2);
-}
-
 static bool scales_operand(const Search *search, Value user, unsigned index) {
     LLVMOpcode opcode = opcode_of(user);
-    if (opcode == LLVMFMul || is_fused(user) || (opcode == LLVMFDiv && index == 0))
+    if (opcode == LLVMFMul || is_multiply_add(user) || (opcode == LLVMFDiv && index == 0))
         return can_compute_before(search, operand(user, 1 - index), DEEPEST_FACTOR);
     return opcode == LLVMFSub || opcode == LLVMFNeg || opcode == LLVMFPExt || opcode == LLVMFPTrunc;
-}
-
-static bool trace_back(Search *search, Value value, const Scaling *scaling);
-
-static bool trace_phi(Search *search, Value phi, const Scaling *scaling) {
-    for (unsigned i = 0; i < LLVMCountIncoming(phi); i++)
-        if (set_has(&search->reachable,
-                    info_of(search->sweep->program, LLVMGetIncomingBlock(phi, i))) &&
-            !trace_back(search, LLVMGetIncomingValue(phi, i), scaling))
-            return false;
-    return true;
 }
 
 static bool trace_back(Search *search, Value value, const Scaling *scaling) {
@@ -134,8 +109,14 @@ static bool trace_back(Search *search, Value value, const Scaling *scaling) {
     if (earlier || !set_has(&search->slice, value))
         return earlier == scaling;
     map_set(search->sweep->arena, &search->scaling_of, value, (void *)scaling);
-    if (LLVMIsAPHINode(value))
-        return trace_phi(search, value, scaling);
+    if (LLVMIsAPHINode(value)) {
+        for (unsigned i = 0; i < LLVMCountIncoming(value); i++)
+            if (set_has(&search->reachable,
+                        info_of(search->sweep->program, LLVMGetIncomingBlock(value, i))) &&
+                !trace_back(search, operand(value, i), scaling))
+                return false;
+        return true;
+    }
     if (LLVMIsASelectInst(value))
         return trace_back(search, operand(value, 1), scaling) &&
                trace_back(search, operand(value, 2), scaling);

@@ -6,6 +6,7 @@
 #ifndef AD_PLUGIN_REVERSE_SWEEP_H
 #define AD_PLUGIN_REVERSE_SWEEP_H
 
+#include "access/reductions.h"
 #include "activity/tiles.h"
 #include "plugin/generate/linear.h"
 
@@ -115,8 +116,6 @@ bool iterations_commute(const Sweep *sweep, const Loop *loop);
 /* sums.c: null unless a phi of a loop's header is a running sum. */
 const Scaling *find_running_sum(Sweep *sweep, const Loop *loop, Value phi);
 Value build_sum_adjoint(Sweep *sweep, const Loop *loop, const Scaling *scaling);
-/* Whether the partial by that operand is 1. */
-bool adds_operand(Value user, unsigned index);
 
 /* eager.c: loops whose iterations are reversed one by one, during the forward sweep. */
 void choose_eager_loops(Sweep *sweep, FunctionAnalyses *flow);

@@ -3,19 +3,16 @@
  * the very same results. LLVM has the transformation, but must be asked. */
 #include "plugin/tune/tune.h"
 
+#include "access/reductions.h"
 #include "ir/metadata.h"
 #include "plugin/tune/scalar_loops.h"
-#include "rules/symbol.h"
 
 enum { SHORT_BODY = 12, LONGEST_BODY = 24, LONGEST_NEST = 64, SHORTEST_SUM = 24 };
 
+/* It need not be a reduction: the steps of Horner's rule wait for each other too. */
 static bool is_ordered_sum(Value phi, Block block) {
-    if (!LLVMIsAPHINode(phi) || !is_float(LLVMTypeOf(phi)))
-        return false;
-    Value next = incoming_from(phi, block);
-    bool adds = opcode_of(next) == LLVMFAdd || opcode_of(next) == LLVMFSub ||
-                calls_function(next, "llvm.fmuladd");
-    return adds && !(LLVMGetFastMathFlags(next) & LLVMFastMathAllowReassoc);
+    return LLVMIsAPHINode(phi) && is_float(LLVMTypeOf(phi)) &&
+           is_ordered_addition(incoming_from(phi, block));
 }
 
 /* How many should run side by side; 0 if the loop has other things to wait for. */
@@ -39,10 +36,6 @@ typedef struct {
     Value closing, guard; /* branches; the guard skips the inner loop, and may be null */
     unsigned rows;
 } Nest;
-
-static bool is_outside(FunctionAnalyses *flow, Block header, Value value) {
-    return !LLVMIsAInstruction(value) || !bridge_loop_contains(flow, header, block_of(value));
-}
 
 static bool are_independent(FunctionAnalyses *flow, Block header, const Values *instructions) {
     vec_each (first, instructions) {
@@ -69,8 +62,9 @@ static bool add_branch(FunctionAnalyses *flow, Nest *nest, Block preheader, Valu
         return true;
     bool closes =
         LLVMGetSuccessor(branch, 0) == nest->header || LLVMGetSuccessor(branch, 1) == nest->header;
+    Value test = LLVMIsAInstruction(LLVMGetCondition(branch));
     if (!closes && (nest->guard || LLVMGetSuccessor(branch, 0) != preheader ||
-                    !is_outside(flow, nest->header, LLVMGetCondition(branch))))
+                    (test && bridge_loop_contains(flow, nest->header, block_of(test)))))
         return false;
     *(closes ? &nest->closing : &nest->guard) = branch;
     return true;
@@ -98,22 +92,22 @@ static bool find_nest(Arena *arena, FunctionAnalyses *flow, Block inner, Nest *n
            are_independent(flow, nest->header, &instructions);
 }
 
-/* LLVM would put the sums into one vector, and gather their terms at twice the cost. */
-static void keep_sum_scalar(Builder builder, Value sum) {
-    position_after(builder, sum);
-    Value fenced = build_intrinsic(builder, "llvm.arithmetic.fence", LLVMTypeOf(sum), &sum, 1);
-    LLVMReplaceAllUsesWith(sum, fenced);
-    LLVMSetOperand(fenced, 0, sum);
-}
-
 static void ask_for_jam(Unit *unit, const Nest *nest) {
     if (nest->guard) {
         bridge_add_fallback_loop(nest->header, LLVMGetCondition(nest->guard), keep_loop_small);
         LLVMSetCondition(nest->guard, constant_true(unit->context));
     }
-    each_instruction_in (phi, nest->inner)
-        if (is_ordered_sum(phi, nest->inner))
-            keep_sum_scalar(unit->builder, incoming_from(phi, nest->inner));
+    /* Without a fence, LLVM would put the sums into one vector, and gather their terms at twice the cost. */
+    each_instruction_in (phi, nest->inner) {
+        if (!is_ordered_sum(phi, nest->inner))
+            continue;
+        Value sum = incoming_from(phi, nest->inner);
+        position_after(unit->builder, sum);
+        Value fenced =
+            build_intrinsic(unit->builder, "llvm.arithmetic.fence", LLVMTypeOf(sum), &sum, 1);
+        LLVMReplaceAllUsesWith(sum, fenced);
+        LLVMSetOperand(fenced, 0, sum);
+    }
     set_loop_hint(nest->closing, "llvm.loop.unroll_and_jam.count", nest->rows);
 }
 

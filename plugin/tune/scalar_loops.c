@@ -1,5 +1,6 @@
 #include "plugin/tune/scalar_loops.h"
 
+#include "access/reductions.h"
 #include "ir/metadata.h"
 #include "rules/operators.h"
 #include "rules/scalar.h"
@@ -19,53 +20,43 @@ bool has_no_vector_form(Value instruction) {
 }
 
 /* LLVM takes apart arrays of up to eight members with shuffles, and wider ones if it can scatter. */
-bool is_vector_step(Value access, Scev step) {
-    int64_t bytes = 0;
+bool is_vector_step(Value access, int64_t bytes) {
     int64_t widest = strstr(mark_of(function_of(access), "target-features"), "+avx512f") ? 256 : 64;
-    return scev_is_number(step, &bytes) && -widest <= bytes && bytes <= widest;
+    return -widest <= bytes && bytes <= widest;
 }
 
 static bool is_scattered(FunctionAnalyses *flow, Block header, Value instruction,
                          bool takes_any_step) {
-    if (!LLVMIsAStoreInst(instruction) && !LLVMIsALoadInst(instruction))
+    if (!is_load_or_store(instruction))
         return false;
     AddRec address = scev_add_rec(flow, scev_of(flow, accessed_pointer(instruction)), header);
     int64_t bytes = 0;
-    return takes_any_step ? !scev_is_number(address.step, &bytes)
-                          : !is_vector_step(instruction, address.step);
-}
-
-static bool adds_in_order(Value user, Value phi) {
-    bool is_sum = opcode_of(user) == LLVMFAdd || opcode_of(user) == LLVMFSub ||
-                  calls_function(user, "llvm.fmuladd");
-    if (!is_sum || LLVMGetFastMathFlags(user) & LLVMFastMathAllowReassoc)
-        return false;
-    each_use (use, user)
-        if (LLVMGetUser(use) == phi)
-            return true;
-    return false;
+    return !scev_is_number(address.step, &bytes) ||
+           !(takes_any_step || is_vector_step(instruction, bytes));
 }
 
 /* Whether a carried float is multiplied on its way to the next iteration, or added to in order. */
 static bool is_recurrence(Value phi, Block header) {
     if (!LLVMIsAPHINode(phi) || block_of(phi) != header || !is_float(LLVMTypeOf(phi)))
         return false;
-    each_use (use, phi)
-        if (is_guarded_product(LLVMGetUser(use)) || adds_in_order(LLVMGetUser(use), phi))
+    each_use (use, phi) {
+        Value user = LLVMGetUser(use);
+        if (is_guarded_product(user))
             return true;
+        for (unsigned i = 0; i < operand_count(phi); i++)
+            if (operand(phi, i) == user && is_ordered_addition(user))
+                return true;
+    }
     return false;
-}
-
-/* LLVM vectorises a short loop only if it leaves no iterations over. */
-static bool ends_short_loop(FunctionAnalyses *flow, Block block) {
-    int64_t iterations = 0;
-    return scev_is_number(scev_of_iterations(flow, block), &iterations) &&
-           iterations < FEWEST_VECTOR_ITERATIONS && iterations != USUAL_LANES;
 }
 
 static bool keeps_loop_scalar(FunctionAnalyses *flow, Block header, Block block,
                               bool takes_any_step) {
-    if (!bridge_is_innermost(flow, header) || ends_short_loop(flow, block))
+    /* LLVM vectorises a short loop only if it leaves no iterations over. */
+    int64_t iterations = FEWEST_VECTOR_ITERATIONS;
+    if (!bridge_is_innermost(flow, header) ||
+        (scev_is_number(scev_of_iterations(flow, block), &iterations) &&
+         iterations < FEWEST_VECTOR_ITERATIONS && iterations != USUAL_LANES))
         return true;
     each_instruction_in (instruction, block)
         if (has_no_vector_form(instruction) || is_recurrence(instruction, header) ||

@@ -16,6 +16,6 @@ bool is_long_scalar_loop(FunctionAnalyses *flow, const Blocks *blocks);
 Blocks loops_of_one_block(Arena *arena, Value function);
 bool has_no_vector_form(Value instruction);
 /* Whether an access that moves by this step has a vector form. */
-bool is_vector_step(Value access, Scev step);
+bool is_vector_step(Value access, int64_t bytes);
 
 #endif

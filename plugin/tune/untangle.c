@@ -4,12 +4,133 @@
  * carried along until the loop gets there. Each element is then added to once. */
 #include "plugin/tune/tune.h"
 
+#include "access/streams.h"
 #include "ir/diagnostics.h"
 #include "ir/metadata.h"
 #include "plugin/tune/scalar_loops.h"
-#include "plugin/tune/version.h"
 
 #include <llvm-c/DebugInfo.h>
+
+enum { ROWS_AHEAD = 3 };
+
+/* A stream in the new version. */
+typedef struct {
+    const Stream *stream;
+    int64_t step;
+    Value start;
+    Value ahead; /* where it will start a few rows on, if that is worth a prefetch */
+    LLVMMetadataRef own, others;       /* lists of alias scopes */
+    Value due[2 * WIDEST_STENCIL + 1]; /* of a stencil: what an iteration adds to each element */
+} Course;
+
+typedef struct {
+    StreamLoop loop;
+    Unit *unit;
+    Runtime *runtime;
+    Builder builder;
+    bool is_turned; /* it runs from the last iteration to the first */
+    Course *courses;
+    Map course_of, member_of; /* by access */
+    Map first_of, step_of;    /* by counter */
+    Value iterations, are_apart;
+
+    Value index; /* this and the next are filled as the loop is built */
+    Map copy_of;
+} Version;
+
+/* Before any block is added, all that scalar evolution has to compute is built in the preheaders. */
+
+static Value build_term(const Version *version, Scev term) {
+    return scev_build(version->loop.flow, term, version->loop.block);
+}
+
+/* The processor foresees no zigzag of rows that are read upwards, from the last to the first. One
+ * prefetch serves all streams of an array. */
+static void look_ahead(Version *version, Course *course) {
+    const StreamLoop *loop = &version->loop;
+    FunctionAnalyses *flow = loop->flow;
+    Block outer = bridge_loop_header(flow, loop->preheader);
+    if (!outer || !version->is_turned || course->step <= 0 || course->stream->is_written)
+        return;
+    for (const Stream *other = loop->streams.at; other != course->stream; other++)
+        if (scev_minus(flow, other->start, course->stream->start))
+            return;
+    Scev start = stream_start(loop, course->stream, true);
+    Scev row = scev_add_rec(flow, start, outer).step;
+    if (row && row != scev_of_number(flow, 0))
+        course->ahead =
+            build_term(version, scev_plus(flow, start,
+                                          scev_times(flow, row, scev_of_number(flow, ROWS_AHEAD))));
+}
+
+static bool build_starts(Version *version) {
+    const StreamLoop *loop = &version->loop;
+    Arena *arena = version->unit->arena;
+    version->courses = arena_array(arena, Course, loop->streams.count);
+    for (unsigned i = 0; i < loop->streams.count; i++) {
+        const Stream *stream = &loop->streams.at[i];
+        Course *course = &version->courses[i];
+        *course =
+            (Course){.stream = stream,
+                     .step = version->is_turned ? -stream->step : stream->step,
+                     .start = build_term(version, stream_start(loop, stream, version->is_turned))};
+        vec_each (member, &stream->members) {
+            map_set(arena, &version->course_of, member->instruction, course);
+            map_set(arena, &version->member_of, member->instruction, member);
+        }
+        if (!course->start || (stream->is_stencil && course->step < 0))
+            return false;
+    }
+    return true;
+}
+
+static bool build_counter_bounds(Version *version, Value phi) {
+    const StreamLoop *loop = &version->loop;
+    FunctionAnalyses *flow = loop->flow;
+    AddRec counter = scev_add_rec(flow, scev_of(flow, phi), loop->block);
+    Scev direction = scev_of_number(flow, version->is_turned ? -1 : 1);
+    Value first =
+        build_term(version, version->is_turned ? in_last_iteration(loop, counter) : counter.start);
+    Value step = build_term(version, scev_times(flow, counter.step, direction));
+    map_set(version->unit->arena, &version->first_of, phi, first);
+    map_set(version->unit->arena, &version->step_of, phi, step);
+    return first && step;
+}
+
+/* False if the loop gets no second version. */
+static bool prepare_version(Version *version, FunctionAnalyses *flow, Block block) {
+    const StreamLoop *loop = &version->loop;
+    each_instruction_in (instruction, block)
+        if (!LLVMIsAPHINode(instruction) && has_no_vector_form(instruction))
+            return false;
+    if (!find_streams(version->unit->arena, flow, block, &version->loop))
+        return false;
+    int downwards = 0;
+    bool has_stencil = false;
+    vec_each (stream, &loop->streams) {
+        if (!is_vector_step(stream->members.at[0].instruction, stream->step))
+            return false;
+        downwards += (stream->step < 0) - (stream->step > 0);
+        has_stencil |= stream->is_stencil;
+    }
+    int64_t iterations = FEWEST_VECTOR_ITERATIONS;
+    scev_is_number(loop->iterations, &iterations);
+    version->is_turned = downwards > 0;
+    if (!(version->is_turned || has_stencil) || iterations < FEWEST_VECTOR_ITERATIONS)
+        return false;
+    vec_each (phi, &loop->counters)
+        if (!build_counter_bounds(version, *phi))
+            return false;
+    version->iterations = build_term(version, loop->iterations);
+    if (!version->iterations || !build_starts(version))
+        return false;
+    version->are_apart = build_streams_apart(version->builder, loop);
+    for (unsigned i = 0; version->are_apart && i < loop->streams.count; i++)
+        look_ahead(version, &version->courses[i]);
+    return version->are_apart != NULL;
+}
+
+/* The second version. */
 
 static void separate_courses(Version *version) {
     Context context = version->unit->context;
@@ -155,13 +276,6 @@ static void rejoin(Version *version, Block end) {
             add_incoming(phi, copy_of(version, incoming_from(phi, loop->block)), end);
 }
 
-static void prefetch(const Version *version, const Course *course) {
-    Value bytes = LLVMBuildMul(version->builder, version->iterations,
-                               constant_i64(version->unit->context, course->step), "");
-    runtime_call(version->runtime, version->builder, "__ad_prefetch",
-                 (Value[]){course->ahead, bytes});
-}
-
 static void build_version(Version *version) {
     const StreamLoop *loop = &version->loop;
     Builder builder = version->builder;
@@ -175,9 +289,14 @@ static void build_version(Version *version) {
             "checks at run time that the shadows of this loop lie apart, to vectorise its adjoint");
     position_before(builder, jump);
     separate_courses(version);
-    for (unsigned i = 0; i < loop->streams.count; i++)
-        if (version->courses[i].ahead)
-            prefetch(version, &version->courses[i]);
+    for (const Course *course = version->courses; course < version->courses + loop->streams.count;
+         course++)
+        if (course->ahead) {
+            Value bytes =
+                LLVMBuildMul(builder, version->iterations, constant_i64(context, course->step), "");
+            runtime_call(version->runtime, builder, "__ad_prefetch",
+                         (Value[]){course->ahead, bytes});
+        }
     weigh_branch(LLVMBuildCondBr(builder, version->are_apart, body, loop->block), 1000, 1);
     LLVMInstructionEraseFromParent(jump);
     keep_loop_small(LLVMGetBasicBlockTerminator(loop->block));

@@ -1,11 +1,9 @@
 /* A counted loop of one block, seen as streams through memory that pass nothing from one iteration
  * to the next, provided that different streams do not overlap. */
-#ifndef AD_PLUGIN_TUNE_STREAMS_H
-#define AD_PLUGIN_TUNE_STREAMS_H
+#ifndef AD_ACCESS_STREAMS_H
+#define AD_ACCESS_STREAMS_H
 
-#include "ir/map.h"
-#include "ir/scev.h"
-#include "ir/unit.h"
+#include "access/hull.h"
 
 enum { WIDEST_STENCIL = 8 }; /* in steps, to either side of a stream's start */
 
@@ -25,7 +23,7 @@ typedef struct {
 } Stream;
 
 typedef struct {
-    Unit *unit;
+    Arena *arena;
     FunctionAnalyses *flow;
     Block block, preheader, exit;
     Scev iterations;
@@ -35,6 +33,10 @@ typedef struct {
 } StreamLoop;
 
 /* False if the loop is not of that kind. */
-bool find_streams(Unit *unit, FunctionAnalyses *flow, Block block, StreamLoop *loop);
+bool find_streams(Arena *arena, FunctionAnalyses *flow, Block block, StreamLoop *loop);
+Scev in_last_iteration(const StreamLoop *loop, AddRec recurrence);
+Scev stream_start(const StreamLoop *loop, const Stream *stream, bool in_last);
+/* The proviso, as a check in the preheader. Null if that is impossible or too long. */
+Value build_streams_apart(Builder builder, const StreamLoop *loop);
 
 #endif
