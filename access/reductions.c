@@ -11,7 +11,7 @@
 
 bool is_multiply_add(Value value) {
     return called_by(value).traits & TRAIT_MULTIPLY_ADD ||
-           (values_function(value, "fma*") && operand_count(value) == 3 && scalar_rule_for(value));
+           (calls_function(value, "fma*") && operand_count(value) == 3 && scalar_rule_for(value));
 }
 
 bool adds_operand(Value user, unsigned index) {
