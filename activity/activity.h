@@ -55,6 +55,7 @@ Activity *analyse_activity(const TypeFacts *types, bool caller_passes_constants)
 
 void find_flow(Activity *activity);
 bool is_varied(const Activity *activity, Value value);
+bool has_varied_operand(const Activity *activity, Value user);
 bool is_useful(const Activity *activity, Value value);
 bool is_active(const Activity *activity, Value value);
 /* Where all that a call with a rule reads meets all that it writes. */

@@ -116,7 +116,8 @@ static void connect_instruction(Activity *activity, Value instruction) {
         connect_ruled_call(activity, instruction);
         break;
     case OPERATION_OPAQUE:
-        if (is_unseen(activity->types, instruction) && is_stateless(instruction))
+        if (is_unseen(activity->types, instruction) &&
+            call_touches(activity->program, instruction) < TOUCHES_ANYTHING)
             connect_stateless(activity, instruction);
         break;
     case OPERATION_RETURN:
@@ -245,6 +246,13 @@ void find_flow(Activity *activity) {
 bool is_varied(const Activity *activity, Value value) {
     const FlowNode *node = map_get(&activity->node_of, value);
     return node && node->varied;
+}
+
+bool has_varied_operand(const Activity *activity, Value user) {
+    for (unsigned i = 0; i < operand_count(user); i++)
+        if (is_varied(activity, operand(user, i)))
+            return true;
+    return false;
 }
 
 bool is_useful(const Activity *activity, Value value) {

@@ -5,7 +5,6 @@
 #include "activity/problems.h"
 
 #include "activity/unseen.h"
-#include "rules/library.h"
 #include "typeanalysis/threads.h"
 
 /* How unseen code touches derivatives. What it leaves may reach an active output in two ways. */
@@ -84,8 +83,7 @@ static Contact contact_with(const Activity *activity, Objects objects) {
 
 static Contact contact_of(const Activity *activity, Value instruction) {
     Contact contact = contact_with(activity, objects_given_to(activity->types, instruction));
-    for (unsigned i = 0; i < operand_count(instruction); i++)
-        contact.varied |= is_varied(activity, operand(instruction, i));
+    contact.varied |= has_varied_operand(activity, instruction);
     if (is_useful(activity, instruction))
         vec_push(activity->arena, &contact.takers, instruction);
     Closure returned = {0};
@@ -133,7 +131,7 @@ static Contact shared_contact(const Activity *activity, const Values *unseen, bo
             closure_add(activity->arena, &named, *object);
     Contact shared = contact_with(activity, named.objects);
     vec_each (call, unseen)
-        if (!is_stateless(*call)) {
+        if (call_touches(activity->program, *call) == TOUCHES_ANYTHING) {
             Contact own = contact_of(activity, *call);
             add_outputs(activity, &shared, &own);
         }
@@ -212,7 +210,8 @@ static void check_unseen(const Activity *activity, Value instruction, const Cont
             finding.problem.cause = with_place(activity->arena, finding.problem.cause,
                                                "an active number is stored", source);
         vec_push(activity->arena, findings, finding);
-    } else if (callee_of(instruction) && !is_stateless(instruction)) {
+    } else if (callee_of(instruction) &&
+               call_touches(activity->program, instruction) == TOUCHES_ANYTHING) {
         check_kept_pointers(activity, instruction, &own, shared, kept, findings);
     }
 }
@@ -234,7 +233,7 @@ void find_opaque_problems(const Activity *activity, Findings *findings) {
     Contact kept[] = {kept_contact(activity, false), kept_contact(activity, true)};
     vec_each (instruction, &unseen)
         check_unseen(activity, *instruction,
-                     is_stateless(*instruction)
+                     call_touches(activity->program, *instruction) < TOUCHES_ANYTHING
                          ? &nothing
                          : &shared[runs_code_of_this_file(activity, *instruction)],
                      &kept[is_given_handle(activity->types, *instruction)], findings);

@@ -3,22 +3,23 @@
 #include "activity/activity.h"
 #include "ir/metadata.h"
 #include "rules/described.h"
+#include "typeanalysis/effects.h"
 #include "typeanalysis/threads.h"
 
 enum { MOST_UNDONE_STORES = 32 };
 
-/* A user's rule speaks of derivatives. The function may still write to globals, and through them. */
-static bool has_hidden_writes(Value instruction) {
-    return call_kind(instruction) == CALL_RULED && !is_library_call(instruction) &&
-           !bridge_touches_no_memory(instruction);
+static bool has_hidden_writes(const Program *program, Value instruction) {
+    return call_kind(instruction) == CALL_RULED &&
+           call_touches(program, instruction) == TOUCHES_ANYTHING;
 }
 
 static bool is_shared_writer(const TypeFacts *types, Value instruction) {
-    if (has_hidden_writes(instruction))
+    if (has_hidden_writes(types->program, instruction))
         return true;
     if (LLVMIsACallInst(instruction) &&
         operation_of(types->program, instruction) == OPERATION_OPAQUE)
-        return !bridge_touches_no_memory(instruction) && !is_unreachable_call(types, instruction);
+        return call_touches(types->program, instruction) > TOUCHES_DESCRIBED &&
+               !is_unreachable_call(types, instruction);
     vec_each (cell, &access_of(types, instruction)->written)
         if ((*cell)->object->worlds)
             return true;
@@ -154,7 +155,7 @@ static Value overwriter_by_alias(const Overwrites *overwrites, const Cells *cell
     const TypeFacts *types = overwrites->types;
     vec_each_reversed (writer, &overwrites->shared_writers) {
         const Cells *written = &access_of(types, *writer)->written;
-        if ((!written->count || has_hidden_writes(*writer) ||
+        if ((!written->count || has_hidden_writes(overwrites->types->program, *writer) ||
              may_share_memory(overwrites, cells, written)) &&
             may_overwrite(overwrites, *writer, load) &&
             !are_apart_by_type(overwrites, *writer, load))
@@ -204,7 +205,7 @@ static bool add_may_alias_writes(const Overwrites *overwrites, const Cells *cell
         const Cells *written = &access_of(overwrites->types, *writer)->written;
         if (!may_overwrite(overwrites, *writer, call))
             continue;
-        if (!written->count || has_hidden_writes(*writer))
+        if (!written->count || has_hidden_writes(overwrites->types->program, *writer))
             return false;
         if (may_share_memory(overwrites, cells, written))
             vec_push(overwrites->types->memory.arena, may_alias_writes, *writer);

@@ -7,13 +7,6 @@
 
 #include "rules/callee.h"
 
-static bool passes_varied(const Activity *activity, Value call) {
-    for (unsigned i = 0; i < operand_count(call); i++)
-        if (is_varied(activity, operand(call, i)))
-            return true;
-    return false;
-}
-
 /* Buffers. */
 
 /* As `strdup` and `strtok` do. */
@@ -76,7 +69,7 @@ static Value printer_into(const Activity *activity, Value buffer, Value reader, 
 
 static Value printer_behind(const Activity *activity, Value writer, unsigned depth) {
     if (operation_of(activity->program, writer) == OPERATION_INERT &&
-        passes_varied(activity, writer))
+        has_varied_operand(activity, writer))
         return writer;
     Values buffers = buffers_read_by(activity, writer);
     Value printer = NULL;

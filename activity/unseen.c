@@ -1,17 +1,10 @@
 #include "activity/unseen.h"
 
-#include "ir/bridge.h"
 #include "rules/described.h"
 
 bool is_unseen(const TypeFacts *types, Value instruction) {
     return operation_of(types->program, instruction) == OPERATION_OPAQUE &&
            call_kind(instruction) != CALL_INACTIVE && !is_unreachable_call(types, instruction);
-}
-
-bool is_stateless(Value unseen) {
-    Value callee = callee_of(unseen);
-    return !LLVMIsACallInst(unseen) || LLVMIsAInlineAsm(LLVMGetCalledValue(unseen)) ||
-           (callee && LLVMGetIntrinsicID(callee)) || bridge_touches_no_memory(unseen);
 }
 
 /* Only memory from outside has cells for all that its type holds. A local variable may have been

@@ -2,12 +2,11 @@
 #ifndef AD_ACTIVITY_UNSEEN_H
 #define AD_ACTIVITY_UNSEEN_H
 
+#include "typeanalysis/effects.h"
 #include "typeanalysis/types.h"
 
 /* An opaque instruction that may run, and of which the program does not say that it is inactive. */
 bool is_unseen(const TypeFacts *types, Value instruction);
-/* Whether it touches only what it is given, and keeps nothing for later. */
-bool is_stateless(Value unseen);
 /* All that its operands reach, but for memory without floats and pointers. */
 Objects objects_given_to(const TypeFacts *types, Value unseen);
 

@@ -1,7 +1,7 @@
 /* What allocations, calls and returns contribute to the type analysis. */
 #include "typeanalysis/solver.h"
 
-#include "rules/library.h"
+#include "typeanalysis/effects.h"
 
 void evaluate_allocation(Solver *solver, Value allocation) {
     if (object_of(solver->types, allocation))
@@ -46,12 +46,12 @@ void add_foreign_result(Solver *solver, Value call) {
 }
 
 static void evaluate_library_call(Solver *solver, Value call, Access *access) {
-    const LibraryRule *rule = describe_callee(solver->types->program, call)->library;
+    const Program *program = solver->types->program;
+    const LibraryRule *rule = describe_callee(program, call)->library;
     for (unsigned i = 0; i < operand_count(call); i++) {
-        LibraryArgument use = library_argument(rule, i);
-        if ((use != ARGUMENT_WRITTEN && use != ARGUMENT_END) ||
-            !is_pointer(LLVMTypeOf(operand(call, i))))
+        if (!writes_through(program, call, i))
             continue;
+        LibraryArgument use = argument_use(program, call, i);
         add_ranges(solver, &access->written, operand(call, i), use == ARGUMENT_END ? 8 : UNBOUNDED);
         if (use == ARGUMENT_END)
             vec_each (cell, &access->written)

@@ -244,6 +244,13 @@ static int64_t multiple_within(Value integer, unsigned depth) {
 
 int64_t known_multiple(Value integer) { return multiple_within(integer, DEEPEST_MULTIPLE); }
 
+bool is_unused(Value value) {
+    each_use (use, value)
+        if (!LLVMIsABinaryOperator(LLVMGetUser(use)) || !is_unused(LLVMGetUser(use)))
+            return false;
+    return true;
+}
+
 bool is_byte_move(Value load) {
     if (!LLVMIsALoadInst(load) || accessed_bytes(load) != 1 || !is_integer(LLVMTypeOf(load)))
         return false;

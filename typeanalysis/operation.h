@@ -65,6 +65,9 @@ Value heap_operand(const Program *program, Value instruction);
 /* The greatest number that `integer` is known to be a multiple of; 0 for the constant 0. */
 int64_t known_multiple(Value integer);
 
+/* But for arithmetic that is unused too: clang computes the result of `count++` in any case. */
+bool is_unused(Value value);
+
 /* A load of one byte that is only stored again, as in a copy or a swap. */
 bool is_byte_move(Value load);
 

@@ -1,7 +1,7 @@
 #include "typeanalysis/threads.h"
 
-#include "ir/bridge.h"
 #include "rules/described.h"
+#include "typeanalysis/effects.h"
 
 static void mark_concurrent(TypeFacts *types, const Routine *routine) {
     if (!set_add(types->memory.arena, &types->concurrent, routine->function))
@@ -75,7 +75,7 @@ static bool is_ordered_atomic(Value instruction) {
 static bool may_hide_sync(const TypeFacts *types, Value call) {
     return LLVMIsACallInst(call) && call_kind(call) == CALL_PLAIN &&
            operation_of(types->program, call) == OPERATION_OPAQUE &&
-           !bridge_touches_no_memory(call) &&
+           call_touches(types->program, call) > TOUCHES_DESCRIBED &&
            !has_trait(types->program, call, TRAIT_INTRINSIC | TRAIT_RUNTIME) &&
            !is_unreachable_call(types, call);
 }

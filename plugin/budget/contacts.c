@@ -45,7 +45,7 @@ static void add_opaque_writes(Outside *outside, Value call) {
     outside->anything_shared = true;
     outside->even_static_globals |= !callee || !LLVMIsDeclaration(callee);
     for (unsigned i = 0; i < operand_count(call); i++)
-        if (call_kind(call) != CALL_INACTIVE || is_written(described_argument(call, i)))
+        if (argument_use(outside->types->program, call, i) != ARGUMENT_PLAIN)
             closure_add_targets(arena, &outside->given,
                                 targets_of(outside->types, operand(call, i)));
 }
@@ -248,11 +248,6 @@ static Value output_bytes(const Reruns *reruns, Value call, unsigned index) {
     return build_i64(derivation, rest);
 }
 
-static bool sets_end_pointer(const Program *program, Value call, unsigned index) {
-    const LibraryRule *rule = describe_callee(program, call)->library;
-    return rule && library_argument(rule, index) == ARGUMENT_END;
-}
-
 /* False if that of some argument is not known. A call of the C library writes no pointer of the
  * program's, but for one into its first argument. */
 static bool find_outputs(const Reruns *reruns, Contact *contact) {
@@ -269,7 +264,7 @@ static bool find_outputs(const Reruns *reruns, Contact *contact) {
         if (!writes_through(program, call, i) || LLVMIsNull(operand(call, i)))
             continue;
         Output output = {i, NULL};
-        if (!sets_end_pointer(program, call, i) || LLVMIsNull(operand(call, 0))) {
+        if (argument_use(program, call, i) != ARGUMENT_END || LLVMIsNull(operand(call, 0))) {
             bool is_exact =
                 has_mark(call, WRITES_SPELLED_OUT) || describe_callee(program, call)->written_bytes;
             output.bytes = output_bytes(reruns, call, i);

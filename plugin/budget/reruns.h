@@ -4,9 +4,10 @@
 #ifndef AD_PLUGIN_BUDGET_RERUNS_H
 #define AD_PLUGIN_BUDGET_RERUNS_H
 
-#include "plugin/budget/effects.h"
+#include "plugin/generate/derivation.h"
 #include "plugin/generate/rule_calls.h"
 #include "rules/threads.h"
+#include "typeanalysis/effects.h"
 
 /* Memory of a known size that a skipped call writes. */
 typedef struct {
@@ -131,5 +132,16 @@ void begin_body(Derivation *derivation, Value function);
 
 /* halves.c */
 void rerun_in_second_half(Derivation *derivation, const Body *body);
+
+/* effects.c */
+
+/* Of all the program's calls that stay calls, in both sweeps, less those of known libraries. */
+Effects effects_of_all_calls(const Derivation *derivation);
+/* Whether a global is that small, and has no pointer, whose old value may lead to freed memory. */
+bool holds_few_numbers(Value global, int64_t most_bytes);
+/* Of runtime/mpi: it reaches outside, or describes what does. No derivative passes through it. */
+bool is_mpi_call(const Program *program, Value call);
+/* Such a call that a rerun makes too, and that then gets its answer from the log. */
+bool replays_itself(const Program *program, Value call);
 
 #endif

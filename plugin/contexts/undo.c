@@ -1,11 +1,9 @@
 #include "plugin/contexts/undo.h"
-#include "plugin/budget/effects.h"
 #include "plugin/generate/rule_calls.h"
 
-#include "ir/bridge.h"
 #include "plugin/session/user_rules.h"
 #include "rules/described.h"
-#include "rules/library.h"
+#include "typeanalysis/effects.h"
 #include "typeanalysis/threads.h"
 
 static bool is_inner_map(const Object *object) {
@@ -94,21 +92,16 @@ static bool points_to_callers_state(const TypeFacts *types, Value pointer) {
 }
 
 /* A call through a pointer that is none of the known functions ends the program. */
-static bool may_write_unseen(const Session *session, const TypeFacts *types, Value call,
-                             unsigned index) {
-    switch (operation_of(types->program, call)) {
-    case OPERATION_RULED:
-        return is_written(described_argument(call, index)) &&
-               !user_rules_of(session, callee_of(call))->extent;
-    case OPERATION_INERT:
-        return callee_of(call) && !has_mark(call, WRITES_SPELLED_OUT) &&
-               library_argument(library_rule_for(callee_of(call)), index) == ARGUMENT_WRITTEN;
-    case OPERATION_OPAQUE:
-        return callee_of(call) && !bridge_touches_no_memory(call) &&
-               (call_kind(call) != CALL_INACTIVE || is_written(described_argument(call, index)));
-    default:
+static bool may_write_unlogged(const Session *session, const Program *program, Value call,
+                               unsigned index) {
+    Operation operation = operation_of(program, call);
+    if (operation == OPERATION_RULED
+            ? user_rules_of(session, callee_of(call))->extent != NULL
+            : operation != OPERATION_INERT && operation != OPERATION_OPAQUE)
         return false;
-    }
+    LibraryArgument use = argument_use(program, call, index);
+    return callee_of(call) && !has_mark(call, WRITES_SPELLED_OUT) &&
+           (use == ARGUMENT_WRITTEN || use == ARGUMENT_UNKNOWN);
 }
 
 static bool is_from_malloc(const Object *object) {
@@ -156,7 +149,7 @@ bool can_undo_sweep(const Session *session, const Activity *activity) {
             return false;
         for (unsigned i = 0; LLVMIsACallInst(*instruction) && i < operand_count(*instruction); i++)
             if (points_to_callers_state(types, operand(*instruction, i)) &&
-                may_write_unseen(session, types, *instruction, i))
+                may_write_unlogged(session, types->program, *instruction, i))
                 return false;
     }
     return !logs_heap_writes(types, false) &&
@@ -226,7 +219,7 @@ static void add_globals(const Derivation *derivation, Values *globals, Value cal
         add_callees_globals(derivation->arena, globals,
                             effects_of(derivation->program, callee_of(call)));
     for (unsigned i = 0; i < operand_count(call); i++)
-        if (may_write_unseen(derivation->session, derivation->types, call, i))
+        if (may_write_unlogged(derivation->session, derivation->program, call, i))
             vec_each (target, targets_of(derivation->types, operand(call, i)))
                 if (target->object->kind == OBJECT_GLOBAL && is_state(target->object) &&
                     !holds_pointers(LLVMGlobalGetValueType(target->object->origin)))

@@ -7,13 +7,6 @@
 #include "rules/cuda.h"
 #include "rules/described.h"
 
-static bool takes_varied(const Activity *activity, Value call) {
-    for (unsigned i = 0; i < operand_count(call); i++)
-        if (is_varied(activity, operand(call, i)))
-            return true;
-    return writes_varied(activity, call);
-}
-
 /* Kernels may read it by name, which the analyses cannot see. */
 static bool writes_variable(const Derivation *derivation, Value call) {
     vec_each (cell, &access_of(derivation->types, call)->written)
@@ -25,7 +18,8 @@ static bool writes_variable(const Derivation *derivation, Value call) {
 static const char *copy_obstacle(const Derivation *derivation, Value call) {
     if (!is_cuda_memory_call(call) && !is_ruled_on_device(call))
         return NULL;
-    if (writes_variable(derivation, call) && takes_varied(derivation->activity, call))
+    if (writes_variable(derivation, call) && (has_varied_operand(derivation->activity, call) ||
+                                              writes_varied(derivation->activity, call)))
         return "active numbers are copied to a variable of the device, which has no shadow";
     if (!is_cuda_memory_call(call))
         return NULL;

@@ -313,3 +313,15 @@ void retire_ruled_calls(Derivation *derivation) {
         vec_push(derivation->arena, &derivation->obsolete, *call);
     }
 }
+
+Value function_called_for(const Derivation *derivation, Value call) {
+    const UserRules *rules = user_rules_of(derivation->session, callee_of(call));
+    Value rule = is_reverse(derivation) ? rules->augment : rules->tangent;
+    return calls_rule(derivation, call) ? rule : callee_of(call);
+}
+
+Effects effects_of_rule(const Derivation *derivation, Value call) {
+    return is_library_call(call)
+               ? (Effects){0}
+               : effects_of(derivation->program, function_called_for(derivation, call));
+}

@@ -4,6 +4,7 @@
 
 #include "plugin/generate/mapped.h"
 #include "plugin/session/user_rules.h"
+#include "typeanalysis/effects.h"
 
 /* What a rule is to find at one place in the shadow of a context. */
 typedef struct {
@@ -37,6 +38,9 @@ void augment_ruled_call(Derivation *derivation, Body *body, Value call);
 /* Returns the adjoint of each argument, or null there. */
 Value *transpose_ruled_call(Derivation *derivation, Builder builder, Value call, Value seed);
 void retire_ruled_calls(Derivation *derivation);
+/* What the derivative calls in the place of a call with a rule of the user's, and its effects. */
+Value function_called_for(const Derivation *derivation, Value call);
+Effects effects_of_rule(const Derivation *derivation, Value call);
 
 /* rule_operands.c */
 

@@ -136,13 +136,6 @@ static Value spell_out(Session *session, Value update) {
     return LLVMBuildInsertValue(builder, kept, old, 0, "");
 }
 
-static bool is_unused(Value value) {
-    each_use (use, value)
-        if (!LLVMIsABinaryOperator(LLVMGetUser(use)) || !is_unused(LLVMGetUser(use)))
-            return false;
-    return true;
-}
-
 static bool is_operation(Value update, LLVMAtomicRMWBinOp operation) {
     return LLVMIsAAtomicRMWInst(update) && LLVMGetAtomicRMWBinOp(update) == operation;
 }
