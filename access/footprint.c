@@ -189,24 +189,21 @@ static Value count_guarded_by(Condition condition) {
                                                                     : NULL;
 }
 
-/* If a size is a multiple of `n`, nothing is allocated where the guard of `n` fails. */
-static bool is_guard_of(const Survey *survey, Condition condition, Scev size) {
-    enum { LARGEST_ELEMENT = 256 };
-    Value count = count_guarded_by(condition);
-    Scev elements = count ? scev_as_signed(survey->flow, scev_of(survey->flow, count)) : NULL;
-    for (int64_t element = 1; elements && element <= LARGEST_ELEMENT; element++)
-        if (scev_times(survey->flow, elements, scev_of_number(survey->flow, element)) == size)
-            return true;
-    return false;
-}
-
 bool footprint_fills(const Survey *survey, const Footprint *footprint, Value allocation) {
-    Scev size = scev_as_signed(survey->flow, size_of(survey, allocation));
-    if (footprint->repetitions.count || footprint->start != scev_of(survey->flow, allocation) ||
-        !size || scev_as_signed(survey->flow, footprint->bytes) != size)
+    enum { LARGEST_ELEMENT = 256 };
+    FunctionAnalyses *flow = survey->flow;
+    Scev size = scev_as_signed(flow, size_of(survey, allocation));
+    if (footprint->repetitions.count || footprint->start != scev_of(flow, allocation) || !size ||
+        scev_as_signed(flow, footprint->bytes) != size)
         return false;
-    vec_each (condition, &footprint->conditions)
-        if (!is_guard_of(survey, *condition, size))
-            return false;
+    /* If the size is a multiple of `n`, nothing is allocated where the guard of `n` fails. */
+    vec_each (condition, &footprint->conditions) {
+        Value count = count_guarded_by(*condition);
+        Scev elements = count ? scev_as_signed(flow, scev_of(flow, count)) : NULL;
+        int64_t element = 1;
+        while (scev_times(flow, elements, scev_of_number(flow, element)) != size)
+            if (!elements || ++element > LARGEST_ELEMENT)
+                return false;
+    }
     return true;
 }

@@ -14,7 +14,6 @@
 #include "plugin/session/sharing.h"
 #include "plugin/session/user_rules.h"
 #include "plugin/stages.h"
-#include "plugin/tune/helpers.h"
 #include "plugin/tune/tune.h"
 #include "rules/operators.h"
 #include "rules/scalar.h"

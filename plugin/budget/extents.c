@@ -20,24 +20,6 @@ int64_t rest_of_variable(const Derivation *derivation, Value pointer) {
     return rest > 0 ? rest : 0;
 }
 
-static bool is_all_on_heap(const TypeFacts *types, Value pointer) {
-    vec_each (target, targets_of(types, pointer))
-        if (target->object->kind != OBJECT_HEAP)
-            return false;
-    return true;
-}
-
-static bool stays_in_targets(const TypeFacts *types, Value pointer, const Cells *cells) {
-    vec_each (cell, cells) {
-        bool is_target = false;
-        vec_each (target, targets_of(types, pointer))
-            is_target |= target->object == (*cell)->object;
-        if (!is_target)
-            return false;
-    }
-    return true;
-}
-
 const Cells *argument_cells(const TypeFacts *types, Value call, unsigned index, bool is_written) {
     const Access *access = &access_of(types, call)->of_argument[index];
     return is_written ? &access->written : &access->read;
@@ -45,11 +27,20 @@ const Cells *argument_cells(const TypeFacts *types, Value call, unsigned index, 
 
 bool has_known_extent(const Reruns *reruns, Value call, unsigned index, const Cells *cells) {
     const Derivation *derivation = reruns->derivation;
-    Value pointer = operand(call, index);
-    return user_rules_of(derivation->session, callee_of(call))->extent ||
-           (stays_in_targets(derivation->types, pointer, cells) &&
-            (rest_of_variable(derivation, pointer) ||
-             (reruns->step && is_all_on_heap(derivation->types, pointer))));
+    const Targets *targets = targets_of(derivation->types, operand(call, index));
+    if (user_rules_of(derivation->session, callee_of(call))->extent)
+        return true;
+    vec_each (cell, cells) {
+        bool is_target = false;
+        vec_each (target, targets)
+            is_target |= target->object == (*cell)->object;
+        if (!is_target)
+            return false;
+    }
+    bool is_all_on_heap = true;
+    vec_each (target, targets)
+        is_all_on_heap &= target->object->kind == OBJECT_HEAP;
+    return rest_of_variable(derivation, operand(call, index)) || (reruns->step && is_all_on_heap);
 }
 
 Value build_extent(Derivation *derivation, const Body *body, Value call, unsigned index) {

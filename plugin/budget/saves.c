@@ -173,13 +173,6 @@ static void save_generator(Saver *saver, Value call) {
         build_save(derivation, saver->body->tape, state, true);
 }
 
-/* What reaches a rerun through the log needs no saving either. */
-static bool stays_as_read(const Saver *saver, Value load) {
-    Clobber clobber = clobber_of_load(saver->derivation->overwrites, load);
-    return LLVMGetVolatile(load) ? set_has(&saver->reruns->replayed, load)
-                                 : !clobber.is_lost && !clobber.stores.count;
-}
-
 static void save_for(Saver *saver, Value instruction, bool is_written) {
     Derivation *derivation = saver->derivation;
     const Access *access = access_of(derivation->types, instruction);
@@ -192,8 +185,12 @@ static void save_for(Saver *saver, Value instruction, bool is_written) {
         Value start = operand(instruction, is_written ? 0 : 1);
         build_save(derivation, saver->body->tape,
                    one_piece(start, build_size(derivation->builder, instruction)), is_written);
-    } else if (operation == OPERATION_LOAD && !stays_as_read(saver, instruction)) {
-        save_scalar(saver, instruction, LLVMTypeOf(instruction), false);
+    } else if (operation == OPERATION_LOAD) {
+        /* What reaches a rerun through the log needs no saving either. */
+        Clobber clobber = clobber_of_load(derivation->overwrites, instruction);
+        if (LLVMGetVolatile(instruction) ? !set_has(&saver->reruns->replayed, instruction)
+                                         : clobber.is_lost || clobber.stores.count)
+            save_scalar(saver, instruction, LLVMTypeOf(instruction), false);
     } else if (operation == OPERATION_STORE) {
         save_scalar(saver, instruction, LLVMTypeOf(operand(instruction, 0)), true);
     }
@@ -223,25 +220,21 @@ static void save_in(Reruns *reruns, Body *body, const Effects *of_calls) {
     analyses_dispose(saver.flow);
 }
 
-static void save_outputs(Reruns *reruns, const Contact *contact) {
-    Derivation *derivation = reruns->derivation;
-    position_before(derivation->builder, contact->instruction);
-    if (!needs_saving(reruns, &access_of(derivation->types, contact->instruction)->written, true))
-        return;
-    Value pointer_bytes = build_i64(derivation, sizeof(void *));
-    vec_each (output, &contact->outputs)
-        build_save(derivation, contact->body->tape,
-                   one_piece(operand(contact->instruction, output->argument),
-                             output->bytes ? output->bytes : pointer_bytes),
-                   true);
-}
-
 void save_before_writes(Reruns *reruns) {
-    Effects of_calls = effects_of_all_calls(reruns->derivation);
+    Derivation *derivation = reruns->derivation;
+    Effects of_calls = effects_of_all_calls(derivation);
     vec_each (body, &reruns->bodies)
         save_in(reruns, *body, &of_calls);
-    vec_each (contact, &reruns->contacts)
-        save_outputs(reruns, contact);
+    vec_each (contact, &reruns->contacts) {
+        Value call = contact->instruction, pointer_bytes = build_i64(derivation, sizeof(void *));
+        position_before(derivation->builder, call);
+        if (needs_saving(reruns, &access_of(derivation->types, call)->written, true))
+            vec_each (output, &contact->outputs)
+                build_save(derivation, contact->body->tape,
+                           one_piece(operand(call, output->argument),
+                                     output->bytes ? output->bytes : pointer_bytes),
+                           true);
+    }
 }
 
 /* Shadows may be cleared between the halves, even under `ad_unchanged`. */

@@ -1,3 +1,6 @@
+/* An address is traced back through its getelementptrs, and from the root's parameter on into the
+ * kernel. That code is not in normal form, and the index is a thread's rather than a loop's, so scalar
+ * evolution cannot do it. What is not one scaled index plus a constant is irregular. */
 #include "plugin/cuda/addresses.h"
 
 #include "plugin/cuda/device.h"
@@ -27,16 +30,6 @@ static void add_index(Address *address, Value index, int64_t scale) {
     }
 }
 
-static void add_indices(Address *address, Value indexing) {
-    for (unsigned i = 1; i < operand_count(indexing); i++) {
-        AddressStep step = address_step(indexing, i);
-        if (step.index)
-            add_index(address, step.index, step.bytes);
-        else
-            address->offset += step.bytes;
-    }
-}
-
 static Space space_of(Value base) {
     if (LLVMIsAAllocaInst(base))
         return SPACE_LOCAL;
@@ -52,7 +45,12 @@ static Address address_in_lane(const Derivation *derivation, Value pointer, int 
     Address address = {0};
     for (pointer = origin_of(pointer);; pointer = origin_of(pointer)) {
         if (opcode_of(pointer) == LLVMGetElementPtr) {
-            add_indices(&address, pointer);
+            for (unsigned i = 1; i < operand_count(pointer); i++) {
+                AddressStep step = address_step(pointer, i);
+                address.offset += step.index ? 0 : step.bytes;
+                if (step.index)
+                    add_index(&address, step.index, step.bytes);
+            }
             pointer = operand(pointer, 0);
             continue;
         }

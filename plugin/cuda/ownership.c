@@ -91,24 +91,18 @@ static void find_claims(const Owners *owners, Read *read) {
     }
 }
 
-static bool always_precedes(const Owners *owners, Value store, Value load) {
-    const Program *program = owners->derivation->program;
-    return dominates(info_of(program, block_of(store)), info_of(program, block_of(load))) &&
-           !has_any_barrier(owners->root);
-}
-
+/* Whether a thread that makes the read also makes a store that the other read claims. */
 static bool takes_claim_of(const Owners *owners, const Read *read, const Read *other) {
-    vec_each (claim, &other->claims)
+    const Program *program = owners->derivation->program;
+    vec_each (claim, &other->claims) {
+        bool precedes = dominates(info_of(program, block_of(claim->store)),
+                                  info_of(program, block_of(read->load)));
         vec_each (own, &read->claims)
             if (is_same_address(own->address, claim->address) ||
-                always_precedes(owners, claim->store, read->load))
+                (precedes && !has_any_barrier(owners->root)))
                 return true;
+    }
     return false;
-}
-
-/* Two threads may have one index if each stores to an array of its own. */
-static bool exclude_each_other(const Owners *owners, const Read *a, const Read *b) {
-    return takes_claim_of(owners, a, b) || takes_claim_of(owners, b, a);
 }
 
 /* Other reads. */
@@ -118,14 +112,6 @@ static bool stays_in_element(const Read *a, const Read *b) {
     return is_indexed_like(a->address, b->address) && scale == b->address.scale &&
            a->address.offset + a->bytes - b->address.offset <= scale &&
            b->address.offset + b->bytes - a->address.offset <= scale;
-}
-
-/* Two arrays that the kernel was given may overlap. A constant has no shadow to tell by. */
-static bool can_check_overlap(const Owners *owners, const Read *a, const Read *b) {
-    const Activity *activity = owners->derivation->activity;
-    return LLVMIsAArgument(a->address.base) && LLVMIsAArgument(b->address.base) &&
-           !may_be_constant(activity, operand(a->load, 0)) &&
-           !may_be_constant(activity, operand(b->load, 0));
 }
 
 /* Whether the entry call itself adds to the array, for a number that it passes by value. */
@@ -146,12 +132,21 @@ static bool takes_adjoint_of_number(const Derivation *derivation, Address array)
 static bool is_alone_in_element(const Owners *owners, const Read *read) {
     if (takes_adjoint_of_number(owners->derivation, read->address))
         return false;
-    vec_each (other, &owners->reads)
-        if (!are_apart(read->address, other->address) &&
-            !(stays_in_element(read, other) && exclude_each_other(owners, read, other) &&
-              (read->address.base == other->address.base ||
-               can_check_overlap(owners, read, other))))
+    const Activity *activity = owners->derivation->activity;
+    vec_each (other, &owners->reads) {
+        if (are_apart(read->address, other->address))
+            continue;
+        /* Two threads may have one index if each stores to an array of its own. */
+        if (!stays_in_element(read, other) ||
+            !(takes_claim_of(owners, read, other) || takes_claim_of(owners, other, read)))
             return false;
+        /* Two arrays that the kernel was given may overlap. A constant has no shadow to tell by. */
+        if (read->address.base != other->address.base &&
+            (!LLVMIsAArgument(read->address.base) || !LLVMIsAArgument(other->address.base) ||
+             may_be_constant(activity, operand(read->load, 0)) ||
+             may_be_constant(activity, operand(other->load, 0))))
+            return false;
+    }
     return true;
 }
 
@@ -184,15 +179,6 @@ static void check_overlap(Derivation *derivation, const Read *read, const Read *
                       "-fplugin-arg-ad-atomic-adjoints"});
 }
 
-static void check_overlaps(const Owners *owners, const Read *read) {
-    Set seen = {0};
-    set_add(owners->derivation->arena, &seen, read->address.base);
-    vec_each (other, &owners->reads)
-        if (!are_apart(read->address, other->address) &&
-            set_add(owners->derivation->arena, &seen, other->address.base))
-            check_overlap(owners->derivation, read, other);
-}
-
 /* The whole derivative. */
 
 static unsigned count_derivatives(Arena *arena, Value function, Set *seen) {
@@ -207,26 +193,21 @@ static unsigned count_derivatives(Arena *arena, Value function, Set *seen) {
     return count;
 }
 
-static bool is_threads_own(const Derivation *derivation, Value instruction) {
-    vec_each (cell, &access_of(derivation->types, instruction)->read)
-        if ((*cell)->object->home || (*cell)->object->worlds)
-            return false;
-    return true;
-}
-
-static bool takes_only_local_shadows(const Owners *owners, Value call) {
-    for (unsigned i = 0; i < operand_count(call); i++)
-        if (rule_takes_shadow(owners->derivation->activity, call, i) &&
-            shadow_address(owners->derivation, operand(call, i)).space != SPACE_LOCAL)
-            return false;
-    return true;
+/* Whether it reads only the thread's own memory, or has a rule that takes only local shadows. */
+static bool stays_local(const Derivation *derivation, Value read) {
+    bool is_shared = false, takes_shared = !calls_rule(derivation, read);
+    vec_each (cell, &access_of(derivation->types, read)->read)
+        is_shared |= (*cell)->object->home || (*cell)->object->worlds;
+    for (unsigned i = 0; !takes_shared && i < operand_count(read); i++)
+        takes_shared = rule_takes_shadow(derivation->activity, read, i) &&
+                       shadow_address(derivation, operand(read, i)).space != SPACE_LOCAL;
+    return !is_shared || !takes_shared;
 }
 
 static Read read_of(const Owners *owners, Value load) {
     const Derivation *derivation = owners->derivation;
     Read read = {.load = load};
-    if (is_threads_own(derivation, load) ||
-        (calls_rule(derivation, load) && takes_only_local_shadows(owners, load))) {
+    if (stays_local(derivation, load)) {
         read.address.space = SPACE_LOCAL;
     } else if (LLVMIsALoadInst(load)) {
         read.address = shadow_address(derivation, operand(load, 0));
@@ -240,13 +221,6 @@ static Read read_of(const Owners *owners, Value load) {
     return read;
 }
 
-static void collect_reads(Owners *owners) {
-    Derivation *derivation = owners->derivation;
-    vec_each (load, &derivation->program->instructions)
-        if (access_of(derivation->types, *load)->read.count && has_reverse_work(derivation, *load))
-            vec_push(derivation->arena, &owners->reads, read_of(owners, *load));
-}
-
 static bool is_own(const Owners *owners, const Read *read) {
     if (read->address.space == SPACE_LOCAL)
         return true;
@@ -256,7 +230,12 @@ static bool is_own(const Owners *owners, const Read *read) {
         return true;
     if (!is_alone_in_element(owners, read))
         return false;
-    check_overlaps(owners, read);
+    Set seen = {0};
+    set_add(owners->derivation->arena, &seen, read->address.base);
+    vec_each (other, &owners->reads)
+        if (!are_apart(read->address, other->address) &&
+            set_add(owners->derivation->arena, &seen, other->address.base))
+            check_overlap(owners->derivation, read, other);
     return true;
 }
 
@@ -283,7 +262,9 @@ void find_own_reads(Derivation *derivation) {
                             !derivation->session->options.atomic_adjoints &&
                             count_derivatives(derivation->arena, caller, &(Set){0}) == 1;
     add_mark(caller, served_mark, "");
-    collect_reads(&owners);
+    vec_each (load, &derivation->program->instructions)
+        if (access_of(derivation->types, *load)->read.count && has_reverse_work(derivation, *load))
+            vec_push(derivation->arena, &owners.reads, read_of(&owners, *load));
     vec_each (read, &owners.reads)
         if (is_own(&owners, read))
             set_add(derivation->arena, &device_of(derivation)->own_reads, read->load);

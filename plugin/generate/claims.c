@@ -55,13 +55,6 @@ static bool loads_from_map(const Derivation *derivation, Value instruction) {
             map_get(&derivation->claims.watched_site_of, instruction));
 }
 
-static bool copies_from_map(const Derivation *derivation, Value instruction) {
-    return is_reverse(derivation) &&
-           operation_of(derivation->program, instruction) == OPERATION_COPY &&
-           writes_derivatives(derivation->activity, instruction) &&
-           may_be_mapped(derivation->activity, operand(instruction, 1));
-}
-
 /* Walks. */
 
 /* An answer is good only until the next claim. Returns the loop that the walk covers, or null. */
@@ -202,18 +195,6 @@ static Value claim_scalar(Derivation *derivation, Value access, bool asks) {
                       build_i64(derivation, accessed_bytes(access)), walk, asks, site);
 }
 
-/* Even reading an untouched shadow would cost a page fault. */
-static Value unless_unclaimed(Derivation *derivation, Value load, Value shadow,
-                              Value is_unclaimed) {
-    Value zero = LLVMAddGlobal(derivation->unit->module, LLVMTypeOf(load), "ad.zero");
-    LLVMSetLinkage(zero, LLVMPrivateLinkage);
-    LLVMSetGlobalConstant(zero, true);
-    LLVMSetUnnamedAddress(zero, LLVMGlobalUnnamedAddr);
-    LLVMSetInitializer(zero, LLVMConstNull(LLVMTypeOf(load)));
-    position_before(derivation->builder, load);
-    return LLVMBuildSelect(derivation->builder, is_unclaimed, zero, shadow, "");
-}
-
 static Value read_pointer(Value load_or_copy) {
     return operand(load_or_copy, !LLVMIsALoadInst(load_or_copy));
 }
@@ -223,9 +204,16 @@ static void narrow_source(Derivation *derivation, Value instruction, Value is_un
         return;
     Place *place = arena_new(derivation->arena, Place);
     *place = place_of(derivation, instruction, read_pointer(instruction));
-    if (LLVMIsALoadInst(instruction))
-        place->shadow = unless_unclaimed(derivation, instruction, place->shadow, is_unclaimed);
     position_before(derivation->builder, instruction);
+    if (LLVMIsALoadInst(instruction)) {
+        /* Even reading an untouched shadow would cost a page fault. */
+        Value zero = LLVMAddGlobal(derivation->unit->module, LLVMTypeOf(instruction), "ad.zero");
+        LLVMSetLinkage(zero, LLVMPrivateLinkage);
+        LLVMSetGlobalConstant(zero, true);
+        LLVMSetUnnamedAddress(zero, LLVMGlobalUnnamedAddr);
+        LLVMSetInitializer(zero, LLVMConstNull(LLVMTypeOf(instruction)));
+        place->shadow = LLVMBuildSelect(derivation->builder, is_unclaimed, zero, place->shadow, "");
+    }
     place->is_never_primal = !place->is_constant;
     place->is_constant =
         place->is_constant ? LLVMBuildOr(derivation->builder, place->is_constant, is_unclaimed, "")
@@ -246,7 +234,10 @@ void build_claims(Derivation *derivation, Body *body) {
         if (loads_from_map(derivation, *read))
             narrow_source(derivation, *read,
                           claim_scalar(derivation, *read, !reads_workspace(derivation, *read)));
-        else if (copies_from_map(derivation, *read))
+        else if (is_reverse(derivation) &&
+                 operation_of(derivation->program, *read) == OPERATION_COPY &&
+                 writes_derivatives(derivation->activity, *read) &&
+                 may_be_mapped(derivation->activity, read_pointer(*read)))
             narrow_source(derivation, *read,
                           claim_range(derivation, *read, read_pointer(*read), true));
 }

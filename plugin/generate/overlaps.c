@@ -355,15 +355,6 @@ static bool can_wait(const Checker *c) {
            !c->derivation->request->wrts.count && !c->derivation->claims.watched_site_of.count;
 }
 
-static bool frees_unmapped(const Checker *c, Value instruction) {
-    Value pointer = heap_operand(c->program, instruction);
-    if (pointer)
-        vec_each (target, targets_of(c->derivation->types, pointer))
-            if (!target->object->is_mapped && target->object->home & ~WORLD_CONSTANT)
-                return true;
-    return false;
-}
-
 /* The function's own memory is reported too, where a pointer may lead to either. It may lie where other
  * memory has been, which matters unless all of that is mapped. */
 static Values find_allocations(const Checker *c) {
@@ -386,8 +377,12 @@ static Values find_allocations(const Checker *c) {
         vec_push(c->derivation->arena, &allocations, object->origin);
         may_differ |= !object->is_mapped;
     }
-    vec_each (instruction, &c->program->instructions)
-        may_differ |= frees_unmapped(c, *instruction);
+    vec_each (instruction, &c->program->instructions) {
+        Value freed = heap_operand(c->program, *instruction);
+        if (freed)
+            vec_each (target, targets_of(types, freed))
+                may_differ |= !target->object->is_mapped && target->object->home & ~WORLD_CONSTANT;
+    }
     return may_differ ? allocations : (Values){0};
 }
 
@@ -397,15 +392,6 @@ static void forget(const Checker *c, Value allocation, Value start) {
     Value bytes = build_size(c->builder, allocation);
     build_runtime_call(c->derivation, "__ad_overlap_forget",
                        (Value[]){records_at(c, allocation), start, bytes});
-}
-
-/* Its shadow too may lie where another has been. */
-static void forget_allocation(const Checker *c, Value allocation) {
-    Derivation *derivation = c->derivation;
-    forget(c, allocation, allocation);
-    if (needs_shadow(derivation->activity, allocation) &&
-        !may_be_mapped(derivation->activity, allocation))
-        forget(c, allocation, shadow_of(derivation, allocation, allocation));
 }
 
 static void open_at_entry(const Checker *c, Value exit) {
@@ -456,8 +442,13 @@ void report_suspects(Derivation *derivation) {
             report_after(&c, site, &survey);
     }
     analyses_dispose(c.flow);
-    vec_each (allocation, &allocations)
-        forget_allocation(&c, *allocation);
+    vec_each (allocation, &allocations) {
+        forget(&c, *allocation, *allocation);
+        /* Its shadow too may lie where another has been. */
+        if (needs_shadow(derivation->activity, *allocation) &&
+            !may_be_mapped(derivation->activity, *allocation))
+            forget(&c, *allocation, shadow_of(derivation, *allocation, *allocation));
+    }
     Value exit = LLVMGetBasicBlockTerminator(root->exit->block);
     position_at_entry(c.builder, root->function);
     (c.own_records ? report_waiting : open_at_entry)(&c, exit);

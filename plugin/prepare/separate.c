@@ -21,18 +21,6 @@ static Interval build_interval(Builder builder, FunctionAnalyses *flow, const Lo
                       build_offset(builder, hull.first, hull.high)};
 }
 
-/* Where nothing is touched the bounds mean nothing, and neither does the choice of a version. */
-static Value build_is_clear(Builder builder, FunctionAnalyses *flow, const Tile *tile,
-                            Value so_far) {
-    Interval read = build_interval(builder, flow, tile->nest, tile->loads.at, tile->loads.count);
-    vec_each (store, &tile->may_alias_stores) {
-        Value is_apart =
-            build_are_apart(builder, read, build_interval(builder, flow, tile->nest, store, 1));
-        so_far = LLVMBuildAnd(builder, so_far, LLVMBuildFreeze(builder, is_apart, ""), "");
-    }
-    return so_far;
-}
-
 static Separation *separation_for(Arena *arena, Separations *separations, const Loop *nest) {
     vec_each (separation, separations)
         if (loop_contains(separation->nest, nest))
@@ -57,6 +45,7 @@ static void promise_apart(Builder builder, const Tile *tile) {
 
 static bool separate_in(Unit *unit, const Activity *activity, const Overwrites *overwrites,
                         const Routine *routine) {
+    Builder builder = unit->builder;
     FunctionAnalyses *flow = analyses_create(routine->function);
     Tiles tiles = find_tiles(activity, overwrites, flow, routine);
     Separations separations = {0};
@@ -72,17 +61,23 @@ static bool separate_in(Unit *unit, const Activity *activity, const Overwrites *
                    "checks at run time that the array which is read here lies apart from the one "
                    "written at %s",
                    spell_place(unit->arena, tile->may_alias_stores.at[0].access)));
-        separation->are_apart = build_is_clear(unit->builder, flow, tile, separation->are_apart);
+        /* Where nothing is touched the bounds mean nothing, and neither does the choice of a version. */
+        Interval read =
+            build_interval(builder, flow, tile->nest, tile->loads.at, tile->loads.count);
+        vec_each (store, &tile->may_alias_stores) {
+            Interval written = build_interval(builder, flow, tile->nest, store, 1);
+            Value is_apart = LLVMBuildFreeze(builder, build_are_apart(builder, read, written), "");
+            separation->are_apart = LLVMBuildAnd(builder, separation->are_apart, is_apart, "");
+        }
         vec_push(unit->arena, &separation->tiles, *tile);
     }
     analyses_dispose(flow);
     vec_each (separation, &separations) {
         bridge_add_fallback_loop(separation->nest->header->block, separation->are_apart,
                                  keep_loop_small);
-        position_before(unit->builder,
-                        LLVMGetBasicBlockTerminator(separation->nest->preheader->block));
+        position_before(builder, LLVMGetBasicBlockTerminator(separation->nest->preheader->block));
         vec_each (tile, &separation->tiles)
-            promise_apart(unit->builder, tile);
+            promise_apart(builder, tile);
     }
     if (separations.count)
         normalise(unit, routine->function);

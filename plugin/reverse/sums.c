@@ -139,25 +139,20 @@ static bool trace_from(Search *search, Value value, Value adjoint) {
     return !set_has(&search->slice, value) || trace_back(search, value, known);
 }
 
-static bool trace_from_ends(Search *search) {
-    const Sweep *sweep = search->sweep;
-    const Loop *parent = search->loop->parent;
-    if (!parent)
-        return returned_value(sweep->routine) &&
-               trace_from(search, returned_value(sweep->routine), seed_of(sweep->body));
-    vec_each (sum, &counting_of(sweep, parent)->sums)
-        if (!trace_from(search, incoming_from(sum->phi, parent->latch->block), sum->adjoint))
-            return false;
-    return true;
-}
-
 const Scaling *find_running_sum(Sweep *sweep, const Loop *loop, Value phi) {
     Search search = {.sweep = sweep, .loop = loop, .phi = phi};
     if (!is_float(LLVMTypeOf(phi)) || !collect_forward_slice(&search))
         return NULL;
     find_reachable(&search);
-    bool is_linear = trace_from_ends(&search) && search.scaling_of.count == search.slice.count;
-    return is_linear ? map_get(&search.scaling_of, phi) : NULL;
+    Value result = returned_value(sweep->routine);
+    if (!loop->parent && !(result && trace_from(&search, result, seed_of(sweep->body))))
+        return NULL;
+    if (loop->parent)
+        vec_each (sum, &counting_of(sweep, loop->parent)->sums)
+            if (!trace_from(&search, incoming_from(sum->phi, loop->parent->latch->block),
+                            sum->adjoint))
+                return NULL;
+    return search.scaling_of.count == search.slice.count ? map_get(&search.scaling_of, phi) : NULL;
 }
 
 static Value compute_before(const Search *search, Value value) {

@@ -1,7 +1,7 @@
 /* The runtime's fast paths are inlined at each access, which in a whole simulator doubles the time to
  * compile it. Most of those places are cold, or as cheap with a call. So in a large derivative, only
  * innermost loops get them inline. */
-#include "plugin/tune/helpers.h"
+#include "plugin/tune/tune.h"
 
 #include "ir/bridge.h"
 #include "rules/symbol.h"
@@ -17,19 +17,6 @@ static bool calls_bulky_helper(Value call) {
            instruction_count(callee_of(call)) > TINY_HELPER;
 }
 
-static void call_helpers_in(Value function) {
-    FunctionAnalyses *flow = analyses_create(function);
-    each_block (block, function) {
-        Block header = bridge_loop_header(flow, block);
-        if (header && bridge_is_innermost(flow, header))
-            continue;
-        each_instruction_in (call, block)
-            if (calls_bulky_helper(call))
-                add_attribute(call, LLVMAttributeFunctionIndex, "noinline");
-    }
-    analyses_dispose(flow);
-}
-
 void mark_large_derivatives(const Values *derivatives) {
     unsigned size = 0;
     vec_each (function, derivatives)
@@ -40,9 +27,18 @@ void mark_large_derivatives(const Values *derivatives) {
 }
 
 void keep_helpers_out_of_line(Module module) {
-    each_function (function, module)
-        if (has_mark(function, large_mark)) {
-            remove_mark(function, large_mark);
-            call_helpers_in(function);
+    each_function (function, module) {
+        if (!has_mark(function, large_mark))
+            continue;
+        remove_mark(function, large_mark);
+        FunctionAnalyses *flow = analyses_create(function);
+        each_block (block, function) {
+            Block header = bridge_loop_header(flow, block);
+            if (!header || !bridge_is_innermost(flow, header))
+                each_instruction_in (call, block)
+                    if (calls_bulky_helper(call))
+                        add_attribute(call, LLVMAttributeFunctionIndex, "noinline");
         }
+        analyses_dispose(flow);
+    }
 }

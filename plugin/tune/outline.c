@@ -111,15 +111,6 @@ static Value load_saved(Outliner *o, Value before, Value value) {
     return LLVMBuildLoad2(o->builder, LLVMTypeOf(value), slot_address(o, slot_of(o, value)), "");
 }
 
-static bool is_fixed_offset(Value value) {
-    if (!LLVMIsAGetElementPtrInst(value))
-        return false;
-    for (unsigned i = 1; i < operand_count(value); i++)
-        if (!LLVMIsAConstant(operand(value, i)))
-            return false;
-    return true;
-}
-
 static bool is_foreign(const Outliner *o, const Piece *piece, Value value) {
     if (LLVMIsAArgument(value))
         return function_of(value) == o->function;
@@ -136,7 +127,10 @@ static Value fetch(Outliner *o, Map *fetched, Value before, Value value) {
     Value local = map_get(fetched, value);
     if (local)
         return local;
-    if (is_fixed_offset(value)) {
+    bool is_fixed_offset = LLVMIsAGetElementPtrInst(value);
+    for (unsigned i = 1; is_fixed_offset && i < operand_count(value); i++)
+        is_fixed_offset = LLVMIsAConstant(operand(value, i));
+    if (is_fixed_offset) {
         local = LLVMInstructionClone(value);
         LLVMSetOperand(local, 0, fetch(o, fetched, before, operand(value, 0)));
         position_before(o->builder, before);
@@ -178,14 +172,6 @@ static void add_number_attribute(Value function, unsigned index, const char *nam
                             LLVMCreateEnumAttribute(context_of(function), kind, value));
 }
 
-static Value declare_piece(const Outliner *o) {
-    Type parameters[] = {pointer_type(o->unit->context), LLVMTypeOf(o->label)};
-    Value function = function_like(o->function, LLVMTypeOf(o->label), &(Types){parameters, 2, 2});
-    remove_attribute(function, LLVMAttributeFunctionIndex, "noreturn");
-    add_attribute(function, 1, "noalias");
-    return function;
-}
-
 static void open_head(Outliner *o, unsigned index, Value label) {
     Piece *piece = o->partition.pieces.at[index];
     open_block_in(o, piece);
@@ -208,7 +194,11 @@ static Block open_piece(Outliner *o, unsigned index) {
         open_head(o, index, o->label);
         return block_of(outline->choice);
     }
-    outline->function = declare_piece(o);
+    Type parameters[] = {pointer_type(o->unit->context), LLVMTypeOf(o->label)};
+    outline->function =
+        function_like(o->function, LLVMTypeOf(o->label), &(Types){parameters, 2, 2});
+    remove_attribute(outline->function, LLVMAttributeFunctionIndex, "noreturn");
+    add_attribute(outline->function, 1, "noalias");
     outline->frame = LLVMGetParam(outline->function, 0);
     Blocks moved = piece->blocks;
     open_head(o, index, LLVMGetParam(outline->function, 1));
@@ -269,13 +259,6 @@ static Block edge_stub(Outliner *o, Block from, Block to) {
     return stub;
 }
 
-static void redirect_edges(Outliner *o, Block from) {
-    Value terminator = LLVMGetBasicBlockTerminator(from);
-    for (unsigned i = 0; i < LLVMGetNumSuccessors(terminator); i++)
-        if (set_has(&o->partition.entries, LLVMGetSuccessor(terminator, i)))
-            LLVMSetSuccessor(terminator, i, edge_stub(o, from, LLVMGetSuccessor(terminator, i)));
-}
-
 /* The copies of an edge are parallel, so a slot that one of them fills is read before all. */
 static void copy_on_edges(Outliner *o, Value phi) {
     const Entry *entry = map_get(&o->entry_of, block_of(phi));
@@ -292,15 +275,6 @@ static void copy_on_edges(Outliner *o, Value phi) {
         position_before(o->builder, LLVMGetBasicBlockTerminator(stub));
         LLVMBuildStore(o->builder, value, slot_address(o, slot_of(o, phi)));
     }
-}
-
-static void lower_entry_phis(Outliner *o) {
-    vec_each (phi, &o->partition.entry_phis) {
-        Entry *entry = map_get(&o->entry_of, block_of(*phi));
-        set_add(o->arena, &entry->filled, slot_of(o, *phi));
-    }
-    vec_each (phi, &o->partition.entry_phis)
-        copy_on_edges(o, *phi);
 }
 
 /* Comes last. The users that they have left are in their own piece. */
@@ -358,10 +332,19 @@ static void outline_pieces(Session *session, Value function, SizeLimits limits) 
     each_block (block, function)
         vec_push(o.arena, &blocks, block);
     build_dispatcher(&o);
-    vec_each (block, &blocks)
-        redirect_edges(&o, *block);
+    vec_each (from, &blocks) {
+        Value jump = LLVMGetBasicBlockTerminator(*from);
+        for (unsigned i = 0; i < LLVMGetNumSuccessors(jump); i++)
+            if (set_has(&o.partition.entries, LLVMGetSuccessor(jump, i)))
+                LLVMSetSuccessor(jump, i, edge_stub(&o, *from, LLVMGetSuccessor(jump, i)));
+    }
     sink_allocas(&o);
-    lower_entry_phis(&o);
+    vec_each (phi, &o.partition.entry_phis) {
+        Entry *entry = map_get(&o.entry_of, block_of(*phi));
+        set_add(o.arena, &entry->filled, slot_of(&o, *phi));
+    }
+    vec_each (phi, &o.partition.entry_phis)
+        copy_on_edges(&o, *phi);
     for (unsigned i = 1; i < o.partition.pieces.count; i++)
         vec_each (block, &o.partition.pieces.at[i]->blocks)
             fetch_operands(&o, *block);

@@ -34,14 +34,6 @@ static bool is_pinned(Value instruction) {
            LLVMIsAAllocaInst(instruction) || LLVMIsAReturnInst(instruction);
 }
 
-static void isolate_static_allocas(Value function) {
-    Block entry = LLVMGetEntryBasicBlock(function);
-    Block rest = bridge_split_before(LLVMGetFirstInstruction(entry));
-    each_instruction_in (slot, rest)
-        if (LLVMIsAAllocaInst(slot) && LLVMIsAConstantInt(operand(slot, 0)))
-            bridge_move_before(slot, LLVMGetBasicBlockTerminator(entry));
-}
-
 /* A constant that most edges of a wide phi bring becomes an instruction above them all, so that it
  * can be stored once: see coalesce.c. */
 static void hoist_usual_constant(Partitioner *p, Builder builder, Value phi) {
@@ -97,12 +89,8 @@ bool is_entry_phi(const Partition *partition, Value value) {
     return LLVMIsAPHINode(value) && set_has(&partition->entries, block_of(value));
 }
 
-static bool has_room(const Partitioner *p, unsigned size, bool pinned) {
-    return p->open && p->open->is_pinned == pinned && p->open_size + size <= p->limits.piece;
-}
-
 static void make_room(Partitioner *p, unsigned size, bool pinned) {
-    if (!has_room(p, size, pinned)) {
+    if (!p->open || p->open->is_pinned != pinned || p->open_size + size > p->limits.piece) {
         p->open = arena_new(p->arena, Piece);
         p->open->is_pinned = pinned;
         p->open_size = 0;
@@ -160,7 +148,10 @@ static void find_entries(Arena *arena, Partition *partition, Value function) {
 }
 
 Partition partition_function(Unit *unit, Value function, SizeLimits limits) {
-    isolate_static_allocas(function);
+    Block entry = LLVMGetEntryBasicBlock(function);
+    each_instruction_in (slot, bridge_split_before(LLVMGetFirstInstruction(entry)))
+        if (LLVMIsAAllocaInst(slot) && LLVMIsAConstantInt(operand(slot, 0)))
+            bridge_move_before(slot, LLVMGetBasicBlockTerminator(entry));
     Partitioner p = {.arena = unit->arena, .limits = limits, .flow = analyses_create(function)};
     each_instruction (phi, function)
         if (LLVMIsAPHINode(phi))

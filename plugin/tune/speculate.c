@@ -28,6 +28,7 @@ typedef struct {
     Set is_doubtful;
     Values accesses;
     unsigned floor; /* the stage of the last instruction that nothing may pass */
+    bool pays;
 } Schedule;
 
 static bool passes_nan(Value instruction) {
@@ -75,14 +76,6 @@ static unsigned earliest_stage(Schedule *schedule, FunctionAnalyses *flow, Value
     return stage;
 }
 
-static bool is_doubtful_in(const Schedule *schedule, unsigned stage, Value instruction) {
-    for (unsigned i = 0; i < operand_count(instruction); i++)
-        if (set_has(&schedule->is_doubtful, operand(instruction, i)) &&
-            stage_of(schedule, operand(instruction, i)) == stage)
-            return true;
-    return is_guarded_product(instruction);
-}
-
 static void assign_stages(Schedule *schedule, FunctionAnalyses *flow, Block block) {
     Arena *arena = schedule->unit->arena;
     unsigned latest = 0;
@@ -98,45 +91,22 @@ static void assign_stages(Schedule *schedule, FunctionAnalyses *flow, Block bloc
         Stage *stage = &schedule->stages[index];
         map_set_number(arena, &schedule->stage_of, instruction, index);
         vec_push(arena, &stage->instructions, instruction);
-        if (index == MOST_STAGES || !is_doubtful_in(schedule, index, instruction))
+        bool is_doubtful = is_guarded_product(instruction);
+        for (unsigned i = 0; i < operand_count(instruction); i++)
+            is_doubtful |= set_has(&schedule->is_doubtful, operand(instruction, i)) &&
+                           stage_of(schedule, operand(instruction, i)) == index;
+        if (index == MOST_STAGES || !is_doubtful)
             continue;
         set_add(arena, &schedule->is_doubtful, instruction);
         vec_push(arena, &stage->doubtful, instruction);
         stage->guards += is_guarded_product(instruction);
+        schedule->pays |= stage->guards >= FEWEST_GUARDS;
     }
-}
-
-static bool pays(const Schedule *schedule) {
-    for (unsigned index = 0; index < MOST_STAGES; index++)
-        if (schedule->stages[index].guards >= FEWEST_GUARDS)
-            return true;
-    return false;
-}
-
-/* Emits the guarded copy of a stage, and notes the counterpart of each value. */
-static void repeat_with_guards(Unit *unit, const Stage *stage, Map *copy_of) {
-    vec_each (instruction, &stage->doubtful) {
-        LLVMSetCurrentDebugLocation2(unit->builder, LLVMInstructionGetDebugLoc(*instruction));
-        build_copy(unit->arena, unit->builder, *instruction, copy_of);
-    }
-}
-
-static bool is_result(const Map *copy_of, Value value) {
-    each_use (use, value)
-        if (!map_get(copy_of, LLVMGetUser(use)))
-            return true;
-    return false;
 }
 
 static bool is_nan_if_operand_is(Value instruction) {
     return LLVMIsABinaryOperator(instruction) || LLVMIsACastInst(instruction) ||
            opcode_of(instruction) == LLVMFNeg || is_guarded_product(instruction);
-}
-
-/* LLVM may fold `x + y - x` into `y`, whatever `x` is. */
-static bool may_cancel(Value instruction) {
-    return LLVMCanValueUseFastMathFlags(instruction) &&
-           LLVMGetFastMathFlags(instruction) & LLVMFastMathAllowReassoc;
 }
 
 static bool is_used_only_by(const Set *users, Value value) {
@@ -167,7 +137,10 @@ static Values choose_witnesses(Arena *arena, const Stage *stage, const Map *copy
             set_add(arena, &witnessed, value);
         }
         set_add(arena, &contained, value);
-        if (set_has(&witnessed, value) && is_nan_if_operand_is(value) && !may_cancel(value))
+        /* LLVM may fold `x + y - x` into `y`, whatever `x` is. */
+        bool may_cancel = LLVMCanValueUseFastMathFlags(value) &&
+                          LLVMGetFastMathFlags(value) & LLVMFastMathAllowReassoc;
+        if (set_has(&witnessed, value) && is_nan_if_operand_is(value) && !may_cancel)
             for (unsigned i = 0; i < operand_count(value); i++)
                 set_add(arena, &witnessed, operand(value, i));
     }
@@ -206,6 +179,8 @@ static void merge_result(Unit *unit, Value result, const Map *copy_of, Block res
     each_use (use, result)
         if (!map_get(copy_of, LLVMGetUser(use)))
             vec_push(unit->arena, &users, LLVMGetUser(use));
+    if (!users.count)
+        return;
     position_before(unit->builder, LLVMGetFirstInstruction(rest));
     Value merged = LLVMBuildPhi(unit->builder, LLVMTypeOf(result), "");
     Value ways[] = {result, map_get(copy_of, result)};
@@ -221,12 +196,14 @@ static void speculate_stage(Unit *unit, const Stage *stage) {
     Block careful = LLVMAppendBasicBlockInContext(unit->context, function_of(last), "guarded");
     Map copy_of = {0};
     LLVMPositionBuilderAtEnd(builder, careful);
-    repeat_with_guards(unit, stage, &copy_of);
+    vec_each (instruction, &stage->doubtful) {
+        LLVMSetCurrentDebugLocation2(builder, LLVMInstructionGetDebugLoc(*instruction));
+        build_copy(unit->arena, builder, *instruction, &copy_of);
+    }
     LLVMBuildBr(builder, rest);
 
     vec_each (value, &stage->doubtful)
-        if (is_result(&copy_of, *value))
-            merge_result(unit, *value, &copy_of, rest);
+        merge_result(unit, *value, &copy_of, rest);
     LLVMInstructionEraseFromParent(LLVMGetBasicBlockTerminator(usual));
     LLVMPositionBuilderAtEnd(builder, usual);
     Value is_spoilt = build_any_nan(unit, choose_witnesses(unit->arena, stage, &copy_of));
@@ -246,20 +223,17 @@ static void carry_out(const Schedule *schedule, Block block) {
             speculate_stage(schedule->unit, &schedule->stages[index]);
 }
 
-static bool is_worth_a_look(Block block) {
-    unsigned length = 0, guards = 0;
-    each_instruction_in (instruction, block) {
-        length++;
-        guards += is_guarded_product(instruction);
-    }
-    return guards >= FEWEST_GUARDS && length <= LONGEST_BLOCK;
-}
-
 void speculate_products(Unit *unit, Value function) {
     Blocks blocks = {0};
-    each_block (block, function)
-        if (is_worth_a_look(block))
+    each_block (block, function) {
+        unsigned length = 0, guards = 0;
+        each_instruction_in (instruction, block) {
+            length++;
+            guards += is_guarded_product(instruction);
+        }
+        if (guards >= FEWEST_GUARDS && length <= LONGEST_BLOCK)
             vec_push(unit->arena, &blocks, block);
+    }
     /* There, the code generator may drop the test. */
     if (!blocks.count || strcmp(mark_of(function, "no-nans-fp-math"), "true") == 0)
         return;
@@ -274,6 +248,6 @@ void speculate_products(Unit *unit, Value function) {
     }
     analyses_dispose(flow);
     for (unsigned i = 0; i < blocks.count; i++)
-        if (pays(&schedules[i]))
+        if (schedules[i].pays)
             carry_out(&schedules[i], blocks.at[i]);
 }

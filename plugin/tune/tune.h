@@ -24,4 +24,8 @@ void untangle_loops(Runtime *runtime, Value function);
 /* speculate.c: takes the guards of products off the usual path of scalar code. */
 void speculate_products(Unit *unit, Value function);
 
+/* helpers.c: large derivatives keep their calls of the runtime, once that is linked. */
+void mark_large_derivatives(const Values *derivatives);
+void keep_helpers_out_of_line(Module module);
+
 #endif

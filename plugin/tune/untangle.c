@@ -84,19 +84,6 @@ static bool build_starts(Version *version) {
     return true;
 }
 
-static bool build_counter_bounds(Version *version, Value phi) {
-    const StreamLoop *loop = &version->loop;
-    FunctionAnalyses *flow = loop->flow;
-    AddRec counter = scev_add_rec(flow, scev_of(flow, phi), loop->block);
-    Scev direction = scev_of_number(flow, version->is_turned ? -1 : 1);
-    Value first =
-        build_term(version, version->is_turned ? in_last_iteration(loop, counter) : counter.start);
-    Value step = build_term(version, scev_times(flow, counter.step, direction));
-    map_set(version->unit->arena, &version->first_of, phi, first);
-    map_set(version->unit->arena, &version->step_of, phi, step);
-    return first && step;
-}
-
 /* False if the loop gets no second version. */
 static bool prepare_version(Version *version, FunctionAnalyses *flow, Block block) {
     const StreamLoop *loop = &version->loop;
@@ -118,9 +105,17 @@ static bool prepare_version(Version *version, FunctionAnalyses *flow, Block bloc
     version->is_turned = downwards > 0;
     if (!(version->is_turned || has_stencil) || iterations < FEWEST_VECTOR_ITERATIONS)
         return false;
-    vec_each (phi, &loop->counters)
-        if (!build_counter_bounds(version, *phi))
+    Scev direction = scev_of_number(flow, version->is_turned ? -1 : 1);
+    vec_each (phi, &loop->counters) {
+        AddRec counter = scev_add_rec(flow, scev_of(flow, *phi), block);
+        Value first = build_term(version, version->is_turned ? in_last_iteration(loop, counter)
+                                                             : counter.start);
+        Value step = build_term(version, scev_times(flow, counter.step, direction));
+        if (!first || !step)
             return false;
+        map_set(loop->arena, &version->first_of, *phi, first);
+        map_set(loop->arena, &version->step_of, *phi, step);
+    }
     version->iterations = build_term(version, loop->iterations);
     if (!version->iterations || !build_starts(version))
         return false;
@@ -183,33 +178,30 @@ static void copy_access(Version *version, Course *course, Value access) {
     }
 }
 
-static void copy_counter(Version *version, Value phi) {
-    Builder builder = version->builder;
-    Value first = map_get(&version->first_of, phi);
-    Value gain = LLVMBuildMul(builder, version->index, map_get(&version->step_of, phi), "");
-    Value value = is_pointer(LLVMTypeOf(phi))
-                      ? build_offset(builder, first, gain)
-                      : LLVMBuildTruncOrBitCast(builder, LLVMBuildAdd(builder, first, gain, ""),
-                                                LLVMTypeOf(phi), "");
-    map_set(version->unit->arena, &version->copy_of, phi, value);
-}
-
 static void copy_body(Version *version) {
     const StreamLoop *loop = &version->loop;
+    Arena *arena = version->unit->arena;
+    Builder builder = version->builder;
     vec_each (phi, &loop->sums)
-        map_set(version->unit->arena, &version->copy_of, *phi,
-                LLVMBuildPhi(version->builder, LLVMTypeOf(*phi), ""));
-    vec_each (phi, &loop->counters)
-        copy_counter(version, *phi);
+        map_set(arena, &version->copy_of, *phi, LLVMBuildPhi(builder, LLVMTypeOf(*phi), ""));
+    vec_each (phi, &loop->counters) {
+        Value first = map_get(&version->first_of, *phi);
+        Value gain = LLVMBuildMul(builder, version->index, map_get(&version->step_of, *phi), "");
+        Value value = is_pointer(LLVMTypeOf(*phi))
+                          ? build_offset(builder, first, gain)
+                          : LLVMBuildTruncOrBitCast(builder, LLVMBuildAdd(builder, first, gain, ""),
+                                                    LLVMTypeOf(*phi), "");
+        map_set(arena, &version->copy_of, *phi, value);
+    }
     each_instruction_in (instruction, loop->block) {
         if (LLVMIsAPHINode(instruction) || LLVMIsATerminatorInst(instruction))
             continue;
-        LLVMSetCurrentDebugLocation2(version->builder, LLVMInstructionGetDebugLoc(instruction));
+        LLVMSetCurrentDebugLocation2(builder, LLVMInstructionGetDebugLoc(instruction));
         Course *course = map_get(&version->course_of, instruction);
         if (course)
             copy_access(version, course, instruction);
         else
-            build_copy(version->unit->arena, version->builder, instruction, &version->copy_of);
+            build_copy(arena, builder, instruction, &version->copy_of);
     }
 }
 
