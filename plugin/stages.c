@@ -78,24 +78,43 @@ bool is_stage(const char *name) {
 }
 
 static void print_function(Value function) {
-    char *text = function && !LLVMIsDeclaration(function) ? LLVMPrintValueToString(function) : NULL;
+    char *text = function ? LLVMPrintValueToString(function) : NULL;
     if (text)
         puts(text);
     LLVMDisposeMessage(text);
 }
 
+static void name_parameter(Arena *arena, const Body *body, int index, const char *role,
+                           unsigned primal) {
+    const char *name = arena_format(arena, "%s.%u", role, primal);
+    if (index != ABSENT)
+        LLVMSetValueName2(LLVMGetParam(body->function, (unsigned)index), name, strlen(name));
+}
+
+/* Until `emit`, the code stands in the clones. It uses the parameters of the new prototypes, whose numbers
+ * would mean other values there. */
 static void print_stage(const Derivation *derivation, Stage stage) {
     printf("; %s after %s\n", name_of(derivation->request->function), stages[stage].name);
+    vec_each (entry, &derivation->bodies) {
+        const Body *body = *entry;
+        for (unsigned i = 0; body->function && i < LLVMCountParams(body->routine->function); i++) {
+            name_parameter(derivation->arena, body, body->tangent_parameter[i], "tangent", i);
+            name_parameter(derivation->arena, body, body->shadow_parameter[i], "shadow", i);
+        }
+        if (body->function)
+            LLVMSetValueName2(body->tape, "tape", strlen("tape"));
+    }
     if (stages[stage].print) {
         stages[stage].print(derivation);
         return;
     }
-    vec_each (function, &derivation->copy.functions)
-        print_function(*function);
     vec_each (body, &derivation->bodies) {
         print_function((*body)->function);
         print_function((*body)->reverse);
     }
+    if (stage < STAGE_EMIT)
+        vec_each (function, &derivation->copy.functions)
+            print_function(*function);
 }
 
 Value derive(Session *session, const Request *request) {

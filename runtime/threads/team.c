@@ -110,16 +110,18 @@ void __ad_team_barrier(void) {
         __kmpc_barrier(&nowhere, __kmpc_global_thread_num(&nowhere));
 }
 
-static int run_task(int thread, Task *task) {
+/* libomp reuses a task's memory in ways that ThreadSanitizer cannot see. So only these two functions
+ * touch it, and instrumented code gets a block of its own to read. */
+#define UNSANITIZED __attribute__((noinline, disable_sanitizer_instrumentation))
+
+UNSANITIZED static int run_task(int thread, Task *task) {
     (void)thread;
     task->run(task->data);
     free(task->data);
     return 0;
 }
 
-/* libomp reuses a task's memory in ways that ThreadSanitizer cannot see. So instrumented code gets a
- * block of its own to read, and this is not inlined into any. */
-__attribute__((noinline)) void __ad_task_spawn(void (*run)(void *), void *data, size_t bytes) {
+UNSANITIZED void __ad_task_spawn(void (*run)(void *), void *data, size_t bytes) {
     void *copy = can_defer() ? malloc(bytes) : NULL;
     if (!copy) {
         run(data);
