@@ -29,7 +29,7 @@ typedef struct {
 
 typedef VEC(Suspect) Suspects;
 
-typedef struct {
+typedef struct Activity {
     const TypeFacts *types;
     const Program *program;
     Arena *arena;

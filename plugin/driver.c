@@ -176,7 +176,8 @@ static void serve_module(Session *session) {
     drop_pristine_bodies(unit->arena, &pristine);
     serve_plain_functions(session);
     erase_ghost_stores(unit->module);
-    each_hook(close, session, close_module) close(session);
+    each_hook (close, session, close_module)
+        close(session);
     hold_traps(session);
     outline_huge_functions(session);
     tune_derivatives(session);
@@ -188,7 +189,9 @@ static void serve_module(Session *session) {
     lower_operators(unit->builder, unit->module);
     drop_unused_rules(session);
     finish_families(session);
-    each_hook(link, session, link) if (link(session)) return;
+    each_hook (link, session, link)
+        if (link(session))
+            return;
     runtime_link(&session->runtime);
     keep_helpers_out_of_line(unit->module);
 }
@@ -220,7 +223,8 @@ bool differentiate_module(Module module, Options options) {
                        .serve_requests = serve_requests};
     if (options.print && !is_stage(options.print))
         report_module_error(&unit, arena_format(&arena, "there is no stage '%s'", options.print));
-    each_hook(open, &session, open_module) open(&session);
+    each_hook (open, &session, open_module)
+        open(&session);
     record_notes(&session);
     mark_mixed_unions(&unit, options.mixed_unions);
     if (unit.target->is_unsupported)

@@ -126,7 +126,8 @@ Value derive(Session *session, const Request *request) {
         stages[stage].run(derivation);
         if (derivation->copy.has_failed)
             break;
-        each_hook(pass, session, after[stage]) pass(derivation);
+        each_hook (pass, session, after[stage])
+            pass(derivation);
         if (printed && strcmp(printed, stages[stage].name) == 0)
             print_stage(derivation, stage);
         if (session->options.verify && stage < STAGE_EMIT)

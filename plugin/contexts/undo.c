@@ -1,6 +1,10 @@
+/* A forward sweep that puts contexts and globals back as it found them, for the next sweep of a
+ * Jacobian. Each write saves the old bytes in the journal of runtime/contexts/undo.c, and the end of the
+ * call replays that backwards. This is right only if every change is such a write, so the first half of
+ * the file looks for the others. */
 #include "plugin/contexts/undo.h"
-#include "plugin/generate/rule_calls.h"
 
+#include "plugin/generate/rule_calls.h"
 #include "plugin/session/user_rules.h"
 #include "rules/described.h"
 #include "typeanalysis/effects.h"
@@ -41,7 +45,8 @@ static Effects effects_in_sweep(const Session *session, const Program *program, 
     return effects_of(program, tangent ? tangent : callee_of(call));
 }
 
-bool changes_state(const Session *session, const Activity *activity) {
+/* Whether it writes memory that outlasts the call, other than its inputs, outputs and scratch. */
+static bool changes_state(const Session *session, const Activity *activity) {
     const Program *program = activity->program;
     vec_each (instruction, &program->instructions)
         if (holds_state(&access_of(activity->types, *instruction)->written) ||
@@ -65,8 +70,9 @@ static bool can_put_back(const TypeFacts *types, Effects effects) {
     return true;
 }
 
-/* A function with a rule is called for its derivative in each sweep, even if it prints. */
-bool has_lasting_effects(const Session *session, const Activity *activity) {
+/* Whether it does input or output, draws random numbers, or calls code that may. A function with a rule
+ * is called for its derivative in each sweep, even if it prints. */
+static bool has_lasting_effects(const Session *session, const Activity *activity) {
     const Program *program = activity->program;
     vec_each (call, &program->instructions) {
         Operation operation = operation_of(program, *call);
@@ -141,7 +147,8 @@ static bool can_free_blocks(const TypeFacts *types) {
     return true;
 }
 
-bool can_undo_sweep(const Session *session, const Activity *activity) {
+/* False if a context may be changed by code that does not say where. */
+static bool can_undo_sweep(const Session *session, const Activity *activity) {
     const TypeFacts *types = activity->types;
     vec_each (instruction, &types->program->instructions) {
         if (is_concurrent(types, *instruction) &&
@@ -154,6 +161,12 @@ bool can_undo_sweep(const Session *session, const Activity *activity) {
     }
     return !logs_heap_writes(types, false) &&
            (!keeps_state_on_heap(types) || (can_free_blocks(types) && !types->concurrent.count));
+}
+
+void judge_sweep(const Session *session, const Activity *activity, Changes *changes) {
+    changes->of_state = changes->of_state || changes_state(session, activity);
+    changes->are_lasting = changes->are_lasting || has_lasting_effects(session, activity) ||
+                           (changes->of_state && !can_undo_sweep(session, activity));
 }
 
 /* The log. */

@@ -131,5 +131,7 @@ static void leave(Derivation *derivation, Builder builder, Part part) {
         build_runtime_call(derivation, "__ad_undo_close", derivation->kept.at);
 }
 
-const Feature contexts_feature = {
-    .after[STAGE_LINEARISE] = log_changes, .enter = enter, .leave = leave};
+const Feature contexts_feature = {.after[STAGE_LINEARISE] = log_changes,
+                                  .enter = enter,
+                                  .leave = leave,
+                                  .judge_sweep = judge_sweep};

@@ -4,14 +4,8 @@
 #ifndef AD_PLUGIN_EXPAND_EXPANSION_H
 #define AD_PLUGIN_EXPAND_EXPANSION_H
 
+#include "plugin/session/hooks.h"
 #include "plugin/session/request.h"
-#include "plugin/session/session.h"
-
-typedef struct {
-    bool of_input, of_scratch;
-    bool of_state;    /* contexts, globals and the memory of constant arguments */
-    bool are_lasting; /* some change cannot be undone */
-} Changes;
 
 typedef struct {
     Session *session;

@@ -1,7 +1,6 @@
 /* What a forward sweep of a Jacobian changes, and the next one must not see. */
 #include "plugin/expand/expansion.h"
 
-#include "plugin/contexts/undo.h"
 #include "plugin/prepare/copy.h"
 #include "rules/cuda.h"
 
@@ -32,11 +31,11 @@ Changes find_changes(Session *session, const Request *request) {
     if (activity) {
         changes.of_input = writes_input(&copy, activity, request);
         changes.of_scratch = writes_scratch(activity->types);
-        changes.of_state = has_contexts(request) || changes_state(session, activity);
+        changes.of_state = has_contexts(request);
         /* The host cannot copy a device's scratch. */
-        changes.are_lasting = has_lasting_effects(session, activity) ||
-                              (changes.of_scratch && uses_cuda(activity->program)) ||
-                              (changes.of_state && !can_undo_sweep(session, activity));
+        changes.are_lasting = changes.of_scratch && uses_cuda(activity->program);
+        each_hook (judge, session, judge_sweep)
+            judge(session, activity, &changes);
     }
     release_copy(&copy);
     return changes;

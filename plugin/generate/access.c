@@ -98,15 +98,16 @@ Pieces one_piece(Value start, Value bytes) {
 }
 
 void touch_pointers(Derivation *derivation, Value instruction, Pieces shadow, bool is_written) {
-    each_hook(touch, derivation->session, touch_pointers)
+    each_hook (touch, derivation->session, touch_pointers)
         touch(derivation, instruction, shadow, is_written);
 }
 
 /* Shadows that threads share. The transpose of a read is an addition, which must not race. */
 
 bool reads_with_others(const Derivation *derivation, Value instruction) {
-    each_hook(is_shared, derivation->session,
-              is_shared_read) if (is_shared(derivation, instruction)) return true;
+    each_hook (is_shared, derivation->session, is_shared_read)
+        if (is_shared(derivation, instruction))
+            return true;
     return false;
 }
 
@@ -130,8 +131,9 @@ void build_atomic_addition(Session *session, Builder builder, Value address, Val
 
 static void add_shared(Derivation *derivation, Builder builder, Value access, Value address,
                        Value value) {
-    each_hook(add, derivation->session,
-              add_shared) if (add(derivation, builder, access, address, value)) return;
+    each_hook (add, derivation->session, add_shared)
+        if (add(derivation, builder, access, address, value))
+            return;
     remark(derivation->unit, access,
            "adds the adjoint of this read atomically, as other threads may read the same");
     build_atomic_addition(derivation->session, builder, address, value);

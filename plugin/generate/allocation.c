@@ -136,7 +136,7 @@ void reverse_mapped_allocation(Derivation *derivation, Builder builder, Value al
 
 Value shadow_by_feature(Derivation *derivation, Builder builder, Value tape, const Object *object,
                         Value memory, Value bytes) {
-    each_hook(allocate, derivation->session, allocate) {
+    each_hook (allocate, derivation->session, allocate) {
         Value shadow = allocate(derivation, builder, tape, object, memory, bytes);
         if (shadow)
             return shadow;
@@ -167,7 +167,9 @@ Value allocate_shadow(Derivation *derivation, Body *body, Value allocation) {
 }
 
 void free_later(Derivation *derivation, const Body *body, Value call, Value memory) {
-    each_hook(hook, derivation->session, release) if (hook(derivation, body, call, memory)) return;
+    each_hook (hook, derivation->session, release)
+        if (hook(derivation, body, call, memory))
+            return;
     Value release = user_release_of(call);
     build_runtime_call(derivation, release ? "__ad_tape_free_with" : "__ad_tape_free_later",
                        (Value[]){body->tape, memory, release});

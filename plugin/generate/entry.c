@@ -178,12 +178,14 @@ static Type exchange_type(Derivation *derivation) {
 }
 
 static void enter(Derivation *derivation, Builder builder, Part part) {
-    each_hook(hook, derivation->session, enter) hook(derivation, builder, part);
+    each_hook (hook, derivation->session, enter)
+        hook(derivation, builder, part);
 }
 
 static void leave(Derivation *derivation, Builder builder, Part part) {
     Value tape = derivation->kept.at[0];
-    each_hook(hook, derivation->session, leave) hook(derivation, builder, part);
+    each_hook (hook, derivation->session, leave)
+        hook(derivation, builder, part);
     if (derivation->untyped.adopts_pointers)
         call_runtime(derivation, builder, "__ad_pointers_publish",
                      (Value[]){tape, build_i64(derivation, part != PART_SECOND)});

@@ -214,8 +214,8 @@ void replace_call(Derivation *derivation, Body *caller, Value call) {
             pick_lanes(derivation, builder, shadow_of(derivation, operand(call, i), call),
                        arguments + callee->shadow_parameter[i]);
     }
-    each_hook(hook, derivation->session, call) replacement =
-        replacement ? replacement : hook(derivation, caller, call, arguments);
+    each_hook (hook, derivation->session, call)
+        replacement = replacement ? replacement : hook(derivation, caller, call, arguments);
     if (!replacement)
         replacement =
             build_call(builder, callee->function, arguments, LLVMCountParams(callee->function));

@@ -104,7 +104,7 @@ static Value apply_partial(Derivation *derivation, Builder builder, Partial part
 
 static Value apply_move(Derivation *derivation, Builder builder, Value move, unsigned index,
                         Value derivative, Value like) {
-    each_hook(hook, derivation->session, move) {
+    each_hook (hook, derivation->session, move) {
         Value moved = hook(derivation, builder, move, derivative, like != move);
         if (moved)
             return moved;

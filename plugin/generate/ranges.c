@@ -204,8 +204,9 @@ static void mirror_pointers(Derivation *derivation, const Range *range) {
 
 static bool is_moved_by_feature(Derivation *derivation, Builder builder, const Range *range,
                                 bool is_transposed) {
-    each_hook(move, derivation->session,
-              move_range) if (move(derivation, builder, range, is_transposed)) return true;
+    each_hook (move, derivation->session, move_range)
+        if (move(derivation, builder, range, is_transposed))
+            return true;
     return false;
 }
 

@@ -123,8 +123,9 @@ static RuledCall *open_call(Derivation *derivation, Value call) {
             ruled->shadows[i] = null_pointer(derivation);
     position_before(derivation->builder, call);
     for (unsigned i = 0; i < count; i++)
-        each_hook(supply, derivation->session, supply) ruled->supplied[i] =
-            ruled->supplied[i] ? ruled->supplied[i] : supply(derivation, call, i);
+        each_hook (supply, derivation->session, supply)
+            ruled->supplied[i] =
+                ruled->supplied[i] ? ruled->supplied[i] : supply(derivation, call, i);
     if (!is_remote_call(call))
         check_outputs(derivation, call, ruled->shadows);
     return ruled;

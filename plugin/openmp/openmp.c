@@ -7,7 +7,8 @@ extern const Feature openmp_feature;
 Threads *threads_of(const Derivation *derivation) { return state_of(derivation, &openmp_feature); }
 
 static void measure_and_order(Derivation *derivation) {
-    each_sweep(sweep, derivation) measure_shared_reads(sweep);
+    each_sweep (sweep, derivation)
+        measure_shared_reads(sweep);
     record_turns(derivation);
 }
 

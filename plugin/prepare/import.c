@@ -34,7 +34,7 @@ static Problem find_refusal(Copy *copy, Value function) {
         if (LLVMIsACallBrInst(instruction))
             return (Problem){instruction, "an assembly goto cannot be differentiated",
                              "use a switch"};
-        each_hook(refuse, copy->session, refuse) {
+        each_hook (refuse, copy->session, refuse) {
             Problem problem = refuse(copy, instruction);
             if (problem.cause)
                 return problem;
@@ -104,7 +104,8 @@ static Value clone_privately(Copy *copy, Value function, Value body) {
     expand_stops(copy->session, clone);
     expand_x86_intrinsics(unit->builder, clone);
     expand_assembly(unit, clone);
-    each_hook(lower, copy->session, lower) lower(copy, function, clone);
+    each_hook (lower, copy->session, lower)
+        lower(copy, function, clone);
     if (unit->target->has_libc)
         expand_atomic_updates(copy->session, clone);
     expand_input(copy->session, clone);
@@ -239,7 +240,8 @@ bool import_callees(Copy *copy) {
         if (copy->guesses_by_type)
             changed |= guess_all_by_type(copy, function);
         Set returning = blocks_that_return(copy->unit->arena, function);
-        each_hook(import, copy->session, import) changed |= import(copy, function, &returning);
+        each_hook (import, copy->session, import)
+            changed |= import(copy, function, &returning);
         each_instruction (instruction, function)
             if (set_has(&returning, block_of(instruction)))
                 changed |= import_callee(copy, instruction);

@@ -123,7 +123,8 @@ static void simplify(Copy *copy) {
         if (++round <= MOST_INLINING_ROUNDS)
             inline_calls(copy);
         vec_each_reversed (function, &copy->functions)
-            each_hook(hook, copy->session, simplify) hook(copy, *function);
+            each_hook (hook, copy->session, simplify)
+                hook(copy, *function);
         vec_each (function, &copy->functions)
             if (needs_simplifying(*function)) {
                 report_progress(copy->unit, "simplifying", *function);
@@ -152,7 +153,8 @@ static TypeFacts *complete(Copy *copy) {
         import_callees(copy);
         simplify(copy);
         vec_each (function, &copy->functions)
-            each_hook(settle, copy->session, settle) settle(copy, *function);
+            each_hook (settle, copy->session, settle)
+                settle(copy, *function);
         flatten_signatures(copy);
         vec_each (function, &copy->functions)
             if (!is_unchanged(*function, normalised_mark) || copy->unit->target->is_gpu) {

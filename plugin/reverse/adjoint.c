@@ -224,7 +224,8 @@ void transpose_instruction(Sweep *sweep, Value instruction) {
 }
 
 void build_adjoint(Sweep *sweep, Value instruction) {
-    each_hook(transpose, sweep->derivation->session,
-              transpose) if (transpose(sweep, instruction)) return;
+    each_hook (transpose, sweep->derivation->session, transpose)
+        if (transpose(sweep, instruction))
+            return;
     transpose_instruction(sweep, instruction);
 }

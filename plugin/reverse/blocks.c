@@ -109,7 +109,8 @@ static Counting *counter_for(Reverser *m, const Loop *loop) {
 }
 
 static void reach_loop(Sweep *sweep, const Loop *loop, bool is_done) {
-    each_hook(hook, sweep->derivation->session, reach_loop) hook(sweep, loop, is_done);
+    each_hook (hook, sweep->derivation->session, reach_loop)
+        hook(sweep, loop, is_done);
 }
 
 /* The tape supplies the last index of a loop that could not be counted beforehand. */

@@ -9,15 +9,22 @@ void open_sweeps(Derivation *derivation) {
 }
 
 void transpose_sweeps(Derivation *derivation) {
-    each_sweep(sweep, derivation) build_reverse_blocks(sweep);
+    each_sweep (sweep, derivation)
+        build_reverse_blocks(sweep);
 }
 
-void plan_sweeps(Derivation *derivation) { each_sweep(sweep, derivation) plan_sweep(sweep); }
+void plan_sweeps(Derivation *derivation) {
+    each_sweep (sweep, derivation)
+        plan_sweep(sweep);
+}
 
-void print_plans(const Derivation *derivation) { each_sweep(sweep, derivation) print_plan(sweep); }
+void print_plans(const Derivation *derivation) {
+    each_sweep (sweep, derivation)
+        print_plan(sweep);
+}
 
 void tape_sweeps(Derivation *derivation) {
-    each_sweep(sweep, derivation) {
+    each_sweep (sweep, derivation) {
         lay_out_tape(sweep);
         explain_plan(sweep);
         rematerialize_values(sweep);
@@ -27,7 +34,7 @@ void tape_sweeps(Derivation *derivation) {
 void close_sweeps(Derivation *derivation) {
     vec_each (body, &derivation->bodies)
         postpone_frees(derivation, *body);
-    each_sweep(sweep, derivation) {
+    each_sweep (sweep, derivation) {
         join_eager_loops(sweep);
         LLVMDisposeBuilder(sweep->builder);
     }

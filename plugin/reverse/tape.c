@@ -161,7 +161,7 @@ static void open_function_record(Sweep *sweep) {
 static Value allocate_block(Sweep *sweep, const Record *record) {
     Builder builder = sweep->derivation->builder;
     Context context = sweep->derivation->unit->context;
-    each_hook(place, sweep->derivation->session, place_records) {
+    each_hook (place, sweep->derivation->session, place_records) {
         Value block = place(sweep, record->counting->loop, record->bytes);
         if (block)
             return block;

@@ -9,6 +9,7 @@
 #include "ir/program.h"
 #include "plugin/session/session.h"
 
+typedef struct Activity Activity;
 typedef struct Body Body;
 typedef struct Copy Copy;
 typedef struct Derivation Derivation;
@@ -39,6 +40,13 @@ typedef enum { PART_WHOLE, PART_FIRST, PART_SECOND } Part;
 typedef struct {
     Value start, count, stride, bytes;
 } Pieces;
+
+/* What a forward sweep of a Jacobian changes, and the next one must not see. */
+typedef struct {
+    bool of_input, of_scratch;
+    bool of_state;    /* contexts, globals and the memory of constant arguments */
+    bool are_lasting; /* some change cannot be undone */
+} Changes;
 
 struct Feature {
     size_t state_bytes;                  /* zeroed for each derivative: see `state_of` */
@@ -79,6 +87,9 @@ struct Feature {
     /* The entry call, before and after the derivative runs. */
     void (*enter)(Derivation *, Builder, Part);
     void (*leave)(Derivation *, Builder, Part);
+
+    /* A Jacobian, before it is expanded. */
+    void (*judge_sweep)(const Session *, const Activity *, Changes *);
 };
 
 /* For a parameter that a hook does not need. */

@@ -74,7 +74,7 @@ def code(source):
 def defined(source):
     """The functions, each with whether it is static."""
     found = re.findall(r"^(?=\w)([^\n;{}=]*?)\b(\w+)\([^;{}]*\) \{", code(source), re.MULTILINE)
-    hooks = re.findall(r"each_hook\((\w+)", code(source))
+    hooks = re.findall(r"each_hook \((\w+)", code(source))
     functions = {name: "static" in words for words, name in found if name != "__attribute__"}
     return functions | dict.fromkeys(hooks, True)
 
