@@ -127,21 +127,29 @@ void plan_claims(Derivation *derivation) {
 /* The calls. Each leaves the builder after itself, and if it asks, returns whether the memory is
  * constant. */
 
+/* The further arguments of a claim that also reports its access. */
+typedef struct {
+    Value site, tape, primal;
+} Watch;
+
 static Value call_watched(const Derivation *derivation, Builder builder, const char *name,
-                          Value site, Value *arguments) {
+                          const Watch *watch, Value *arguments) {
     return call_runtime(derivation, builder,
-                        site ? arena_format(derivation->arena, "%s_watched", name) : name,
+                        watch->site ? arena_format(derivation->arena, "%s_watched", name) : name,
                         arguments);
 }
 
 static Value claim_walk(const Derivation *derivation, Builder builder, Value shadow, Value bytes,
-                        const Walk *walk, bool asks, Value site) {
+                        const Walk *walk, bool asks, const Watch *watch) {
     Context context = derivation->unit->context;
     Value zero = constant_i64(context, 0), one = constant_i64(context, 1);
     const Value once[] = {zero, one, zero, one}, *pairs = walk ? walk->pairs : once;
-    Value answer = call_watched(
-        derivation, builder, "__ad_map_claim", site,
-        (Value[]){shadow, bytes, pairs[0], pairs[1], pairs[2], pairs[3], asks ? one : zero, site});
+    const Watch none = {0};
+    watch = watch ? watch : &none;
+    Value answer =
+        call_watched(derivation, builder, "__ad_map_claim", watch,
+                     (Value[]){shadow, bytes, pairs[0], pairs[1], pairs[2], pairs[3],
+                               asks ? one : zero, watch->site, watch->tape, watch->primal});
     return asks ? LLVMBuildIsNotNull(builder, answer, "") : NULL;
 }
 
@@ -179,20 +187,22 @@ static bool may_span_blocks(const Derivation *derivation, Value access) {
 static Value claim_scalar(Derivation *derivation, Value access, bool asks) {
     Builder builder = derivation->builder;
     const Walk *walk = map_get(&derivation->claims.walk_of, access);
-    Value site = map_get(&derivation->claims.watched_site_of, access);
+    Watch watch = {map_get(&derivation->claims.watched_site_of, access),
+                   tape_at(derivation, access), walk ? walk->base : accessed_pointer(access)};
     position_before(builder,
                     walk ? LLVMGetBasicBlockTerminator(walk->loop->preheader->block) : access);
-    Value shadow =
-        first_shadow(derivation, builder, walk ? walk->base : accessed_pointer(access), access);
+    Value shadow = first_shadow(derivation, builder, watch.primal, access);
     if (!walk && !may_span_blocks(derivation, access)) {
-        Value answer = call_watched(derivation, builder,
-                                    asks ? "__ad_map_is_unclaimed" : "__ad_map_claim_scalar", site,
-                                    (Value[]){shadow, site});
+        Value answer = call_watched(
+            derivation, builder, asks ? "__ad_map_is_unclaimed" : "__ad_map_claim_scalar", &watch,
+            (Value[]){shadow, watch.site, watch.tape, watch.primal});
         return asks ? LLVMBuildIsNotNull(builder, answer, "") : NULL;
     }
+    if (walk && watch.site)
+        watch.primal = build_offset(builder, watch.primal, walk->offset);
     return claim_walk(derivation, builder,
                       walk ? build_offset(builder, shadow, walk->offset) : shadow,
-                      build_i64(derivation, accessed_bytes(access)), walk, asks, site);
+                      build_i64(derivation, accessed_bytes(access)), walk, asks, &watch);
 }
 
 static Value read_pointer(Value load_or_copy) {

@@ -389,7 +389,12 @@ static Values find_allocations(const Checker *c) {
 static void forget(const Checker *c, Value allocation, Value start) {
     position_after(c->builder, start);
     start = pick_lane(c->derivation, c->builder, start, 0);
-    Value bytes = build_size(c->builder, allocation);
+    /* The model of `realloc` copies all that the allocator has handed out. */
+    bool may_be_resized = LLVMGetNamedFunction(c->derivation->unit->module, "__ad_usable_size") &&
+                          calls_function(allocation, "malloc calloc aligned_alloc");
+    Value bytes = may_be_resized
+                      ? build_runtime_call(c->derivation, "__ad_usable_size", &allocation)
+                      : build_size(c->builder, allocation);
     build_runtime_call(c->derivation, "__ad_overlap_forget",
                        (Value[]){records_at(c, allocation), start, bytes});
 }

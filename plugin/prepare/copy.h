@@ -164,7 +164,6 @@ void expand_blends(Unit *unit, Value function);
 void expand_bit_idioms(Unit *unit, Value function);
 /* Does the same for floats that only the analyses have found in integers. False if there are none. */
 bool expand_converted_bits(Unit *unit, const Activity *activity);
-bool is_fused(Value call); /* a multiply-add */
 
 /* caches.c: false if the function keeps no copy of its inputs. */
 bool bypass_stale_caches(Copy *copy, const Activity *activity);

@@ -10,6 +10,7 @@
  * since a subtraction that cancels rounds nothing. */
 #include "plugin/prepare/copy.h"
 
+#include "access/reductions.h"
 #include "ir/build.h"
 #include "rules/operators.h"
 #include "rules/scalar.h"
@@ -38,11 +39,6 @@ static Value copied_operand(Value copy) {
     return is_with_value(copy) ? operand(copy, 1) : NULL;
 }
 
-bool is_fused(Value call) {
-    return called_by(call).traits & TRAIT_MULTIPLY_ADD ||
-           (calls_function(call, "fma*") && operand_count(call) == 3 && scalar_rule_for(call));
-}
-
 /* Returns how many of the terms are single values: a fused product is not. */
 static unsigned addends_of(Value sum, Addend addends[2]) {
     if (!is_float(LLVMTypeOf(sum)))
@@ -51,7 +47,7 @@ static unsigned addends_of(Value sum, Addend addends[2]) {
     if (opcode_of(sum) == LLVMFAdd || opcode_of(sum) == LLVMFSub) {
         addends[count++] = (Addend){operand(sum, 1), opcode_of(sum) == LLVMFSub};
         addends[count++] = (Addend){operand(sum, 0), false};
-    } else if (is_fused(sum)) {
+    } else if (is_multiply_add(sum)) {
         addends[count++] = (Addend){operand(sum, 2), false};
     }
     return count;

@@ -2,6 +2,7 @@
  * were cut off at a fixed point as by `floor`, and the short heads of a split into head and tail. */
 #include "plugin/prepare/copy.h"
 
+#include "access/reductions.h"
 #include "plugin/prepare/provenance.h"
 #include "rules/operators.h"
 
@@ -104,7 +105,7 @@ static bool meets_origin(const Split *split, Value from, int depth) {
         if (!is_float(LLVMTypeOf(user)))
             continue;
         bool compares = opcode_of(user) == LLVMFAdd || opcode_of(user) == LLVMFSub ||
-                        opcode_of(user) == LLVMFDiv || is_fused(user);
+                        opcode_of(user) == LLVMFDiv || is_multiply_add(user);
         for (unsigned i = 0; compares && i < operand_count(user); i++)
             if (operand(user, i) != from && is_origin(split, operand(user, i), COPY_DEPTH))
                 return true;

@@ -32,7 +32,6 @@ struct Zone {
     char *shadows; /* of the first direction, which the marks go by */
     size_t direction_bytes, width, reserved_bytes;
     Stretch watched; /* of the primal: see watch.c */
-    struct Overlaps **watcher;
     uint8_t *groups;
     uint8_t whole; /* every block has a mark */
     uint8_t blocks[];
