@@ -102,7 +102,6 @@ Value next_instruction(Value instruction); /* across blocks */
 Value first_non_phi(Block block);
 Blocks predecessors_of(Arena *arena, Block block); /* one for each edge */
 Value callee_of(Value value); /* the function that `value` calls directly, or null */
-bool calls_named(Value value, const char *prefix);
 /* Whether the program may hold a pointer to it. Being differentiated does not count. */
 bool has_address_taken(Value function);
 /* Whether it is defined here, and the linker cannot choose another definition. False of null. */

@@ -160,7 +160,7 @@ Value callee_of(Value value) {
     return LLVMIsACallInst(value) ? LLVMIsAFunction(LLVMGetCalledValue(value)) : NULL;
 }
 
-bool calls_named(Value value, const char *prefix) {
+static bool calls_named(Value value, const char *prefix) {
     Value callee = callee_of(value);
     return callee && has_prefix(name_of(callee), prefix);
 }

@@ -10,6 +10,9 @@
 extern "C" {
 #endif
 
+/* Sets the option that `-fplugin-arg-ad-WORD` or `-passes='ad<WORD>'` names. False if none. */
+__attribute__((visibility("default"))) bool options_set(Options *options, const char *word);
+
 /* Serves every request; or, before a link, leaves them and all functions ready for it. */
 bool differentiate_module(LLVMModuleRef module, Options options);
 

@@ -135,6 +135,7 @@ static Problem refuse_inner_budget(UNUSED Copy *copy, Value call) {
 }
 
 const Feature budget_feature = {
+    .flags = "rerun-all", /* for tests: keep the tape of one step only */
     .state_bytes = sizeof(Reruns),
     .after = {[STAGE_NORMALISE] = cut_for_reruns,
               [STAGE_SURVEY] = plan_reruns,

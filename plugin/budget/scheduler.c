@@ -73,7 +73,7 @@ static void build_first_half(Derivation *derivation, const Body *run, Value adva
     Value message = LLVMBuildGlobalString(
         builder, describe_problem(derivation->unit, too_small, NULL), "ad.message");
     Value is_split = constant_i64(context, derivation->request->mode == MODE_AUGMENT);
-    Value reruns_all = constant_i64(context, derivation->session->options.rerun_all);
+    Value reruns_all = constant_i64(context, has_flag(derivation->session, "rerun-all"));
     Value budget = build_runtime_call(
         derivation, "__ad_budget_run",
         (Value[]){run->tape, advance, reverse, arguments, is_split, reruns_all, message});

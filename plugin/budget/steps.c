@@ -156,7 +156,7 @@ static int64_t strip_for(const Cutter *cutter, const Loop *loop) {
     const Request *request = cutter->copy->request;
     if (!has_short_body(cutter, loop))
         return 1;
-    if (cutter->copy->session->options.rerun_all)
+    if (has_flag(cutter->copy->session, "rerun-all"))
         return 2;
     int64_t bytes = 0;
     if (!constant_integer(operand(request->call, request->budget), &bytes) || bytes < 0)

@@ -20,6 +20,7 @@ static void find_limits(Derivation *derivation) {
 }
 
 const Feature cuda_feature = {
+    .flags = "atomic-adjoints", /* take no index for a thread's own */
     .state_bytes = sizeof(Device),
     .after = {[STAGE_ANALYSE] = order_barriers,
               [STAGE_SURVEY] = find_limits,

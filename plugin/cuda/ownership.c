@@ -259,7 +259,7 @@ void find_own_reads(Derivation *derivation) {
     Value caller = function_of(derivation->request->call);
     Owners owners = {.derivation = derivation, .root = program_root(derivation->program)};
     owners.trusts_indices = is_kernel(caller) && derivation->request->mode == MODE_REVERSE &&
-                            !derivation->session->options.atomic_adjoints &&
+                            !has_flag(derivation->session, "atomic-adjoints") &&
                             count_derivatives(derivation->arena, caller, &(Set){0}) == 1;
     add_mark(caller, served_mark, "");
     vec_each (load, &derivation->program->instructions)

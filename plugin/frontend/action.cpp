@@ -1,5 +1,6 @@
 /* The clang plugin: sets up the compiler, and turns the entry calls of each declaration into
  * requests before the code generator sees it. */
+#include "plugin/driver.h"
 #include "plugin/frontend/callee_flow.h"
 #include "plugin/frontend/entry.h"
 #include "plugin/frontend/enzyme.h"

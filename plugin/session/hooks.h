@@ -8,6 +8,7 @@
 #include "ir/diagnostics.h"
 #include "ir/program.h"
 #include "plugin/session/session.h"
+#include "rules/symbol.h"
 
 typedef struct Activity Activity;
 typedef struct Body Body;
@@ -49,6 +50,7 @@ typedef struct {
 } Changes;
 
 struct Feature {
+    const char *flags;                   /* its options, as words: see `has_flag` */
     size_t state_bytes;                  /* zeroed for each derivative: see `state_of` */
     void (*after[STAGES])(Derivation *); /* its own passes; each runs only if that stage has */
 
@@ -91,6 +93,11 @@ struct Feature {
     /* A Jacobian, before it is expanded. */
     void (*judge_sweep)(const Session *, const Activity *, Changes *);
 };
+
+/* Whether `-fplugin-arg-ad-FLAG` was given. */
+static inline bool has_flag(const Session *session, const char *flag) {
+    return session->options.flags && name_is_in(name_from(flag), session->options.flags);
+}
 
 /* For a parameter that a hook does not need. */
 #define UNUSED __attribute__((unused))

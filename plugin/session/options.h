@@ -4,33 +4,21 @@
 
 #include <stdbool.h>
 
-#ifdef __cplusplus
-extern "C" {
-#endif
-
 typedef struct {
-    bool store_all;       /* tape every value that the reverse sweep needs: the planner's oracle */
-    bool no_inline;       /* differentiate each function by itself */
-    bool rerun_all;       /* under a budget, keep the tape of one step only: for tests */
-    bool collapse_all;    /* analyse with the least precision: for tests */
-    bool outline_all;     /* divide every derivative into tiny functions: for tests */
-    bool show_invalid;    /* print what the verifier finds wrong with generated code */
-    bool verify;          /* check the normal form between stages */
-    const char *print;    /* the stage whose result is printed, or null */
-    bool before_link;     /* the module is compiled with -flto, and more of the program follows */
-    bool owns_lines;      /* nobody but the plugin has asked for source lines */
-    bool atomic_adjoints; /* on the device: take no index for a thread's own */
+    bool store_all;    /* tape every value that the reverse sweep needs: the planner's oracle */
+    bool no_inline;    /* differentiate each function by itself */
+    bool collapse_all; /* analyse with the least precision: for tests */
+    bool outline_all;  /* divide every derivative into tiny functions: for tests */
+    bool show_invalid; /* print what the verifier finds wrong with generated code */
+    bool verify;       /* check the normal form between stages */
+    const char *print; /* the stage whose result is printed, or null */
+    char *flags;       /* those of features that were given, as words; or null */
+    bool before_link;  /* the module is compiled with -flto, and more of the program follows */
+    bool owns_lines;   /* nobody but the plugin has asked for source lines */
     bool is_in_compiler;
     const char *callee_flow, *system_folders, *namesakes,
         *mixed_unions;     /* of the front end, or null: see notes.h */
     const char *libdevice; /* the path of CUDA's mathematics for device code, or null */
 } Options;
-
-/* Sets the option that `-fplugin-arg-ad-WORD` or `-passes='ad<WORD>'` names. False if none. */
-__attribute__((visibility("default"))) bool options_set(Options *options, const char *word);
-
-#ifdef __cplusplus
-}
-#endif
 
 #endif

@@ -113,11 +113,13 @@ def missing_paths(page: Path) -> Iterator[str]:
 
 def public_names() -> set[str]:
     header = (ROOT / "runtime/include/ad.h").read_text()
-    options = (ROOT / "plugin/session/options.c").read_text()
+    options = (ROOT / "plugin/options.c").read_text()
+    features = "".join(source.read_text() for source in (ROOT / "plugin").glob("*/*.c"))
     kinds = [
         re.findall(r"\b(?:ad|AD)_\w+", header),
         re.findall(r"(?:__AD_ENTRY\(|#define )(__ad_\w+)", header),
         re.findall(r'\(word, "([\w-]+)', options),
+        " ".join(re.findall(r'\.flags = "(.*)"', features)).split(),
     ]
     assert all(kinds), "a pattern no longer fits its source"
     return {name for kind in kinds for name in kind}
