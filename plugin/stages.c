@@ -16,6 +16,7 @@ static void analyse_stage(Derivation *derivation) {
     derivation->activity = refine_copy(&derivation->copy);
     derivation->types = derivation->activity->types;
     derivation->program = derivation->activity->program;
+    retire_failing_calls(derivation);
 }
 
 static void linearise_stage(Derivation *derivation) {

@@ -5,7 +5,7 @@
 
 typedef struct {
     Derivation *derivation;
-    Map checked_in; /* by base pointer: BlockInfos */
+    Map *checked_in; /* by base pointer: BlockInfos */
 } Checker;
 
 /* Positions the builder where a check of `base` guards `access` and runs least often. Returns false
@@ -15,10 +15,10 @@ static bool position_for_check(Checker *checker, Value access, Value base) {
     BlockInfo *own = info_of(derivation->program, block_of(access)), *place = own;
     while (place->loop && !loop_contains(place->loop, loop_of(derivation->program, base)))
         place = place->loop->preheader;
-    BlockInfos *checked = map_get(&checker->checked_in, base);
+    BlockInfos *checked = map_get(checker->checked_in, base);
     if (!checked) {
         checked = arena_new(derivation->arena, BlockInfos);
-        map_set(derivation->arena, &checker->checked_in, base, checked);
+        map_set(derivation->arena, checker->checked_in, base, checked);
     }
     vec_each_reversed (earlier, checked)
         if (dominates(*earlier, place))
@@ -94,19 +94,16 @@ static void check_pointer(Checker *checker, Value access, Value pointer) {
         check_hidden_globals(derivation, access, base);
 }
 
-void check_shadows(Derivation *derivation, Body *body) {
-    Checker checker = {.derivation = derivation};
-    vec_each (entry, &body->routine->instructions) {
-        Value access = *entry;
-        Operation operation = operation_of(derivation->program, access);
-        if (operation == OPERATION_LOAD)
-            check_pointer(&checker, access, operand(access, 0));
-        if (is_write(operation))
-            check_pointer(&checker, access, accessed_pointer(access));
-        if (operation == OPERATION_COPY)
-            check_pointer(&checker, access, operand(access, 1));
-        for (unsigned i = 0; operation == OPERATION_RULED && i < operand_count(access); i++)
-            if (rule_takes_shadow(derivation->activity, access, i))
-                check_pointer(&checker, access, operand(access, i));
-    }
+void check_shadows(Derivation *derivation, Map *checked_in, Value access) {
+    Checker checker = {derivation, checked_in};
+    Operation operation = operation_of(derivation->program, access);
+    if (operation == OPERATION_LOAD)
+        check_pointer(&checker, access, operand(access, 0));
+    if (is_write(operation))
+        check_pointer(&checker, access, accessed_pointer(access));
+    if (operation == OPERATION_COPY)
+        check_pointer(&checker, access, operand(access, 1));
+    for (unsigned i = 0; operation == OPERATION_RULED && i < operand_count(access); i++)
+        if (rule_takes_shadow(derivation->activity, access, i))
+            check_pointer(&checker, access, operand(access, i));
 }

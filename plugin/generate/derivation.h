@@ -142,10 +142,11 @@ void build_checks(Derivation *derivation);
 /* The text of an error at run time, with the calls that lead to it, as a string of the program's. */
 Value build_problem_text(const Derivation *derivation, Builder builder, Problem problem);
 void fail_if(Derivation *derivation, Builder builder, Value condition, Problem problem);
-/* These three are from roundings.c, checks.c and variedness.c. The last gives an i1 that says whether
- * a store or a copy writes something varied this time. */
+/* roundings.c */
 void point_out_roundings(Derivation *derivation);
-void check_shadows(Derivation *derivation, Body *body);
+/* checks.c: comes before any other code for that instruction. `checked_in` lasts for one function. */
+void check_shadows(Derivation *derivation, Map *checked_in, Value instruction);
+/* variedness.c: an i1 that says whether a store or a copy writes something varied this time. */
 Value build_write_is_varied(Derivation *derivation, Map *known, Value write);
 
 /* lanes.c: code is built for one *lane*, and `widen` repeats for each direction what depends on a value

@@ -101,8 +101,6 @@ static void check_length(Derivation *derivation, Problem problem) {
 
 void build_checks(Derivation *derivation) {
     Map variedness = {0};
-    vec_each (body, &derivation->bodies)
-        check_shadows(derivation, *body);
     vec_each (finding, &derivation->copy.findings)
         if (finding->failure == FAILS_IF_CONSTANT)
             check_destination(derivation, &variedness, finding->problem);

@@ -53,7 +53,6 @@ static void mark_certain(Derivation *derivation, Body *body) {
 
 void survey_bodies(Derivation *derivation) {
     const Program *program = derivation->program;
-    retire_failing_calls(derivation);
     find_rule_limits(derivation);
     vec_each (routine, &program->routines) {
         Body *body = arena_new(derivation->arena, Body);

@@ -272,11 +272,12 @@ static void shadow_effect(Derivation *derivation, Body *body, Value instruction,
         keep_shadows_in_memory(derivation, instruction);
 }
 
-/* A call or a load gives an interleaved shadow once for each direction. */
+/* A call or a load gives an interleaved shadow once for each direction. An integer may hold a float this
+ * time, and then its lanes differ. */
 static void define_shadow(Derivation *derivation, Value value, Value shadow) {
-    bool is_repeated =
-        is_interleaved(derivation, value) && (LLVMIsAArgument(value) || LLVMIsALoadInst(value) ||
-                                              called_routine(derivation->program, value));
+    bool is_repeated = is_pointer(LLVMTypeOf(value)) && is_interleaved(derivation, value) &&
+                       (LLVMIsAArgument(value) || LLVMIsALoadInst(value) ||
+                        called_routine(derivation->program, value));
     map_set(derivation->arena, &derivation->shadow_of, value,
             is_repeated ? pick_lane(derivation, derivation->builder, shadow, 0) : shadow);
 }
@@ -291,8 +292,10 @@ static void shadow_body(Derivation *derivation, Body *body) {
             define_shadow(
                 derivation, LLVMGetParam(original, i),
                 bundle(derivation, derivation->builder, parameters + body->shadow_parameter[i]));
+    Map checked_in = {0};
     vec_each (instruction, &body->routine->instructions) {
         Operation operation = operation_of(derivation->program, *instruction);
+        check_shadows(derivation, &checked_in, *instruction);
         shadow_effect(derivation, body, *instruction, operation);
         if (needs_shadow(derivation->activity, *instruction))
             define_shadow(derivation, *instruction,

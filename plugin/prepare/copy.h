@@ -196,3 +196,5 @@ bool add_twins(Copy *copy, const TypeFacts *types);
 void expand_stops(Session *session, Value function);
 
 #endif
+/* punned_copies.c: true if it has changed something. */
+bool retype_punned_copies(Unit *unit, const TypeFacts *types);

@@ -310,6 +310,8 @@ void build_copy_of(Copy *copy) {
         analyse_fully(copy);
     if (watch_files(copy, copy->activity))
         analyse_fully(copy);
+    if (retype_punned_copies(copy->unit, copy->activity->types))
+        analyse_again(copy);
     if (expand_converted_bits(copy->unit, copy->activity))
         analyse_again(copy);
     if (bypass_stale_caches(copy, copy->activity))
