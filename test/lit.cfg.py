@@ -63,7 +63,11 @@ config.substitutions += [
     ("%openmpi_cflags", config.openmpi_cflags),
     ("%emit_scalar_ir", "%emit_ir -O2 -fno-vectorize -fno-slp-vectorize -fno-unroll-loops"),
     ("%emit_ir", "%clang_ad -S -emit-llvm %s -o -"),
-    ("%clang_ad", "%clang -fplugin=%plugin -fplugin-arg-ad-verify -Wall -Wextra -Werror -I %root/test/include"),
+    (
+        "%clang_ad",
+        "%clang -fplugin=%plugin -fplugin-arg-ad-verify "
+        "-Wall -Wextra -Werror -I %root/test/include",
+    ),
     ("%clang", quoted(TOOLS / "clang")),
     ("%opt_ad", f"{quoted(TOOLS / 'opt')} -load-pass-plugin=%plugin"),
     ("%adrt", f"-L{quoted(Path(config.plugin).parent)} -ladrt"),

@@ -144,8 +144,8 @@ Value build_problem_text(const Derivation *derivation, Builder builder, Problem 
 void fail_if(Derivation *derivation, Builder builder, Value condition, Problem problem);
 /* roundings.c */
 void point_out_roundings(Derivation *derivation);
-/* checks.c: comes before any other code for that instruction. `checked_in` lasts for one function. */
-void check_shadows(Derivation *derivation, Map *checked_in, Value instruction);
+/* checks.c: comes before any other code for that access. `checked_in` lasts for one function. */
+void check_shadows(Derivation *derivation, Map *checked_in, Value access);
 /* variedness.c: an i1 that says whether a store or a copy writes something varied this time. */
 Value build_write_is_varied(Derivation *derivation, Map *known, Value write);
 

@@ -165,6 +165,9 @@ void expand_bit_idioms(Unit *unit, Value function);
 /* Does the same for floats that only the analyses have found in integers. False if there are none. */
 bool expand_converted_bits(Unit *unit, const Activity *activity);
 
+/* punned_copies.c: true if it has changed something. */
+bool retype_punned_copies(Unit *unit, const TypeFacts *types);
+
 /* caches.c: false if the function keeps no copy of its inputs. */
 bool bypass_stale_caches(Copy *copy, const Activity *activity);
 
@@ -196,5 +199,3 @@ bool add_twins(Copy *copy, const TypeFacts *types);
 void expand_stops(Session *session, Value function);
 
 #endif
-/* punned_copies.c: true if it has changed something. */
-bool retype_punned_copies(Unit *unit, const TypeFacts *types);

@@ -11,6 +11,7 @@ enum { FIRST_BYTES = 1024 };
 static void watch(Tape *tape, uintptr_t start, size_t bytes) {
     if (!start || start >> ADDRESS_BITS)
         return;
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
     Zone *zone = zone_around(__ad_map_entry(tape->map, TABLE_SHADOWS, (const void *)start));
     uintptr_t end = start + bytes, old_end = zone->watched.start + zone->watched.bytes;
     start = zone->watched.bytes && zone->watched.start < start ? zone->watched.start : start;
