@@ -242,40 +242,53 @@ static bool moves_from(const Activity *activity, Value address, const Targets *f
     return false;
 }
 
-/* The address that `offset` is added to, wherever it has been passed or kept, if that is in `from`. */
-static Value find_moved_address(const Activity *activity, Value offset, const Targets *from,
-                                bool goes_far, Set *seen) {
+/* The values that a user passes `offset` on to. */
+static Values carriers_of(Arena *arena, const Activity *activity, Value user, Value offset,
+                          bool goes_far) {
     const Program *program = activity->program;
-    Arena *arena = activity->arena;
-    Values next = {0}, users = set_add(arena, seen, offset) ? users_of(arena, offset) : next;
-    vec_each (entry, &users) {
-        Value user = *entry;
-        Operation operation =
-            is_in_program(program, user) ? operation_of(program, user) : OPERATION_NONE;
-        if (operation == OPERATION_ADDRESS && operand(user, operand_count(user) - 1) == offset &&
-            moves_from(activity, user, from))
-            return user;
-        if (opcode_of(user) == LLVMSDiv || opcode_of(user) == LLVMAShr ||
-            (goes_far && (operation == OPERATION_MOVE || operation == OPERATION_BITS)))
-            vec_push(arena, &next, user);
-        if (!goes_far)
-            continue;
-        for (unsigned i = 0; operation == OPERATION_CALL && i < operand_count(user); i++)
-            if (operand(user, i) == offset)
-                vec_push(arena, &next, LLVMGetParam(callee_of(user), i));
-        if (operation == OPERATION_RETURN)
-            vec_each (call, &routine_of(program, function_of(user))->call_sites)
-                vec_push(arena, &next, *call);
-        if (operation == OPERATION_STORE)
-            vec_each (cell, &access_of(activity->types, user)->written)
-                vec_each (other, &(*cell)->overlaps)
-                    vec_each (reader, &(*other)->readers)
-                        if (LLVMIsALoadInst(*reader) && is_integer(LLVMTypeOf(*reader)))
-                            vec_push(arena, &next, *reader);
-    }
+    Operation operation =
+        goes_far && is_in_program(program, user) ? operation_of(program, user) : OPERATION_NONE;
+    Values next = {0};
+    if (opcode_of(user) == LLVMSDiv || opcode_of(user) == LLVMAShr || operation == OPERATION_MOVE ||
+        operation == OPERATION_BITS)
+        vec_push(arena, &next, user);
+    for (unsigned i = 0; operation == OPERATION_CALL && i < operand_count(user); i++)
+        if (operand(user, i) == offset)
+            vec_push(arena, &next, LLVMGetParam(callee_of(user), i));
+    if (operation == OPERATION_RETURN)
+        next = routine_of(program, function_of(user))->call_sites;
+    if (operation == OPERATION_STORE)
+        vec_each (cell, &access_of(activity->types, user)->written)
+            vec_each (other, &(*cell)->overlaps)
+                vec_each (reader, &(*other)->readers)
+                    if (LLVMIsALoadInst(*reader) && is_integer(LLVMTypeOf(*reader)))
+                        vec_push(arena, &next, *reader);
+    return next;
+}
+
+/* The address that `distance` is added to, wherever it has been passed or kept, if that is in `from`.
+ * Each search may cross the whole program, so its memory is given back. */
+static Value find_moved_address(const Activity *activity, Value distance, const Targets *from,
+                                bool goes_far) {
+    Arena scratch = {0};
+    Values offsets = {0};
+    Set seen = {0};
     Value address = NULL;
-    for (unsigned i = 0; !address && i < next.count; i++)
-        address = find_moved_address(activity, next.at[i], from, goes_far, seen);
+    vec_push(&scratch, &offsets, distance);
+    for (unsigned i = 0; !address && i < offsets.count; i++)
+        each_use (use, offsets.at[i]) {
+            Value user = LLVMGetUser(use), offset = offsets.at[i];
+            if (is_in_program(activity->program, user) &&
+                operation_of(activity->program, user) == OPERATION_ADDRESS &&
+                operand(user, operand_count(user) - 1) == offset &&
+                moves_from(activity, user, from))
+                address = user;
+            Values next = carriers_of(&scratch, activity, user, offset, goes_far);
+            vec_each (carrier, &next)
+                if (set_add(&scratch, &seen, *carrier))
+                    vec_push(&scratch, &offsets, *carrier);
+        }
+    arena_release(&scratch);
     return address;
 }
 
@@ -310,7 +323,7 @@ static Value find_rebasing(const Activity *activity, Value distance) {
     Value address = spans_objects(activity, distance, false)
                         ? find_moved_address(activity, distance,
                                              targets_of(activity->types, operand(distance, 1)),
-                                             spans_objects(activity, distance, true), &(Set){0})
+                                             spans_objects(activity, distance, true))
                         : NULL;
     return address || !spans_blocks(activity, distance) ? address : distance;
 }
