@@ -14,6 +14,7 @@ typedef struct {
     bool is_output; /* at any time, as by memory whose shadow the caller sees */
     Values takers;  /* through one of these instructions */
     Set has_taker;
+    Arena arena; /* of those two, which may be as large as the program for each call */
 } Contact;
 
 static bool may_be_useful(const Contact *contact) {
@@ -33,14 +34,16 @@ static void add_takers(const Activity *activity, Contact *contact, const Values 
     vec_each (taker, takers) {
         Value function = function_of(*taker);
         bool runs_once = routine_of(activity->program, function)->runs_once;
-        if (set_add(activity->arena, &contact->has_taker, runs_once ? *taker : function))
-            vec_push(activity->arena, &contact->takers, *taker);
+        if (set_add(&contact->arena, &contact->has_taker, runs_once ? *taker : function))
+            vec_push(&contact->arena, &contact->takers, *taker);
     }
 }
 
-static void add_outputs(const Activity *activity, Contact *contact, const Contact *other) {
-    contact->is_output |= other->is_output;
-    add_takers(activity, contact, &other->takers);
+/* Uses up the other. */
+static void add_outputs(const Activity *activity, Contact *contact, Contact other) {
+    contact->is_output |= other.is_output;
+    add_takers(activity, contact, &other.takers);
+    arena_release(&other.arena);
 }
 
 static void touch_collapsed(const Activity *activity, Contact *contact) {
@@ -85,11 +88,10 @@ static Contact contact_of(const Activity *activity, Value instruction) {
     Contact contact = contact_with(activity, objects_given_to(activity->types, instruction));
     contact.varied |= has_varied_operand(activity, instruction);
     if (is_useful(activity, instruction))
-        vec_push(activity->arena, &contact.takers, instruction);
+        vec_push(&contact.arena, &contact.takers, instruction);
     Closure returned = {0};
     closure_add_targets(activity->arena, &returned, targets_of(activity->types, instruction));
-    Contact result = contact_with(activity, returned.objects);
-    add_outputs(activity, &contact, &result);
+    add_outputs(activity, &contact, contact_with(activity, returned.objects));
     return contact;
 }
 
@@ -131,10 +133,8 @@ static Contact shared_contact(const Activity *activity, const Values *unseen, bo
             closure_add(activity->arena, &named, *object);
     Contact shared = contact_with(activity, named.objects);
     vec_each (call, unseen)
-        if (call_touches(activity->program, *call) == TOUCHES_ANYTHING) {
-            Contact own = contact_of(activity, *call);
-            add_outputs(activity, &shared, &own);
-        }
+        if (call_touches(activity->program, *call) == TOUCHES_ANYTHING)
+            add_outputs(activity, &shared, contact_of(activity, *call));
     return shared;
 }
 
@@ -214,6 +214,7 @@ static void check_unseen(const Activity *activity, Value instruction, const Cont
                call_touches(activity->program, instruction) == TOUCHES_ANYTHING) {
         check_kept_pointers(activity, instruction, &own, shared, kept, findings);
     }
+    arena_release(&own.arena);
 }
 
 void find_opaque_problems(const Activity *activity, Findings *findings) {
@@ -237,4 +238,8 @@ void find_opaque_problems(const Activity *activity, Findings *findings) {
                          ? &nothing
                          : &shared[runs_code_of_this_file(activity, *instruction)],
                      &kept[is_given_handle(activity->types, *instruction)], findings);
+    for (unsigned i = 0; i < COUNT_OF(shared); i++) {
+        arena_release(&shared[i].arena);
+        arena_release(&kept[i].arena);
+    }
 }
