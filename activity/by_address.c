@@ -6,6 +6,7 @@
 
 #include "activity/overwritten.h"
 #include "ir/bridge.h"
+#include "ir/compat.h"
 #include "rules/callee.h"
 #include "typeanalysis/threads.h"
 
