@@ -11,7 +11,7 @@
 #include "typeanalysis/threads.h"
 
 /* A repeated call takes the shadow of a local from the tape, or `width` times from the stack. */
-enum { LARGEST_TAPED_LOCAL = 1 << 14, LARGEST_STACK_SHADOW = 1 << 18 };
+enum { LARGEST_TAPED_LOCAL = 1 << 14, LARGEST_UNMAPPED_LOCAL = 1 << 18 };
 
 static bool is_callers_constant(const TypeFacts *types, const Set *restricted,
                                 const Object *object) {
@@ -91,7 +91,8 @@ static bool is_large_local(const Activity *activity, const Object *object, bool 
     return object->kind == OBJECT_STACK && is_static_alloca(local) &&
            !routine_of(activity->program, function_of(local))->runs_once &&
            !is_concurrent(activity->types, local) &&
-           constant_size(local) > (is_reverse ? LARGEST_TAPED_LOCAL : LARGEST_STACK_SHADOW / width);
+           constant_size(local) >
+               (is_reverse ? LARGEST_TAPED_LOCAL : LARGEST_UNMAPPED_LOCAL / width);
 }
 
 Objects find_variables_to_map(const Activity *activity, bool is_reverse, bool is_split,

@@ -11,7 +11,7 @@ static bool set_flag(Options *options, const char *word) {
     for (const Feature *const *feature = all_features; *feature; feature++)
         if ((*feature)->flags && name_is_in(name_from(word), (*feature)->flags)) {
             char *before = options->flags;
-            bool is_set = asprintf(&options->flags, "%s %s", word, before ? before : word) > 0;
+            bool is_set = asprintf(&options->flags, "%s %s", word, before ? before : "") > 0;
             free(before);
             return is_set;
         }

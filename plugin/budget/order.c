@@ -21,11 +21,9 @@ static bool is_atomic_access(Value instruction) {
     return LLVMIsAAtomicRMWInst(instruction) || LLVMIsAAtomicCmpXchgInst(instruction);
 }
 
-static Value address_of(Value atomic) { return operand(atomic, LLVMIsAStoreInst(atomic) ? 1 : 0); }
-
 static bool may_meet(const TypeFacts *types, Value first, Value second) {
-    vec_each (target, targets_of(types, address_of(first)))
-        vec_each (other, targets_of(types, address_of(second)))
+    vec_each (target, targets_of(types, accessed_pointer(first)))
+        vec_each (other, targets_of(types, accessed_pointer(second)))
             if (target->object == other->object || objects_may_alias(target->object, other->object))
                 return true;
     return false;

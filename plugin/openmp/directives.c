@@ -50,7 +50,7 @@ static void use_reduced_variable(Session *session, Value call) {
 typedef struct {
     const char *names;
     void (*lower)(Session *session, Value call); /* or null */
-    enum { GOES, STAYS } clobber;
+    enum { GOES, STAYS } fate;
 } Lowering;
 
 #define LOOP_BOUNDS "__kmpc_for_static_init* __kmpc_dispatch_next*"
@@ -149,7 +149,7 @@ void lower_directives(Copy *copy, UNUSED Value original, Value function) {
         if (lowering->lower)
             lowering->lower(session, instruction);
         Type type = LLVMTypeOf(instruction);
-        if (lowering->clobber == GOES)
+        if (lowering->fate == GOES)
             replace_instruction(instruction, is_void(type) ? NULL : LLVMConstNull(type));
     }
     allocate_tasks(builder, function);

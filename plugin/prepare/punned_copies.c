@@ -2,6 +2,8 @@
  * derivative, but an integer may carry either kind. So such a copy is made to move an integer. */
 #include "plugin/prepare/copy.h"
 
+#include "ir/metadata.h"
+
 /* A collapsed cell is taken to hold everything, which would turn all pointers into integers. */
 static bool any_floats(const Cells *cells, Kinds (*kinds)(const Cell *)) {
     vec_each (cell, cells)
@@ -24,7 +26,7 @@ bool retype_punned_copies(Unit *unit, const TypeFacts *types) {
         LLVMSetAlignment(bits, LLVMGetAlignment(load));
         LLVMSetOperand(*store, 0, bits);
         /* Its tag says that it moves a pointer. */
-        LLVMSetMetadata(*store, LLVMGetMDKindIDInContext(unit->context, "tbaa", 4), NULL);
+        set_metadata(*store, "tbaa", NULL);
         is_changed = true;
     }
     return is_changed;

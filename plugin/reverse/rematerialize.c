@@ -62,7 +62,7 @@ static Value compute_again(Sweep *sweep, ReverseBlock *reverse, Value before, Va
     return copy;
 }
 
-/* The entry of the outermost loop around `reverse block` that does not define the value, among those that
+/* The entry of the outermost loop around `reverse` that does not define the value, among those that
  * have only one. */
 static ReverseBlock *hoisting_place(const Sweep *sweep, const ReverseBlock *reverse, Value value) {
     ReverseBlock *place = NULL;
