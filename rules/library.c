@@ -52,19 +52,20 @@ const KnownFunctions known_runtime[] = {
      "__ad_marks_have_pieces __ad_overlap_close __ad_stop_word __ad_tape_has_budget "
      "__ad_tape_release __ad_undo_is_on",
      "-"},
-    {"__ad_fail_if __ad_map_claim_scalar_watched __ad_map_is_unclaimed_watched __ad_map_open "
+    {"__ad_fail_if __ad_map_open "
      "__ad_overlap_open __ad_overlap_watch __ad_tape_mark __ad_tape_rewind __ad_undo_allocated "
      "__ad_undo_open",
      "--"},
     {"__ad_chars_collide __ad_check_null __ad_check_shadow __ad_map_forget_pointers "
      "__ad_marks_join __ad_overlap_forget __ad_overlap_name __ad_undo_save",
      "---"},
-    {"__ad_marks_clear __ad_marks_presume", "----"},
+    {"__ad_map_claim_scalar_watched __ad_map_is_unclaimed_watched __ad_marks_clear "
+     "__ad_marks_presume",
+     "----"},
     {"__ad_chars_are_text __ad_check_apart __ad_marks_usual_bytes __ad_overlap_note", "-----"},
     {"__ad_marks_give", "------"},
     {"__ad_map_claim __ad_marks_set", "-------"},
-    {"__ad_map_claim_watched", "--------"},
-    {"__ad_overlap_note_nest", "----------"},
+    {"__ad_map_claim_watched __ad_overlap_note_nest", "----------"},
     {"__ad_marks_take_piece", "--w-"},
     {"__ad_marks_take", "--w--"},
     {"__ad_marks_merge", "w----"},
