@@ -6,11 +6,8 @@
 #include "access/footprint.h"
 
 static Scev size_of(const Survey *survey, Value instruction) {
-    if (is_load_or_store(instruction))
+    if (is_load_or_store(instruction) || is_simple_update(instruction))
         return scev_of_number(survey->flow, accessed_bytes(instruction));
-    if (is_simple_update(instruction))
-        return scev_of_number(survey->flow, stored_bytes(module_of(instruction),
-                                                         LLVMTypeOf(operand(instruction, 1))));
     Value factors[2];
     unsigned count = size_operands(instruction, factors);
     Scev size = count ? scev_of(survey->flow, factors[0]) : NULL;

@@ -57,12 +57,14 @@ const KnownFunctions known_runtime[] = {
      "__ad_undo_open",
      "--"},
     {"__ad_chars_collide __ad_check_null __ad_check_shadow __ad_map_forget_pointers "
-     "__ad_marks_join __ad_overlap_forget __ad_overlap_name __ad_undo_save",
+     "__ad_marks_join __ad_overlap_forget __ad_overlap_name",
      "---"},
     {"__ad_map_claim_scalar_watched __ad_map_is_unclaimed_watched __ad_marks_clear "
      "__ad_marks_presume",
      "----"},
-    {"__ad_chars_are_text __ad_check_apart __ad_marks_usual_bytes __ad_overlap_note", "-----"},
+    {"__ad_chars_are_text __ad_check_apart __ad_marks_usual_bytes __ad_overlap_note "
+     "__ad_undo_save",
+     "-----"},
     {"__ad_marks_give", "------"},
     {"__ad_map_claim __ad_marks_set", "-------"},
     {"__ad_map_claim_watched __ad_overlap_note_nest", "----------"},

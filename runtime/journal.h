@@ -25,6 +25,15 @@ static inline size_t within_line(const char *address, size_t bytes) {
     return bytes < rest ? bytes : rest;
 }
 
+/* Makes one of `count` pieces that lie `stride` apart, if they touch or coincide. */
+static inline void join_pieces(char **start, size_t *count, size_t stride, size_t *bytes) {
+    if (!*count || (stride && stride != *bytes && stride != -*bytes))
+        return;
+    *start -= stride == -*bytes ? (*count - 1) * *bytes : 0;
+    *bytes *= stride ? *count : 1;
+    *count = 1;
+}
+
 size_t __ad_journal_bytes(const Journal *journal);
 /* The most that one more line would allocate. */
 size_t __ad_journal_growth(const Journal *journal);

@@ -166,8 +166,10 @@ bool passes_derivative(Value instruction, Operation operation, unsigned index) {
 Value accessed_pointer(Value access) { return operand(access, LLVMIsAStoreInst(access) ? 1 : 0); }
 
 int64_t accessed_bytes(Value access) {
-    return stored_bytes(module_of(access),
-                        LLVMTypeOf(LLVMIsAStoreInst(access) ? operand(access, 0) : access));
+    Value moved = LLVMIsAStoreInst(access)           ? operand(access, 0)
+                  : LLVMIsAAtomicCmpXchgInst(access) ? operand(access, 1)
+                                                     : access;
+    return stored_bytes(module_of(access), LLVMTypeOf(moved));
 }
 
 unsigned size_operands(Value instruction, Value factors[2]) {

@@ -20,11 +20,6 @@ int64_t rest_of_variable(const Derivation *derivation, Value pointer) {
     return rest > 0 ? rest : 0;
 }
 
-const Cells *argument_cells(const TypeFacts *types, Value call, unsigned index, bool is_written) {
-    const Access *access = &access_of(types, call)->of_argument[index];
-    return is_written ? &access->written : &access->read;
-}
-
 bool has_known_extent(const Reruns *reruns, Value call, unsigned index, const Cells *cells) {
     const Derivation *derivation = reruns->derivation;
     const Targets *targets = targets_of(derivation->types, operand(call, index));
@@ -44,10 +39,9 @@ bool has_known_extent(const Reruns *reruns, Value call, unsigned index, const Ce
 }
 
 Value build_extent(Derivation *derivation, const Body *body, Value call, unsigned index) {
-    Value extent = build_argument_extent(derivation->session, derivation->builder, call, index);
     int64_t rest = rest_of_variable(derivation, operand(call, index));
-    if (extent || rest)
-        return extent ? extent : build_i64(derivation, rest);
+    if (rest)
+        return build_i64(derivation, rest);
     return build_runtime_call(derivation, "__ad_budget_rest_of_block",
                               (Value[]){body->tape, operand(call, index)});
 }

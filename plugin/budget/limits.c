@@ -6,8 +6,8 @@
 static void check_rule(Reruns *reruns, Value call) {
     const Derivation *derivation = reruns->derivation;
     for (unsigned i = 0; i < operand_count(call); i++) {
-        const Cells *read = argument_cells(derivation->types, call, i, false);
-        const Cells *written = argument_cells(derivation->types, call, i, true);
+        const Cells *read = &access_of(derivation->types, call)->of_argument[i].read;
+        const Cells *written = &access_of(derivation->types, call)->of_argument[i].written;
         if ((outlives_step(reruns, written) && !has_known_extent(reruns, call, i, written)) ||
             (may_change_before_rerun(reruns, read) && !has_known_extent(reruns, call, i, read)))
             refuse_rerun(reruns, call,

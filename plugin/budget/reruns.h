@@ -4,7 +4,7 @@
 #ifndef AD_PLUGIN_BUDGET_RERUNS_H
 #define AD_PLUGIN_BUDGET_RERUNS_H
 
-#include "plugin/generate/derivation.h"
+#include "plugin/generate/keep.h"
 #include "plugin/generate/rule_calls.h"
 #include "rules/threads.h"
 #include "typeanalysis/effects.h"
@@ -89,11 +89,10 @@ void find_rerun_limits(Reruns *reruns);
 
 /* extents.c: calls that have rules. */
 
-const Cells *argument_cells(const TypeFacts *types, Value call, unsigned index, bool is_written);
 bool has_known_extent(const Reruns *reruns, Value call, unsigned index, const Cells *cells);
 /* What is left of a variable from a pointer into it, or 0 unless that is the same for all targets. */
 int64_t rest_of_variable(const Derivation *derivation, Value pointer);
-/* The bytes that the call may touch from that argument on. */
+/* The bytes that the call may touch from that argument on, if its rule does not say. */
 Value build_extent(Derivation *derivation, const Body *body, Value call, unsigned index);
 
 /* saves.c */

@@ -4,6 +4,7 @@
  * the file looks for the others. */
 #include "plugin/contexts/undo.h"
 
+#include "plugin/generate/keep.h"
 #include "plugin/generate/rule_calls.h"
 #include "plugin/session/user_rules.h"
 #include "rules/described.h"
@@ -171,46 +172,28 @@ void judge_sweep(const Session *session, const Activity *activity, Changes *chan
 
 /* The log. */
 
-static void log_bytes(Derivation *derivation, const Body *body, Value start, Value bytes) {
-    if (bytes)
-        build_runtime_call(derivation, "__ad_undo_save", (Value[]){body->tape, start, bytes});
+static bool writes_state(Derivation *derivation, const MemoryOperand *own) {
+    Value pointer = operand(own->instruction, own->index);
+    return own->is_written &&
+           (is_simple_update(own->instruction) ? points_to_collapsed(derivation->types, pointer)
+                                               : holds_state(own->cells));
 }
 
-static Value bytes_of(const Derivation *derivation, Value value) {
-    return build_i64(derivation, stored_bytes(derivation->unit->module, LLVMTypeOf(value)));
-}
+static const Journal journal = {writes_state, .saves_written = "__ad_undo_save"};
 
-static void log_write(Derivation *derivation, const Body *body, Value write) {
-    const Access *access = access_of(derivation->types, write);
-    Operation operation = operation_of(derivation->program, write);
-    position_before(derivation->builder, write);
-    if (is_simple_update(write) && points_to_collapsed(derivation->types, operand(write, 0)))
-        log_bytes(derivation, body, operand(write, 0), bytes_of(derivation, operand(write, 1)));
-    if (!holds_state(&access->written) || has_trait(derivation->program, write, TRAIT_WIPES))
-        return;
-    if (is_write(operation))
-        log_bytes(derivation, body, accessed_pointer(write),
-                  LLVMIsAStoreInst(write) ? bytes_of(derivation, operand(write, 0))
-                                          : build_size(derivation->builder, write));
-    for (unsigned i = 0; operation == OPERATION_RULED && i < operand_count(write); i++)
-        if (holds_state(&access->of_argument[i].written))
-            log_bytes(derivation, body, operand(write, i),
-                      build_argument_extent(derivation->session, derivation->builder, write, i));
-}
-
-static void log_heap_call(Derivation *derivation, const Body *body, Value call) {
+static void log_heap_call(Derivation *derivation, Value tape, Value call) {
     Builder builder = derivation->builder;
     const Object *object = object_of(derivation->types, call);
     if (object && is_from_malloc(object)) {
         position_after(builder, call);
-        build_runtime_call(derivation, "__ad_undo_allocated", (Value[]){body->tape, call});
+        build_runtime_call(derivation, "__ad_undo_allocated", (Value[]){tape, call});
     }
     if (operation_of(derivation->program, call) != OPERATION_FREE)
         return;
     Value freed = heap_operand(derivation->program, call);
     position_before(builder, call);
-    Value is_undone = LLVMBuildIsNotNull(
-        builder, build_runtime_call(derivation, "__ad_undo_is_on", (Value[]){body->tape}), "");
+    Value is_undone =
+        LLVMBuildIsNotNull(builder, build_runtime_call(derivation, "__ad_undo_is_on", &tape), "");
     Value spared = LLVMBuildSelect(builder, is_undone, LLVMConstNull(LLVMTypeOf(freed)), freed, "");
     for (unsigned i = 0; i < operand_count(call); i++)
         if (operand(call, i) == freed)
@@ -251,19 +234,17 @@ static void log_globals_of_calls(Derivation *derivation) {
         start = LLVMGetNextInstruction(start);
     position_before(derivation->builder, start);
     vec_each (global, &globals)
-        log_bytes(derivation, root, address_of_global(derivation->builder, *global),
-                  size_of_global(*global));
+        save_pieces(derivation, root, journal.saves_written,
+                    whole_global(derivation->builder, *global));
 }
 
 void log_changes(Derivation *derivation) {
     if (!derivation->request->undo)
         return;
     log_globals_of_calls(derivation);
-    bool logs_heap = keeps_state_on_heap(derivation->types);
-    vec_each (instruction, &derivation->program->instructions) {
-        const Body *body = body_of(derivation, function_of(*instruction));
-        log_write(derivation, body, *instruction);
-        if (logs_heap)
-            log_heap_call(derivation, body, *instruction);
-    }
+    vec_each (body, &derivation->bodies)
+        build_journal(derivation, *body, &journal);
+    if (keeps_state_on_heap(derivation->types))
+        vec_each (call, &derivation->program->instructions)
+            log_heap_call(derivation, tape_at(derivation, *call), *call);
 }

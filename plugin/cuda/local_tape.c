@@ -1,6 +1,8 @@
 /* Keeps a thread's tape in its registers and its local memory. */
 #include "plugin/cuda/device.h"
 
+#include "plugin/generate/keep.h"
+
 enum { LOCAL_TAPE_BYTES = 2048, LARGEST_LOCAL_BLOCK = 1 << 14, MOST_WITHDRAWN = 16 };
 
 static bool takes_tape(const Derivation *derivation) {
@@ -79,39 +81,23 @@ void withdraw_outputs(Derivation *derivation) {
         sweep->overwrites->withdrawn = outputs;
 }
 
-/* What a store did, if it ran. */
-typedef struct {
-    Value has_run, address, old, new;
-} Effect;
-
-static Effect record_effect(Builder builder, Value store) {
-    position_before(builder, store);
-    Value old = LLVMBuildLoad2(builder, LLVMTypeOf(operand(store, 0)), operand(store, 1), "");
-    LLVMSetAlignment(old, LLVMGetAlignment(store));
-    Value truth = constant_true(context_of(store));
-    Effect effect = {in_new_slot(builder, truth), in_new_slot(builder, operand(store, 1)),
-                     in_new_slot(builder, old), in_new_slot(builder, operand(store, 0))};
-    position_after(builder, effect.has_run);
-    LLVMBuildStore(builder, LLVMConstNull(LLVMTypeOf(truth)), effect.has_run);
-    return effect;
-}
-
-static void store_again(Builder builder, Value store, Effect effect, Value slot) {
-    Value sink = build_entry_alloca(builder, LLVMGetAllocatedType(slot));
-    Value address = LLVMBuildSelect(builder, load_slot(builder, effect.has_run),
-                                    load_slot(builder, effect.address), sink, "");
-    LLVMSetAlignment(LLVMBuildStore(builder, load_slot(builder, slot), address),
-                     LLVMGetAlignment(store));
-}
-
 void restore_outputs(Derivation *derivation) {
     Builder builder = derivation->builder;
     const Body *root = derivation->bodies.at[0];
     vec_each (store, &derivation->overwrites->withdrawn) {
-        Effect effect = record_effect(builder, *store);
+        Value old = load_old_value(derivation, *store), truth = constant_true(context_of(old));
+        Value has_run = in_new_slot(builder, truth);
+        Value address = in_new_slot(builder, operand(*store, 1));
+        Value values[] = {in_new_slot(builder, old), in_new_slot(builder, operand(*store, 0))};
+        position_after(builder, has_run);
+        LLVMBuildStore(builder, LLVMConstNull(LLVMTypeOf(truth)), has_run);
         position_before(builder, LLVMGetFirstInstruction(root->first_reverse_block));
-        store_again(builder, *store, effect, effect.old);
-        LLVMPositionBuilderAtEnd(builder, root->last_reverse_block);
-        store_again(builder, *store, effect, effect.new);
+        for (unsigned i = 0; i < COUNT_OF(values); i++) {
+            Value sink = build_entry_alloca(builder, LLVMTypeOf(old));
+            Value place = LLVMBuildSelect(builder, load_slot(builder, has_run),
+                                          load_slot(builder, address), sink, "");
+            store_again(derivation, builder, *store, load_slot(builder, values[i]), place);
+            LLVMPositionBuilderAtEnd(builder, root->last_reverse_block);
+        }
     }
 }

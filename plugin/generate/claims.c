@@ -6,7 +6,7 @@
 #include "plugin/generate/mapped.h"
 
 #include "access/hull.h"
-#include "plugin/generate/rule_calls.h"
+#include "plugin/generate/keep.h"
 #include "rules/described.h"
 
 enum { DEEPEST_NEST = 2 };
@@ -269,7 +269,7 @@ Value claim_argument(Derivation *derivation, Value call, unsigned index, Value s
     if (!may_be_mapped(derivation->activity, pointer))
         return shadow;
     Value first = pick_lane(derivation, builder, shadow, 0);
-    Value bytes = build_argument_extent(derivation->session, builder, call, index);
+    Value bytes = build_operand_bytes(derivation, call, index);
     if (!bytes) {
         Value is_out_of_reach = build_runtime_call(derivation, "__ad_map_claim_zone", &first);
         fail_if(derivation, builder, LLVMBuildIsNotNull(builder, is_out_of_reach, ""),

@@ -6,7 +6,7 @@
  *
  * Where all reports stand outside the root's loops, they wait until its end. They are then made only if
  * the hulls of two bases meet, so a small function pays a few comparisons. */
-#include "plugin/generate/rule_calls.h"
+#include "plugin/generate/keep.h"
 
 #include "access/hull.h"
 #include "plugin/generate/mapped.h"
@@ -212,12 +212,10 @@ static Value bytes_if(const Checker *c, const Site *site, Value has_run) {
 static void report_in_place(const Checker *c, Site *site) {
     Value instruction = site->first->instruction, parts[PARTS] = {0};
     position_before(c->builder, instruction);
-    if (!site->words && call_kind(instruction) != CALL_RULED) {
-        parts[BYTES] = build_size(c->builder, instruction);
-    } else if (!site->words) {
-        Value extent = build_argument_extent(c->derivation->session, c->builder, instruction,
-                                             (unsigned)site->first->operand);
-        parts[BYTES] = extent ? extent : number(c, OVERLAP_WORD);
+    if (!site->words) {
+        Value bytes =
+            build_operand_bytes(c->derivation, instruction, (unsigned)site->first->operand);
+        parts[BYTES] = bytes ? bytes : number(c, OVERLAP_WORD);
     }
     report(c, site, parts);
 }

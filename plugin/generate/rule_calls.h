@@ -44,9 +44,6 @@ Effects effects_of_rule(const Derivation *derivation, Value call);
 
 /* rule_operands.c */
 
-/* The bytes that such a call may touch from a pointer argument on: an i64, or null if its rule does
- * not say. */
-Value build_argument_extent(const Session *session, Builder builder, Value call, unsigned index);
 /* Whether memory that an argument points to may change before the reverse rule runs. */
 Value build_is_overwritten(Derivation *derivation, Value call, unsigned index);
 

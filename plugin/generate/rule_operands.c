@@ -4,6 +4,7 @@
 #include "plugin/generate/rule_calls.h"
 
 #include "access/hull.h"
+#include "plugin/generate/keep.h"
 #include "rules/described.h"
 
 enum { DEEPEST_FORECAST = 8 };
@@ -68,7 +69,7 @@ static Value forecast_bytes(const Operand *own, Value writer, unsigned index) {
     for (unsigned i = 0; i < operand_count(writer); i++)
         if (!can_forecast(own, operand(writer, i), DEEPEST_FORECAST))
             return NULL;
-    Value extent = build_argument_extent(own->derivation->session, own->builder, writer, index);
+    Value extent = build_operand_bytes(own->derivation, writer, index);
     if (!extent)
         return NULL;
     position_before(own->builder, extent);
@@ -141,20 +142,20 @@ static Value either(const Operand *own, Value a, Value b) {
 
 static Value build_misses(const Operand *own, Value writer) {
     const Derivation *derivation = own->derivation;
-    const Access *access = access_of(derivation->types, writer);
-    bool is_call = is_library_call(writer);
     if (function_of(writer) != function_of(own->call) ||
-        !(is_call || is_write(operation_of(derivation->program, writer))))
-        return either(own, build_shadows_differ(own, &access->written), NULL);
+        !(is_library_call(writer) || is_write(operation_of(derivation->program, writer))))
+        return either(
+            own, build_shadows_differ(own, &access_of(derivation->types, writer)->written), NULL);
     Value all = constant_true(context_of(writer));
-    for (unsigned i = 0; i < operand_count(writer); i++) {
-        const Cells *written = is_call ? &access->of_argument[i].written : &access->written;
-        if ((!is_call && operand(writer, i) != accessed_pointer(writer)) ||
-            !may_share_memory(derivation->overwrites, own->cells, written))
+    MemoryOperands others = memory_operands(derivation->types, writer);
+    vec_each (other, &others) {
+        if (!other->is_written ||
+            !may_share_memory(derivation->overwrites, own->cells, other->cells))
             continue;
-        Value by_shadows = build_shadows_differ(own, written);
+        Value by_shadows = build_shadows_differ(own, other->cells);
         all = LLVMBuildAnd(own->builder, all,
-                           either(own, by_shadows, build_ranges_differ(own, writer, i)), "");
+                           either(own, by_shadows, build_ranges_differ(own, writer, other->index)),
+                           "");
     }
     return all;
 }
@@ -172,24 +173,10 @@ Value build_is_overwritten(Derivation *derivation, Value call, unsigned index) {
                    .builder = builder,
                    .call = call,
                    .pointer = operand(call, index),
-                   .bytes = may_alias_writes.count
-                                ? build_argument_extent(derivation->session, builder, call, index)
-                                : NULL,
+                   .bytes =
+                       may_alias_writes.count ? build_operand_bytes(derivation, call, index) : NULL,
                    .cells = access->read.count ? &access->read : &access->written};
     vec_each (write, &may_alias_writes)
         lasts = LLVMBuildAnd(builder, lasts, build_misses(&own, *write), "");
     return LLVMBuildNot(builder, lasts, "");
-}
-
-Value build_argument_extent(const Session *session, Builder builder, Value call, unsigned index) {
-    Arena *arena = session->unit->arena;
-    Value extent = user_rules_of(session, callee_of(call))->extent;
-    if (!extent)
-        return NULL;
-    Values arguments = {0};
-    vec_push(arena, &arguments,
-             LLVMConstInt(LLVMInt32TypeInContext(session->unit->context), index, false));
-    for (unsigned i = 0; i < operand_count(call); i++)
-        vec_push(arena, &arguments, operand(call, i));
-    return build_call(builder, extent, arguments.at, arguments.count);
 }

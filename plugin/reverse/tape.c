@@ -6,6 +6,8 @@
  * To LLVM and to an outer derivative, records are ordinary memory from an allocator. */
 #include "plugin/reverse/sweep.h"
 
+#include "plugin/generate/keep.h"
+
 enum { LARGEST_STACK_BLOCK = 4096 };
 /* More live values than this would only be spilled, at a quadratic cost in compile time. */
 enum { MOST_KEPT_VALUES = 200 };
@@ -241,16 +243,9 @@ static void open_loop_records(Sweep *sweep, Record *record) {
 
 /* The old value of an undone store is a value like any other, which a new store puts back. */
 static void build_undo(Sweep *sweep, Value store) {
-    Derivation *derivation = sweep->derivation;
-    position_before(derivation->builder, store);
+    Value old = load_old_value(sweep->derivation, store);
     position_before(sweep->builder, map_get(&sweep->marker_of, store));
-    Value old =
-        LLVMBuildLoad2(derivation->builder, LLVMTypeOf(operand(store, 0)), operand(store, 1), "");
-    Value accesses[] = {old, LLVMBuildStore(sweep->builder, old, operand(store, 1))};
-    for (unsigned i = 0; i < COUNT_OF(accesses); i++) {
-        LLVMSetAlignment(accesses[i], LLVMGetAlignment(store));
-        classify_access(derivation, accesses[i], SIDE_PRIMAL, store);
-    }
+    store_again(sweep->derivation, sweep->builder, store, old, operand(store, 1));
     vec_push(sweep->arena, &sweep->stored, old);
 }
 

@@ -54,15 +54,10 @@ static void save_bytes(Budget *budget, Use use, char *address, size_t bytes) {
     }
 }
 
-static void save_range(Budget *budget, Use use, const Range *range) {
-    size_t all = range->count * range->bytes;
-    if (range->stride == range->bytes)
-        save_bytes(budget, use, range->start, all);
-    else if (range->stride == -range->bytes)
-        save_bytes(budget, use, range->start + range->bytes - all, all);
-    else
-        for (size_t i = 0; i < range->count && (range->stride || !i); i++)
-            save_bytes(budget, use, range->start + (ptrdiff_t)(i * range->stride), range->bytes);
+static void save_range(Budget *budget, Use use, Range range) {
+    join_pieces(&range.start, &range.count, range.stride, &range.bytes);
+    for (size_t i = 0; i < range.count; i++)
+        save_bytes(budget, use, range.start + (ptrdiff_t)(i * range.stride), range.bytes);
 }
 
 static INLINED inline uintptr_t hash_of(const char *address) {
@@ -76,7 +71,7 @@ void __ad_budget_writes(Tape *tape, char *start, size_t count, size_t stride, si
     if (!start || budget->saves_no_writes || __builtin_memcmp(recent, &range, sizeof range) == 0)
         return;
     lock_for(tape);
-    save_range(budget, WRITTEN, &range);
+    save_range(budget, WRITTEN, range);
     unlock_for(tape);
     *recent = range;
 }
@@ -127,7 +122,7 @@ void __ad_budget_reads(Tape *tape, char *start, size_t count, size_t stride, siz
     if (!start || budget->is_rerun || (bytes > LINE_BYTES && was_just_read(&range)))
         return;
     lock_for(tape);
-    save_range(budget, READ, &range);
+    save_range(budget, READ, range);
     unlock_for(tape);
 }
 

@@ -33,9 +33,11 @@ __attribute__((noinline)) void __ad_undo_keep(Undo *undo, char *start, size_t by
     }
 }
 
-INLINED void __ad_undo_save(const Tape *tape, char *start, size_t bytes) {
-    if (tape->undo)
-        __ad_undo_keep(tape->undo, start, bytes);
+INLINED void __ad_undo_save(const Tape *tape, char *start, size_t count, size_t stride,
+                            size_t bytes) {
+    join_pieces(&start, &count, stride, &bytes);
+    for (size_t i = 0; tape->undo && i < count; i++)
+        __ad_undo_keep(tape->undo, start + (ptrdiff_t)(i * stride), bytes);
 }
 
 void __ad_undo_allocated(Tape *tape, void *memory) {
