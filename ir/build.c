@@ -125,12 +125,27 @@ Value build_with_lane(Builder builder, Value vector, unsigned lane, Value elemen
                                   "");
 }
 
-Value build_free_sum(Builder builder, Value a, Value b) {
-    Value sum = LLVMBuildFAdd(builder, a, b, "");
+Value build_broadcast(Builder builder, Type vector, Value scalar) {
+    Type mask = LLVMVectorType(LLVMInt32TypeInContext(context_of(scalar)), member_count(vector));
+    Value first = build_with_lane(builder, LLVMGetPoison(vector), 0, scalar);
+    return LLVMBuildShuffleVector(builder, first, LLVMGetPoison(vector), LLVMConstNull(mask), "");
+}
+
+static Value in_any_order(Value sum) {
     if (LLVMIsAInstruction(sum))
         LLVMSetFastMathFlags(sum, LLVMFastMathAllowReassoc | LLVMFastMathNoSignedZeros |
                                       LLVMFastMathAllowContract);
     return sum;
+}
+
+Value build_free_sum(Builder builder, Value a, Value b) {
+    return in_any_order(LLVMBuildFAdd(builder, a, b, ""));
+}
+
+Value build_sum_of_lanes(Builder builder, Value vector) {
+    Type element = scalar_type(LLVMTypeOf(vector));
+    return in_any_order(build_intrinsic(builder, "llvm.vector.reduce.fadd", element,
+                                        (Value[]){LLVMConstReal(element, -0.0), vector}, 2));
 }
 
 Value build_any(Builder builder, Value truths) {

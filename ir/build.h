@@ -43,8 +43,10 @@ Value build_offset(Builder builder, Value pointer, Value bytes);
 Value build_branchless_select(Builder builder, Value condition, Value chosen, Value otherwise);
 Value build_lane(Builder builder, Value vector, unsigned lane);
 Value build_with_lane(Builder builder, Value vector, unsigned lane, Value element);
+Value build_broadcast(Builder builder, Type vector, Value scalar);
 /* A floating sum that may be reordered, and so vectorised. */
 Value build_free_sum(Builder builder, Value a, Value b);
+Value build_sum_of_lanes(Builder builder, Value vector); /* likewise in any order */
 /* Whether a truth value, or any in a vector of them, holds. */
 Value build_any(Builder builder, Value truths);
 /* A copy of an instruction, on the copies of those operands that have one. It joins the map. */

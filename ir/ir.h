@@ -41,7 +41,8 @@ _Noreturn void fail_assertion(const char *text, const char *file, int line);
 
 /* Types. */
 
-bool is_float(Type type); /* a scalar of any floating type */
+bool is_float(Type type);    /* a scalar of any floating type */
+bool is_floating(Type type); /* that, or a vector of it */
 bool is_pointer(Type type);
 bool is_integer(Type type);
 bool is_void(Type type);

@@ -17,6 +17,7 @@ bool is_float(Type type) {
 bool is_pointer(Type type) { return LLVMGetTypeKind(type) == LLVMPointerTypeKind; }
 bool is_integer(Type type) { return LLVMGetTypeKind(type) == LLVMIntegerTypeKind; }
 bool is_void(Type type) { return LLVMGetTypeKind(type) == LLVMVoidTypeKind; }
+bool is_floating(Type type) { return is_float(scalar_type(type)); }
 bool is_vector(Type type) { return LLVMGetTypeKind(type) == LLVMVectorTypeKind; }
 bool is_struct(Type type) { return LLVMGetTypeKind(type) == LLVMStructTypeKind; }
 

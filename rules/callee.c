@@ -80,7 +80,7 @@ static bool fits_result(const LibraryRule *rule, Type type) {
     case RESULT_FLOAT:
         return is_float(type);
     case RESULT_PLAIN:
-        return !is_float(scalar_type(type)) && is_pointer(type) == (rule->role == ROLE_ALLOCATE);
+        return !is_floating(type) && is_pointer(type) == (rule->role == ROLE_ALLOCATE);
     default:
         return is_pointer(type);
     }

@@ -173,6 +173,10 @@ static Value guarded_by(Builder builder, Value value, Value other) {
     return build_branchless_select(builder, vanishes, zero, value);
 }
 
+bool is_product(Value value) {
+    return operator_called_by(value) == PRODUCT || operator_called_by(value) == SCALE;
+}
+
 bool is_guarded_product(Value value) {
     Operator op = operator_called_by(value);
     return op == PRODUCT || (op == SCALE && !is_finite(operand(value, 1)));
@@ -205,7 +209,7 @@ static const char stopped_mark[] = "ad-stopped";
 Value build_stopped_copy(Builder builder, Value call) {
     Value copy = LLVMInstructionClone(call);
     for (unsigned i = 0; i < operand_count(call); i++)
-        if (is_float(scalar_type(LLVMTypeOf(operand(call, i)))))
+        if (is_floating(LLVMTypeOf(operand(call, i))))
             LLVMSetOperand(copy, i, build_stop(builder, operand(call, i)));
     LLVMInsertIntoBuilder(builder, copy);
     add_mark(copy, stopped_mark, "");

@@ -36,8 +36,8 @@ bool is_operator(Value function);
 /* Calls the operator that `call` calls on other operands, which may be elements of its vectors. */
 Value build_operator_like(Builder builder, Value call, Value *operands);
 
-/* Whether `value` is one of the two products, and its guard is not known to be idle. */
-bool is_guarded_product(Value value);
+bool is_product(Value value);         /* one of the two */
+bool is_guarded_product(Value value); /* and its guard is not known to be idle */
 void drop_guard(Builder builder, Value product);
 
 /* Replaces every operator in the module with plain instructions. */

@@ -8,7 +8,7 @@
 static Type first_floating_operand_type(Value call) {
     for (unsigned i = 0, count = operand_count(call); i < count; i++) {
         Type type = LLVMTypeOf(operand(call, i));
-        if (is_float(scalar_type(type)))
+        if (is_floating(type))
             return type;
     }
     return NULL;
@@ -83,7 +83,7 @@ const ScalarRule *scalar_rule_for(Value instruction) {
     if (opcode == LLVMCall)
         return rule_of_call(instruction);
     const ScalarRule *rule = rule_of_opcode(opcode);
-    return rule && is_float(scalar_type(LLVMTypeOf(instruction))) ? rule : NULL;
+    return rule && is_floating(LLVMTypeOf(instruction)) ? rule : NULL;
 }
 
 bool scalar_rule_depends_on(const ScalarRule *rule, unsigned operand) {

@@ -91,14 +91,20 @@ static bool add_members(Solver *solver, Cells *cells, Target target, Type type, 
     return is_declared;
 }
 
-static void add_scalar_cells(Solver *solver, Cells *cells, Value instruction, Type type) {
+/* A vector of directions is taken for any one of its elements. */
+static void add_scalar_cells(Solver *solver, Cells *cells, Value instruction, Type whole) {
+    Type type = scalar_type(whole);
     Targets targets = value_content(solver, accessed_pointer(instruction))->targets;
     int64_t unit = (is_integer(type) ? stored_bytes : allocated_bytes)(solver->module, type);
     vec_each (target, &targets) {
         if (target->object->kind == OBJECT_FUNCTION)
             continue;
-        Extent extent = scalar_extent(solver, accessed_pointer(instruction), *target, type, unit);
-        if (LLVMGetVolatile(instruction) || !add_members(solver, cells, *target, type, extent))
+        Target at = *target;
+        if (is_vector(whole))
+            at.position =
+                position_sum(at.position, position_steps(unit, 0, member_count(whole) - 1));
+        Extent extent = scalar_extent(solver, accessed_pointer(instruction), at, type, unit);
+        if (LLVMGetVolatile(instruction) || !add_members(solver, cells, at, type, extent))
             add_cell_once(solver->arena, cells, cell_at(solver, target->object, extent, unit));
     }
     solver->types->memory.work += (uint64_t)cells->count * cells->count;
@@ -171,7 +177,7 @@ void evaluate_load(Solver *solver, Value load) {
                                         : kind_of_type(type));
         if (cell->object->home && !is_integer(type))
             add_to_cell(solver, cell, kind_of_type(type), NULL);
-        if (is_float(type))
+        if (is_floating(type))
             continue;
         add_cell_user(solver, cell, load);
         solver->types->memory.work += cell->overlaps.count;

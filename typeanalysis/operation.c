@@ -72,6 +72,7 @@ static Operation classify(const Program *program, Value instruction) {
     case LLVMInsertValue:
     case LLVMExtractElement:
     case LLVMInsertElement:
+    case LLVMShuffleVector:
         return OPERATION_MOVE;
     case LLVMGetElementPtr:
         return OPERATION_ADDRESS;

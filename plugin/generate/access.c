@@ -3,6 +3,7 @@
 #include "plugin/generate/untyped.h"
 
 #include "ir/bridge.h"
+#include "ir/metadata.h"
 
 /* The caller's shadows and the tape promise no more, whatever the primal does. */
 enum { SHADOW_ALIGNMENT = 8 };
@@ -48,6 +49,8 @@ Place unclaimed_place_of(Derivation *derivation, Value instruction, Value pointe
 static Value describe(Derivation *derivation, Value access, Place place) {
     unsigned alignment = LLVMGetAlignment(place.instruction);
     LLVMSetAlignment(access, alignment < SHADOW_ALIGNMENT ? alignment : SHADOW_ALIGNMENT);
+    if (derivation->width > 1)
+        set_metadata(access, HOLDS_DIRECTIONS, LLVMMDNodeInContext2(context_of(access), NULL, 0));
     if (!place.is_constant || place.is_never_primal)
         classify_access(derivation, access, SIDE_SHADOW, place.instruction);
     return access;

@@ -12,12 +12,8 @@ Type derivative_type(const Derivation *derivation, Type primal) {
 }
 
 Value build_splat(const Derivation *derivation, Builder builder, Value scalar) {
-    if (derivation->width == 1)
-        return scalar;
     Type type = derivative_type(derivation, LLVMTypeOf(scalar));
-    Type mask = derivative_type(derivation, LLVMInt32TypeInContext(derivation->unit->context));
-    return LLVMBuildShuffleVector(builder, build_with_lane(builder, LLVMGetPoison(type), 0, scalar),
-                                  LLVMGetPoison(type), LLVMConstNull(mask), "");
+    return derivation->width == 1 ? scalar : build_broadcast(builder, type, scalar);
 }
 
 Value build_times(const Derivation *derivation, Builder builder, Value derivative, Value factor) {
@@ -37,8 +33,8 @@ Type recut(Module module, Type type, Type element) {
 }
 
 Type carried_float(const Derivation *derivation, Value carrier) {
-    if (is_float(LLVMTypeOf(carrier)))
-        return LLVMTypeOf(carrier);
+    if (is_floating(LLVMTypeOf(carrier)))
+        return scalar_type(LLVMTypeOf(carrier));
     Kinds kinds = kinds_of(derivation->types, carrier);
     Type type = sole_float_type(derivation->unit->context, kinds);
     return type && LLVMGetIntTypeWidth(LLVMTypeOf(carrier)) % (8 * sole_float_bytes(kinds)) == 0
@@ -79,11 +75,21 @@ static bool are_words(Value low, Value high) {
     return operand(high, 1) == constant_splat(whole, shift);
 }
 
+static bool has_one_lane(Value vector) {
+    return LLVMIsAInsertElementInst(vector) && LLVMIsNull(operand(vector, 0));
+}
+
 /* The order of a derivative's sums is ours. */
 Value build_sum(Derivation *derivation, Builder builder, Value a, Value b, Value primal) {
     if (!a || !b)
         return a ? a : b;
-    if (is_float(LLVMTypeOf(primal)))
+    /* A vector that is taken apart would cost a sum of vectors for each lane. */
+    if (is_floating(LLVMTypeOf(primal)) && has_one_lane(b)) {
+        Value lane = operand(b, 2), old = LLVMBuildExtractElement(builder, a, lane, "");
+        return LLVMBuildInsertElement(builder, a, build_free_sum(builder, old, operand(b, 1)), lane,
+                                      "");
+    }
+    if (is_floating(LLVMTypeOf(primal)))
         return build_free_sum(builder, a, b);
     if (is_reverse(derivation) && LLVMIsALoadInst(primal) &&
         carries_only_chars(derivation->types, primal))

@@ -50,7 +50,7 @@ static void hold_traps_around(Session *session, Value call, bool may_set_sse_alo
             continue;
         if (LLVMTypeOf(argument) == pointer_type(unit->context)) {
             pin_memory(session, held, argument);
-        } else if (is_float(scalar_type(LLVMTypeOf(argument)))) {
+        } else if (is_floating(LLVMTypeOf(argument))) {
             Value slot = in_new_slot(builder, argument);
             pin_memory(session, held, slot);
             LLVMSetOperand(call, i, load_slot(builder, slot));

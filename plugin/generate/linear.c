@@ -132,10 +132,28 @@ Value push_forward(Derivation *derivation, Value instruction, unsigned index, Va
     }
 }
 
+bool moves_lanes(Value instruction) {
+    return LLVMIsAInsertElementInst(instruction) || LLVMIsAExtractElementInst(instruction) ||
+           LLVMIsAShuffleVectorInst(instruction);
+}
+
+static Value pull_back_lanes(Builder builder, Value move, unsigned index, Value adjoint) {
+    Value zero = LLVMConstNull(LLVMTypeOf(operand(move, 0)));
+    if (LLVMIsAShuffleVectorInst(move))
+        return build_with_lane(builder, zero, 0, build_sum_of_lanes(builder, adjoint));
+    if (LLVMIsAExtractElementInst(move))
+        return LLVMBuildInsertElement(builder, zero, adjoint, operand(move, 1), "");
+    return index ? LLVMBuildExtractElement(builder, adjoint, operand(move, 2), "")
+                 : LLVMBuildInsertElement(builder, adjoint, LLVMGetAggregateElement(zero, 0),
+                                          operand(move, 2), "");
+}
+
 /* Where an integer becomes a float, its adjoint learns its type. */
 static Value pull_back_move(Derivation *derivation, Builder builder, Value move, unsigned index,
                             Value adjoint) {
     Value source = operand(move, index);
+    if (moves_lanes(move))
+        return pull_back_lanes(builder, move, index, adjoint);
     if (is_struct(LLVMTypeOf(adjoint)) && LLVMTypeOf(source) == LLVMTypeOf(move) &&
         !LLVMIsASelectInst(move))
         return adjoint;

@@ -24,6 +24,7 @@ Problem pieces_problem(const Derivation *derivation, Value primal);
 
 bool may_make_infinities(const Derivation *derivation);
 bool passes_derivative_of(const Derivation *derivation, Value instruction, unsigned index);
+bool moves_lanes(Value instruction); /* into a vector, out of one, or from the first to all */
 Value push_forward(Derivation *derivation, Value instruction, unsigned index, Value tangent);
 Value pull_back(Derivation *derivation, Builder builder, Value instruction, unsigned index,
                 Value adjoint);

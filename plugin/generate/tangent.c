@@ -18,6 +18,13 @@ static Value operation_tangent(Derivation *derivation, Value instruction) {
         return LLVMBuildSelect(builder, operand(instruction, 0),
                                tangent_or_zero(derivation, operand(instruction, 1)),
                                tangent_or_zero(derivation, operand(instruction, 2)), "");
+    if (moves_lanes(instruction)) {
+        Value moved = LLVMInstructionClone(instruction);
+        for (unsigned i = 0; move_passes(instruction, i); i++)
+            LLVMSetOperand(moved, i, tangent_or_zero(derivation, operand(instruction, i)));
+        LLVMInsertIntoBuilder(builder, moved);
+        return moved;
+    }
     Value sum = NULL;
     for (unsigned i = 0; i < operand_count(instruction); i++) {
         Value tangent = tangent_of(derivation, operand(instruction, i));

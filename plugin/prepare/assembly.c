@@ -69,8 +69,6 @@ typedef struct {
 
 /* Constraints. */
 
-static bool is_floating(Type type) { return is_float(scalar_type(type)); }
-
 static Type referenced_type(Value call, unsigned argument) {
     unsigned kind = LLVMGetEnumAttributeKindForName("elementtype", strlen("elementtype"));
     return LLVMGetTypeAttributeValue(LLVMGetCallSiteEnumAttribute(call, argument + 1, kind));

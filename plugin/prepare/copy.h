@@ -106,7 +106,13 @@ void pack_variadic_call(Unit *unit, Value call, Value expanded);
 /* signatures.c: structs and vectors pass between functions through memory. */
 void flatten_signatures(Copy *copy);
 
-/* scalarize.c: structs and vectors are left only around opaque calls. False if there were none. */
+/* directions.c */
+#define HOLDS_DIRECTIONS "ad.directions" /* metadata of a wide derivative's access to a shadow */
+void choose_directions(const Copy *copy, Value function); /* whether the next finds any */
+Set find_directions(Arena *arena, Value function);
+bool may_stay_vector(Value value);
+
+/* scalarize.c: other structs and vectors are left only around opaque calls. False if there were none. */
 bool scalarize(Unit *unit, Value function);
 
 /* atomics.c */

@@ -159,6 +159,7 @@ static TypeFacts *complete(Copy *copy) {
         vec_each (function, &copy->functions)
             if (!is_unchanged(*function, normalised_mark) || copy->unit->target->is_gpu) {
                 refresh_expected_values(copy->session, *function);
+                choose_directions(copy, *function);
                 normalise(copy->unit, *function);
                 hoist_guards(copy->unit, *function);
                 note_hash(copy, *function, normalised_mark);

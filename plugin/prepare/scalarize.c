@@ -1,15 +1,17 @@
 /* Rewrites operations on structs, arrays and vectors as operations on their scalars, the *leaves*.
- * What cannot be taken apart, such as an opaque call, gets its operands put together again. LLVM's
- * own vectorisers run after differentiation. */
+ * What stays whole, as an opaque call or an inner derivative's directions do, gets its operands put
+ * together again. LLVM's own vectorisers run after differentiation. */
 #include "plugin/prepare/copy.h"
 
 #include "ir/bridge.h"
 #include "ir/build.h"
 #include "rules/operators.h"
+#include "rules/scalar.h"
 
 typedef struct {
     Unit *unit;
     Builder builder;
+    Set directions;
     Map leaves_of;
     Values phis, replaced;
 } Scalarizer;
@@ -360,14 +362,52 @@ static void keep_whole(Scalarizer *s, Value instruction) {
     take_apart(s->builder, instruction, new_leaves(s, instruction));
 }
 
+/* The planner must not compute a lane again, as a branch may hang on its last bit. */
+static void offer_lanes(Scalarizer *s, Value vector) {
+    Value *leaves = new_leaves(s, vector);
+    position_after(s->builder, vector);
+    for (unsigned i = 0; i < member_count(LLVMTypeOf(vector)); i++)
+        leaves[i] = LLVMBuildFreeze(s->builder, build_lane(s->builder, vector, i), "");
+}
+
+/* A computed factor is frozen, so that the planner tapes that number and not its vector. */
+static Value build_directions(Builder builder, Type type, Value *leaves) {
+    for (unsigned i = 1; i < member_count(type); i++)
+        if (leaves[i] != leaves[0])
+            return put_together(builder, type, &leaves);
+    bool is_computed = LLVMIsAInstruction(*leaves) && scalar_rule_for(*leaves);
+    return build_broadcast(builder, type,
+                           is_computed ? LLVMBuildFreeze(builder, *leaves, "") : *leaves);
+}
+
+/* It is put together where it was made, which may be outside the loops that use it. */
+static void rejoin_for_directions(Scalarizer *s, Value split, Value *leaves) {
+    Type type = LLVMTypeOf(split);
+    Values users = users_of(s->unit->arena, split);
+    Value whole = NULL;
+    vec_each (user, &users)
+        if (set_has(&s->directions, *user)) {
+            position_after(s->builder, split);
+            whole = whole ? whole : build_directions(s->builder, type, leaves);
+            replace_operand(*user, split, whole);
+        }
+}
+
 static void visit(Scalarizer *s, Value instruction) {
     Type type = LLVMTypeOf(instruction);
+    if (set_has(&s->directions, instruction)) {
+        if (is_vector(type))
+            offer_lanes(s, instruction);
+        return;
+    }
     Value *leaves = arena_array(s->unit->arena, Value, leaf_count(type));
     position_before(s->builder, instruction);
     if (!split(s, instruction, leaves)) {
         keep_whole(s, instruction);
         return;
     }
+    if (is_vector(type))
+        rejoin_for_directions(s, instruction, leaves);
     if (is_compound(type))
         map_set(s->unit->arena, &s->leaves_of, instruction, (void *)leaves);
     else if (!is_void(type))
@@ -386,7 +426,9 @@ static void connect_phi(Scalarizer *s, Value phi) {
 }
 
 bool scalarize(Unit *unit, Value function) {
-    Scalarizer s = {.unit = unit, .builder = unit->builder};
+    Scalarizer s = {.unit = unit,
+                    .builder = unit->builder,
+                    .directions = find_directions(unit->arena, function)};
     Values wholes = {0};
     Blocks order = reverse_post_order(unit->arena, function);
     vec_each (block, &order)

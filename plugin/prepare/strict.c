@@ -39,16 +39,14 @@ static Value build_plain_operation(Unit *unit, Value call) {
     return build_intrinsic(unit->builder, plain, LLVMTypeOf(call), operands.at, operands.count);
 }
 
-static bool is_floating(Value value) { return is_float(scalar_type(LLVMTypeOf(value))); }
-
 void expand_constrained_operations(Unit *unit, Value function) {
     each_instruction (call, function) {
         if (!calls_function(call, PREFIX "*") || is_stopped_copy(call) ||
-            !is_floating(operand(call, 0)))
+            !is_floating(LLVMTypeOf(operand(call, 0))))
             continue;
         position_before(unit->builder, call);
         Value result = build_stopped_copy(unit->builder, call);
-        if (is_floating(call))
+        if (is_floating(LLVMTypeOf(call)))
             result = build_with_value(unit->builder, result, build_plain_operation(unit, call));
         replace_instruction(call, result);
     }

@@ -3,7 +3,8 @@
  *   - a function has at most one return, and no irreducible loop;
  *   - a loop has a preheader and one latch, and only it leads to the blocks that it is left for;
  *   - a value of a loop is used outside only by a phi in such a block;
- *   - vectors and structs are left only around calls, and no operand is a constant expression.
+ *   - vectors and structs are left only around calls, and as the directions of an inner derivative;
+ *   - no operand is a constant expression.
  *
  * Generated instructions stand beside the original ones and need not obey. The originals must still
  * be in their blocks, in their order. */
@@ -27,7 +28,8 @@ static const char *fault_of_instruction(const Program *program, Value instructio
     if (previous && !LLVMIsATerminatorInst(previous) && !bridge_comes_before(previous, instruction))
         return "an instruction has moved";
     Operation operation = operation_of(program, instruction);
-    if (operation == OPERATION_ARITHMETIC && is_compound(LLVMTypeOf(instruction)))
+    if (operation == OPERATION_ARITHMETIC && is_compound(LLVMTypeOf(instruction)) &&
+        !may_stay_vector(instruction))
         return "arithmetic is on a vector";
     if (LLVMIsAReturnInst(instruction) &&
         routine_of(program, function_of(instruction))->exit->block != block_of(instruction))

@@ -84,7 +84,7 @@ static void follow_use(Walk *walk, Value user, Value pointer, Depth depth) {
         if (is_pointer(LLVMTypeOf(user)))
             follow(walk, user, depth == AT_START ? LOADED_ONCE : DEEPER);
     } else if (LLVMIsAStoreInst(user) && operand(user, 0) != pointer) {
-        note_write(walk, is_float(scalar_type(LLVMTypeOf(operand(user, 0)))));
+        note_write(walk, is_floating(LLVMTypeOf(operand(user, 0))));
     } else if (LLVMIsAAtomicRMWInst(user)) {
         note_write(walk, is_float(LLVMTypeOf(user)));
     } else if (called_function(user)) {
