@@ -42,6 +42,17 @@ bool find_footprint_unless_aborted(const Survey *survey, Value access, Footprint
 /* The one pointer from before the loop that `pointer` is computed from, or null. */
 Value invariant_base(const Program *program, const Loop *loop, Value pointer);
 
+/* `scale * index + constant` */
+typedef struct {
+    Value index; /* or null */
+    int64_t scale, constant;
+    int64_t stride;    /* any two of its values differ by a multiple of this */
+    bool is_irregular; /* it has more terms than these */
+} Offset;
+
+/* Adds those of one getelementptr. */
+void add_steps(Offset *offset, Value address);
+
 bool repeat_alike(const Footprint *a, const Footprint *b);
 bool stands_still(Repetition repetition);
 /* Joins those that touch, such as the members of each element of an array. */

@@ -5,60 +5,58 @@
  * and it counts where such code is given a handle, which is what would hold the pointer. */
 #include "activity/unseen.h"
 
-#include "rules/callee.h"
 #include "rules/described.h"
 
-static bool is_handed_out(const Program *program, Value address, Set *seen);
+static bool is_handed_out(Arena *arena, Value address, Set *seen);
 
-static bool is_kept_by_call(const Program *program, Value call, Value address, Set *seen) {
+static bool is_kept_by_call(Arena *arena, Value call, Value address, Set *seen) {
     Value callee = LLVMIsAFunction(LLVMGetCalledValue(call));
     if (!callee) /* a callback is the program's own */
         return false;
+    Callee known = describe_function(callee);
     if (LLVMIsDeclaration(callee))
-        return !LLVMGetIntrinsicID(callee) && !library_rule_for(callee) &&
-               !(LLVMIsACallInst(call) &&
-                 (call_kind(call) == CALL_RULED || has_trait(program, call, TRAIT_RUNTIME)));
+        return callee_touches(&known) == TOUCHES_ANYTHING && !(known.traits & TRAIT_RUNTIME) &&
+               !(LLVMIsACallInst(call) && call_kind(call) == CALL_RULED);
     for (unsigned i = 0; i < LLVMGetNumArgOperands(call) && i < LLVMCountParams(callee); i++)
-        if (operand(call, i) == address && is_handed_out(program, LLVMGetParam(callee, i), seen))
+        if (operand(call, i) == address && is_handed_out(arena, LLVMGetParam(callee, i), seen))
             return true;
     return false;
 }
 
 /* Unoptimised code keeps each pointer in a variable. */
-static bool is_kept_by_store(const Program *program, Value variable, Set *seen) {
+static bool is_kept_by_store(Arena *arena, Value variable, Set *seen) {
     if (!LLVMIsAAllocaInst(variable))
-        return is_handed_out(program, base_of(variable), seen);
+        return is_handed_out(arena, base_of(variable), seen);
     each_use (use, variable) {
         Value user = LLVMGetUser(use);
-        if (LLVMIsALoadInst(user) && is_handed_out(program, user, seen))
+        if (LLVMIsALoadInst(user) && is_handed_out(arena, user, seen))
             return true;
     }
-    return is_handed_out(program, variable, seen);
+    return is_handed_out(arena, variable, seen);
 }
 
-static bool is_kept_by_caller(const Program *program, Value function, Set *seen) {
+static bool is_kept_by_caller(Arena *arena, Value function, Set *seen) {
     each_use (use, function)
-        if (callee_of(LLVMGetUser(use)) == function &&
-            is_handed_out(program, LLVMGetUser(use), seen))
+        if (callee_of(LLVMGetUser(use)) == function && is_handed_out(arena, LLVMGetUser(use), seen))
             return true;
     return false;
 }
 
-static bool is_handed_out(const Program *program, Value address, Set *seen) {
-    if (!set_add(program->arena, seen, address))
+static bool is_handed_out(Arena *arena, Value address, Set *seen) {
+    if (!set_add(arena, seen, address))
         return false;
     each_use (use, address) {
         Value user = LLVMGetUser(use);
         bool is_kept = false;
         if (LLVMIsACallInst(user) || LLVMIsAInvokeInst(user))
-            is_kept = is_kept_by_call(program, user, address, seen);
+            is_kept = is_kept_by_call(arena, user, address, seen);
         else if (LLVMIsAStoreInst(user))
             is_kept =
-                operand(user, 0) == address && is_kept_by_store(program, operand(user, 1), seen);
+                operand(user, 0) == address && is_kept_by_store(arena, operand(user, 1), seen);
         else if (LLVMIsAReturnInst(user))
-            is_kept = is_kept_by_caller(program, function_of(user), seen);
+            is_kept = is_kept_by_caller(arena, function_of(user), seen);
         else if (!LLVMIsALoadInst(user) && !LLVMIsAICmpInst(user))
-            is_kept = is_handed_out(program, user, seen);
+            is_kept = is_handed_out(arena, user, seen);
         if (is_kept)
             return true;
     }
@@ -78,9 +76,9 @@ bool is_given_handle(const TypeFacts *types, Value call) {
 }
 
 bool may_be_kept(const TypeFacts *types, const Object *object, bool by_handle) {
-    const Program *program = types->program;
+    Arena *arena = types->program->arena;
     if (object->kind == OBJECT_GLOBAL)
-        return is_handed_out(program, object->origin, &(Set){0});
+        return is_handed_out(arena, object->origin, &(Set){0});
     if (object->kind != OBJECT_OUTSIDE || !(object->home & (WORLD_SHADOWED | WORLD_SCRATCH)))
         return false;
     Value given = LLVMIsAArgument(object->origin)
@@ -88,6 +86,6 @@ bool may_be_kept(const TypeFacts *types, const Object *object, bool by_handle) {
                       : NULL;
     given = given ? base_of(given) : NULL;
     return given && (LLVMIsAAllocaInst(given) || LLVMIsAGlobalVariable(given))
-               ? is_handed_out(program, given, &(Set){0})
+               ? is_handed_out(arena, given, &(Set){0})
                : by_handle;
 }

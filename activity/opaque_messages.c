@@ -61,18 +61,18 @@ Finding describe_unseen(const Activity *activity, Value instruction, bool by_glo
 }
 
 /* These would send or complete a message whose other end expects derivatives, if only zeros. */
-static bool bypasses_rules(Name name) {
+static bool bypasses_rules(Arena *arena, Name name) {
     drop_suffix(&name, "_c");
-    return name_is_in(name, "Bsend_init Cancel Imrecv Irecv Isend Isendrecv Isendrecv_replace "
-                            "Mrecv Recv Recv_init Request_free Request_get_status Rsend_init Send "
-                            "Send_init Sendrecv Ssend_init Testany Testsome Waitsome");
+    return traits_of_name(arena_format(arena, "MPI_%.*s", (int)name.length, name.text)) &
+           TRAIT_PAIRED;
 }
 
 Problem mpi_problem(const Activity *activity, Value call, bool touches_derivatives) {
     Value callee = callee_of(call);
     Name name = name_from(callee ? name_of(callee) : "");
     if (!(drop_prefix(&name, "MPI_") || drop_prefix(&name, "PMPI_")) ||
-        has_prefix(name.text, "File_") || !(touches_derivatives || bypasses_rules(name)))
+        has_prefix(name.text, "File_") ||
+        !(touches_derivatives || bypasses_rules(activity->arena, name)))
         return (Problem){0};
     if (!LLVMGetNamedFunction(module_of(call), "__ad_remote_enter") && *name_of(callee) == 'M')
         return (Problem){

@@ -89,6 +89,23 @@ Value load_slot(Builder builder, Value slot) {
     return LLVMBuildLoad2(builder, LLVMGetAllocatedType(slot), slot, "");
 }
 
+Value add_constant(Module module, Value value, const char *name) {
+    Value global = LLVMAddGlobal(module, LLVMTypeOf(value), name);
+    LLVMSetLinkage(global, LLVMPrivateLinkage);
+    LLVMSetGlobalConstant(global, true);
+    LLVMSetInitializer(global, value);
+    return global;
+}
+
+Value add_string(Module module, const char *text) {
+    Value bytes =
+        LLVMConstStringInContext2(LLVMGetModuleContext(module), text, strlen(text), false);
+    Value global = add_constant(module, bytes, "ad.message");
+    LLVMSetUnnamedAddress(global, LLVMGlobalUnnamedAddr);
+    LLVMSetAlignment(global, 1);
+    return global;
+}
+
 Value add_thread_local(Module module, Type type, const char *name) {
     Value global = LLVMAddGlobal(module, type, name);
     LLVMSetLinkage(global, LLVMInternalLinkage);

@@ -35,6 +35,8 @@ Value load_slot(Builder builder, Value slot);
 
 /* Values. */
 
+Value add_constant(Module module, Value value, const char *name); /* a private global */
+Value add_string(Module module, const char *text);
 Value add_thread_local(Module module, Type type,
                        const char *name);               /* internal, and zero at first */
 Value address_of_global(Builder builder, Value global); /* the running thread's, if it has one */

@@ -1,6 +1,7 @@
 #include "ir/diagnostics.h"
 
 #include "ir/bridge.h"
+#include "ir/build.h"
 
 #include <llvm-c/DebugInfo.h>
 #include <stdio.h>
@@ -217,4 +218,8 @@ const char *spell_place(Arena *arena, Value instruction) {
 
 const char *with_place(Arena *arena, const char *cause, const char *what, Value instruction) {
     return arena_format(arena, "%s\n  %s at %s", cause, what, spell_place(arena, instruction));
+}
+
+Value problem_string(Unit *unit, Problem problem, const Values *calls) {
+    return add_string(unit->module, describe_problem(unit, problem, calls));
 }

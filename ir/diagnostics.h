@@ -34,6 +34,8 @@ void report_module_error(Unit *unit, const char *message);
 
 /* A problem's text, with its location in front, for a message at run time. */
 const char *describe_problem(Unit *unit, Problem problem, const Values *calls);
+/* The same as a string of the program's. */
+Value problem_string(Unit *unit, Problem problem, const Values *calls);
 
 /* Says what a build is doing to that function, once it has taken long and then now and again. */
 void report_progress(Unit *unit, const char *activity, Value function);

@@ -1,19 +1,18 @@
 /* The words of `-fplugin-arg-ad-`: the core's own, and the flags of the features. */
-#define _GNU_SOURCE /* for asprintf */
 #include "plugin/driver.h"
 
 #include "plugin/stages.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 static bool set_flag(Options *options, const char *word) {
     for (const Feature *const *feature = all_features; *feature; feature++)
         if ((*feature)->flags && name_is_in(name_from(word), (*feature)->flags)) {
-            char *before = options->flags;
-            bool is_set = asprintf(&options->flags, "%s %s", word, before ? before : "") > 0;
-            free(before);
-            return is_set;
+            Flag *flag = malloc(sizeof *flag);
+            if (flag)
+                *flag = (Flag){options->flags, strdup(word)};
+            options->flags = flag;
+            return flag != NULL;
         }
     return false;
 }
@@ -33,8 +32,6 @@ bool options_set(Options *options, const char *word) {
         options->verify = true;
     else if (has_prefix(word, "print="))
         options->print = strdup(word + strlen("print="));
-    else if (has_prefix(word, "libdevice="))
-        options->libdevice = strdup(word + strlen("libdevice="));
     else
         return set_flag(options, word);
     return true;

@@ -56,6 +56,16 @@ enum {
     TRAIT_THREAD_WRAPPER = 1ULL << 36, /* gives the address of a `thread_local` of C++ */
     TRAIT_REALLOCATES = 1ULL << 37,
     TRAIT_DELETES = 1ULL << 38, /* C++'s operator */
+    TRAIT_MAY_THROW = 1ULL << 39,
+    TRAIT_HINT = 1ULL << 40,        /* for the optimiser, which the private copy drops */
+    TRAIT_RESIZABLE = 1ULL << 41,   /* what it allocates may go to `realloc` */
+    TRAIT_READS_BLOCK = 1ULL << 42, /* returns how many bytes, or from a stream how many items */
+    TRAIT_PAIRED = 1ULL << 43,      /* sends or completes a message, which has another end */
+    TRAIT_PUBLIC = 1ULL << 44,      /* of the runtime, and <ad.h> calls it */
+    TRAIT_OWN_MODEL = 1ULL << 45,   /* of the runtime, and differentiated as it is */
+    TRAIT_BLOCK_INDEX = 1ULL << 46,
+    TRAIT_THREAD_INDEX = 1ULL << 47,
+    TRAIT_LANE_INDEX = 1ULL << 48, /* differs within a warp */
 };
 
 typedef struct {

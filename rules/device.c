@@ -42,10 +42,13 @@ const KnownFunctions known_device[] = {
     {"llvm.nvvm.bar* llvm.nvvm.fence* llvm.nvvm.mbarrier* llvm.nvvm.membar*", "-",
      .device = DEVICE_FENCE},
     {"llvm.nvvm.activemask* llvm.nvvm.match.any.* llvm.nvvm.vote.*", "-", .device = DEVICE_VOTE},
-    {"llvm.nvvm.read.ptx.sreg.ctaid.* llvm.nvvm.read.ptx.sreg.lane* "
-     "llvm.nvvm.read.ptx.sreg.nctaid.* llvm.nvvm.read.ptx.sreg.ntid.* "
-     "llvm.nvvm.read.ptx.sreg.tid.* llvm.nvvm.read.ptx.sreg.warpsize*",
+    {"llvm.nvvm.read.ptx.sreg.lane* llvm.nvvm.read.ptx.sreg.nctaid.* "
+     "llvm.nvvm.read.ptx.sreg.ntid.* llvm.nvvm.read.ptx.sreg.warpsize*",
      "-", .device = DEVICE_REGISTER},
+    {"llvm.nvvm.read.ptx.sreg.ctaid.*", "-", .traits = TRAIT_BLOCK_INDEX,
+     .device = DEVICE_REGISTER},
+    {"llvm.nvvm.read.ptx.sreg.tid.*", "-", .traits = TRAIT_THREAD_INDEX, .device = DEVICE_REGISTER},
+    {"llvm.nvvm.read.ptx.sreg.laneid llvm.nvvm.read.ptx.sreg.tid.x", .traits = TRAIT_LANE_INDEX},
     {"llvm.nvvm.isspacep.* llvm.nvvm.read.ptx.sreg.*", "-", .device = DEVICE_INERT},
     {"__ad_tape_lend", "-"},
     /* These are not inert: even a shuffle of an integer may move the bits of a float. */

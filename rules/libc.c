@@ -7,9 +7,9 @@
 
 const KnownFunctions known_libc[] = {
     /* Memory. */
-    {"aligned_alloc memalign", "in", .role = ROLE_ALLOCATE},
-    {"malloc pvalloc valloc", "n", .role = ROLE_ALLOCATE},
-    {"calloc", "nn", .role = ROLE_ALLOCATE, .traits = TRAIT_ZEROES},
+    {"aligned_alloc memalign", "in", .role = ROLE_ALLOCATE, .traits = TRAIT_RESIZABLE},
+    {"malloc pvalloc valloc", "n", .role = ROLE_ALLOCATE, .traits = TRAIT_RESIZABLE},
+    {"calloc", "nn", .role = ROLE_ALLOCATE, .traits = TRAIT_ZEROES | TRAIT_RESIZABLE},
     {"__mempcpy memcpy mempcpy", "w-n", RESULT_INSIDE, .role = ROLE_COPY},
     {"__memcpy_chk __mempcpy_chk", "w-n-", RESULT_INSIDE, .role = ROLE_COPY},
     {"bzero explicit_bzero", "wn", .role = ROLE_FILL},
@@ -38,8 +38,8 @@ const KnownFunctions known_libc[] = {
     {"__printf_chk __vprintf_chk vfprintf", "---"},
     {"__dprintf_chk __vfprintf_chk", "----"},
     {"printf warn warnx", "-."},
-    {"__read_chk", "-w--"},
-    {"__pread64_chk __pread_chk", "-w---"},
+    {"__read_chk", "-w--", .traits = TRAIT_READS_BLOCK},
+    {"__pread64_chk __pread_chk", "-w---", .traits = TRAIT_READS_BLOCK},
     {"putchar", "i"},
     {"fputc putc", "i-"},
     {"err errx syslog", "i-."},
@@ -69,8 +69,8 @@ const KnownFunctions known_libc[] = {
     {"fcntl", "ii.", RESULT_INTEGER},
     {"lseek", "iii", RESULT_INTEGER},
     {"fstat", "iw", RESULT_INTEGER},
-    {"read", "iwi", RESULT_INTEGER},
-    {"pread", "iwii", RESULT_INTEGER},
+    {"read", "iwi", RESULT_INTEGER, .traits = TRAIT_READS_BLOCK},
+    {"pread pread64", "iwii", RESULT_INTEGER, .traits = TRAIT_READS_BLOCK},
     {"pipe", "w", RESULT_INTEGER},
     {"vasprintf", "w--", RESULT_INTEGER},
     {"asprintf", "w-.", RESULT_INTEGER},
@@ -78,9 +78,9 @@ const KnownFunctions known_libc[] = {
     {"__fprintf_chk", "----", .traits = TRAIT_PRINTS},
     {"fprintf", "--.", .traits = TRAIT_PRINTS},
     {"fwrite", "-ii-", .traits = TRAIT_PRINTS},
-    {"__fread_chk __fread_unlocked_chk", "w----", .traits = TRAIT_READS_STREAM},
+    {"__fread_chk __fread_unlocked_chk", "w----", .traits = TRAIT_READS_STREAM | TRAIT_READS_BLOCK},
     {"__getdelim", "ww--", .traits = TRAIT_READS_STREAM},
-    {"fread", "wii-", RESULT_INTEGER, .traits = TRAIT_READS_STREAM},
+    {"fread", "wii-", RESULT_INTEGER, .traits = TRAIT_READS_STREAM | TRAIT_READS_BLOCK},
     {"getline", "ww-", RESULT_INTEGER, .traits = TRAIT_READS_STREAM},
     {"getdelim", "wwi-", RESULT_INTEGER, .traits = TRAIT_READS_STREAM},
     {"sscanf", "--w", RESULT_INTEGER, .traits = TRAIT_SCANS},
@@ -155,7 +155,7 @@ const KnownFunctions known_libc[] = {
     {"setpayload setpayloadf setpayloadl setpayloadsig setpayloadsigf setpayloadsigl", "w-",
      RESULT_INTEGER},
     {"fegetexceptflag", "wi", RESULT_INTEGER},
-    {"getrandom", "wii", RESULT_INTEGER},
+    {"getrandom", "wii", RESULT_INTEGER, .traits = TRAIT_READS_BLOCK},
     {"drand48_r lrand48_r mrand48_r random_r", "ww", RESULT_INTEGER},
     {"abs labs llabs", "i", RESULT_INTEGER, .traits = TRAIT_ABSOLUTE},
     {"rand_r", "w", RESULT_INTEGER, .traits = TRAIT_GENERATOR, .written_bytes = 4},
@@ -204,11 +204,16 @@ const KnownFunctions known_libc[] = {
     {"pthread_create thrd_create", .traits = TRAIT_STARTS_THREAD},
     {"__ubsan_handle_*", "-"},
     {"MPI_*", .traits = TRAIT_MPI},
+    {"MPI_Bsend_init MPI_Cancel MPI_Imrecv MPI_Irecv MPI_Isend MPI_Isendrecv MPI_Isendrecv_replace "
+     "MPI_Mrecv MPI_Recv MPI_Recv_init MPI_Request_free MPI_Request_get_status MPI_Rsend_init "
+     "MPI_Send MPI_Send_init MPI_Sendrecv MPI_Ssend_init MPI_Testany MPI_Testsome MPI_Waitsome",
+     .traits = TRAIT_PAIRED},
     {0},
 };
 
 /* The compiled part of libstdc++. The start of a mangled name stands for all overloads. */
 const KnownFunctions known_cxx[] = {
+    {"_Z* __cxa_*", .traits = TRAIT_MAY_THROW},
     {"_ZSt* _ZNSt* _ZNKSt*", .traits = TRAIT_CXX_LIBRARY},
     {"_Zdl* _Zda*", .traits = TRAIT_DELETES},
     {"_ZTW*", .traits = TRAIT_THREAD_WRAPPER},

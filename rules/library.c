@@ -12,15 +12,15 @@ const KnownFunctions known_intrinsics[] = {
     {"llvm.memcpy llvm.memcpy.inline", "w-n-", .role = ROLE_COPY},
     {"llvm.memset llvm.memset.inline", "w-n-", .role = ROLE_FILL},
     {"llvm.memmove", "w-n-", .role = ROLE_MOVE},
-    {"llvm.allow.runtime.check llvm.allow.ubsan.check llvm.annotation llvm.assume "
-     "llvm.clear_cache llvm.codeview.annotation llvm.debugtrap llvm.donothing llvm.expect "
-     "llvm.expect.with.probability llvm.experimental.noalias.scope.decl llvm.fake.use "
-     "llvm.get.rounding llvm.instrprof.cover llvm.instrprof.increment "
-     "llvm.instrprof.increment.step llvm.invariant.end llvm.is.constant llvm.lifetime.end "
-     "llvm.lifetime.start llvm.objectsize llvm.prefetch llvm.pseudoprobe llvm.sideeffect "
-     "llvm.stackrestore llvm.trap llvm.ubsantrap llvm.va_end llvm.var.annotation llvm.x86.rdtsc "
-     "llvm.x86.sse2.pause",
+    {"llvm.allow.runtime.check llvm.allow.ubsan.check llvm.annotation llvm.assume llvm.clear_cache "
+     "llvm.codeview.annotation llvm.debugtrap llvm.donothing llvm.expect "
+     "llvm.expect.with.probability llvm.experimental.noalias.scope.decl llvm.get.rounding "
+     "llvm.instrprof.cover llvm.instrprof.increment llvm.instrprof.increment.step "
+     "llvm.invariant.end llvm.is.constant llvm.objectsize llvm.prefetch llvm.pseudoprobe "
+     "llvm.sideeffect llvm.stackrestore llvm.trap llvm.ubsantrap llvm.va_end llvm.var.annotation "
+     "llvm.x86.rdtsc llvm.x86.sse2.pause",
      "-"},
+    {"llvm.fake.use llvm.lifetime.end llvm.lifetime.start", "-", .traits = TRAIT_HINT},
     {"llvm.frameaddress llvm.invariant.start llvm.returnaddress llvm.stacksave", "-",
      RESULT_FOREIGN},
     {"llvm.launder.invariant.group llvm.ptr.annotation llvm.strip.invariant.group", "-",
@@ -34,7 +34,12 @@ const KnownFunctions known_intrinsics[] = {
 
 const KnownFunctions known_runtime[] = {
     {"__ad_*", .traits = TRAIT_RUNTIME},
-    {"__ad_check_*", .traits = TRAIT_CHECKS},
+    {"__ad_check_*", .traits = TRAIT_CHECKS | TRAIT_PUBLIC},
+    {"__ad_shadows_add __ad_stop_object ad_set_error_handler ad_shadows_clear ad_shadows_free "
+     "ad_tape_peak",
+     .traits = TRAIT_PUBLIC},
+    {"__ad_discard", .traits = TRAIT_PUBLIC | TRAIT_OWN_MODEL},
+    {"__ad_run_* __ad_split_*", .traits = TRAIT_OWN_MODEL},
     {"__ad_map_*", .traits = TRAIT_MAP},
     {"__ad_mpi_* __ad_remote_*", .traits = TRAIT_MPI},
     {"__ad_mpi_close*", .traits = TRAIT_REPLAYS},

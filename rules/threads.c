@@ -11,13 +11,14 @@ const KnownFunctions known_threads[] = {
      "__kmpc_push_proc_bind __kmpc_taskgroup omp_get_active_level omp_get_ancestor_thread_num "
      "omp_get_dynamic omp_get_level omp_get_max_active_levels omp_get_max_threads omp_get_nested "
      "omp_get_num_procs omp_get_num_threads omp_get_team_size omp_get_thread_limit "
-     "omp_get_thread_num omp_get_wtick omp_in_explicit_task omp_in_final omp_in_parallel "
+     "omp_get_wtick omp_in_explicit_task omp_in_final omp_in_parallel "
      "omp_set_dynamic omp_set_max_active_levels omp_set_nested omp_set_num_threads "
      "omp_set_schedule",
      "-"},
     {"__ad_task_tape __ad_team_tape", "-", RESULT_INSIDE},
     {"__ad_team_add_bfloat __ad_team_add_double __ad_team_add_float __ad_team_add_half", "-",
      .traits = TRAIT_ADDS},
+    {"omp_get_thread_num", "-", .traits = TRAIT_THREAD_INDEX},
     {"omp_get_wtime", "-", .traits = TRAIT_CLOCK},
     {"omp_destroy_lock omp_destroy_nest_lock omp_init_lock omp_init_lock_with_hint "
      "omp_init_nest_lock omp_init_nest_lock_with_hint",

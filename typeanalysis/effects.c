@@ -5,6 +5,12 @@
 #include "rules/described.h"
 #include "typeanalysis/operation.h"
 
+Touches callee_touches(const Callee *callee) {
+    if (callee->library)
+        return TOUCHES_DESCRIBED;
+    return callee->traits & TRAIT_INTRINSIC ? TOUCHES_ARGUMENTS : TOUCHES_ANYTHING;
+}
+
 /* A user's rule speaks of derivatives. The function may still write to globals, and through them. */
 Touches call_touches(const Program *program, Value instruction) {
     if (!LLVMIsACallInst(instruction))
@@ -13,12 +19,9 @@ Touches call_touches(const Program *program, Value instruction) {
         return TOUCHES_NOTHING;
     if (call_kind(instruction) != CALL_PLAIN)
         return is_library_call(instruction) ? TOUCHES_DESCRIBED : TOUCHES_ANYTHING;
-    const Callee *callee = describe_callee(program, instruction);
-    if (callee->library)
-        return TOUCHES_DESCRIBED;
-    return callee->traits & TRAIT_INTRINSIC || LLVMIsAInlineAsm(LLVMGetCalledValue(instruction))
+    return LLVMIsAInlineAsm(LLVMGetCalledValue(instruction))
                ? TOUCHES_ARGUMENTS
-               : TOUCHES_ANYTHING;
+               : callee_touches(describe_callee(program, instruction));
 }
 
 LibraryArgument argument_use(const Program *program, Value call, unsigned index) {

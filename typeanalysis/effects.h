@@ -1,6 +1,6 @@
 /* What a call that stays a call touches. Three sources tell, the first that knows: the words that the call
  * carries, its callee's description, and LLVM's attributes. What none tells may be anything. Where the
- * callee has a body, `effects_of` narrows that "anything" down. */
+ * callee has a body, `effects_of` and `reach_in` narrow that "anything" down. */
 #ifndef AD_TYPEANALYSIS_EFFECTS_H
 #define AD_TYPEANALYSIS_EFFECTS_H
 
@@ -14,6 +14,7 @@ typedef enum {
     TOUCHES_ANYTHING, /* globals too, and what it has kept from before */
 } Touches;
 
+Touches callee_touches(const Callee *callee);
 /* Any instruction but a call touches what its operands reach. */
 Touches call_touches(const Program *program, Value instruction);
 LibraryArgument argument_use(const Program *program, Value call, unsigned index);
@@ -38,5 +39,16 @@ typedef struct {
 /* A function that is null, or has no final body, is unseen code. */
 Effects effects_of(const Program *program, Value function);
 void add_effects(const Program *program, Effects *effects, Value function);
+
+/* What a body does to the memory behind one parameter or global. */
+typedef struct {
+    bool writes, writes_floats; /* somewhere in all that it leads to; bytes may be floats */
+    bool is_lost;               /* unknown code is given the memory */
+    Values releases;            /* calls that free a pointer which lies in that very memory */
+} Reach;
+
+/* A clone for `reach_in`, which the caller deletes; or null if the body is not known. */
+Value flat_clone(Arena *arena, Value function);
+Reach reach_in(Arena *arena, Value clone, Value start);
 
 #endif

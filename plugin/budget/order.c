@@ -76,8 +76,7 @@ bool depends_on_thread(const Derivation *derivation, Value instruction) {
     const Reruns *reruns = reruns_of(derivation);
     return set_has(&reruns->functions, function_of(instruction)) &&
            (set_has(&reruns->in_turn, instruction) ||
-            calls_function(instruction, "omp_get_thread_num") ||
-            has_trait(derivation->program, instruction, TRAIT_THREAD_LOCAL));
+            has_trait(derivation->program, instruction, TRAIT_THREAD_INDEX | TRAIT_THREAD_LOCAL));
 }
 
 void replay_lock(Derivation *derivation, Body *body, Value call) {

@@ -3,7 +3,6 @@
 
 #include "ir/bridge.h"
 #include "ir/diagnostics.h"
-#include "plugin/session/reach.h"
 #include "rules/described.h"
 
 enum { MOST_WATCHED_POINTERS = 256 };
@@ -25,7 +24,7 @@ static Value build_message(Derivation *derivation, Value call) {
                        "ad_budget cannot rerun this: its rule has freed memory that a global "
                        "pointed to at a checkpoint",
                        "give that workspace its full size before the entry call"};
-    return build_problem_text(derivation, derivation->builder, problem);
+    return build_problem_text(derivation, problem);
 }
 
 /* New memory may have the address of the old. Then a size that changes only with it tells. */

@@ -17,6 +17,7 @@ typedef struct {
     Arena *arena;
     Builder builder;
     Context context;
+    const Program *program;
     const Routine *routine;
     Frame layout;
     Value step, frame; /* the function, and its parameter */
@@ -95,7 +96,7 @@ static Value without_latch(Cutter *cutter, Value phi, Block latch) {
 
 static bool has_short_body(const Cutter *cutter, const Loop *loop) {
     for (unsigned step = loop->first_step; step <= loop->last_step; step++)
-        if (is_heavy_call(cutter->routine->instructions.at[step]))
+        if (is_heavy_call(cutter->program, cutter->routine->instructions.at[step]))
             return false;
     return loop->is_innermost && LLVMIsABranchInst(LLVMGetBasicBlockTerminator(loop->latch->block));
 }
@@ -309,6 +310,7 @@ void cut_into_steps(Copy *copy, const TypeFacts *types) {
                      .arena = unit->arena,
                      .builder = unit->builder,
                      .context = unit->context,
+                     .program = types->program,
                      .routine = program_root(types->program),
                      .layout = lay_out_frame(types->program, types)};
     cutter.step = add_function(&cutter, LLVMInt32TypeInContext(unit->context));

@@ -16,7 +16,7 @@
 /* time_loops.c */
 
 /* A call that may take any time: it is no operation, and none of the C library's. */
-bool is_heavy_call(Value instruction);
+bool is_heavy_call(const Program *program, Value call);
 /* Brings the loops of callees into the root, where they can be cut. An error in a guess at an
  * indirect call would then be certain, so those are taken only on request. */
 void inline_time_loops(Copy *copy, bool takes_guesses);

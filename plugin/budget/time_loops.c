@@ -5,8 +5,9 @@
 
 #include "access/reductions.h"
 #include "ir/bridge.h"
-#include "rules/library.h"
+#include "rules/described.h"
 #include "rules/scalar.h"
+#include "typeanalysis/effects.h"
 
 #include <limits.h>
 
@@ -34,10 +35,9 @@ static bool advances(const Program *program, const Loop *loop, Value value, Set 
     return false;
 }
 
-bool is_heavy_call(Value call) {
+bool is_heavy_call(const Program *program, Value call) {
     return LLVMIsACallInst(call) && !scalar_rule_for(call) &&
-           !(callee_of(call) && library_rule_for(callee_of(call))) &&
-           !bridge_touches_no_memory(call);
+           (is_library_call(call) || call_touches(program, call) > TOUCHES_DESCRIBED);
 }
 
 /* Deep inside, a local array is more likely scratch memory than a state. */
@@ -49,7 +49,7 @@ static bool rewrites_memory(const Program *program, const Loop *loop, Value inst
         return !advances(program, loop, pointer, &seen) &&
                (depth == 2 || !LLVMIsAAllocaInst(base_of(pointer)));
     }
-    if (!is_heavy_call(instruction))
+    if (!is_heavy_call(program, instruction))
         return false;
     for (unsigned i = 0; i < operand_count(instruction); i++)
         if (is_pointer(LLVMTypeOf(operand(instruction, i))) &&
@@ -63,7 +63,7 @@ static bool carries_state(const Program *program, const Loop *loop, unsigned dep
     bool is_heavy = !loop->is_innermost, carries = false;
     for (unsigned step = loop->first_step; step <= loop->last_step; step++) {
         Value instruction = loop->header->routine->instructions.at[step];
-        is_heavy |= is_heavy_call(instruction);
+        is_heavy |= is_heavy_call(program, instruction);
         carries = carries || rewrites_memory(program, loop, instruction, depth) ||
                   (is_header_phi(loop, instruction) && is_float(LLVMTypeOf(instruction)) &&
                    reduction_of(program, instruction) == REDUCTION_NONE);

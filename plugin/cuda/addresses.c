@@ -1,34 +1,11 @@
 /* An address is traced back through its getelementptrs, and from the root's parameter on into the
- * kernel. That code is not in normal form, and the index is a thread's rather than a loop's, so scalar
- * evolution cannot do it. What is not one scaled index plus a constant is irregular. */
+ * kernel. Its index is a thread's rather than a loop's. */
 #include "plugin/cuda/addresses.h"
 
 #include "plugin/cuda/device.h"
 #include "plugin/prepare/copy.h"
 
 enum { PRIMAL = -1 }; /* in the place of a lane */
-
-static void add_index(Address *address, Value index, int64_t scale) {
-    int64_t constant = 0;
-    index = origin_of(index);
-    LLVMOpcode opcode = opcode_of(index);
-    if (constant_integer(index, &constant)) {
-        address->offset += scale * constant;
-    } else if (opcode == LLVMSExt || opcode == LLVMZExt) {
-        add_index(address, operand(index, 0), scale);
-    } else if (opcode == LLVMAdd && constant_integer(operand(index, 1), &constant)) {
-        address->offset += scale * constant;
-        add_index(address, operand(index, 0), scale);
-    } else if (opcode == LLVMMul && constant_integer(operand(index, 0), &constant)) {
-        add_index(address, operand(index, 1), scale * constant);
-    } else if (opcode == LLVMMul && constant_integer(operand(index, 1), &constant)) {
-        add_index(address, operand(index, 0), scale * constant);
-    } else {
-        address->is_irregular |= address->index != NULL;
-        address->index = index;
-        address->scale = scale;
-    }
-}
 
 static Space space_of(Value base) {
     if (LLVMIsAAllocaInst(base))
@@ -45,12 +22,7 @@ static Address address_in_lane(const Derivation *derivation, Value pointer, int 
     Address address = {0};
     for (pointer = origin_of(pointer);; pointer = origin_of(pointer)) {
         if (opcode_of(pointer) == LLVMGetElementPtr) {
-            for (unsigned i = 1; i < operand_count(pointer); i++) {
-                AddressStep step = address_step(pointer, i);
-                address.offset += step.index ? 0 : step.bytes;
-                if (step.index)
-                    add_index(&address, step.index, step.bytes);
-            }
+            add_steps(&address.offset, pointer);
             pointer = operand(pointer, 0);
             continue;
         }
@@ -63,7 +35,7 @@ static Address address_in_lane(const Derivation *derivation, Value pointer, int 
         pointer = operand(request->call, lane == PRIMAL             ? group->value
                                          : group->kind == GROUP_DUP ? group->shadows + lane
                                                                     : group->shadows);
-        address.passed = address.index ? NULL : pointer;
+        address.passed = address.offset.index ? NULL : pointer;
     }
     address.base = pointer;
     address.space = space_of(pointer);
@@ -78,20 +50,21 @@ Address shadow_address(const Derivation *derivation, Value pointer) {
     Address first = address_in_lane(derivation, pointer, 0);
     for (int lane = 1; lane < (int)derivation->width; lane++) {
         Address other = address_in_lane(derivation, pointer, lane);
-        if (other.space != first.space || other.index != first.index)
+        if (other.space != first.space || other.offset.index != first.offset.index)
             return (Address){0};
-        first.is_irregular |= other.is_irregular;
+        first.offset.is_irregular |= other.offset.is_irregular;
     }
     return first;
 }
 
 bool is_indexed_like(Address a, Address b) {
-    return a.space && b.space && !a.is_irregular && !b.is_irregular && a.index &&
-           a.index == b.index;
+    return a.space && b.space && !a.offset.is_irregular && !b.offset.is_irregular &&
+           a.offset.index && a.offset.index == b.offset.index;
 }
 
 bool is_same_address(Address a, Address b) {
-    return is_indexed_like(a, b) && a.base == b.base && a.scale == b.scale && a.offset == b.offset;
+    return is_indexed_like(a, b) && a.base == b.base && a.offset.scale == b.offset.scale &&
+           a.offset.constant == b.offset.constant;
 }
 
 static bool is_restricted(Value base) {

@@ -2,18 +2,18 @@
 #ifndef AD_PLUGIN_CUDA_ADDRESSES_H
 #define AD_PLUGIN_CUDA_ADDRESSES_H
 
+#include "access/footprint.h"
 #include "plugin/generate/derivation.h"
 
 /* In order of how many threads see them: one, a block, or all. */
 typedef enum { SPACE_UNKNOWN, SPACE_LOCAL, SPACE_SHARED, SPACE_GLOBAL } Space;
 
-/* base + scale * index + offset. The base is the same in all threads, unless it is local. */
+/* The base is the same in all threads, unless it is local. */
 typedef struct {
     Space space;
-    Value base, index;
-    int64_t scale, offset;
-    bool is_irregular; /* more terms were added than these */
-    Value passed;      /* the entry call's operand on the way, if the index is the caller's */
+    Value base;
+    Offset offset;
+    Value passed; /* the entry call's operand on the way, if the index is the caller's */
 } Address;
 
 /* These follow a parameter of the root to the primal that the caller passes, or to its shadows. */

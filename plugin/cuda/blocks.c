@@ -100,7 +100,7 @@ static bool ends_kernel(Value call) {
     for (unsigned i = 0; i < MOST_STEPS && is_kernel(function_of(call)); i++) {
         at = LLVMIsABranchInst(at) ? LLVMGetFirstInstruction(LLVMGetSuccessor(at, 0))
                                    : LLVMGetNextInstruction(at);
-        if (!calls_function(at, "llvm.lifetime.start llvm.lifetime.end") &&
+        if (!(called_by(at).traits & TRAIT_HINT) &&
             (!LLVMIsABranchInst(at) || LLVMIsConditional(at)))
             return LLVMIsAReturnInst(at) != NULL;
     }

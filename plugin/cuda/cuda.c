@@ -20,7 +20,7 @@ static void find_limits(Derivation *derivation) {
 }
 
 const Feature cuda_feature = {
-    .flags = "atomic-adjoints", /* take no index for a thread's own */
+    .flags = "atomic-adjoints libdevice=*",
     .state_bytes = sizeof(Device),
     .after = {[STAGE_ANALYSE] = order_barriers,
               [STAGE_SURVEY] = find_limits,

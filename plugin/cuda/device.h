@@ -35,11 +35,8 @@ bool move_cuda_range(Derivation *derivation, Builder builder, const Range *range
 
 /* origins.c: where values come from, across the entry call. */
 
-/* Follows operands, calls and local variables, but neither branches nor other memory. */
-bool depends_on(Arena *arena, Value value, bool (*is_source)(Value));
-
-#define SPECIAL_REGISTER "llvm.nvvm.read.ptx.sreg."
-bool is_thread_index(Value value);
+/* On a call with that trait: through operands, calls and local variables, but no branch or other memory. */
+bool depends_on(Arena *arena, Value value, Traits source);
 
 /* reruns.c: a launched kernel that is run again must compute the same. */
 

@@ -9,17 +9,9 @@
 
 /* Additions and stores. */
 
-static bool is_addition(Value instruction) {
-    return calls_function(instruction, "__ad_team_add_*");
-}
-
-static bool differs_by_lane(Value value) {
-    return calls_function(value, SPECIAL_REGISTER "tid.x " SPECIAL_REGISTER "laneid");
-}
-
 static void sum_over_warp(Session *session, Value addition) {
     Arena *arena = session->unit->arena;
-    if (depends_on(arena, operand(addition, 0), differs_by_lane))
+    if (depends_on(arena, operand(addition, 0), TRAIT_LANE_INDEX))
         return;
     const char *type = name_of(callee_of(addition)) + strlen("__ad_team_add_");
     Value summing =
@@ -61,11 +53,11 @@ static void branch_around_sink(Builder builder, Value write) {
 static void lower_writes(Session *session, Value function) {
     Values writes = {0};
     each_instruction (instruction, function)
-        if (LLVMIsAStoreInst(instruction) || is_addition(instruction))
+        if (LLVMIsAStoreInst(instruction) || called_by(instruction).traits & TRAIT_ADDS)
             vec_push(session->unit->arena, &writes, instruction);
     vec_each (write, &writes) {
         branch_around_sink(session->unit->builder, *write);
-        if (is_addition(*write))
+        if (LLVMIsACallInst(*write))
             sum_over_warp(session, *write);
     }
 }
@@ -131,7 +123,7 @@ static void answer_reflection(Unit *unit, Value generated) {
 /* Clang has linked only those of its functions that the program itself calls. */
 static void link_libdevice(Session *session) {
     Unit *unit = session->unit;
-    const char *path = session->options.libdevice;
+    const char *path = flag_value(session, "libdevice");
     LLVMMemoryBufferRef file = NULL;
     char *message = NULL;
     Module catalogue = NULL;
@@ -197,7 +189,7 @@ bool finish_device_module(Session *session) {
     /* The back end runs even after an error, and would abort on the host's code. */
     if (unit->failed)
         each_function (function, unit->module)
-            if (has_prefix(name_of(function), "__ad_"))
+            if (describe_function(function).traits & TRAIT_RUNTIME)
                 bridge_delete_body(function);
     return true;
 }

@@ -18,20 +18,6 @@ static Value registration_of(Module module, Value stub) {
     return NULL;
 }
 
-static Value add_constant(Module module, Value initialiser, const char *name) {
-    Value global = LLVMAddGlobal(module, LLVMTypeOf(initialiser), name);
-    LLVMSetInitializer(global, initialiser);
-    LLVMSetGlobalConstant(global, true);
-    LLVMSetLinkage(global, LLVMInternalLinkage);
-    return global;
-}
-
-static Value add_text(Unit *unit, const char *text) {
-    return add_constant(unit->module,
-                        LLVMConstStringInContext2(unit->context, text, strlen(text), false),
-                        "ad.text");
-}
-
 /* Without a registration, only the host's side is being compiled, and nothing can be launched. */
 static Value add_handle(Unit *unit, Value like, const char *name) {
     Value handle =
@@ -39,7 +25,7 @@ static Value add_handle(Unit *unit, Value like, const char *name) {
     LLVMSetGlobalConstant(handle, false);
     if (!like)
         return handle;
-    Value registration = LLVMInstructionClone(like), text = add_text(unit, name);
+    Value registration = LLVMInstructionClone(like), text = add_string(unit->module, name);
     LLVMSetOperand(registration, HANDLE_OPERAND, handle);
     LLVMSetOperand(registration, NAME_OPERAND, text);
     LLVMSetOperand(registration, NAME_AGAIN_OPERAND, text);
@@ -75,7 +61,7 @@ void register_derivatives(Session *session, Value call, const Description *descr
     Value fields[] = {stub,
                       handle_for(unit, stub, description->has_tangent, TANGENT_SUFFIX),
                       handle_for(unit, stub, description->has_adjoint, ADJOINT_SUFFIX),
-                      add_text(unit, kinds),
+                      add_string(unit->module, kinds),
                       list_variables(unit, call),
                       operand(call, WORDS_OPERAND)};
     bridge_keep_until_link(add_constant(

@@ -175,8 +175,8 @@ static Value build_ruled_function(const Launch *launch, const Request *request) 
 
 bool apply_launch_rules(Session *session, const Request *request, Value call) {
     Unit *unit = session->unit;
-    if (!callee_of(call) || strcmp(name_of(callee_of(call)), "cudaLaunchKernel") != 0 ||
-        operand_count(call) != LAUNCH_OPERANDS || !LLVMIsAFunction(operand(call, STUB_OPERAND)))
+    if (!calls_function(call, "cudaLaunchKernel") || operand_count(call) != LAUNCH_OPERANDS ||
+        !LLVMIsAFunction(operand(call, STUB_OPERAND)))
         return false;
     Launch launch = {.session = session,
                      .unit = unit,

@@ -132,7 +132,7 @@ static bool parts_threads(const Derivation *derivation, Value branch) {
     return ways[false] && ways[true] &&
            depends_on(arena,
                       LLVMIsABranchInst(branch) ? LLVMGetCondition(branch) : operand(branch, 0),
-                      is_thread_index);
+                      TRAIT_THREAD_INDEX);
 }
 
 /* Such a thread would be in its reverse sweep while the others are still going forward. */

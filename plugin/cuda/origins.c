@@ -43,15 +43,13 @@ static void follow_sources(Search *search, Value value) {
                 follow(search, operand(exit, 0));
 }
 
-bool depends_on(Arena *arena, Value value, bool (*is_source)(Value)) {
+bool depends_on(Arena *arena, Value value, Traits source) {
     Search search = {.arena = arena};
     follow(&search, value);
     for (unsigned i = 0; i < search.found.count; i++) {
-        if (is_source(search.found.at[i]))
+        if (called_by(search.found.at[i]).traits & source)
             return true;
         follow_sources(&search, search.found.at[i]);
     }
     return false;
 }
-
-bool is_thread_index(Value value) { return calls_function(value, SPECIAL_REGISTER "tid.*"); }

@@ -86,7 +86,7 @@ static void find_claims(const Owners *owners, Read *read) {
             continue;
         Address stored = primal_address(owners->derivation, operand(*store, 1));
         if (is_indexed_like(stored, read->address) && stored.space >= read->address.space &&
-            comes_with(owners, read->load, *store, stored.index))
+            comes_with(owners, read->load, *store, stored.offset.index))
             vec_push(owners->derivation->arena, &read->claims, (Claim){*store, stored});
     }
 }
@@ -108,10 +108,10 @@ static bool takes_claim_of(const Owners *owners, const Read *read, const Read *o
 /* Other reads. */
 
 static bool stays_in_element(const Read *a, const Read *b) {
-    int64_t scale = a->address.scale;
-    return is_indexed_like(a->address, b->address) && scale == b->address.scale &&
-           a->address.offset + a->bytes - b->address.offset <= scale &&
-           b->address.offset + b->bytes - a->address.offset <= scale;
+    int64_t scale = a->address.offset.scale;
+    int64_t gap = a->address.offset.constant - b->address.offset.constant;
+    return is_indexed_like(a->address, b->address) && scale == b->address.offset.scale &&
+           a->bytes + gap <= scale && b->bytes - gap <= scale;
 }
 
 /* Whether the entry call itself adds to the array, for a number that it passes by value. */
@@ -165,14 +165,12 @@ static void check_overlap(Derivation *derivation, const Read *read, const Read *
     Value end =
         passed ? passed : first_shadow(derivation, builder, operand(read->load, 0), read->load);
     Value start = start_of(derivation, read), other_start = start_of(derivation, other);
-    Value reach = bytes_between(builder, start, end),
-          gap = bytes_between(builder, start, other_start);
-    Value is_above = LLVMBuildICmp(builder, LLVMIntSGT, gap, LLVMConstNull(LLVMTypeOf(gap)), "");
-    Value is_reached =
-        LLVMBuildSelect(builder, is_above, LLVMBuildICmp(builder, LLVMIntSLE, gap, reach, ""),
-                        LLVMBuildICmp(builder, LLVMIntSGE, gap, reach, ""), "");
-    fail_if(derivation, builder,
-            LLVMBuildAnd(builder, is_reached, LLVMBuildIsNotNull(builder, gap, ""), ""),
+    Value gap = bytes_between(builder, start, other_start);
+    Interval byte = {build_i64(derivation, 0), build_i64(derivation, 1)};
+    Interval reached = sweep_interval(builder, byte, bytes_between(builder, start, end));
+    Value is_apart = build_are_apart(builder, reached, shift_interval(builder, byte, gap));
+    Value is_safe = LLVMBuildOr(builder, is_apart, LLVMBuildIsNull(builder, gap, ""), "");
+    fail_if(derivation, builder, LLVMBuildNot(builder, is_safe, ""),
             (Problem){read->load,
                       "this array overlaps another argument, so threads would add to one adjoint",
                       "pass the array once and index it, or compile with "
@@ -216,7 +214,7 @@ static Read read_of(const Owners *owners, Value load) {
             find_claims(owners, &read);
     } else if (operation_of(derivation->program, load) == OPERATION_COPY) {
         read.address = shadow_address(derivation, operand(load, 1));
-        read.address.is_irregular = true;
+        read.address.offset.is_irregular = true;
     }
     return read;
 }

@@ -10,6 +10,8 @@
 #include "ir/bridge.h"
 #include "plugin/prepare/copy.h"
 
+#define SPECIAL_REGISTER "llvm.nvvm.read.ptx.sreg."
+
 /* How the order of threads shows in an instruction. Each includes those before it. */
 typedef enum {
     SAME_IN_RERUN,
@@ -39,15 +41,12 @@ static void vary(Slice *slice, Value instruction, Variation variation) {
     vec_push(arena, &slice->pending, instruction);
 }
 
-static bool is_block_index(Value value) {
-    return calls_function(value, SPECIAL_REGISTER "ctaid.*");
-}
-
 static bool is_unrepeatable(const Slice *slice, Value write) {
     Arena *arena = slice->derivation->arena;
     Variation variation = variation_of(slice, write);
-    return variation == UNREPEATABLE || (variation && depends_on(arena, write, is_block_index)) ||
-           (variation == TICKET_OF_THREAD && depends_on(arena, write, is_thread_index));
+    return variation == UNREPEATABLE ||
+           (variation && depends_on(arena, write, TRAIT_BLOCK_INDEX)) ||
+           (variation == TICKET_OF_THREAD && depends_on(arena, write, TRAIT_THREAD_INDEX));
 }
 
 static void vary_readers(Slice *slice, Value write) {

@@ -274,7 +274,7 @@ class Action : public PluginASTAction {
         codegen.PrepareForThinLTO = false; /* a derivative needs all its callees in one module */
         for (const auto &library : codegen.LinkBitcodeFiles)
             if (StringRef(library.Filename).contains("libdevice"))
-                options.libdevice = library.Filename.c_str();
+                options_set(&options, ("libdevice=" + library.Filename).c_str());
         /* -save-temps leaves the passes to a second compiler, which takes IR and runs no plugin. */
         bool savesTemps = codegen.DisableLLVMPasses && !codegen.SaveTempsFilePrefix.empty();
         auto *add = savesTemps ? addToEmptyPipeline : addCompilerPasses;

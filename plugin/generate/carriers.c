@@ -134,7 +134,7 @@ Value build_marked_sum(Derivation *derivation, Builder builder, Value a, Value b
     int64_t bytes = stored_bytes(derivation->unit->module, LLVMGetAllocatedType(term.bits));
     call_runtime(derivation, builder, "__ad_run_merge",
                  (Value[]){sum.bits, sum.marks, term.bits, term.marks, build_i64(derivation, bytes),
-                           build_collision_text(derivation, builder, where)});
+                           build_collision_text(derivation, where)});
     return reload(derivation, builder, sum);
 }
 
@@ -154,7 +154,7 @@ static Slots exchange(Derivation *derivation, Builder builder, const char *helpe
     call_runtime(derivation, builder, helper,
                  (Value[]){tape_at(derivation, access), place.shadow, slots.bits, slots.marks,
                            bytes, build_i64(derivation, derivation->untyped.usual_kind),
-                           build_collision_text(derivation, builder, access)});
+                           build_collision_text(derivation, access)});
     return slots;
 }
 

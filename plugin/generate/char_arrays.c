@@ -27,7 +27,7 @@ static void return_chars(Derivation *derivation, Builder builder, Value reader, 
     Value held = hold_shadows(derivation, builder, reader);
     call_runtime(derivation, builder, "__ad_run_return_chars",
                  (Value[]){to, from, arrays.bytes, arrays.step, arrays.length, is_text,
-                           build_problem_text(derivation, builder, problem)});
+                           build_problem_text(derivation, problem)});
     release_shadows(derivation, builder, held);
 }
 

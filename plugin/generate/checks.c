@@ -46,7 +46,7 @@ static void check_passed_shadows(Derivation *derivation, Value access, Value bas
                        may_be_own ? "pass a shadow for it"
                                   : "pass a shadow for it, or add ad_runtime_activity to make a "
                                     "pointer that is its own shadow constant"};
-    Value message = build_problem_text(derivation, builder, problem);
+    Value message = build_problem_text(derivation, problem);
     call_runtime(derivation, builder, may_be_own ? "__ad_check_null" : "__ad_check_shadow",
                  (Value[]){base, shadow, message});
 }

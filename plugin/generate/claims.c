@@ -217,11 +217,9 @@ static void narrow_source(Derivation *derivation, Value instruction, Value is_un
     position_before(derivation->builder, instruction);
     if (LLVMIsALoadInst(instruction)) {
         /* Even reading an untouched shadow would cost a page fault. */
-        Value zero = LLVMAddGlobal(derivation->unit->module, LLVMTypeOf(instruction), "ad.zero");
-        LLVMSetLinkage(zero, LLVMPrivateLinkage);
-        LLVMSetGlobalConstant(zero, true);
+        Value zero = add_constant(derivation->unit->module, LLVMConstNull(LLVMTypeOf(instruction)),
+                                  "ad.zero");
         LLVMSetUnnamedAddress(zero, LLVMGlobalUnnamedAddr);
-        LLVMSetInitializer(zero, LLVMConstNull(LLVMTypeOf(instruction)));
         place->shadow = LLVMBuildSelect(derivation->builder, is_unclaimed, zero, place->shadow, "");
     }
     place->is_never_primal = !place->is_constant;

@@ -140,7 +140,7 @@ bool report_findings(Derivation *derivation);
 /* Builds the checks for the others, and for all else that only run time can tell. */
 void build_checks(Derivation *derivation);
 /* The text of an error at run time, with the calls that lead to it, as a string of the program's. */
-Value build_problem_text(const Derivation *derivation, Builder builder, Problem problem);
+Value build_problem_text(const Derivation *derivation, Problem problem);
 void fail_if(Derivation *derivation, Builder builder, Value condition, Problem problem);
 /* roundings.c */
 void point_out_roundings(Derivation *derivation);
@@ -165,6 +165,20 @@ void push_lanes(Derivation *derivation, Builder builder, Value value, Values *li
 Value to_derivative(Derivation *derivation, Builder builder, Value value);
 Value to_lanes(Derivation *derivation, Builder builder, Value derivative);
 void widen(Derivation *derivation);
+
+/* forecast.c */
+
+typedef struct {
+    const Program *program;
+    Value place;                /* before which values are wanted */
+    bool is_for_all_iterations; /* they must be the same wherever they are used */
+} Forecast;
+
+/* Whether computing it again could give another truth value, index or step. */
+bool hangs_on_rounding(Value instruction);
+bool can_forecast(Forecast own, Value value);
+/* It may be poison if the program would never have computed it. */
+Value forecast(Forecast own, Builder builder, Value value);
 
 /* memory.c */
 

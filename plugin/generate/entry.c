@@ -354,10 +354,8 @@ Value build_entry(Derivation *derivation) {
 }
 
 static Value build_message(Derivation *derivation, const char *cause, const char *way_out) {
-    Problem problem = {derivation->request->call, cause, way_out};
-    return LLVMBuildGlobalString(derivation->builder,
-                                 describe_problem(derivation->session->unit, problem, NULL),
-                                 "ad.message");
+    return problem_string(derivation->unit, (Problem){derivation->request->call, cause, way_out},
+                          NULL);
 }
 
 static void check_first_half(Derivation *derivation, Value tape) {

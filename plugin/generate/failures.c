@@ -1,10 +1,9 @@
 /* Errors at compile time, and checks at run time for what only run time can tell. */
 #include "plugin/generate/shadows.h"
 
-Value build_problem_text(const Derivation *derivation, Builder builder, Problem problem) {
+Value build_problem_text(const Derivation *derivation, Problem problem) {
     Values calls = call_chain(derivation->program, problem.instruction);
-    return LLVMBuildGlobalString(builder, describe_problem(derivation->unit, problem, &calls),
-                                 "ad.message");
+    return problem_string(derivation->unit, problem, &calls);
 }
 
 void fail_if(Derivation *derivation, Builder builder, Value condition, Problem problem) {

@@ -155,9 +155,9 @@ void clear_marks_of_store(Derivation *derivation, Builder builder, Value store) 
                       !is_active(derivation->activity, operand(store, 0)));
 }
 
-Value build_collision_text(Derivation *derivation, Builder builder, Value instruction) {
+Value build_collision_text(Derivation *derivation, Value instruction) {
     return build_problem_text(
-        derivation, builder,
+        derivation,
         (Problem){instruction,
                   "only a part of a floating number is used, or nothing tells its type, so its "
                   "adjoints cannot be added",
@@ -190,6 +190,6 @@ void return_bytes(Derivation *derivation, Builder builder, Value copy, Value to,
     call_runtime(derivation, builder, "__ad_run_return_bytes",
                  (Value[]){tape_at(derivation, copy), to, from, bytes,
                            constant_i64(context_of(copy), derivation->untyped.usual_kind),
-                           build_collision_text(derivation, builder, copy)});
+                           build_collision_text(derivation, copy)});
     release_shadows(derivation, builder, held);
 }

@@ -115,20 +115,15 @@ static Value build_constant(const Derivation *derivation, Value at, const char *
                             uint64_t words, SiteKind kind) {
     Unit *unit = derivation->unit;
     Type narrow = LLVMInt16TypeInContext(unit->context);
-    const char *message = describe_problem(unit, (Problem){at, "\t", ""}, NULL);
-    Value members[] = {LLVMBuildGlobalString(unit->builder, message, "ad.message"),
-                       LLVMBuildGlobalString(unit->builder, place, "ad.message"),
+    Value members[] = {problem_string(unit, (Problem){at, "\t", ""}, NULL),
+                       add_string(unit->module, place),
                        constant_i64(unit->context, (int64_t)words),
                        LLVMConstInt(narrow, kind.flags, false),
                        LLVMConstInt(narrow, kind.name, false),
                        LLVMConstInt(narrow, kind.first, false),
                        LLVMConstInt(narrow, kind.last, false)};
     Value value = LLVMConstStructInContext(unit->context, members, COUNT_OF(members), false);
-    Value global = LLVMAddGlobal(unit->module, LLVMTypeOf(value), "ad.site");
-    LLVMSetLinkage(global, LLVMPrivateLinkage);
-    LLVMSetGlobalConstant(global, true);
-    LLVMSetInitializer(global, value);
-    return global;
+    return add_constant(unit->module, value, "ad.site");
 }
 
 /* They share their sites, and so have no lines. A claim may come before its loop. */
@@ -142,7 +137,6 @@ void find_watched_sites(Derivation *derivation) {
         uint64_t bits = 0;
         memcpy(&bits, &kind, sizeof kind);
         const void *key = build_i64(derivation, (int64_t)bits);
-        position_before(derivation->builder, suspect->instruction);
         if (!map_get(&site_of, key))
             map_set(derivation->arena, &site_of, key,
                     build_constant(derivation, derivation->request->call,
@@ -238,16 +232,11 @@ static bool report_before(const Checker *c, Site *site, const Survey *survey) {
 
 /* What all of its offsets differ by a multiple of. */
 static int64_t common_stride(const Site *site) {
-    int64_t stride = 0;
-    Value pointer = site->first->pointer;
-    for (; pointer != site->base && LLVMIsAGetElementPtrInst(pointer);
-         pointer = operand(pointer, 0))
-        for (unsigned i = 1; i < operand_count(pointer); i++) {
-            AddressStep step = address_step(pointer, i);
-            if (step.index && !LLVMIsAConstant(step.index))
-                stride = gcd(stride, step.bytes * known_multiple(step.index));
-        }
-    return pointer == site->base && stride ? stride : OVERLAP_WORD;
+    Offset offset = {0};
+    Value at = site->first->pointer;
+    for (; at != site->base && LLVMIsAGetElementPtrInst(at); at = operand(at, 0))
+        add_steps(&offset, at);
+    return at == site->base && offset.stride ? offset.stride : OVERLAP_WORD;
 }
 
 static void report_after(const Checker *c, Site *site, const Survey *survey) {
@@ -389,7 +378,7 @@ static void forget(const Checker *c, Value allocation, Value start) {
     start = pick_lane(c->derivation, c->builder, start, 0);
     /* The model of `realloc` copies all that the allocator has handed out. */
     bool may_be_resized = LLVMGetNamedFunction(c->derivation->unit->module, "__ad_usable_size") &&
-                          calls_function(allocation, "malloc calloc aligned_alloc");
+                          has_trait(c->program, allocation, TRAIT_RESIZABLE);
     Value bytes = may_be_resized
                       ? build_runtime_call(c->derivation, "__ad_usable_size", &allocation)
                       : build_size(c->builder, allocation);

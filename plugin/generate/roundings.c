@@ -19,8 +19,7 @@ void point_out_roundings(Derivation *derivation) {
         if (!is_checked)
             continue;
         position_before(derivation->builder, *rounding);
-        Value place = LLVMBuildGlobalString(derivation->builder,
-                                            spell_place(unit->arena, *rounding), "ad.place");
+        Value place = add_string(unit->module, spell_place(unit->arena, *rounding));
         build_runtime_call(derivation, "__ad_check_rounding", &place);
     }
 }

@@ -2,7 +2,6 @@
 #include "plugin/generate/rule_calls.h"
 
 #include "activity/ruled.h"
-#include "plugin/session/reach.h"
 #include "plugin/session/user_rules.h"
 #include "rules/described.h"
 

@@ -7,8 +7,6 @@
 #include "plugin/generate/keep.h"
 #include "rules/described.h"
 
-enum { DEEPEST_FORECAST = 8 };
-
 typedef struct {
     Derivation *derivation;
     Builder builder; /* before the call */
@@ -19,74 +17,42 @@ typedef struct {
 
 /* Ranges. */
 
-static bool is_settled(const Operand *own, Value value) {
-    const Program *program = own->derivation->program;
-    if (!LLVMIsAInstruction(value))
-        return true;
-    const BlockInfo *first = info_of(program, block_of(value));
-    const BlockInfo *second = info_of(program, block_of(own->call));
-    return is_in_program(program, value) && first && second && !first->loop &&
-           dominates(first, second) && step_of(program, value) < step_of(program, own->call);
-}
-
-/* Whether a value is the same wherever it is used, and can be computed before the call. */
-static bool can_forecast(const Operand *own, Value value, unsigned depth) {
-    if (is_settled(own, value))
-        return true;
-    LLVMOpcode opcode = opcode_of(value);
-    bool is_pure = LLVMIsACastInst(value) || opcode == LLVMGetElementPtr || opcode == LLVMAdd ||
-                   opcode == LLVMSub || opcode == LLVMMul || opcode == LLVMShl ||
-                   opcode == LLVMICmp || opcode == LLVMSelect;
-    if (!depth || !is_pure)
-        return false;
-    for (unsigned i = 0; i < operand_count(value); i++)
-        if (!can_forecast(own, operand(value, i), depth - 1))
-            return false;
-    return true;
-}
-
-static Value forecast(const Operand *own, Value value) {
-    if (is_settled(own, value))
-        return value;
-    Value copy = LLVMInstructionClone(value);
-    for (unsigned i = 0; i < operand_count(value); i++)
-        LLVMSetOperand(copy, i, forecast(own, operand(value, i)));
-    LLVMInsertIntoBuilder(own->builder, copy);
-    return LLVMBuildFreeze(own->builder, copy, "");
+/* Null unless it is the same wherever it is used, and can be computed before the call. */
+static Value before_call(const Operand *own, Value value) {
+    Forecast early = {own->derivation->program, own->call, true};
+    return can_forecast(early, value)
+               ? LLVMBuildFreeze(own->builder, forecast(early, own->builder, value), "")
+               : NULL;
 }
 
 /* How many bytes it will write through that operand, or null. */
 static Value forecast_bytes(const Operand *own, Value writer, unsigned index) {
     if (LLVMIsAStoreInst(writer))
-        return constant_i64(context_of(writer), accessed_bytes(writer));
+        return build_i64(own->derivation, accessed_bytes(writer));
     if (!is_library_call(writer)) {
         Value factors[2];
-        if (size_operands(writer, factors) != 1 || !can_forecast(own, factors[0], DEEPEST_FORECAST))
-            return NULL;
-        return LLVMBuildZExtOrBitCast(own->builder, forecast(own, factors[0]),
-                                      LLVMTypeOf(own->bytes), "");
+        Value size = size_operands(writer, factors) == 1 ? before_call(own, factors[0]) : NULL;
+        return size ? LLVMBuildZExtOrBitCast(own->builder, size, LLVMTypeOf(own->bytes), "") : NULL;
     }
-    for (unsigned i = 0; i < operand_count(writer); i++)
-        if (!can_forecast(own, operand(writer, i), DEEPEST_FORECAST))
+    Value *early = arena_array(own->derivation->arena, Value, operand_count(writer));
+    for (unsigned i = 0; i < operand_count(writer); i++) {
+        early[i] = before_call(own, operand(writer, i));
+        if (!early[i])
             return NULL;
+    }
     Value extent = build_operand_bytes(own->derivation, writer, index);
-    if (!extent)
-        return NULL;
-    position_before(own->builder, extent);
-    for (unsigned i = 0; i < operand_count(writer); i++)
-        LLVMSetOperand(extent, i + 1, forecast(own, operand(writer, i)));
-    position_before(own->builder, own->call);
+    for (unsigned i = 0; extent && i < operand_count(writer); i++)
+        LLVMSetOperand(extent, i + 1, early[i]);
     return extent;
 }
 
 static Value build_ranges_differ(const Operand *own, Value writer, unsigned index) {
     const Routine *routine = routine_of(own->derivation->program, function_of(own->call));
-    Value target = operand(writer, index);
-    bool is_known = own->bytes && routine->runs_once && can_forecast(own, target, DEEPEST_FORECAST);
-    Value bytes = is_known ? forecast_bytes(own, writer, index) : NULL;
+    Value target =
+        own->bytes && routine->runs_once ? before_call(own, operand(writer, index)) : NULL;
+    Value bytes = target ? forecast_bytes(own, writer, index) : NULL;
     if (!bytes)
         return NULL;
-    target = forecast(own, target);
     Interval read = {own->pointer, build_offset(own->builder, own->pointer, own->bytes)};
     return build_are_apart(own->builder, read,
                            (Interval){target, build_offset(own->builder, target, bytes)});

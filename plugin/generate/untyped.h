@@ -28,7 +28,7 @@ void clear_marks_of_store(Derivation *derivation, Builder builder, Value store);
 void return_bytes(Derivation *derivation, Builder builder, Value copy, Value to, Value from,
                   Value bytes);
 unsigned mark_for(const Derivation *derivation, Kinds kind);
-Value build_collision_text(Derivation *derivation, Builder builder, Value instruction);
+Value build_collision_text(Derivation *derivation, Value instruction);
 
 /* carriers.c: the adjoints of integers. A function stands for its result. */
 

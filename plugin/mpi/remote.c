@@ -49,10 +49,8 @@ static void supply_site(Derivation *derivation, Value call) {
     if (index < 0 || !LLVMIsNull(operand(call, (unsigned)index)))
         return;
     Values calls = call_chain(derivation->program, call);
-    const char *site = describe_problem(derivation->unit, (Problem){call, "\t", ""}, &calls);
-    position_before(derivation->builder, call);
     LLVMSetOperand(call, (unsigned)index,
-                   LLVMBuildGlobalString(derivation->builder, site, "ad.site"));
+                   problem_string(derivation->unit, (Problem){call, "\t", ""}, &calls));
 }
 
 /* The most bytes that any of its targets has from the pointer on. */

@@ -117,7 +117,7 @@ static void check_calling_team(Derivation *derivation, Value orphan) {
                        "share a reduction, a lock, or memory without a shadow of the caller's",
                        "start the parallel region inside the differentiated function"};
     position_before(derivation->builder, orphan);
-    Value message = build_problem_text(derivation, derivation->builder, problem);
+    Value message = build_problem_text(derivation, problem);
     build_runtime_call(derivation, "__ad_team_require_one", &message);
 }
 

@@ -46,15 +46,11 @@ typedef struct {
 
 static Value without_constant_steps(Value pointer, int64_t *distance) {
     for (; LLVMIsAGetElementPtrInst(pointer); pointer = operand(pointer, 0)) {
-        int64_t sum = 0;
-        for (unsigned i = 1; i < operand_count(pointer); i++) {
-            AddressStep step = address_step(pointer, i);
-            int64_t count = 1;
-            if (step.index && !constant_integer(step.index, &count))
-                return pointer;
-            sum += count * step.bytes;
-        }
-        *distance += sum;
+        Offset offset = {0};
+        add_steps(&offset, pointer);
+        if (offset.index)
+            break;
+        *distance += offset.constant;
     }
     return pointer;
 }

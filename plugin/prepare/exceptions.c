@@ -27,7 +27,7 @@ void drop_handlers(Value function) {
 
 static bool may_throw(Module module) {
     each_function (function, module)
-        if (name_is_in(name_from(name_of(function)), "_Z* __cxa_*") &&
+        if (describe_function(function).traits & TRAIT_MAY_THROW &&
             !has_attribute(function, LLVMAttributeFunctionIndex, "nounwind"))
             return true;
     return false;

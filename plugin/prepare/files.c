@@ -24,8 +24,7 @@ bool watch_files(Copy *copy, const Activity *activity) {
     vec_each (read, &traffic.reads) {
         Problem problem = round_trip_problem(unit->arena, *read, NULL);
         position_before(builder, *read);
-        Value message =
-            LLVMBuildGlobalString(builder, describe_problem(unit, problem, NULL), "ad.message");
+        Value message = problem_string(unit, problem, NULL);
         runtime_call(runtime, builder, "__ad_run_check_file",
                      (Value[]){address_of_global(builder, files), file_of(*read), message});
     }

@@ -60,10 +60,6 @@ static void drop_attributes(Value function) {
         remove_attribute(function, LLVMAttributeFunctionIndex, names[i]);
 }
 
-static bool is_dropped_hint(Value instruction) {
-    return calls_function(instruction, "llvm.lifetime.start llvm.lifetime.end llvm.fake.use");
-}
-
 /* LLVM moves a pure call past a change of rounding mode, and takes `sqrt` for its `pow(x, 0.5)`. */
 static bool keeps_value_if_pure(Value call) {
     bool is_root = calls_function(call, "pow*") && operand_count(call) == 2 &&
@@ -77,7 +73,7 @@ static void settle_calls(Value function, const char *modelled) {
     each_instruction (instruction, function) {
         if (!LLVMIsACallInst(instruction))
             continue;
-        if (is_dropped_hint(instruction)) {
+        if (called_by(instruction).traits & TRAIT_HINT) {
             LLVMInstructionEraseFromParent(instruction);
             continue;
         }
@@ -159,7 +155,7 @@ Value import_function(Copy *copy, Value function) {
 static Value model_for(Copy *copy, Value callee) {
     Runtime *runtime = &copy->session->runtime;
     const char *name = name_of(callee);
-    if (name_is_in(name_from(name), "__ad_run_* __ad_split_* __ad_discard"))
+    if (traits_of_name(name) & TRAIT_OWN_MODEL)
         return runtime_define(runtime, arena_format(copy->unit->arena, "%s", name));
     char *model = arena_format(copy->unit->arena, "%s%s", model_prefix, name);
     for (char *dot = strchr(model, '.'); dot; dot = strchr(dot, '.'))

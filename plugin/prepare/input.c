@@ -7,58 +7,36 @@
 
 /* Blocks of bytes: the call is followed by a fill of as many as its result says. */
 
-enum { COUNTS_BYTES = -1 };
-
-typedef struct {
-    const char *name;
-    unsigned buffer;
-    int item_bytes; /* the operand with the size of what the result counts */
-} BlockRead;
-
-static const BlockRead block_reads[] = {
-    {"fread", 0, 1},
-    {"__fread_chk", 0, 2},
-    {"__fread_unlocked_chk", 0, 2},
-    {"read", 1, COUNTS_BYTES},
-    {"__read_chk", 1, COUNTS_BYTES},
-    {"pread", 1, COUNTS_BYTES},
-    {"__pread_chk", 1, COUNTS_BYTES},
-    {"__pread64_chk", 1, COUNTS_BYTES},
-    {"getrandom", 0, COUNTS_BYTES},
-};
-
-static const BlockRead *block_read_of(const LibraryRule *rule) {
-    for (unsigned i = 0; i < COUNT_OF(block_reads); i++)
-        if (strcmp(rule->name, block_reads[i].name) == 0)
-            return &block_reads[i];
-    return NULL;
+static unsigned buffer_index(Value call) {
+    return (unsigned)strcspn(called_by(call).library->arguments, "w");
 }
 
-static void expand_block_read(Session *session, Value call, const BlockRead *read) {
+/* A read from a stream ends in the size of an item, their count and the stream. */
+static bool counts_items(Value call) { return called_by(call).traits & TRAIT_READS_STREAM; }
+
+static void expand_block_read(Session *session, Value call) {
     Builder builder = session->unit->builder;
     position_after(builder, call);
     Value none = LLVMConstNull(LLVMTypeOf(call));
     Value failed = LLVMBuildICmp(builder, LLVMIntSLT, call, none, "");
     Value bytes = LLVMBuildSelect(builder, failed, none, call, "");
-    if (read->item_bytes != COUNTS_BYTES) {
-        Value item = operand(call, (unsigned)read->item_bytes);
+    if (counts_items(call)) {
+        Value item = operand(call, operand_count(call) - 3);
         bytes = LLVMBuildMul(builder, bytes,
                              LLVMBuildIntCast2(builder, item, LLVMTypeOf(call), false, ""), "");
     }
     runtime_call(&session->runtime, builder, "__ad_overwritten",
-                 (Value[]){operand(call, read->buffer), bytes});
+                 (Value[]){operand(call, buffer_index(call)), bytes});
     add_mark(call, WRITES_SPELLED_OUT, "");
 }
 
-/* The count follows the buffer, or the size of an item if there is one. */
 Value build_bytes_to_read(Builder builder, Value call) {
     if (!has_mark(call, WRITES_SPELLED_OUT))
         return NULL;
-    const BlockRead *read = block_read_of(library_rule_for(callee_of(call)));
-    if (read->item_bytes == COUNTS_BYTES)
-        return operand(call, read->buffer + 1);
-    unsigned item = (unsigned)read->item_bytes;
-    return LLVMBuildMul(builder, operand(call, item), operand(call, item + 1), "");
+    unsigned count = operand_count(call);
+    return counts_items(call)
+               ? LLVMBuildMul(builder, operand(call, count - 3), operand(call, count - 2), "")
+               : operand(call, buffer_index(call) + 1);
 }
 
 /* Formats: a numeric conversion goes to a variable of its own, and from there if it succeeded. */
@@ -148,7 +126,7 @@ void expand_input(Session *session, Value function) {
             continue;
         if (callee.traits & TRAIT_SCANS)
             expand_scan(session->unit, call, (unsigned)strlen(rule->arguments) - 2);
-        else if (block_read_of(rule))
-            expand_block_read(session, call, block_read_of(rule));
+        else if (callee.traits & TRAIT_READS_BLOCK)
+            expand_block_read(session, call);
     }
 }

@@ -104,21 +104,6 @@ static bool can_reload(Planner *planner, Item *item) {
     return true;
 }
 
-/* Computed twice, a float may differ in its last bit, as one of the two is fused or vectorised. A
- * branch or an index that depends on it must not. */
-bool hangs_on_rounding(Value instruction) {
-    const ScalarRule *rule = scalar_rule_for(instruction);
-    for (unsigned i = 0; i < operand_count(instruction); i++) {
-        Value input = operand(instruction, i);
-        bool is_computed =
-            LLVMIsAInstruction(input) && is_float(LLVMTypeOf(input)) && scalar_rule_for(input);
-        if (is_computed &&
-            (!is_float(LLVMTypeOf(instruction)) || !rule || !scalar_rule_depends_on(rule, i)))
-            return true;
-    }
-    return false;
-}
-
 static bool is_repeatable(const Sweep *sweep, Value instruction) {
     if (LLVMIsAPHINode(instruction) || LLVMIsAFreezeInst(instruction) ||
         LLVMIsAExtractValueInst(instruction) ||

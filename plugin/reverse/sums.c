@@ -8,7 +8,7 @@
 #include "rules/operators.h"
 #include "rules/scalar.h"
 
-enum { DEEPEST_FACTOR = 12, LARGEST_SLICE = 2000 };
+enum { LARGEST_SLICE = 2000 };
 
 /* How the adjoint of a value follows from a known one. */
 struct Scaling {
@@ -77,30 +77,14 @@ static void find_reachable(Search *search) {
                 set_add(search->sweep->arena, &search->reachable, blocks->at[i]);
 }
 
-static bool is_available(const Search *search, Value value) {
-    return !LLVMIsAInstruction(value) ||
-           dominates(info_of(search->sweep->program, block_of(value)), search->loop->preheader);
-}
-
-static bool can_compute_before(const Search *search, Value value, unsigned depth) {
-    if (is_available(search, value))
-        return true;
-    LLVMOpcode opcode = opcode_of(value);
-    bool is_pure = LLVMIsACastInst(value) || opcode == LLVMAdd || opcode == LLVMSub ||
-                   opcode == LLVMMul || opcode == LLVMShl || scalar_rule_for(value);
-    if (!depth || !is_pure || hangs_on_rounding(value) ||
-        !is_in_program(search->sweep->program, value))
-        return false;
-    for (unsigned i = 0; i < operand_count(value); i++)
-        if (!can_compute_before(search, operand(value, i), depth - 1))
-            return false;
-    return true;
+static Forecast before_loop(const Sweep *sweep, const Loop *loop) {
+    return (Forecast){sweep->program, LLVMGetBasicBlockTerminator(loop->preheader->block), false};
 }
 
 static bool scales_operand(const Search *search, Value user, unsigned index) {
     LLVMOpcode opcode = opcode_of(user);
     if (opcode == LLVMFMul || is_multiply_add(user) || (opcode == LLVMFDiv && index == 0))
-        return can_compute_before(search, operand(user, 1 - index), DEEPEST_FACTOR);
+        return can_forecast(before_loop(search->sweep, search->loop), operand(user, 1 - index));
     return opcode == LLVMFSub || opcode == LLVMFNeg || opcode == LLVMFPExt || opcode == LLVMFPTrunc;
 }
 
@@ -155,16 +139,6 @@ const Scaling *find_running_sum(Sweep *sweep, const Loop *loop, Value phi) {
     return search.scaling_of.count == search.slice.count ? map_get(&search.scaling_of, phi) : NULL;
 }
 
-static Value compute_before(const Search *search, Value value) {
-    if (is_available(search, value))
-        return value;
-    Value copy = LLVMInstructionClone(value);
-    for (unsigned i = 0; i < operand_count(value); i++)
-        LLVMSetOperand(copy, i, compute_before(search, operand(value, i)));
-    LLVMInsertIntoBuilder(search->sweep->derivation->builder, copy);
-    return copy;
-}
-
 Value build_sum_adjoint(Sweep *sweep, const Loop *loop, const Scaling *scaling) {
     if (!scaling->outer)
         return scaling->instruction;
@@ -177,8 +151,7 @@ Value build_sum_adjoint(Sweep *sweep, const Loop *loop, const Scaling *scaling) 
         return LLVMBuildFPCast(builder, adjoint, derivative_type(derivation, type), "");
     if (opcode_of(user) == LLVMFSub || opcode_of(user) == LLVMFNeg)
         return LLVMBuildFNeg(builder, adjoint, "");
-    Value factor =
-        compute_before(&(Search){.sweep = sweep, .loop = loop}, operand(user, 1 - scaling->index));
+    Value factor = forecast(before_loop(sweep, loop), builder, operand(user, 1 - scaling->index));
     if (opcode_of(user) == LLVMFDiv)
         factor = LLVMBuildFDiv(builder, LLVMConstReal(type, 1), factor, "");
     return build_times(derivation, builder, adjoint, factor);

@@ -152,8 +152,6 @@ int64_t compute_cost(const Sweep *sweep, Value value);
 void plan_sweep(Sweep *sweep);
 /* A value of the forward sweep that the reverse of that loop cannot use as it is. */
 bool is_unavailable(const Sweep *sweep, const Loop *place, Value value);
-/* Whether computing it again could give another truth value, index or step. */
-bool hangs_on_rounding(Value instruction);
 /* Whether the values of a loop, or of the function for null, are stored by keeping them. */
 bool keeps_values(const Sweep *sweep, const Loop *loop);
 

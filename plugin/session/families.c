@@ -3,6 +3,7 @@
 #include "ir/bridge.h"
 #include "plugin/session/embedded.h"
 #include "plugin/session/globals.h"
+#include "rules/callee.h"
 
 static const char shipped_mark[] = "ad-shipped";
 
@@ -42,7 +43,7 @@ static bool covers(Arena *arena, const Family *family, Value function) {
 static const char mpi_family[] = "__ad_mpi_family";
 
 static Value mpi_family_for(const Session *session, Value function) {
-    return has_prefix(name_of(function), "MPI_")
+    return (describe_function(function).traits & (TRAIT_MPI | TRAIT_RUNTIME)) == TRAIT_MPI
                ? first_global_named(session->unit->module, mpi_family)
                : NULL;
 }
@@ -103,5 +104,5 @@ bool link_family_for(Session *session, Value function) {
 }
 
 bool is_shipped(Value function) {
-    return has_prefix(name_of(function), "__ad_") || has_mark(function, shipped_mark);
+    return describe_function(function).traits & TRAIT_RUNTIME || has_mark(function, shipped_mark);
 }

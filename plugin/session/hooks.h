@@ -50,7 +50,7 @@ typedef struct {
 } Changes;
 
 struct Feature {
-    const char *flags;                   /* its options, as words: see `has_flag` */
+    const char *flags;                   /* its options, as `NAME` or `NAME=*` */
     size_t state_bytes;                  /* zeroed for each derivative: see `state_of` */
     void (*after[STAGES])(Derivation *); /* its own passes; each runs only if that stage has */
 
@@ -95,8 +95,10 @@ struct Feature {
 };
 
 /* Whether `-fplugin-arg-ad-FLAG` was given. */
-static inline bool has_flag(const Session *session, const char *flag) {
-    return session->options.flags && name_is_in(name_from(flag), session->options.flags);
+/* Of the last `NAME=VALUE` that was given. Empty for a bare `NAME`, and null if there is neither. */
+const char *flag_value(const Session *session, const char *name);
+static inline bool has_flag(const Session *session, const char *name) {
+    return flag_value(session, name) != NULL;
 }
 
 /* For a parameter that a hook does not need. */

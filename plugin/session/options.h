@@ -4,6 +4,11 @@
 
 #include <stdbool.h>
 
+typedef struct Flag {
+    const struct Flag *earlier;
+    const char *word;
+} Flag;
+
 typedef struct {
     bool store_all;    /* tape every value that the reverse sweep needs: the planner's oracle */
     bool no_inline;    /* differentiate each function by itself */
@@ -12,13 +17,12 @@ typedef struct {
     bool show_invalid; /* print what the verifier finds wrong with generated code */
     bool verify;       /* check the normal form between stages */
     const char *print; /* the stage whose result is printed, or null */
-    char *flags;       /* those of features that were given, as words; or null */
+    const Flag *flags; /* those of features that were given */
     bool before_link;  /* the module is compiled with -flto, and more of the program follows */
     bool owns_lines;   /* nobody but the plugin has asked for source lines */
     bool is_in_compiler;
     const char *callee_flow, *system_folders, *namesakes,
-        *mixed_unions;     /* of the front end, or null: see notes.h */
-    const char *libdevice; /* the path of CUDA's mathematics for device code, or null */
+        *mixed_unions; /* of the front end, or null: see notes.h */
 } Options;
 
 #endif

@@ -162,7 +162,7 @@ static Value named_global(Value pointer) {
     while (opcode_of(pointer) == LLVMGetElementPtr && has_zero_indices(pointer))
         pointer = operand(pointer, 0);
     pointer = through_thread_wrapper(pointer);
-    if (calls_function(pointer, "llvm.threadlocal.address"))
+    if (called_by(pointer).traits & TRAIT_THREAD_LOCAL)
         pointer = operand(pointer, 0);
     return LLVMIsAGlobalVariable(pointer);
 }

@@ -2,7 +2,7 @@
 
 #include "ir/bridge.h"
 #include "plugin/session/embedded.h"
-#include "rules/symbol.h"
+#include "rules/callee.h"
 
 #include <llvm-c/BitReader.h>
 
@@ -34,18 +34,10 @@ static RuntimePart part_with(Runtime *runtime, const char *name) {
     return own && !LLVMIsDeclaration(own) ? RUNTIME_FOR_DEVICE : RUNTIME_FOR_ALL;
 }
 
-/* Whether <ad.h> declares it and the runtime defines it. */
-static bool is_public_runtime_function(Value function) {
-    const char *name = name_of(function);
-    return name_is_in(name_from(name),
-                      "__ad_check_* __ad_discard __ad_shadows_add __ad_stop_object "
-                      "ad_set_error_handler ad_shadows_clear ad_shadows_free ad_tape_peak");
-}
-
 /* The last two are for rules: `ad_allocate`, and the adapters of Enzyme's. */
 bool uses_runtime(Module module) {
     each_function (function, module)
-        if (is_public_runtime_function(function))
+        if (describe_function(function).traits & TRAIT_PUBLIC)
             return true;
     return LLVMGetNamedFunction(module, "__ad_tape_allocate") ||
            LLVMGetNamedFunction(module, "__ad_fail_if");
@@ -102,6 +94,6 @@ Value runtime_call(Runtime *runtime, Builder builder, const char *name, Value *a
 void runtime_fail_if(Runtime *runtime, Builder builder, Value condition, const char *message) {
     if (LLVMIsAConstant(condition) && LLVMIsNull(condition))
         return;
-    Value text = LLVMBuildGlobalString(builder, message, "ad.message");
+    Value text = add_string(runtime->unit->module, message);
     runtime_call(runtime, builder, "__ad_fail_if", (Value[]){condition, text});
 }

@@ -1,4 +1,13 @@
-#include "plugin/session/session.h"
+#include "plugin/session/hooks.h"
+
+const char *flag_value(const Session *session, const char *name) {
+    for (const Flag *flag = session->options.flags; flag; flag = flag->earlier) {
+        Name rest = name_from(flag->word);
+        if (drop_prefix(&rest, name) && (!rest.length || drop_prefix(&rest, "=")))
+            return rest.text;
+    }
+    return NULL;
+}
 
 Values calls_into_derivatives(const Session *session) {
     Arena *arena = session->unit->arena;

@@ -5,13 +5,13 @@
 #include "ir/diagnostics.h"
 #include "plugin/session/families.h"
 #include "plugin/session/globals.h"
-#include "plugin/session/reach.h"
 #include "plugin/session/registration.h"
 #include "rules/call.h"
 #include "rules/described.h"
 #include "rules/library.h"
 #include "rules/scalar.h"
 #include "rules/symbol.h"
+#include "typeanalysis/effects.h"
 
 enum { LONGEST_RENAMING = 8 };
 

@@ -119,7 +119,7 @@ def public_names() -> set[str]:
         re.findall(r"\b(?:ad|AD)_\w+", header),
         re.findall(r"(?:__AD_ENTRY\(|#define )(__ad_\w+)", header),
         re.findall(r'\(word, "([\w-]+)', options),
-        " ".join(re.findall(r'\.flags = "(.*)"', features)).split(),
+        re.findall(r"[\w-]+", " ".join(re.findall(r'\.flags = "(.*)"', features))),
     ]
     assert all(kinds), "a pattern no longer fits its source"
     return {name for kind in kinds for name in kind}

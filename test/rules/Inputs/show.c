@@ -4,8 +4,9 @@
  *   hide       hides tests of equality
  *   lower      lowers the operators
  *   expand     expands operations with two results
- *   unknown    prints only the names of the declarations that have no library rule */
-#include "rules/library.h"
+ *   unknown    prints only the names of the declarations that have no library rule
+ *   runtime    prints only the names in `known_runtime` that the module lacks, or has with another prototype */
+#include "rules/known.h"
 #include "rules/operators.h"
 #include "rules/scalar.h"
 
@@ -42,6 +43,20 @@ static void apply(const char *action, Builder builder, Value function) {
                 show_partials(builder, instruction);
 }
 
+static void check_runtime(Module module) {
+    for (const KnownFunctions *row = known_runtime; row->names; row++)
+        for (const char *names = row->names; row->arguments && *names;) {
+            Name name = next_word(&names);
+            char text[64];
+            snprintf(text, sizeof text, "%.*s", (int)name.length, name.text);
+            Value function = LLVMGetNamedFunction(module, text);
+            if (function)
+                LLVMSetLinkage(function, LLVMAvailableExternallyLinkage);
+            if (!library_rule_for(function))
+                printf("%s: %s\n", function ? "does not fit" : "absent", text);
+        }
+}
+
 int main(int argc, char **argv) {
     Context context = LLVMContextCreate();
     LLVMMemoryBufferRef input = NULL;
@@ -51,6 +66,10 @@ int main(int argc, char **argv) {
         LLVMParseIRInContext2(context, input, &module, &message)) {
         fprintf(stderr, "%s\n", message ? message : "usage: show ACTION < IR");
         return 1;
+    }
+    if (strcmp(argv[1], "runtime") == 0) {
+        check_runtime(module);
+        return 0;
     }
     Builder builder = LLVMCreateBuilderInContext(context);
     each_function (function, module)

@@ -1,7 +1,8 @@
-#include "plugin/session/reach.h"
+/* What a body does to the memory behind one pointer, which is followed forwards through its uses. With the
+ * callees inlined and the variables in registers, only calls without a body are left to ask about. */
+#include "typeanalysis/effects.h"
 
 #include "ir/bridge.h"
-#include "rules/callee.h"
 
 enum { DEEPEST_INLINING = 16, LARGEST_CLONE = 20000 };
 
@@ -78,7 +79,7 @@ static void follow_into_call(Walk *walk, Value call, unsigned index, Depth depth
 static void follow_use(Walk *walk, Value user, Value pointer, Depth depth) {
     bool is_address = LLVMIsAGetElementPtrInst(user) || LLVMIsAConstantExpr(user);
     if (is_address || LLVMIsAPHINode(user) || LLVMIsASelectInst(user) ||
-        calls_function(user, "llvm.threadlocal.address")) {
+        called_by(user).traits & TRAIT_THREAD_LOCAL) {
         follow(walk, user, depth);
     } else if (LLVMIsALoadInst(user)) {
         if (is_pointer(LLVMTypeOf(user)))
