@@ -171,6 +171,9 @@ static void serve_module(Session *session) {
     Values pristine = adopt_pristine_bodies(session);
     adopt_user_rules(session);
     read_callee_flow(session);
+    Values askers = wants_remarks(unit) ? functions_with_requests(unit) : (Values){0};
+    vec_each (function, &askers)
+        remark_on_unit_seeds(unit, *function);
     share_equal_requests(session);
     serve_plain_functions(session);
     drop_pristine_bodies(unit->arena, &pristine);

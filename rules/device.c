@@ -50,7 +50,6 @@ const KnownFunctions known_device[] = {
     {"llvm.nvvm.read.ptx.sreg.tid.*", "-", .traits = TRAIT_THREAD_INDEX, .device = DEVICE_REGISTER},
     {"llvm.nvvm.read.ptx.sreg.laneid llvm.nvvm.read.ptx.sreg.tid.x", .traits = TRAIT_LANE_INDEX},
     {"llvm.nvvm.isspacep.* llvm.nvvm.read.ptx.sreg.*", "-", .device = DEVICE_INERT},
-    {"__ad_tape_lend", "-"},
     /* These are not inert: even a shuffle of an integer may move the bits of a float. */
     {"__ad_shuffle_*", .device = DEVICE_SHUFFLE},
     {"llvm.nvvm.redux.* llvm.nvvm.shfl.*", .device = DEVICE_VOTE},

@@ -48,6 +48,8 @@ const KnownFunctions known_runtime[] = {
     {"__ad_tape_*", .traits = TRAIT_TAPE},
     {"__ad_unrounded", .traits = TRAIT_UNROUNDED},
     {"__ad_tape_allocate", "-nn", .role = ROLE_ALLOCATE},
+    {"__ad_workspace_take", "n", .role = ROLE_ALLOCATE},
+    {"__ad_workspace_give", "f-", .role = ROLE_FREE},
     {"__ad_overwritten", "wn", .role = ROLE_FILL},
     {"__ad_map_wipe", "wn", .role = ROLE_FILL, .traits = TRAIT_WIPES},
     {"__ad_tape_free_later", "-f", .role = ROLE_FREE},
@@ -62,7 +64,7 @@ const KnownFunctions known_runtime[] = {
      "__ad_undo_open",
      "--"},
     {"__ad_chars_collide __ad_check_null __ad_check_shadow __ad_map_forget_pointers "
-     "__ad_marks_join __ad_overlap_forget __ad_overlap_name",
+     "__ad_marks_join __ad_overlap_forget __ad_overlap_name __ad_tape_lend",
      "---"},
     {"__ad_map_claim_scalar_watched __ad_map_is_unclaimed_watched __ad_marks_clear "
      "__ad_marks_presume",

@@ -1,24 +1,25 @@
 /* The buffers and loops around the sweeps of a Jacobian. An outer derivative differentiates these
  * functions like the user's own, so they move numbers by their types. */
 #include "runtime/failure.h"
+#include "runtime/workspace.h"
 
 #include <stdbool.h>
 #include <stddef.h>
-#include <stdlib.h>
+#include <stdint.h>
 
 typedef ptrdiff_t Index;
 
-INLINED void *__ad_run_reserve(size_t batch, size_t count, size_t bytes_each, const char *message) {
+/* `padded` is the size with the gaps between directions, unless the product of the others overflows. */
+INLINED void *__ad_run_reserve(size_t batch, size_t count, size_t bytes_each, size_t padded,
+                               const char *message) {
     size_t bytes = 0;
     bool overflows = __builtin_mul_overflow(batch, count, &bytes) ||
                      __builtin_mul_overflow(bytes, bytes_each, &bytes);
-    __ad_fail_if(overflows, message);
-    void *memory = malloc(bytes ? bytes : bytes_each);
+    __ad_fail_if(overflows || bytes > PTRDIFF_MAX, message);
+    void *memory = __ad_workspace_take(padded);
     __ad_fail_if(!memory, message);
     return memory;
 }
-
-INLINED void __ad_run_release(void *memory) { free(memory); }
 
 INLINED void __ad_run_copy_char(char *restrict to, const char *restrict from, Index length) {
     __builtin_memcpy(to, from, (size_t)length);

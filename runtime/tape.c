@@ -50,13 +50,14 @@ size_t ad_tape_peak(void) {
 }
 
 SELDOM size_t __ad_tape_bytes(const Tape *tape) {
+    size_t bytes = tape->children ? __ad_team_tape_bytes(tape->children) : 0;
     if (!tape->chunks)
-        return 0;
+        return bytes;
     uintptr_t next = (uintptr_t)tape->next, highest = (uintptr_t)tape->highest;
-    size_t bytes = (next > highest ? next : highest) - (uintptr_t)tape->chunks->memory;
+    bytes += (next > highest ? next : highest) - (uintptr_t)tape->chunks->memory;
     for (const Chunk *older = tape->chunks->next; older; older = older->next)
         bytes += older->bytes;
-    return bytes + (tape->children ? __ad_team_tape_bytes(tape->children) : 0);
+    return bytes;
 }
 
 static bool is_kept(const Keeper *keeper) { return keeper && keeper->take; }
@@ -143,6 +144,11 @@ SELDOM void *__ad_tape_grow(Tape *tape, size_t bytes) {
 
 INLINED void __ad_tape_open(Tape *tape) { *tape = (Tape){0}; }
 
+INLINED void __ad_tape_lend(Tape *tape, char *memory, size_t bytes) {
+    tape->next = memory;
+    tape->end = memory + bytes;
+}
+
 INLINED void *__ad_tape_allocate(Tape *tape, size_t count, size_t bytes) {
     size_t total = 0;
     if (__builtin_mul_overflow(count, bytes, &total) || total > PTRDIFF_MAX)
@@ -228,7 +234,7 @@ INLINED void __ad_tape_rewind(Tape *tape, Tape *mark) {
 
 /* Inlined, and with a copy, this lets LLVM remove a tape that nothing was put on. */
 INLINED void __ad_tape_release(Tape *tape) {
-    if (!tape->chunks)
+    if (!tape->chunks && !tape->waiting)
         return;
     Tape copy = *tape;
     __ad_tape_give_back(&copy);

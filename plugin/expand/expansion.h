@@ -55,6 +55,8 @@ const char *type_suffix(Type element);
 typedef struct {
     Value start, batch, count;
     Type element;
+    Value spacing,
+        bytes; /* if it is reserved: the elements from one copy to the next, and the size of all */
 } Array;
 
 /* In elements: from one sample, row and column to the next. */
@@ -72,10 +74,11 @@ Array given_array(const Expansion *expansion, const Group *group, Value batch);
 Array array_at(Array like, Value start);
 Value array_length(const Expansion *expansion, Array array);
 Value array_bytes(const Expansion *expansion, Array array);
-/* Room for `copies` arrays like that one, end to end. */
+/* Room for `copies` arrays like that one. */
 Array reserve_array(const Expansion *expansion, Array like, unsigned copies);
 void release_array(const Expansion *expansion, Array array);
 void clear_array(const Expansion *expansion, Array array, unsigned copies);
+Value spacing_bytes(const Expansion *expansion, Array array);
 void copy_array(const Expansion *expansion, Value to, Array from);
 void copy_matrices(const Expansion *expansion, Matrices to, Matrices from, Value batch, Value rows,
                    Value columns);
@@ -91,6 +94,9 @@ Changes find_changes(Session *session, const Request *request);
 /* Whether several forward sweeps may follow each other. Only then are `Changes` needed. */
 bool may_repeat_forward(const Request *request);
 void expand_jacobian(Expansion *expansion);
+
+/* unit_seeds.c: remarks on the function's own loops that fill a Jacobian column by column. */
+void remark_on_unit_seeds(Unit *unit, Value function);
 
 /* gradient.c: each returns the function's value. */
 Value expand_gradient(Expansion *expansion);

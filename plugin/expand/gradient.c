@@ -156,8 +156,10 @@ static Value define_gradient_function(const Expansion *expansion) {
     open_block(inside.builder, function);
     locate_at_entry_call(&inside, function);
     const Value *operands = operands_inside(expansion, function);
-    Array gradient = {LLVMGetLastParam(function), constant_i64(inside.context, 1),
-                      operands[input->count], input->element};
+    Array gradient = {.start = LLVMGetLastParam(function),
+                      .batch = constant_i64(inside.context, 1),
+                      .count = operands[input->count],
+                      .element = input->element};
     LLVMBuildRet(inside.builder, build_gradient(&inside, operands, gradient));
     LLVMDisposeBuilder(inside.builder);
     return function;

@@ -78,7 +78,10 @@ static void check_overlaps(const Jacobian *jacobian) {
                     "check the counts, or pass one pointer under ad_inout");
     if (jacobian->request->strides) /* the gaps may hold anything */
         return;
-    Array entries = {into.start, jacobian->x.batch, into.strides.sample, into.element};
+    Array entries = {.start = into.start,
+                     .batch = jacobian->x.batch,
+                     .count = into.strides.sample,
+                     .element = into.element};
     check_apart(jacobian->expansion, entries, jacobian->x, cause, way_out);
     if (!is_in_place(jacobian))
         check_apart(jacobian->expansion, entries, jacobian->y, cause, way_out);

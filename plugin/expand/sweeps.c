@@ -30,16 +30,15 @@ static Shadow reserve_shadow(const Jacobian *jacobian, Array primal, unsigned wi
     LLVMSetInitializer(flag, LLVMConstNull(truth));
     Value one = constant(jacobian, 1), is_set = LLVMBuildLoad2(builder, truth, flag, "");
     Array array = reserve_array(jacobian->expansion, primal, width);
-    Value length = array_length(jacobian->expansion, primal);
     return (Shadow){array, LLVMBuildSelect(builder, is_set, constant(jacobian, width), one, ""),
-                    LLVMBuildSelect(builder, is_set, one, length, ""), flag};
+                    LLVMBuildSelect(builder, is_set, one, array.spacing, ""), flag};
 }
 
 static void draft_shadowed_group(Draft *draft, const Group *group, const Shadow *shadow,
                                  unsigned width) {
     const Expansion *expansion = draft->expansion;
     if (has_contexts(expansion->request)) {
-        Value shadows[WIDEST] = {0}, bytes = array_bytes(expansion, shadow->array);
+        Value shadows[WIDEST] = {0}, bytes = spacing_bytes(expansion, shadow->array);
         for (unsigned lane = 0; lane < width; lane++)
             shadows[lane] = lane ? build_offset(expansion->builder, shadows[lane - 1], bytes)
                                  : shadow->array.start;
@@ -48,7 +47,7 @@ static void draft_shadowed_group(Draft *draft, const Group *group, const Shadow 
         return;
     }
     draft_word(draft, "dupv?", group->suffixes);
-    draft_operand(draft, array_bytes(draft->expansion, shadow->array));
+    draft_operand(draft, spacing_bytes(expansion, shadow->array));
     draft_operand(draft, given(draft->expansion, group->value));
     draft_operand(draft, shadow->array.start);
     draft_operand(draft, shadow->is_interleaved);
@@ -261,8 +260,10 @@ static Saved save(const Sweeps *sweeps, Array array) {
 }
 
 static Array scratch_bytes(const Expansion *expansion, const Group *group) {
-    return (Array){given(expansion, group->value), constant_i64(expansion->context, 1),
-                   given_count(expansion, group->bytes), LLVMInt8TypeInContext(expansion->context)};
+    return (Array){.start = given(expansion, group->value),
+                   .batch = constant_i64(expansion->context, 1),
+                   .count = given_count(expansion, group->bytes),
+                   .element = LLVMInt8TypeInContext(expansion->context)};
 }
 
 static void sweep_forward_in_chunks(const Sweeps *sweeps) {

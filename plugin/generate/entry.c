@@ -282,11 +282,20 @@ static Value open_split_tape(Derivation *derivation) {
     return tape;
 }
 
+/* A tape starts on the stack, so that a small one never meets the heap. A budget counts all of its own. */
 static Value open_tape(Derivation *derivation) {
+    enum { STACK_WORDS = 256 };
     if (derivation->request->mode == MODE_AUGMENT)
         return open_split_tape(derivation);
     Value tape = build_tape_alloca(derivation->builder);
     build_runtime_call(derivation, "__ad_tape_open", &tape);
+    if (derivation->request->budget || derivation->unit->target->is_gpu ||
+        !LLVMGetFirstUse(derivation->bodies.at[0]->tape))
+        return tape;
+    Type words = LLVMArrayType2(LLVMInt64TypeInContext(derivation->unit->context), STACK_WORDS);
+    build_runtime_call(derivation, "__ad_tape_lend",
+                       (Value[]){tape, build_entry_alloca(derivation->builder, words),
+                                 build_i64(derivation, STACK_WORDS * sizeof(int64_t))});
     return tape;
 }
 
