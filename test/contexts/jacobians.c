@@ -15,6 +15,7 @@ struct solver {
     double time, *history;
     int steps;
     unsigned seed;
+    double layers[3][M];
 };
 
 // Every call goes on from where the last one stopped.
@@ -24,6 +25,20 @@ static void advance(struct solver *s) {
     s->history[s->steps] = s->history[s->steps - 1] * s->x->data[1];
     for (size_t i = 0; i < s->y->size; i++)
         s->y->data[i] += sin(s->x->data[i % N] * s->time) * s->history[s->steps];
+}
+
+// These loops save their ranges before they start: downwards, with gaps, and in one place.
+static void advance_layers(struct solver *s) {
+    int count = (int)s->y->size;
+    for (int i = count - 1; i >= 0; i--)
+        s->layers[0][i] += s->x->data[i % N];
+    for (int i = count - 1; i >= 0; i -= 2)
+        s->layers[1][i] += s->layers[0][i] * s->x->data[0];
+    for (int i = 0; i < count; i++) {
+        s->layers[2][0] += sin(s->layers[1][i]);
+        s->y->data[i] *= s->layers[2][0] + s->layers[0][i];
+    }
+    advance(s);
 }
 
 // Nothing says how much a library writes, so the function may run only once.
@@ -60,7 +75,7 @@ static struct solver solver;
 
 static struct solver *start(const double *point) {
     free(solver.history);
-    solver = (struct solver){&x_vector, &y_vector, 0.5, malloc(sizeof(double)), 0, 42};
+    solver = (struct solver){&x_vector, &y_vector, 0.5, malloc(sizeof(double)), 0, 42, {{0}}};
     solver.history[0] = 1.5;
     seed = 42, ticks = 0;
     memcpy(x, point, sizeof x);
@@ -142,6 +157,8 @@ int main(void) {
     check_jacobian("forward", advance);
     __ad_jacobian(advance, ARRAYS, ad_backward, ad_context, &solver);
     check_jacobian("backward", advance);
+    __ad_jacobian(advance_layers, ad_forward, ARRAYS, ad_context, &solver);
+    check_jacobian("ranges of loops", advance_layers);
     __ad_jacobian(advance_at_random, ad_forward, ARRAYS, ad_context, &solver);
     check_jacobian("a library's state", advance_at_random);
     __ad_jacobian(advance_with_globals, ad_forward, ARRAYS, ad_context, &solver);
