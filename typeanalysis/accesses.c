@@ -51,20 +51,37 @@ static const Field *char_array_at(Target target) {
     return field && field->kind == KIND_UNKNOWN ? field : NULL;
 }
 
+static bool is_only_counted_with(Value load) {
+    each_use (use, load) {
+        LLVMOpcode opcode = opcode_of(LLVMGetUser(use));
+        if (opcode != LLVMAdd && opcode != LLVMMul && opcode != LLVMICmp &&
+            opcode != LLVMGetElementPtr)
+            return false;
+    }
+    return LLVMIsALoadInst(load);
+}
+
 /* A typed access that roams over a struct stays in the array where it is anchored. Wide integers behind
- * a bare pointer are left to roam, since programs copy whole structs by the word. */
-static Extent scalar_extent(Solver *solver, Value pointer, Target target, Type type, int64_t unit) {
+ * a bare pointer are left to roam if they may be stored, since programs copy whole structs by the word. */
+static Extent scalar_extent(Solver *solver, Value access, Target target, Type type, int64_t unit) {
+    Value pointer = accessed_pointer(access);
     const Shape *shape = target.object->shape;
     Extent extent = {target.position, unit};
     bool is_vague = shape && roams(shape, target.position);
     const Field *field = is_vague ? field_around(shape, target.position) : NULL;
     if (field && field->kind == kind_of_type(type) && field->unit == unit &&
-        (!is_integer(type) || unit < 8 || indexes_array(pointer)))
+        (!is_integer(type) || unit < 8 || indexes_array(pointer) || is_only_counted_with(access)))
         return field_everywhere(shape, field);
     if (is_vague && unit == 1 && indexes_chars(pointer) && char_array_at(target) &&
         !shape->is_guess)
         return field_everywhere(shape, char_array_at(target));
     return is_float(type) ? behind_header(solver, target, extent) : extent;
+}
+
+/* Strides alone would not tell a member from its neighbours. */
+static bool may_touch_field(const Shape *shape, const Field *field, Extent extent) {
+    bool is_in_first = extent.start.low >= 0 && extent.start.high + extent.bytes <= shape->bytes;
+    return extents_overlap(is_in_first ? field->extent : field_everywhere(shape, field), extent);
 }
 
 /* A float or a pointer that may be anywhere in a declared struct is in a member of its own type.
@@ -76,15 +93,14 @@ static bool add_members(Solver *solver, Cells *cells, Target target, Type type, 
         return false;
     bool is_declared = false;
     vec_each (field, &shape->fields) {
-        if (!extents_overlap(field_everywhere(shape, field), extent))
+        if (!may_touch_field(shape, field, extent))
             continue;
         if (field->kind == KIND_UNKNOWN)
             return false;
         is_declared |= field->kind == kind_of_type(type);
     }
     vec_each (field, &shape->fields)
-        if (field->kind == kind_of_type(type) &&
-            extents_overlap(field_everywhere(shape, field), extent))
+        if (field->kind == kind_of_type(type) && may_touch_field(shape, field, extent))
             add_cell_once(
                 solver->arena, cells,
                 cell_at(solver, target.object, field_everywhere(shape, field), field->unit));
@@ -103,7 +119,7 @@ static void add_scalar_cells(Solver *solver, Cells *cells, Value instruction, Ty
         if (is_vector(whole))
             at.position =
                 position_sum(at.position, position_steps(unit, 0, member_count(whole) - 1));
-        Extent extent = scalar_extent(solver, accessed_pointer(instruction), at, type, unit);
+        Extent extent = scalar_extent(solver, instruction, at, type, unit);
         if (LLVMGetVolatile(instruction) || !add_members(solver, cells, at, type, extent))
             add_cell_once(solver->arena, cells, cell_at(solver, target->object, extent, unit));
     }

@@ -13,7 +13,7 @@ void evaluate_allocation(Solver *solver, Value allocation) {
     Object *object = add_object(solver, on_stack ? OBJECT_STACK : OBJECT_HEAP, allocation, 0,
                                 shape ? shape : noted_shape(solver->arena, allocation));
     map_set(solver->arena, &solver->types->object_of, allocation, object);
-    add_target(solver, allocation, (Target){object, position_exact(0)});
+    add_target(solver, allocation, (Target){object, .position = position_exact(0)});
     /* Zeros count as written: an adjoint that reaches them ends there. */
     if (has_trait(solver->types->program, allocation, TRAIT_ZEROES))
         add_ranges(solver, &instruction_access(solver, allocation)->written, allocation, UNBOUNDED);
@@ -40,7 +40,7 @@ void evaluate_return(Solver *solver, Value exit) {
 
 void add_foreign_result(Solver *solver, Value call) {
     if (kind_of_type(LLVMTypeOf(call)) & KIND_POINTER)
-        add_target(solver, call, (Target){solver->types->foreign, anywhere});
+        add_target(solver, call, (Target){solver->types->foreign, .position = anywhere});
     else
         add_to_value(solver, call, KIND_INTEGER, NULL);
 }
@@ -64,7 +64,8 @@ static void evaluate_library_call(Solver *solver, Value call, Access *access) {
         pass_moved(solver, operand(call, 0), call,
                    rule->role == ROLE_INERT ? anywhere : position_exact(0));
     else if (rule->result == RESULT_MAPPED)
-        add_target(solver, call, (Target){inner_map_object(solver, call), position_exact(0)});
+        add_target(solver, call,
+                   (Target){inner_map_object(solver, call), .position = position_exact(0)});
     else
         add_foreign_result(solver, call);
 }

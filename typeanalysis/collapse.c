@@ -68,7 +68,7 @@ void expose(Solver *solver, const Targets *targets, EscapeSet worlds) {
 }
 
 void collapse(Solver *solver, Object *object) {
-    expose(solver, &(Targets){&(Target){object, anywhere}, 1, 1}, WORLD_CONTEXT);
+    expose(solver, &(Targets){&(Target){object, .position = anywhere}, 1, 1}, WORLD_CONTEXT);
 }
 
 void store_in_collapsed(Solver *solver, const Targets *targets) {

@@ -7,7 +7,7 @@ Object *memory_add_object(Memory *memory, ObjectKind kind, Value origin, EscapeS
     Object *object = arena_new(memory->arena, Object);
     *object = (Object){
         .kind = kind, .id = memory->objects.count, .origin = origin, .home = home, .worlds = home};
-    object->whole = (Target){object, anywhere};
+    object->whole = (Target){object, .position = anywhere};
     vec_push(memory->arena, &memory->objects, object);
     return object;
 }
@@ -60,7 +60,12 @@ static bool covers(const Object *object, Position known, Position position) {
     return !field || field == anchoring_field(object, position);
 }
 
+/* A table of the addresses of some members brings single offsets, and their hull leaves the other members out. A
+ * pointer that walks soon brings that hull moved on, and only then is it widened. */
 static void merge_positions(Targets *targets, Target merged) {
+    enum { WIDEST_HULL = 2048 };
+    bool is_hull = !merged.position.stride || merged.is_hull;
+    int64_t low = merged.position.low, high = merged.position.high;
     const Field *field = anchoring_field(merged.object, merged.position);
     int64_t anchor = merged.position.anchor;
     unsigned kept = 0;
@@ -70,10 +75,15 @@ static void merge_positions(Targets *targets, Target merged) {
             continue;
         }
         merged.position = position_widened(merged.position, target->position);
+        low = target->position.low < low ? target->position.low : low;
+        high = target->position.high > high ? target->position.high : high;
         field = field == anchoring_field(merged.object, target->position) ? field : NULL;
     }
     if (field)
         merged.position.anchor = anchor;
+    merged.is_hull = is_hull && high - low <= WIDEST_HULL;
+    if (merged.is_hull)
+        position_clip(&merged.position, low, high);
     targets->at[kept] = merged;
     targets->count = kept + 1;
 }

@@ -17,6 +17,7 @@ typedef VEC(Object *) Objects;
 typedef struct {
     Object *object;
     Position position;
+    bool is_hull; /* of single offsets, and no step has been added to it since */
 } Target;
 
 typedef VEC(Target) Targets;

@@ -137,7 +137,7 @@ void add_inputs(Solver *solver) {
         }
         Object *object = input_object(solver, parameter, &types->inputs[i]);
         map_set(solver->arena, &types->object_of, parameter, object);
-        add_target(solver, parameter, (Target){object, position_exact(0)});
+        add_target(solver, parameter, (Target){object, .position = position_exact(0)});
     }
 }
 
@@ -216,6 +216,6 @@ void assume_outside_content(Solver *solver, Cell *cell, Value reader) {
         (!cell->field && is_declared(cell, KIND_POINTER)))
         return;
     cell->pointee = pointee_of(solver, cell, reader, world);
-    Target start = {cell->pointee, position_exact(0)};
+    Target start = {cell->pointee, .position = position_exact(0)};
     add_to_cell(solver, cell, KIND_POINTER, &(Targets){&start, 1, 1});
 }

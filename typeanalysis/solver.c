@@ -48,7 +48,7 @@ static void describe_constant(Solver *solver, Value constant, Content *content) 
         content_add(solver, content, KIND_POINTER,
                     &value_content(solver, LLVMAliasGetAliasee(constant))->targets);
     } else if (LLVMIsAGlobalValue(constant)) {
-        Target start = {global_object(solver, constant), position_exact(0)};
+        Target start = {global_object(solver, constant), .position = position_exact(0)};
         content_add(solver, content, KIND_POINTER, &(Targets){&start, 1, 1});
         add_initial_pointers(solver, start.object);
     } else if (LLVMIsAConstantExpr(constant)) {
@@ -231,7 +231,8 @@ static void solve(Solver *solver) {
 static void add_unexplained_addresses(Solver *solver) {
     vec_each (instruction, &solver->types->program->instructions)
         if (LLVMIsAIntToPtrInst(*instruction) && !targets_of(solver->types, *instruction)->count)
-            add_target(solver, *instruction, (Target){solver->types->foreign, anywhere});
+            add_target(solver, *instruction,
+                       (Target){solver->types->foreign, .position = anywhere});
 }
 
 static void index_accesses(TypeFacts *types) {

@@ -13,7 +13,7 @@ void pass_moved(Solver *solver, Value from, Value to, Position step) {
     Targets moved = {0};
     vec_each (target, &value_content(solver, from)->targets)
         vec_push(solver->arena, &moved,
-                 (Target){target->object, position_sum(target->position, step)});
+                 (Target){target->object, .position = position_sum(target->position, step)});
     if (moved.count)
         add_to_value(solver, to, KIND_POINTER, &moved);
 }
@@ -82,7 +82,8 @@ void evaluate_address(Solver *solver, Value address) {
     vec_each (target, &value_content(solver, operand(address, 0))->targets)
         vec_push(
             solver->arena, &moved,
-            (Target){target->object, stepped(*target, step, LLVMGetGEPSourceElementType(address))});
+            (Target){target->object,
+                     .position = stepped(*target, step, LLVMGetGEPSourceElementType(address))});
     add_to_value(solver, address, KIND_POINTER, &moved);
 }
 

@@ -36,7 +36,7 @@ static Targets under_all_names(const Activity *activity, Value pointer) {
     vec_each (target, targets_of(activity->types, pointer))
         vec_each (object, &activity->types->memory.objects)
             if (is_same_memory(activity->types, target->object, *object, 0))
-                vec_push(activity->arena, &all, (Target){*object, target->position});
+                vec_push(activity->arena, &all, (Target){*object, .position = target->position});
     return all;
 }
 
