@@ -225,11 +225,15 @@ static INLINED inline uintptr_t last_word(uintptr_t start, size_t bytes) {
     return (start + (bytes < OVERLAP_WORD ? 0 : bytes - OVERLAP_WORD)) / OVERLAP_WORD;
 }
 
+static INLINED inline bool reaches(const LongRun *run, uintptr_t mask) {
+    return run->start / OVERLAP_SPAN <= mask &&
+           mask <= last_word(run->start, run->end - run->start) / 64;
+}
+
+/* Of a mask that the run reaches. */
 COLD static void spell_out(Overlaps *all, const LongRun *run, uintptr_t mask) {
     uintptr_t first = run->start / OVERLAP_WORD,
               last = last_word(run->start, run->end - run->start);
-    if (mask < first / 64 || mask > last / 64)
-        return;
     Page *page = page_of(all, mask / MASKS, run->view);
     if (words_between(mask, first, last) & ~peek(&page->masks[mask % MASKS]))
         add_words(all, page, run->site, mask % MASKS, words_between(mask, first, last));
@@ -240,7 +244,8 @@ static INLINED inline void mark(Overlaps *all, Page *page, const OverlapSite *si
     if (!(words & ~peek(&page->masks[index])))
         return;
     for (size_t i = 0; i < all->run_count; i++)
-        spell_out(all, &all->runs[i], page->number * MASKS + index);
+        if (reaches(&all->runs[i], page->number * MASKS + index))
+            spell_out(all, &all->runs[i], page->number * MASKS + index);
     add_words(all, page, site, index, words);
 }
 
@@ -261,7 +266,8 @@ COLD static bool add_long_run(Overlaps *all, LongRun run) {
     drop_lock(&all->is_locked);
     for (; is_kept && block; block = block->older, used = PAGES_IN_BLOCK)
         for (size_t i = 0; i < used * MASKS; i++)
-            if (peek(&block->pages[i / MASKS].masks[i % MASKS]))
+            if (reaches(&run, block->pages[i / MASKS].number * MASKS + i % MASKS) &&
+                peek(&block->pages[i / MASKS].masks[i % MASKS]))
                 spell_out(all, &run, block->pages[i / MASKS].number * MASKS + i % MASKS);
     if (is_kept)
         tell_listener(all, run.view, run.start, run.end - run.start);
