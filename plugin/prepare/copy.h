@@ -78,6 +78,9 @@ Value pass_argument(Unit *unit, Value call, unsigned index);
 /* fixed_pointers.c */
 void fold_fixed_pointers(Arena *arena, Value function);
 
+/* fixed_arrays.c: makes locals of variable-length arrays whose length is constant. Returns whether it changed any. */
+bool fix_arrays(Unit *unit, Value function);
+
 /* guards.c: for loops in simplified form. */
 void hoist_guards(Unit *unit, Value function);
 

@@ -114,21 +114,29 @@ static bool needs_simplifying(Value function) {
     return !is_unchanged(function, simplified_mark) && !is_unchanged(function, normalised_mark);
 }
 
+/* Before inlining, a callee still has one caller. After it, a caller sees more. */
+static void simplify_for_features(Copy *copy) {
+    vec_each_reversed (function, &copy->functions)
+        each_hook (hook, copy->session, simplify)
+            hook(copy, *function);
+}
+
 /* Inlining can bring calls into sight whose callees are then imported again, and so on for ever. Once
  * it stops, no clone is dropped for having been inlined, so each function is imported once more at most. */
 static void simplify(Copy *copy) {
     enum { MOST_INLINING_ROUNDS = 8 };
     unsigned round = 0;
     do {
+        simplify_for_features(copy);
         if (++round <= MOST_INLINING_ROUNDS)
             inline_calls(copy);
-        vec_each_reversed (function, &copy->functions)
-            each_hook (hook, copy->session, simplify)
-                hook(copy, *function);
+        simplify_for_features(copy);
         vec_each (function, &copy->functions)
             if (needs_simplifying(*function)) {
                 report_progress(copy->unit, "simplifying", *function);
                 run_passes(*function, simplification);
+                if (fix_arrays(copy->unit, *function))
+                    run_passes(*function, simplification);
                 remove_mark(*function, normalised_mark);
                 note_hash(copy, *function, simplified_mark);
             }
