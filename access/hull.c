@@ -57,11 +57,13 @@ Value build_are_apart(Builder builder, Interval a, Interval b) {
     return LLVMBuildOr(builder, is_below, LLVMBuildICmp(builder, before, b.high, a.low, ""), "");
 }
 
-/* It tests the gaps, in which what both share cancels. So the check can often leave the loops around. */
-Value build_scevs_apart(Builder builder, FunctionAnalyses *flow, Block header, ScevInterval a,
-                        ScevInterval b) {
-    Value gaps[] = {scev_build(flow, scev_minus(flow, b.low, a.high), header),
-                    scev_build(flow, scev_minus(flow, a.low, b.high), header)};
+Gaps gaps_between(FunctionAnalyses *flow, ScevInterval a, ScevInterval b) {
+    return (Gaps){scev_minus(flow, b.low, a.high), scev_minus(flow, a.low, b.high)};
+}
+
+Value build_gap_exists(Builder builder, FunctionAnalyses *flow, Block header, Gaps between) {
+    Value gaps[] = {scev_build(flow, between.below, header),
+                    scev_build(flow, between.above, header)};
     if (!gaps[0] || !gaps[1])
         return NULL;
     position_before(builder, LLVMGetBasicBlockTerminator(bridge_preheader(flow, header)));

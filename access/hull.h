@@ -38,9 +38,16 @@ Interval shift_interval(Builder builder, Interval interval, Value by);
 Interval sweep_interval(Builder builder, Interval interval, Value way);
 
 Value build_are_apart(Builder builder, Interval a, Interval b);
-/* The same in the preheader of a loop. Null if it cannot be computed there. */
-Value build_scevs_apart(Builder builder, FunctionAnalyses *flow, Block header, ScevInterval a,
-                        ScevInterval b);
+
+/* From the end of each of two intervals to the start of the other. What both share cancels there, so the
+ * check can often leave the loops around. */
+typedef struct {
+    Scev below, above;
+} Gaps;
+
+Gaps gaps_between(FunctionAnalyses *flow, ScevInterval a, ScevInterval b);
+/* Whether they are apart, in the preheader of a loop. Null if that cannot be computed there. */
+Value build_gap_exists(Builder builder, FunctionAnalyses *flow, Block header, Gaps between);
 
 /* These build in the preheader of the nest. The visits must repeat alike. */
 Hull build_hull(Builder builder, FunctionAnalyses *flow, const Loop *nest, const Visit *visits,

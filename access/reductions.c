@@ -63,3 +63,23 @@ Reduction reduction_of(const Program *program, Value phi) {
     }
     return kind;
 }
+
+static Value find_start(Value link, Value user, Value store, Reduction at_least, unsigned depth) {
+    LLVMUseRef use = LLVMIsAInstruction(link) ? LLVMGetFirstUse(link) : NULL;
+    if (!depth || !use || LLVMGetNextUse(use) || block_of(link) != block_of(store) ||
+        (user != store && reduction_step(user, link) < at_least))
+        return NULL;
+    if (LLVMIsALoadInst(link))
+        return user != store && operand(link, 0) == operand(store, 1) ? link : NULL;
+    Value load = NULL;
+    for (unsigned i = 0; !load && !LLVMIsAPHINode(link) && i < operand_count(link); i++)
+        load = find_start(operand(link, i), link, store, at_least, depth - 1);
+    return load;
+}
+
+Value updated_by(Value store, Reduction at_least) {
+    enum { LONGEST_CHAIN = 12 };
+    return LLVMIsAStoreInst(store)
+               ? find_start(operand(store, 0), store, store, at_least, LONGEST_CHAIN)
+               : NULL;
+}

@@ -17,6 +17,9 @@ Reduction reduction_of(const Program *program, Value phi);
 /* The same of one link of its chain, which computes `user` from `value`. */
 Reduction reduction_step(Value user, Value value);
 
+/* The load of `*p += x` in one block, if nothing else sees the old value or the sum; or null. */
+Value updated_by(Value store, Reduction at_least);
+
 bool is_multiply_add(Value value);
 /* Whether the partial by that operand is 1. */
 bool adds_operand(Value user, unsigned index);

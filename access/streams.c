@@ -4,6 +4,7 @@
  * reduction in memory. With phis that are counters or free sums, they may run in any order. */
 #include "access/streams.h"
 
+#include "access/dependences.h"
 #include "access/reductions.h"
 
 enum { LONGEST_LOOP = 600, MOST_CHECKS = 64 };
@@ -170,7 +171,8 @@ static bool may_collide(const StreamLoop *loop, const Stream *a, const Stream *b
     if (a->is_written || b->is_written)
         vec_each (first, &a->members)
             vec_each (second, &b->members)
-                if (bridge_may_ever_overlap(loop->flow, first->instruction, second->instruction))
+                if (may_meet(loop->flow, loop->block, touch_of(first->instruction),
+                             touch_of(second->instruction)))
                     return true;
     return false;
 }
@@ -182,8 +184,9 @@ Value build_streams_apart(Builder builder, const StreamLoop *loop) {
         for (const Stream *b = loop->streams.at; b != a; b++) {
             if (!may_collide(loop, a, b))
                 continue;
-            Value are_apart = build_scevs_apart(builder, loop->flow, loop->block,
-                                                interval_of(loop, a), interval_of(loop, b));
+            Value are_apart = build_gap_exists(
+                builder, loop->flow, loop->block,
+                gaps_between(loop->flow, interval_of(loop, a), interval_of(loop, b)));
             if (!are_apart || ++checks > MOST_CHECKS)
                 return NULL;
             all = LLVMBuildAnd(builder, all, are_apart, "");

@@ -1,9 +1,10 @@
 #include "activity/tiles.h"
 
+#include "access/dependences.h"
 #include "ir/metadata.h"
 #include "rules/scalar.h"
 
-enum { WIDEST_HALO = 8, LONGEST_NEST = 1000, DEEPEST_USE = 12, MOST_ALIASING_STORES = 8 };
+enum { WIDEST_HALO = 8, LONGEST_NEST = 1000, DEEPEST_USE = 12, MOST_ALIASING_STORES = 16 };
 
 typedef struct {
     const Activity *activity;
@@ -68,17 +69,30 @@ static bool is_plain_nest(const Search *search, const Loop *nest) {
 }
 
 /* How far the outermost loop that moves it does so; null if it leaves more than a halo out. */
-static Scev dense_stride(const Search *search, const Footprint *footprint) {
-    Scev covered = footprint->bytes, stride = NULL;
+/* How far the outermost loop that moves it does so, or null. */
+static Scev longest_stride(const Footprint *footprint) {
+    vec_each_reversed (repetition, &footprint->repetitions)
+        if (!stands_still(*repetition))
+            return repetition->stride;
+    return NULL;
+}
+
+/* Whether it leaves no more than a halo out. The loads of an unrolled loop fill each other's gaps. */
+static bool is_dense(const Search *search, const Tile *tile) {
+    const Footprint *footprint = &tile->loads.at[0].footprint;
+    Scev covered = footprint->bytes;
+    double spare = tile->loads.count;
     vec_each (repetition, &footprint->repetitions) {
         if (stands_still(*repetition))
             continue;
-        stride = repetition->stride;
-        if (!scev_is_about(search->flow, stride, covered, 0.8, 1.25))
-            return NULL;
-        covered = scev_times(search->flow, stride, repetition->count);
+        if (!scev_is_about(search->flow, repetition->stride, covered, 0.8, 1.25)) {
+            if (!scev_is_about(search->flow, repetition->stride, covered, 0.8, 1.25 * spare))
+                return false;
+            spare = 1;
+        }
+        covered = scev_times(search->flow, repetition->stride, repetition->count);
     }
-    return stride;
+    return true;
 }
 
 static bool joins(const Search *search, const Visit *first, const Visit *other) {
@@ -87,7 +101,7 @@ static bool joins(const Search *search, const Visit *first, const Visit *other) 
     return LLVMTypeOf(first->access) == LLVMTypeOf(other->access) && repeat_alike(a, b) &&
            conditions_imply(&a->conditions, &b->conditions) &&
            conditions_imply(&b->conditions, &a->conditions) &&
-           scev_is_about(search->flow, distance, dense_stride(search, a), 0, WIDEST_HALO);
+           scev_is_about(search->flow, distance, longest_stride(a), 0, WIDEST_HALO);
 }
 
 static void add_visit(const Search *search, Tiles *tiles, const Loop *nest, Visit visit) {
@@ -101,11 +115,18 @@ static void add_visit(const Search *search, Tiles *tiles, const Loop *nest, Visi
     vec_push(arena, &vec_last(tiles).loads, visit);
 }
 
-static bool is_read_again(const Tile *tile) {
-    vec_each (repetition, &tile->loads.at[0].footprint.repetitions)
+/* By a loop, or by a neighbour, which is a whole step of the innermost loop or more away. */
+static bool is_read_again(const Search *search, const Tile *tile) {
+    const Footprint *first = &tile->loads.at[0].footprint;
+    vec_each (repetition, &first->repetitions)
         if (stands_still(*repetition))
             return true;
-    return tile->loads.count > 1;
+    vec_each (load, &tile->loads)
+        if (!scev_is_about(search->flow,
+                           scev_minus(search->flow, load->footprint.start, first->start),
+                           first->repetitions.at[0].stride, 0, 0.99))
+            return true;
+    return false;
 }
 
 static bool may_hit(const Search *search, Value store, const Tile *tile) {
@@ -113,8 +134,8 @@ static bool may_hit(const Search *search, Value store, const Tile *tile) {
     vec_each (load, &tile->loads)
         if (cells_may_meet(&access_of(types, store)->written,
                            &access_of(types, load->access)->read) &&
-            !bridge_types_cannot_alias(search->overwrites->type_rules, store, load->access) &&
-            bridge_may_ever_overlap(search->flow, store, load->access))
+            may_meet(search->flow, tile->nest->header->block, touch_of(store),
+                     touch_of(load->access)))
             return true;
     return false;
 }
@@ -155,7 +176,7 @@ static Tiles tiles_of_nest(const Search *search, const Loop *nest, const Set *ta
         Value load = search->routine->instructions.at[step];
         Visit visit;
         if (!set_has(taken, load) && is_candidate(search, load) &&
-            find_visit(search, nest, load, &visit) && dense_stride(search, &visit.footprint))
+            find_visit(search, nest, load, &visit) && longest_stride(&visit.footprint))
             add_visit(search, &tiles, nest, visit);
     }
     return tiles;
@@ -171,7 +192,8 @@ Tiles find_tiles(const Activity *activity, const Overwrites *overwrites, Functio
             continue;
         Tiles tiles = tiles_of_nest(&search, *nest, &taken);
         vec_each (tile, &tiles) {
-            if (!is_read_again(tile) || !find_may_alias_stores(&search, tile))
+            if (!is_read_again(&search, tile) || !is_dense(&search, tile) ||
+                !find_may_alias_stores(&search, tile))
                 continue;
             vec_push(activity->arena, &found, *tile);
             vec_each (load, &tile->loads)

@@ -60,6 +60,10 @@ LLVMBasicBlockRef bridge_incoming_block(LLVMUseRef use);
 bool bridge_may_be_replaced(LLVMValueRef global);
 bool bridge_is_elementwise(unsigned intrinsic_id);
 bool bridge_computes_the_same(LLVMValueRef first, LLVMValueRef second);
+/* The same, but on any operands of the same types. */
+bool bridge_is_same_operation(LLVMValueRef first, LLVMValueRef second);
+/* Whether it may run where the program would not have run it. */
+bool bridge_can_speculate(LLVMValueRef instruction);
 bool bridge_have_same_body(LLVMValueRef first, LLVMValueRef second);
 /* A constant with the bits that may be set in `integer`. */
 LLVMValueRef bridge_possible_bits(LLVMModuleRef module, LLVMValueRef integer);
@@ -102,9 +106,21 @@ LLVMBasicBlockRef bridge_preheader(FunctionAnalyses *flow, LLVMBasicBlockRef hea
 bool bridge_loop_contains(FunctionAnalyses *flow, LLVMBasicBlockRef header,
                           LLVMBasicBlockRef block);
 bool bridge_is_innermost(FunctionAnalyses *flow, LLVMBasicBlockRef header);
-/* Whether two loads or stores may touch the same byte: in one iteration, or in any two. */
+/* Whether every way from `upper` to the function's end passes `lower`. */
+bool bridge_post_dominates(FunctionAnalyses *flow, LLVMBasicBlockRef lower,
+                           LLVMBasicBlockRef upper);
+LLVMBasicBlockRef bridge_latch(FunctionAnalyses *flow, LLVMBasicBlockRef header); /* or null */
+/* Where a loop goes on, if it is left only from its latch, for a block of its own; or null. */
+LLVMBasicBlockRef bridge_sole_exit(FunctionAnalyses *flow, LLVMBasicBlockRef header);
+/* Returns how many blocks a loop has. Unless `blocks` is null, lists them in reverse post-order. */
+unsigned bridge_loop_blocks(FunctionAnalyses *flow, LLVMBasicBlockRef header,
+                            LLVMBasicBlockRef *blocks);
+/* Whether two loads or stores may touch the same byte in one iteration. */
 bool bridge_may_overlap(FunctionAnalyses *flow, LLVMValueRef first, LLVMValueRef second);
-bool bridge_may_ever_overlap(FunctionAnalyses *flow, LLVMValueRef first, LLVMValueRef second);
+/* The same in any two iterations of a loop, for what any two instructions touch through those operands. */
+bool bridge_may_ever_overlap(FunctionAnalyses *flow, LLVMBasicBlockRef header, LLVMValueRef first,
+                             LLVMValueRef first_pointer, LLVMValueRef second,
+                             LLVMValueRef second_pointer);
 /* How often the back edge is taken before `exiting` leaves: an i64 in the preheader, or null. */
 LLVMValueRef bridge_expand_exit_count(FunctionAnalyses *flow, LLVMBasicBlockRef exiting);
 /* What each iteration adds to a phi of a header, as a value in the preheader, or null. */

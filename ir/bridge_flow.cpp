@@ -1,5 +1,8 @@
 #include "ir/bridge_flow.h"
 
+#include <llvm/Analysis/LoopIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
+
 using namespace llvm;
 
 FunctionAnalyses *analyses_create(LLVMValueRef function) {
@@ -41,6 +44,35 @@ bool bridge_is_innermost(FunctionAnalyses *flow, LLVMBasicBlockRef header) {
     return flow->loops.getLoopFor(unwrap(header))->isInnermost();
 }
 
+bool bridge_post_dominates(FunctionAnalyses *flow, LLVMBasicBlockRef lower,
+                           LLVMBasicBlockRef upper) {
+    if (!flow->post_dominators)
+        flow->post_dominators.emplace(*unwrap(upper)->getParent());
+    return flow->post_dominators->dominates(unwrap(lower), unwrap(upper));
+}
+
+LLVMBasicBlockRef bridge_latch(FunctionAnalyses *flow, LLVMBasicBlockRef header) {
+    return wrap(flow->loops.getLoopFor(unwrap(header))->getLoopLatch());
+}
+
+LLVMBasicBlockRef bridge_sole_exit(FunctionAnalyses *flow, LLVMBasicBlockRef header) {
+    Loop *loop = flow->loops.getLoopFor(unwrap(header));
+    bool is_simple = loop->isLoopSimplifyForm() && loop->getExitingBlock() == loop->getLoopLatch();
+    return is_simple ? wrap(loop->getExitBlock()) : nullptr;
+}
+
+unsigned bridge_loop_blocks(FunctionAnalyses *flow, LLVMBasicBlockRef header,
+                            LLVMBasicBlockRef *blocks) {
+    Loop *loop = flow->loops.getLoopFor(unwrap(header));
+    if (blocks) {
+        LoopBlocksRPO order(loop);
+        order.perform(&flow->loops);
+        for (BasicBlock *block : order)
+            *blocks++ = wrap(block);
+    }
+    return loop->getNumBlocks();
+}
+
 static MemoryLocation locationOf(LLVMValueRef access) {
     return MemoryLocation::get(unwrap<Instruction>(access));
 }
@@ -49,10 +81,33 @@ bool bridge_may_overlap(FunctionAnalyses *flow, LLVMValueRef first, LLVMValueRef
     return !flow->aliases.isNoAlias(locationOf(first), locationOf(second));
 }
 
-bool bridge_may_ever_overlap(FunctionAnalyses *flow, LLVMValueRef first, LLVMValueRef second) {
-    LocationSize any = LocationSize::beforeOrAfterPointer();
-    return !flow->aliases.isNoAlias(locationOf(first).getWithNewSize(any),
-                                    locationOf(second).getWithNewSize(any));
+/* A scope that the loop declares promises nothing from one iteration to the next. */
+static MemoryLocation locationDuring(FunctionAnalyses *flow, Loop *loop, LLVMValueRef access,
+                                     LLVMValueRef pointer) {
+    auto [entry, is_new] = flow->scopes_in.try_emplace(loop);
+    SmallPtrSet<Metadata *, 4> &declared = entry->second;
+    for (BasicBlock *block : is_new ? loop->getBlocks() : ArrayRef<BasicBlock *>())
+        for (Instruction &instruction : *block)
+            if (auto *declaration = dyn_cast<NoAliasScopeDeclInst>(&instruction))
+                declared.insert(declaration->getScopeList()->getOperand(0));
+    AAMDNodes tags = unwrap<Instruction>(access)->getAAMetadata();
+    if (tags.NoAlias && !declared.empty()) {
+        SmallVector<Metadata *> lasting(tags.NoAlias->operands());
+        erase_if(lasting, [&](Metadata *scope) { return declared.contains(scope); });
+        tags.NoAlias = MDNode::get(tags.NoAlias->getContext(), lasting);
+    }
+    return MemoryLocation::getBeforeOrAfter(unwrap(pointer), tags);
+}
+
+bool bridge_may_ever_overlap(FunctionAnalyses *flow, LLVMBasicBlockRef header, LLVMValueRef first,
+                             LLVMValueRef first_pointer, LLVMValueRef second,
+                             LLVMValueRef second_pointer) {
+    Loop *loop = flow->loops.getLoopFor(unwrap(header));
+    BatchAAResults aliases(flow->aliases);
+    aliases.enableCrossIterationMode();
+    return aliases.alias(locationDuring(flow, loop, first, first_pointer),
+                         locationDuring(flow, loop, second, second_pointer)) !=
+           AliasResult::NoAlias;
 }
 
 LLVMValueRef bridge_expand_exit_count(FunctionAnalyses *flow, LLVMBasicBlockRef exiting) {

@@ -1,4 +1,4 @@
-/* LLVM's analyses of one function, as the C++ behind bridge.h and terms.h sees them. */
+/* LLVM's analyses of one function, as the C++ behind bridge.h and scev.h sees them. */
 #ifndef AD_IR_BRIDGE_FLOW_H
 #define AD_IR_BRIDGE_FLOW_H
 
@@ -8,6 +8,7 @@
 #include <llvm/Analysis/AssumptionCache.h>
 #include <llvm/Analysis/BasicAliasAnalysis.h>
 #include <llvm/Analysis/LoopInfo.h>
+#include <llvm/Analysis/PostDominators.h>
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
 #include <llvm/Analysis/ScopedNoAliasAA.h>
 #include <llvm/Analysis/TargetLibraryInfo.h>
@@ -23,7 +24,10 @@ struct FunctionAnalyses {
     llvm::ScalarEvolution evolution;
     llvm::BasicAAResult by_address;
     llvm::ScopedNoAliasAAResult by_scope;
+    llvm::TypeBasedAAResult by_type = compat::typeRules();
     llvm::AAResults aliases;
+    std::optional<llvm::PostDominatorTree> post_dominators; /* these two once they are asked for */
+    llvm::DenseMap<llvm::Loop *, llvm::SmallPtrSet<llvm::Metadata *, 4>> scopes_in;
 
     explicit FunctionAnalyses(llvm::Function &function)
         : library_facts(llvm::Triple(function.getParent()->getTargetTriple())),
@@ -33,12 +37,14 @@ struct FunctionAnalyses {
                      &dominators),
           aliases(library) {
         aliases.addAAResult(by_scope);
+        aliases.addAAResult(by_type);
         aliases.addAAResult(by_address);
     }
 
     bool canExpandBefore(llvm::Loop *loop, const llvm::SCEV *expression) {
-        return compat::expander(evolution).isSafeToExpandAt(
-            expression, loop->getLoopPreheader()->getTerminator());
+        return evolution.isLoopInvariant(expression, loop) &&
+               compat::expander(evolution).isSafeToExpandAt(
+                   expression, loop->getLoopPreheader()->getTerminator());
     }
 
     LLVMValueRef expandBefore(llvm::Loop *loop, const llvm::SCEV *expression) {

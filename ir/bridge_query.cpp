@@ -57,6 +57,14 @@ bool bridge_computes_the_same(LLVMValueRef first, LLVMValueRef second) {
     return compat::computeTheSame(unwrap<Instruction>(first), unwrap<Instruction>(second));
 }
 
+bool bridge_is_same_operation(LLVMValueRef first, LLVMValueRef second) {
+    return unwrap<Instruction>(first)->isSameOperationAs(unwrap<Instruction>(second));
+}
+
+bool bridge_can_speculate(LLVMValueRef instruction) {
+    return isSafeToSpeculativelyExecute(unwrap<Instruction>(instruction));
+}
+
 bool bridge_have_same_body(LLVMValueRef first, LLVMValueRef second) {
     Function *a = unwrap<Function>(first), *b = unwrap<Function>(second);
     GlobalNumberState globals;

@@ -2,6 +2,8 @@
 
 #include "ir/bridge_flow.h"
 
+#include <numeric>
+
 using namespace llvm;
 
 static const SCEV *unwrap(Scev term) { return reinterpret_cast<const SCEV *>(term); }
@@ -78,6 +80,49 @@ Scev scev_times(FunctionAnalyses *flow, Scev a, Scev b) {
     return fit(flow, a, b) ? wrap(flow->evolution.getMulExpr(unwrap(a), unwrap(b))) : nullptr;
 }
 
+Scev scev_least(FunctionAnalyses *flow, Scev a, Scev b) {
+    return fit(flow, a, b) ? wrap(flow->evolution.getSMinExpr(unwrap(a), unwrap(b))) : nullptr;
+}
+
+Scev scev_greatest(FunctionAnalyses *flow, Scev a, Scev b) {
+    return fit(flow, a, b) ? wrap(flow->evolution.getSMaxExpr(unwrap(a), unwrap(b))) : nullptr;
+}
+
+Scev scev_base(FunctionAnalyses *flow, Scev address) {
+    return address ? wrap(flow->evolution.getPointerBase(unwrap(address))) : nullptr;
+}
+
+/* An offset within an object does not wrap in 64 bits. Narrower arithmetic must promise that. */
+int64_t scev_modulus(FunctionAnalyses *flow, Scev term, int64_t *residue) {
+    const int64_t largest = 1 << 20;
+    const SCEV *expression = unwrap(term);
+    *residue = 0;
+    if (scev_is_number(term, residue) && -largest < *residue && *residue < largest)
+        return 0;
+    *residue = 0;
+    const auto *extension = dyn_cast<SCEVSignExtendExpr>(expression);
+    const auto *terms = dyn_cast<SCEVNAryExpr>(extension ? extension->getOperand() : expression);
+    if (!isa_and_present<SCEVAddExpr, SCEVMulExpr, SCEVAddRecExpr>(terms) ||
+        (terms->getType()->getScalarSizeInBits() < 64 && !terms->hasNoSignedWrap()))
+        return int64_t(1) << std::min(flow->evolution.getMinTrailingZeros(expression), 20U);
+    int64_t modulus = scev_modulus(flow, wrap(terms->getOperand(0)), residue);
+    for (const SCEV *next : drop_begin(terms->operands())) {
+        int64_t rest = 0, step = scev_modulus(flow, wrap(next), &rest);
+        if (isa<SCEVMulExpr>(terms)) {
+            modulus = std::gcd(modulus * std::gcd(step, rest), *residue * step);
+            *residue *= rest;
+        } else if (isa<SCEVAddExpr>(terms)) {
+            modulus = std::gcd(modulus, step);
+            *residue += rest;
+        } else {
+            modulus = std::gcd(modulus, std::gcd(step, rest));
+        }
+        modulus = modulus && modulus <= largest ? modulus : std::gcd(modulus, largest);
+        *residue %= modulus;
+    }
+    return modulus;
+}
+
 namespace {
 
 struct SignExtender : SCEVRewriteVisitor<SignExtender> {
@@ -121,6 +166,15 @@ struct Sampler : SCEVRewriteVisitor<Sampler> {
 };
 
 } // namespace
+
+bool scev_seems_negative(FunctionAnalyses *flow, Scev term) {
+    return term && all_of(std::array{false, true}, [&](bool grows) {
+               int64_t sample = 0;
+               return scev_is_number(wrap(Sampler(flow->evolution, grows).visit(unwrap(term))),
+                                     &sample) &&
+                      sample < 0;
+           });
+}
 
 bool scev_is_about(FunctionAnalyses *flow, Scev a, Scev b, double least, double most) {
     return a && b && all_of(std::array{false, true}, [&](bool grows) {

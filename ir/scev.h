@@ -33,10 +33,19 @@ AddRec scev_add_rec(FunctionAnalyses *flow, Scev term, LLVMBasicBlockRef header)
 Scev scev_plus(FunctionAnalyses *flow, Scev a, Scev b);
 Scev scev_minus(FunctionAnalyses *flow, Scev a, Scev b);
 Scev scev_times(FunctionAnalyses *flow, Scev a, Scev b);
+Scev scev_least(FunctionAnalyses *flow, Scev a, Scev b);
+Scev scev_greatest(FunctionAnalyses *flow, Scev a, Scev b);
 /* The same number, as long as nothing that is widened in it is negative. */
 Scev scev_as_signed(FunctionAnalyses *flow, Scev term);
 Scev scev_as_integer(FunctionAnalyses *flow, Scev address);
 
+/* The pointer that an address is computed from. */
+Scev scev_base(FunctionAnalyses *flow, Scev address);
+/* A number is `residue` plus a multiple of what this returns. */
+int64_t scev_modulus(FunctionAnalyses *flow, Scev term, int64_t *residue);
+
+/* A guess: whether it is negative, whatever sizes the unknown values in it are. */
+bool scev_seems_negative(FunctionAnalyses *flow, Scev term);
 /* A guess: whether `|a / b|` is in that range, whatever sizes the unknown values in them are. */
 bool scev_is_about(FunctionAnalyses *flow, Scev a, Scev b, double least, double most);
 

@@ -32,3 +32,8 @@ const TargetInfo *target_info(Module module) {
             return &targets[i];
     return *triple ? &unsupported : &unnamed;
 }
+
+unsigned vector_bytes(Value function) {
+    const char *features = mark_of(function, "target-features");
+    return strstr(features, "+avx512f") ? 64 : strstr(features, "+avx") ? 32 : 16;
+}

@@ -22,5 +22,7 @@ typedef struct {
 } TargetInfo;
 
 const TargetInfo *target_info(Module module);
+/* Of the widest vectors that a function is compiled for. */
+unsigned vector_bytes(Value function);
 
 #endif

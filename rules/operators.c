@@ -1,5 +1,6 @@
 #include "rules/operators.h"
 
+#include "ir/bridge.h"
 #include "rules/symbol.h"
 
 #include <float.h>
@@ -75,8 +76,32 @@ static Value build_operator(Builder builder, Operator op, Value *operands) {
     return build_call(builder, function, operands, operators[op].arity);
 }
 
-Value build_operator_like(Builder builder, Value call, Value *operands) {
-    return build_operator(builder, operator_of(callee_of(call)), operands);
+Value build_elementwise(Builder builder, Value like, Type type, Value *operands) {
+    LLVMOpcode opcode = opcode_of(like);
+    switch (opcode) {
+    case LLVMFNeg:
+        return LLVMBuildFNeg(builder, operands[0], "");
+    case LLVMFreeze:
+        return LLVMBuildFreeze(builder, operands[0], "");
+    case LLVMICmp:
+        return LLVMBuildICmp(builder, LLVMGetICmpPredicate(like), operands[0], operands[1], "");
+    case LLVMFCmp:
+        return LLVMBuildFCmp(builder, LLVMGetFCmpPredicate(like), operands[0], operands[1], "");
+    case LLVMSelect:
+        return LLVMBuildSelect(builder, operands[0], operands[1], operands[2], "");
+    case LLVMGetElementPtr:
+        return LLVMBuildGEP2(builder, LLVMGetGEPSourceElementType(like), operands[0], operands + 1,
+                             operand_count(like) - 1, "");
+    case LLVMCall:
+        if (is_operator(callee_of(like)))
+            return build_operator(builder, operator_of(callee_of(like)), operands);
+        return bridge_build_intrinsic(builder, LLVMGetIntrinsicID(callee_of(like)), type, operands,
+                                      operand_count(like));
+    default:
+        return LLVMIsACastInst(like)
+                   ? LLVMBuildCast(builder, opcode, operands[0], type, "")
+                   : LLVMBuildBinOp(builder, opcode, operands[0], operands[1], "");
+    }
 }
 
 /* What is known of a value. */

@@ -33,8 +33,9 @@ void hide_equality_tests(Builder builder, Value function);
 /* Whether `function` declares one of these operators. All of them work element by element. */
 bool is_operator(Value function);
 
-/* Calls the operator that `call` calls on other operands, which may be elements of its vectors. */
-Value build_operator_like(Builder builder, Value call, Value *operands);
+/* What an elementwise instruction or operator does, on the elements of its vectors or on vectors of its
+ * scalars. The result has that type. */
+Value build_elementwise(Builder builder, Value like, Type type, Value *operands);
 
 bool is_product(Value value);         /* one of the two */
 bool is_guarded_product(Value value); /* and its guard is not known to be idle */

@@ -1,7 +1,7 @@
 # The runtime is one piece of bitcode inside the plugin, and each family of library rules another.
 include(families.cmake)
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
-     *.c budget/*.c contexts/*.c cuda/*.c models/*.c threads/*.c)
+     *.c budget/*.c contexts/*.c contraction/*.c cuda/*.c models/*.c threads/*.c)
 
 foreach(source IN LISTS sources)
   string(REPLACE "/" "_" part "${source}.bc")

@@ -94,41 +94,13 @@ static Value leaf_of(Scalarizer *s, Value value, unsigned index) {
     return leaves_of(s, value)[is_compound(LLVMTypeOf(value)) ? index : 0];
 }
 
-static Value build_element(Builder builder, Value whole, Type type, Value *operands) {
-    LLVMOpcode opcode = opcode_of(whole);
-    switch (opcode) {
-    case LLVMFNeg:
-        return LLVMBuildFNeg(builder, operands[0], "");
-    case LLVMFreeze:
-        return LLVMBuildFreeze(builder, operands[0], "");
-    case LLVMICmp:
-        return LLVMBuildICmp(builder, LLVMGetICmpPredicate(whole), operands[0], operands[1], "");
-    case LLVMFCmp:
-        return LLVMBuildFCmp(builder, LLVMGetFCmpPredicate(whole), operands[0], operands[1], "");
-    case LLVMSelect:
-        return LLVMBuildSelect(builder, operands[0], operands[1], operands[2], "");
-    case LLVMGetElementPtr:
-        return LLVMBuildGEP2(builder, LLVMGetGEPSourceElementType(whole), operands[0], operands + 1,
-                             operand_count(whole) - 1, "");
-    case LLVMCall:
-        if (is_operator(callee_of(whole)))
-            return build_operator_like(builder, whole, operands);
-        return bridge_build_intrinsic(builder, LLVMGetIntrinsicID(callee_of(whole)), type, operands,
-                                      operand_count(whole));
-    default:
-        return LLVMIsACastInst(whole)
-                   ? LLVMBuildCast(builder, opcode, operands[0], type, "")
-                   : LLVMBuildBinOp(builder, opcode, operands[0], operands[1], "");
-    }
-}
-
 static void split_elementwise(Scalarizer *s, Value whole, Value *leaves) {
     Value *operands = arena_array(s->unit->arena, Value, operand_count(whole));
     for (unsigned leaf = 0; leaf < leaf_count(LLVMTypeOf(whole)); leaf++) {
         for (unsigned i = 0; i < operand_count(whole); i++)
             operands[i] = leaf_of(s, operand(whole, i), leaf);
         Type type = leaf_at(s->unit->module, LLVMTypeOf(whole), leaf).type;
-        leaves[leaf] = build_element(s->builder, whole, type, operands);
+        leaves[leaf] = build_elementwise(s->builder, whole, type, operands);
         copy_fast_math(whole, leaves[leaf]);
     }
 }

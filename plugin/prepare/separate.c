@@ -30,7 +30,7 @@ static Separation *separation_for(Arena *arena, Separations *separations, const 
     return &vec_last(separations);
 }
 
-static void promise_apart(Builder builder, const Tile *tile) {
+static void promise_tile_apart(Builder builder, const Tile *tile) {
     Context context = builder_context(builder);
     LLVMMetadataRef scope = NULL;
     bridge_new_alias_scopes(context, &scope, 1);
@@ -77,7 +77,7 @@ static bool separate_in(Unit *unit, const Activity *activity, const Overwrites *
                                  keep_loop_small);
         position_before(builder, LLVMGetBasicBlockTerminator(separation->nest->preheader->block));
         vec_each (tile, &separation->tiles)
-            promise_apart(builder, tile);
+            promise_tile_apart(builder, tile);
     }
     if (separations.count)
         normalise(unit, routine->function);

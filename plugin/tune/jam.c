@@ -3,6 +3,7 @@
  * the very same results. LLVM has the transformation, but must be asked. */
 #include "plugin/tune/tune.h"
 
+#include "access/dependences.h"
 #include "access/reductions.h"
 #include "ir/metadata.h"
 #include "plugin/tune/scalar_loops.h"
@@ -49,7 +50,7 @@ static bool are_independent(FunctionAnalyses *flow, Block header, const Values *
             if (LLVMIsAStoreInst(*first) &&
                 (LLVMIsALoadInst(*second) ||
                  (LLVMIsAStoreInst(*second) && block_of(*second) != block_of(*first))) &&
-                bridge_may_ever_overlap(flow, *first, *second))
+                may_meet(flow, header, touch_of(*first), touch_of(*second)))
                 return false;
     }
     return true;

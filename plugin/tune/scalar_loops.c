@@ -1,10 +1,13 @@
 #include "plugin/tune/scalar_loops.h"
 
+#include "access/dependences.h"
 #include "access/reductions.h"
 #include "ir/metadata.h"
 #include "rules/operators.h"
 #include "rules/scalar.h"
 #include "typeanalysis/operation.h"
+
+#include <stdlib.h>
 
 enum { DEAREST_INSTRUCTION = 8, USUAL_LANES = 4 };
 
@@ -19,9 +22,9 @@ bool has_no_vector_form(Value instruction) {
            (rule && scalar_rule_cost(rule) > DEAREST_INSTRUCTION);
 }
 
-/* LLVM takes apart arrays of up to eight members with shuffles, and wider ones if it can scatter. */
+/* LLVM takes apart arrays of up to eight members with shuffles. Its gathers and scatters for wider ones are slow. */
 bool is_vector_step(Value access, int64_t bytes) {
-    int64_t widest = strstr(mark_of(function_of(access), "target-features"), "+avx512f") ? 256 : 64;
+    int64_t widest = 8 * accessed_bytes(access);
     return -widest <= bytes && bytes <= widest;
 }
 
@@ -50,6 +53,29 @@ static bool is_recurrence(Value phi, Block header) {
     return false;
 }
 
+bool recurs_through_memory(FunctionAnalyses *flow, Block block) {
+    enum { MOST_ACCESSES = 64, NEAREST = 4 };
+    Value accesses[MOST_ACCESSES];
+    unsigned count = 0;
+    each_instruction_in (instruction, block)
+        if (is_load_or_store(instruction) && count < MOST_ACCESSES)
+            accesses[count++] = instruction;
+    for (const Value *store = accesses; store < accesses + count; store++)
+        for (const Value *load = accesses; LLVMIsAStoreInst(*store) && load < accesses + count;
+             load++) {
+            int64_t distance = 0;
+            if (LLVMIsALoadInst(*load) &&
+                order_in_stream(flow, *store, *load) == STORE_COMES_ITERATIONS_BEFORE &&
+                scev_is_number(scev_minus(flow, scev_of(flow, operand(*store, 1)),
+                                          scev_of(flow, operand(*load, 0))),
+                               &distance) &&
+                llabs(distance) <= NEAREST * accessed_bytes(*store) &&
+                may_meet(flow, bridge_loop_header(flow, block), touch_of(*store), touch_of(*load)))
+                return true;
+        }
+    return false;
+}
+
 static bool keeps_loop_scalar(FunctionAnalyses *flow, Block header, Block block,
                               bool takes_any_step) {
     /* LLVM vectorises a short loop only if it leaves no iterations over. */
@@ -62,7 +88,7 @@ static bool keeps_loop_scalar(FunctionAnalyses *flow, Block header, Block block,
         if (has_no_vector_form(instruction) || is_recurrence(instruction, header) ||
             is_scattered(flow, header, instruction, takes_any_step))
             return true;
-    return false;
+    return recurs_through_memory(flow, block);
 }
 
 /* In a long loop, the arithmetic pays for taking apart the accesses to a wide record. */

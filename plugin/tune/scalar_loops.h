@@ -14,6 +14,8 @@ Set find_scalar_loops(Arena *arena, FunctionAnalyses *flow, Value function);
 bool is_long_scalar_loop(FunctionAnalyses *flow, const Blocks *blocks);
 /* Leaves out those that are kept small. */
 Blocks loops_of_one_block(Arena *arena, Value function);
+/* Whether an iteration of a short loop of one block reads what one of the last few has written. */
+bool recurs_through_memory(FunctionAnalyses *flow, Block block);
 bool has_no_vector_form(Value instruction);
 /* Whether an access that moves by this step has a vector form. */
 bool is_vector_step(Value access, int64_t bytes);

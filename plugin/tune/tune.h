@@ -15,11 +15,23 @@ void outline_huge_functions(Session *session);
 /* tune.c: all further steps. */
 void tune_derivative(Runtime *runtime, Value function);
 
+/* contract.c: runs nests that sum products as blocked matrix products. */
+void contract_nests(Runtime *runtime, Value function);
+
+/* promote.c: keeps in registers what a loop only adds to. */
+void promote_sums(Unit *unit, Value function);
+
 /* jam.c: runs the sums of several rows side by side. */
 void jam_sums(Unit *unit, Value function);
 
 /* untangle.c: gives loops a version that LLVM can vectorise, for when their arrays lie apart. */
 void untangle_loops(Runtime *runtime, Value function);
+
+/* recurrences.c: lets LLVM keep in registers what one iteration stores for the next. */
+void separate_recurrences(Unit *unit, Value function);
+
+/* distribute.c: vectorises the arithmetic of loops that LLVM leaves scalar. */
+void distribute_loops(Unit *unit, Value function);
 
 /* speculate.c: takes the guards of products off the usual path of scalar code. */
 void speculate_products(Unit *unit, Value function);

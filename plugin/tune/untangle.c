@@ -4,6 +4,7 @@
  * carried along until the loop gets there. Each element is then added to once. */
 #include "plugin/tune/tune.h"
 
+#include "access/dependences.h"
 #include "access/streams.h"
 #include "ir/diagnostics.h"
 #include "ir/metadata.h"
@@ -19,7 +20,6 @@ typedef struct {
     int64_t step;
     Value start;
     Value ahead; /* where it will start a few rows on, if that is worth a prefetch */
-    LLVMMetadataRef own, others;       /* lists of alias scopes */
     Value due[2 * WIDEST_STENCIL + 1]; /* of a stencil: what an iteration adds to each element */
 } Course;
 
@@ -34,8 +34,9 @@ typedef struct {
     Map first_of, step_of;    /* by counter */
     Value iterations, are_apart;
 
-    Value index; /* this and the next are filled as the loop is built */
+    Value index; /* this and the rest are filled as the loop is built */
     Map copy_of;
+    Values *accesses; /* by course */
 } Version;
 
 /* Before any block is added, all that scalar evolution has to compute is built in the preheaders. */
@@ -127,21 +128,6 @@ static bool prepare_version(Version *version, FunctionAnalyses *flow, Block bloc
 
 /* The second version. */
 
-static void separate_courses(Version *version) {
-    Context context = version->unit->context;
-    unsigned count = version->loop.streams.count;
-    LLVMMetadataRef *scopes = arena_array(version->unit->arena, LLVMMetadataRef, count);
-    bridge_new_alias_scopes(context, scopes, count);
-    for (unsigned i = 0; i < count; i++) {
-        LLVMMetadataRef own = scopes[i];
-        scopes[i] = scopes[0];
-        scopes[0] = own;
-        version->courses[i].own = LLVMMDNodeInContext2(context, scopes, 1);
-        version->courses[i].others = LLVMMDNodeInContext2(context, scopes + 1, count - 1);
-        declare_scope(version->builder, version->courses[i].own);
-    }
-}
-
 static Value build_access(Version *version, const Course *course, Value access, Value index,
                           int64_t offset) {
     Builder builder = version->builder;
@@ -151,7 +137,7 @@ static Value build_access(Version *version, const Course *course, Value access, 
     Value address = build_offset(builder, course->start, bytes);
     Value copy = build_copy(version->unit->arena, builder, access, &version->copy_of);
     LLVMSetOperand(copy, LLVMIsAStoreInst(copy) ? 1 : 0, address);
-    bridge_add_alias_scopes(copy, course->own, course->others);
+    vec_push(version->unit->arena, &version->accesses[course - version->courses], copy);
     return copy;
 }
 
@@ -280,7 +266,6 @@ static void build_version(Version *version) {
             version->unit, first_non_phi(loop->block),
             "checks at run time that the shadows of this loop lie apart, to vectorise its adjoint");
     position_before(builder, jump);
-    separate_courses(version);
     for (const Course *course = version->courses; course < version->courses + loop->streams.count;
          course++)
         if (course->ahead) {
@@ -295,11 +280,14 @@ static void build_version(Version *version) {
 
     LLVMPositionBuilderAtEnd(builder, body);
     version->index = LLVMBuildPhi(builder, LLVMTypeOf(version->iterations), "index");
+    version->accesses = arena_array(version->unit->arena, Values, loop->streams.count);
     copy_body(version);
     for (unsigned i = 0; i < loop->streams.count; i++)
         hand_down(version, &version->courses[i], body);
     close_loop(version, body, end);
     rejoin(version, end);
+    position_before(builder, LLVMGetBasicBlockTerminator(loop->preheader));
+    promise_apart(version->unit->arena, builder, version->accesses, loop->streams.count);
 }
 
 void untangle_loops(Runtime *runtime, Value function) {

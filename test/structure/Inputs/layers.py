@@ -10,6 +10,7 @@ LAYERS = [
     "runtime/include/ad",
     "runtime/include",
     "runtime",
+    "runtime/contraction",
     "runtime/contexts",
     "runtime/threads",
     "runtime/budget",

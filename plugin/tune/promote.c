@@ -1,0 +1,87 @@
+/* Free additions to memory commute, even where they meet. So a loop that adds to one place in each iteration can
+ * sum in a register and add once, provided that all else which might touch the place only adds too. LLVM would
+ * need to know that nothing else touches it. */
+#include "plugin/tune/tune.h"
+
+#include "access/dependences.h"
+#include "access/loops.h"
+#include "access/reductions.h"
+
+enum { LONGEST_LOOP = 2000 };
+
+typedef struct {
+    CountedLoop loop;
+    Value load, store, address;
+} Promotion;
+
+typedef VEC(Promotion) Promotions;
+
+/* Another store between the two might hit the same place, and be lost. */
+static Value freely_updated_by(FunctionAnalyses *flow, Value store) {
+    Value load = updated_by(store, REDUCTION_FREE_SUM);
+    for (Value at = load; load && at != store; at = LLVMGetNextInstruction(at))
+        if (!LLVMIsALoadInst(at) && bridge_has_effects(at) &&
+            (!LLVMIsAStoreInst(at) || bridge_may_overlap(flow, at, store)))
+            return NULL;
+    return load;
+}
+
+static void find_promotions(Arena *arena, FunctionAnalyses *flow, const CountedLoop *loop,
+                            Promotions *found) {
+    Touches touches = {0};
+    Map load_of = {0}; /* by both accesses of an addition */
+    unsigned length = 0;
+    each_instruction_of_loop (instruction, loop) {
+        if (++length > LONGEST_LOOP || !add_touches(arena, instruction, &touches))
+            return;
+        Value load = freely_updated_by(flow, instruction);
+        if (load) {
+            map_set(arena, &load_of, load, load);
+            map_set(arena, &load_of, instruction, load);
+        }
+    }
+    vec_each (own, &touches) {
+        Value load = own->is_written ? map_get(&load_of, own->instruction) : NULL;
+        bool holds = load && bridge_dominates(flow, block_of(load), loop->latch) &&
+                     scev_can_be_built(flow, scev_of(flow, own->pointer), loop->header);
+        vec_each (other, &touches) {
+            Value added = holds ? map_get(&load_of, other->instruction) : NULL;
+            holds = holds && ((added && LLVMTypeOf(added) == LLVMTypeOf(load)) ||
+                              !may_meet(flow, loop->header, *own, *other));
+        }
+        if (holds)
+            vec_push(arena, found, (Promotion){*loop, load, own->instruction, NULL});
+    }
+}
+
+static void promote(Builder builder, const Promotion *promotion) {
+    const CountedLoop *loop = &promotion->loop;
+    Value load = promotion->load, store = promotion->store, last = operand(store, 0);
+    position_before(builder, LLVMGetFirstInstruction(loop->header));
+    Value sum = LLVMBuildPhi(builder, LLVMTypeOf(load), "");
+    add_incoming(sum, LLVMConstNull(LLVMTypeOf(load)), loop->preheader);
+    add_incoming(sum, last, loop->latch);
+    LLVMReplaceAllUsesWith(load, sum);
+    bridge_move_before(store, first_non_phi(loop->exit));
+    bridge_move_before(load, store);
+    LLVMSetOperand(load, 0, promotion->address);
+    LLVMSetOperand(store, 1, promotion->address);
+    position_before(builder, store);
+    LLVMSetOperand(store, 0, build_free_sum(builder, load, last));
+}
+
+void promote_sums(Unit *unit, Value function) {
+    FunctionAnalyses *flow = analyses_create(function);
+    Blocks loops = innermost_loops(unit->arena, flow, function);
+    Promotions promotions = {0};
+    CountedLoop loop;
+    vec_each (header, &loops)
+        if (find_counted_loop(unit->arena, flow, *header, &loop))
+            find_promotions(unit->arena, flow, &loop, &promotions);
+    vec_each (promotion, &promotions)
+        promotion->address =
+            scev_build(flow, scev_of(flow, operand(promotion->store, 1)), promotion->loop.header);
+    analyses_dispose(flow);
+    vec_each (promotion, &promotions)
+        promote(unit->builder, promotion);
+}
