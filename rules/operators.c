@@ -207,10 +207,23 @@ bool is_guarded_product(Value value) {
     return op == PRODUCT || (op == SCALE && !is_finite(operand(value, 1)));
 }
 
-void drop_guard(Builder builder, Value product) {
-    position_before(builder, product);
-    replace_instruction(product, build_multiply(builder, operand(product, 0), operand(product, 1)));
+bool guards_against(Value product, unsigned index) {
+    return (index == 1 || operator_called_by(product) == PRODUCT) &&
+           !is_finite(operand(product, index));
 }
+
+void relax_guard(Builder builder, Value product, bool is_left_finite, bool is_right_finite) {
+    bool guards_left = !is_left_finite && guards_against(product, 0);
+    bool guards_right = !is_right_finite && guards_against(product, 1);
+    if (guards_left && guards_right)
+        return;
+    Value first = operand(product, guards_left), second = operand(product, !guards_left);
+    position_before(builder, product);
+    replace_instruction(product, (guards_left || guards_right ? build_scale : build_multiply)(
+                                     builder, first, second));
+}
+
+void drop_guard(Builder builder, Value product) { relax_guard(builder, product, true, true); }
 
 /* Barriers. */
 

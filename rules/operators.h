@@ -37,8 +37,11 @@ bool is_operator(Value function);
  * scalars. The result has that type. */
 Value build_elementwise(Builder builder, Value like, Type type, Value *operands);
 
-bool is_product(Value value);         /* one of the two */
-bool is_guarded_product(Value value); /* and its guard is not known to be idle */
+bool is_product(Value value);                       /* one of the two */
+bool is_guarded_product(Value value);               /* and its guard is not known to be idle */
+bool guards_against(Value product, unsigned index); /* that operand being infinite or NaN */
+/* Drops the guards against the operands that are known to be finite. */
+void relax_guard(Builder builder, Value product, bool is_left_finite, bool is_right_finite);
 void drop_guard(Builder builder, Value product);
 
 /* Replaces every operator in the module with plain instructions. */

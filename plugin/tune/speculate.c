@@ -9,16 +9,18 @@
 #include "ir/metadata.h"
 #include "ir/program.h"
 #include "plugin/tune/scalar_loops.h"
+#include "plugin/tune/speculate.h"
 #include "rules/operators.h"
+#include "rules/symbol.h"
 
 #include <llvm-c/DebugInfo.h>
 
-enum { FEWEST_GUARDS = 3, LONGEST_BLOCK = 3000, MOST_STAGES = 8, USUAL_WEIGHT = 1 << 20 };
+enum { FEWEST_GUARDS = 3, LONGEST_BLOCK = 3000, MOST_STAGES = 8, MANY_GUARDS = 24 };
 
 typedef struct {
     Values instructions;
-    Values doubtful; /* the guarded products, and what is computed from them */
-    unsigned guards;
+    Values doubtful;         /* the guarded products, and what is computed from them */
+    unsigned guards, weight; /* of those products */
 } Stage;
 
 typedef struct {
@@ -31,7 +33,14 @@ typedef struct {
     bool pays;
 } Schedule;
 
-static bool passes_nan(Value instruction) {
+/* In a loop, a scalar guard lengthens the chain from one iteration to the next, which a test does not. */
+static unsigned weight_of(Value instruction, bool is_in_loop) {
+    if (!is_guarded_product(instruction))
+        return 0;
+    return is_in_loop && !is_vector(LLVMTypeOf(instruction)) ? FEWEST_GUARDS : 1;
+}
+
+bool passes_nan(Value instruction) {
     switch (opcode_of(instruction)) {
     case LLVMFAdd:
     case LLVMFSub:
@@ -46,8 +55,12 @@ static bool passes_nan(Value instruction) {
         return !LLVMCanValueUseFastMathFlags(instruction) ||
                !(LLVMGetFastMathFlags(instruction) & LLVMFastMathNoNaNs);
     default:
-        return is_guarded_product(instruction);
+        return is_product(instruction);
     }
+}
+
+bool honours_nans(Value function) {
+    return strcmp(mark_of(function, "no-nans-fp-math"), "true") != 0;
 }
 
 static bool is_access(Value instruction) {
@@ -79,6 +92,8 @@ static unsigned earliest_stage(Schedule *schedule, FunctionAnalyses *flow, Value
 static void assign_stages(Schedule *schedule, FunctionAnalyses *flow, Block block) {
     Arena *arena = schedule->unit->arena;
     unsigned latest = 0;
+    bool is_in_loop =
+        bridge_loop_header(flow, block) && !is_kept_small(LLVMGetBasicBlockTerminator(block));
     each_instruction_in (instruction, block) {
         if (LLVMIsAPHINode(instruction) || is_static_alloca(instruction) ||
             LLVMIsATerminatorInst(instruction))
@@ -100,7 +115,8 @@ static void assign_stages(Schedule *schedule, FunctionAnalyses *flow, Block bloc
         set_add(arena, &schedule->is_doubtful, instruction);
         vec_push(arena, &stage->doubtful, instruction);
         stage->guards += is_guarded_product(instruction);
-        schedule->pays |= stage->guards >= FEWEST_GUARDS;
+        stage->weight += weight_of(instruction, is_in_loop);
+        schedule->pays |= stage->weight >= FEWEST_GUARDS;
     }
 }
 
@@ -159,7 +175,7 @@ static bool take_alike(Values *values, unsigned first, Value *alike) {
 }
 
 /* A tree of sums is cheaper than comparisons. Infinities that cancel only cost time. */
-static Value build_any_nan(Unit *unit, Values values) {
+Value build_any_nan(Unit *unit, Values values) {
     Builder builder = unit->builder;
     Value any = LLVMConstNull(LLVMInt1TypeInContext(unit->context));
     for (unsigned first = 0; first < values.count; first++) {
@@ -189,6 +205,49 @@ static void merge_result(Unit *unit, Value result, const Map *copy_of, Block res
         replace_operand(*user, result, merged);
 }
 
+/* The stage's loads that nothing in it overwrites, and its simple arithmetic on them. */
+static Set find_repeatable(Arena *arena, const Stage *stage) {
+    Set repeatable = {0};
+    bool is_written = false;
+    vec_each_reversed (entry, &stage->instructions) {
+        Value instruction = *entry;
+        bool is_load = LLVMIsALoadInst(instruction) && is_access(instruction);
+        is_written |= !is_load && bridge_has_effects(instruction);
+        if (is_floating(LLVMTypeOf(instruction)) &&
+            (is_load ? !is_written
+                     : passes_nan(instruction) || calls_function(instruction, "llvm.fmuladd")))
+            set_add(arena, &repeatable, instruction);
+    }
+    vec_each (value, &stage->doubtful)
+        set_remove(arena, &repeatable, *value);
+    return repeatable;
+}
+
+/* The guarded copy of a long stage loads and computes its factors again. They would otherwise all stay alive until the
+ * test, and be spilled on the usual path. A load is volatile, so that LLVM does not merge the two. */
+static void repeat_factors(Unit *unit, const Stage *stage, Block careful) {
+    Set repeatable = find_repeatable(unit->arena, stage);
+    Values copies = {0};
+    Map copy_of = {0};
+    each_instruction_in (instruction, careful)
+        vec_push(unit->arena, &copies, instruction);
+    LLVMPositionBuilderBefore(unit->builder, LLVMGetFirstInstruction(careful));
+    vec_each (instruction, &stage->instructions)
+        if (set_has(&repeatable, *instruction))
+            build_copy(unit->arena, unit->builder, *instruction, &copy_of);
+    vec_each (copy, &copies)
+        for (unsigned i = 0; i < operand_count(*copy); i++)
+            if (map_get(&copy_of, operand(*copy, i)))
+                LLVMSetOperand(*copy, i, map_get(&copy_of, operand(*copy, i)));
+    vec_each_reversed (instruction, &stage->instructions) {
+        Value copy = map_get(&copy_of, *instruction);
+        if (copy && !LLVMGetFirstUse(copy))
+            LLVMInstructionEraseFromParent(copy);
+        else if (copy && LLVMIsALoadInst(copy))
+            LLVMSetVolatile(copy, true);
+    }
+}
+
 static void speculate_stage(Unit *unit, const Stage *stage) {
     Builder builder = unit->builder;
     Value last = vec_last(&stage->instructions);
@@ -204,6 +263,8 @@ static void speculate_stage(Unit *unit, const Stage *stage) {
 
     vec_each (value, &stage->doubtful)
         merge_result(unit, *value, &copy_of, rest);
+    if (stage->guards >= MANY_GUARDS)
+        repeat_factors(unit, stage, careful);
     LLVMInstructionEraseFromParent(LLVMGetBasicBlockTerminator(usual));
     LLVMPositionBuilderAtEnd(builder, usual);
     Value is_spoilt = build_any_nan(unit, choose_witnesses(unit->arena, stage, &copy_of));
@@ -219,7 +280,7 @@ static void carry_out(const Schedule *schedule, Block block) {
         vec_each (instruction, &schedule->stages[index].instructions)
             bridge_move_before(*instruction, end);
     for (unsigned index = 0; index < MOST_STAGES; index++)
-        if (schedule->stages[index].guards >= FEWEST_GUARDS)
+        if (schedule->stages[index].weight >= FEWEST_GUARDS)
             speculate_stage(schedule->unit, &schedule->stages[index]);
 }
 
@@ -231,11 +292,10 @@ void speculate_products(Unit *unit, Value function) {
             length++;
             guards += is_guarded_product(instruction);
         }
-        if (guards >= FEWEST_GUARDS && length <= LONGEST_BLOCK)
+        if (guards && length <= LONGEST_BLOCK)
             vec_push(unit->arena, &blocks, block);
     }
-    /* There, the code generator may drop the test. */
-    if (!blocks.count || strcmp(mark_of(function, "no-nans-fp-math"), "true") == 0)
+    if (!blocks.count || !honours_nans(function))
         return;
     FunctionAnalyses *flow = analyses_create(function);
     Set scalar = find_scalar_loops(unit->arena, flow, function);

@@ -40,6 +40,9 @@ void tune_derivative(Runtime *runtime, Value function) {
         separate_recurrences(unit, function);
         run_passes(function, tidy);
         distribute_loops(unit, function);
+        run_passes(function, tidy);
+        shed_loop_guards(unit, function);
     }
     speculate_products(unit, function);
+    pad_vector_phis(unit, function);
 }

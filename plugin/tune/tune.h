@@ -33,8 +33,14 @@ void separate_recurrences(Unit *unit, Value function);
 /* distribute.c: vectorises the arithmetic of loops that LLVM leaves scalar. */
 void distribute_loops(Unit *unit, Value function);
 
+/* loop_guards.c: takes the guards of products out of whole loops. */
+void shed_loop_guards(Unit *unit, Value function);
+
 /* speculate.c: takes the guards of products off the usual path of scalar code. */
 void speculate_products(Unit *unit, Value function);
+
+/* pad.c: keeps vectors of an odd length in vector registers. */
+void pad_vector_phis(Unit *unit, Value function);
 
 /* helpers.c: large derivatives keep their calls of the runtime, once that is linked. */
 void mark_large_derivatives(const Values *derivatives);

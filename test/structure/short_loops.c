@@ -1,9 +1,9 @@
 // A loop of four iterations is left to the vectoriser, unless an ordered sum keeps it scalar. Then
-// it runs without the guards of its products, and tests for a NaN.
-// RUN: %emit_scalar_ir | FileCheck %s --check-prefix=VECTOR
-// RUN: %emit_scalar_ir -DWITH_VALUE | FileCheck %s --check-prefix=SCALAR
-// VECTOR-NOT: fcmp uno
-// SCALAR: fcmp uno
+// each iteration runs without the guards of its products, and tests for a NaN.
+// RUN: %emit_scalar_ir -fno-discard-value-names | FileCheck %s --check-prefix=VECTOR
+// RUN: %emit_scalar_ir -fno-discard-value-names -DWITH_VALUE | FileCheck %s --check-prefix=SCALAR
+// VECTOR-NOT: label %guarded
+// SCALAR: label %guarded
 #include <ad.h>
 
 static double quadrature(const double *restrict x, const double *restrict points) {
@@ -16,11 +16,11 @@ static double quadrature(const double *restrict x, const double *restrict points
     return sum;
 }
 
-void gradient(const double *x, double *dx, const double *points, double *value) {
+void gradient(const double *x, double *dx, const double *points, double *slopes, double *value) {
 #ifdef WITH_VALUE
-    __ad_autodiff(quadrature, ad_primal, value, x, dx, ad_const, points);
+    __ad_autodiff(quadrature, ad_primal, value, x, dx, points, slopes);
 #else
     (void)value;
-    __ad_autodiff(quadrature, x, dx, ad_const, points);
+    __ad_autodiff(quadrature, x, dx, points, slopes);
 #endif
 }

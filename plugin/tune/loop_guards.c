@@ -1,0 +1,160 @@
+/* A loop that is to be vectorised has no room for a test of each iteration, so it sheds the guards of its
+ * products as a whole. If it only reads, it runs without them, and again with them if a NaN comes out. Any other
+ * loop is versioned: a guard against a factor that stays the same is idle if that factor is finite. */
+#include "plugin/tune/tune.h"
+
+#include "ir/metadata.h"
+#include "plugin/tune/scalar_loops.h"
+#include "plugin/tune/speculate.h"
+#include "rules/operators.h"
+
+typedef struct {
+    Unit *unit;
+    Block block, preheader, exit;
+    Values products;
+} GuardedLoop;
+
+static bool is_inside(const GuardedLoop *loop, Value value) {
+    return LLVMIsAInstruction(value) && block_of(value) == loop->block;
+}
+
+/* The phis of the exit that the products reach. None if the loop cannot run again, or could hide a NaN. */
+static Values find_results(const GuardedLoop *loop) {
+    Arena *arena = loop->unit->arena;
+    Values pending = {0}, results = {0};
+    Set seen = {0};
+    each_instruction_in (instruction, loop->block)
+        if (LLVMIsALoadInst(instruction) ? !is_plain_access(instruction)
+                                         : bridge_has_effects(instruction))
+            return results;
+    vec_each (product, &loop->products)
+        vec_push(arena, &pending, *product);
+    while (pending.count) {
+        Value value = vec_pop(&pending);
+        if (!set_add(arena, &seen, value))
+            continue;
+        if (!LLVMIsAPHINode(value) && !passes_nan(value))
+            return (Values){0};
+        if (!is_inside(loop, value))
+            vec_push(arena, &results, value);
+        else
+            each_use (use, value)
+                vec_push(arena, &pending, LLVMGetUser(use));
+    }
+    return results;
+}
+
+static Value copy_of(const Map *copies, Value value) {
+    return map_get(copies, value) ? map_get(copies, value) : value;
+}
+
+/* The copy is entered from the loop's exit, and leaves for `rest`. */
+static Block copy_loop(const GuardedLoop *loop, Block rest, Map *copies) {
+    Unit *unit = loop->unit;
+    Block again =
+        LLVMAppendBasicBlockInContext(unit->context, LLVMGetBasicBlockParent(rest), "guarded");
+    LLVMPositionBuilderAtEnd(unit->builder, again);
+    each_instruction_in (instruction, loop->block)
+        if (LLVMIsAPHINode(instruction))
+            map_set(unit->arena, copies, instruction,
+                    LLVMBuildPhi(unit->builder, LLVMTypeOf(instruction), ""));
+        else
+            build_copy(unit->arena, unit->builder, instruction, copies);
+    each_instruction_in (phi, loop->block)
+        if (LLVMIsAPHINode(phi))
+            LLVMAddIncoming(copy_of(copies, phi),
+                            (Value[]){incoming_from(phi, loop->preheader),
+                                      copy_of(copies, incoming_from(phi, loop->block))},
+                            (Block[]){loop->exit, again}, 2);
+    Value branch = LLVMGetBasicBlockTerminator(again);
+    for (unsigned i = 0; i < 2; i++)
+        LLVMSetSuccessor(branch, i, LLVMGetSuccessor(branch, i) == loop->block ? again : rest);
+    keep_loop_small(branch);
+    return again;
+}
+
+static void rerun_on_nan(const GuardedLoop *loop, Values results) {
+    Builder builder = loop->unit->builder;
+    Map copies = {0};
+    position_before(builder, LLVMGetBasicBlockTerminator(loop->block));
+    Block rest = bridge_split_before(first_non_phi(loop->exit)),
+          again = copy_loop(loop, rest, &copies);
+    vec_each (result, &results) {
+        LLVMPositionBuilderBefore(builder, LLVMGetFirstInstruction(rest));
+        Value merged = LLVMBuildPhi(builder, LLVMTypeOf(*result), "");
+        LLVMReplaceAllUsesWith(*result, merged);
+        LLVMAddIncoming(merged, (Value[]){*result, copy_of(&copies, operand(*result, 0))},
+                        (Block[]){loop->exit, again}, 2);
+    }
+    LLVMInstructionEraseFromParent(LLVMGetBasicBlockTerminator(loop->exit));
+    LLVMPositionBuilderAtEnd(builder, loop->exit);
+    weigh_branch(LLVMBuildCondBr(builder, build_any_nan(loop->unit, results), again, rest), 1,
+                 USUAL_WEIGHT);
+    vec_each (product, &loop->products)
+        drop_guard(builder, *product);
+}
+
+/* The value from before the loop that a guard protects against, perhaps in each lane; or null. */
+static Value steady_factor(const GuardedLoop *loop, Value product, unsigned index) {
+    Value factor = operand(product, index);
+    if (LLVMIsAShuffleVectorInst(factor) && LLVMIsAPoisonValue(operand(factor, 1)) &&
+        LLVMIsAInsertElementInst(operand(factor, 0)) &&
+        LLVMIsAPoisonValue(operand(operand(factor, 0), 0)))
+        factor = operand(operand(factor, 0), 1);
+    return guards_against(product, index) && !is_inside(loop, factor) ? factor : NULL;
+}
+
+static void version_on_factors(const GuardedLoop *loop) {
+    Builder builder = loop->unit->builder;
+    Values factors = {0};
+    vec_each (product, &loop->products)
+        for (unsigned i = 0; i < 2; i++)
+            if (steady_factor(loop, *product, i))
+                add_once(loop->unit->arena, &factors, steady_factor(loop, *product, i));
+    if (!factors.count)
+        return;
+    position_before(builder, LLVMGetBasicBlockTerminator(loop->preheader));
+    vec_each (factor, &factors)
+        *factor = LLVMBuildFSub(builder, *factor, *factor, "");
+    Value are_finite = LLVMBuildNot(builder, build_any_nan(loop->unit, factors), "");
+    are_finite = LLVMBuildFreeze(builder, are_finite, "");
+    bridge_add_fallback_loop(loop->block, are_finite, keep_loop_small);
+    weigh_branch(LLVMGetBasicBlockTerminator(block_of(are_finite)), USUAL_WEIGHT, 1);
+    vec_each (product, &loop->products)
+        relax_guard(builder, *product, steady_factor(loop, *product, 0),
+                    steady_factor(loop, *product, 1));
+}
+
+void shed_loop_guards(Unit *unit, Value function) {
+    if (!honours_nans(function))
+        return;
+    Blocks blocks = loops_of_one_block(unit->arena, function);
+    VEC(GuardedLoop) loops = {0};
+    FunctionAnalyses *flow = analyses_create(function);
+    Set scalar = find_scalar_loops(unit->arena, flow, function);
+    vec_each (block, &blocks) {
+        Value branch = LLVMGetBasicBlockTerminator(*block);
+        GuardedLoop loop = {unit,
+                            *block,
+                            bridge_preheader(flow, *block),
+                            LLVMGetSuccessor(branch, LLVMGetSuccessor(branch, 0) == *block),
+                            {0}};
+        each_instruction_in (instruction, *block)
+            if (is_guarded_product(instruction))
+                vec_push(unit->arena, &loop.products, instruction);
+        if (loop.products.count && loop.preheader &&
+            predecessors_of(unit->arena, loop.exit).count == 1)
+            vec_push(unit->arena, &loops, loop);
+    }
+    analyses_dispose(flow);
+    vec_each (loop, &loops) {
+        /* It may have been the exit of an earlier loop, which is split by now. */
+        Blocks before = predecessors_of(unit->arena, loop->block);
+        loop->preheader = before.at[before.at[0] == loop->block];
+        Values results = find_results(loop);
+        if (results.count)
+            rerun_on_nan(loop, results);
+        else if (!set_has(&scalar, loop->block) || is_vector(LLVMTypeOf(loop->products.at[0])))
+            version_on_factors(loop);
+    }
+}
