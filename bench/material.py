@@ -16,17 +16,20 @@ def main() -> int:
     parser.add_argument("--points", type=positive, default=1_000_000, help="calls of the law")
     options = parser.parse_args()
     tools = compilers(options.plugin)
-    outcome = measure("material", [f"-DPOINTS={options.points}"], options, tools)
+    points = f"-DPOINTS={options.points}"
+    by_columns = measure("material", [points, "-DBY_COLUMNS"], options, tools)
+    outcomes = {"__ad_jacobian": measure("material", [points], options), "nine calls": by_columns}
 
-    row = {}
-    if ours := outcome.best.get(OURS):
-        row["point ns"] = 1e9 * ours["derived_s"] / options.points
-        row["/hand"] = ours["derived_s"] / ours["hand_s"]
-        if rival := outcome.best.get(ENZYME):
-            row["enzyme/time"] = rival["derived_s"] / ours["derived_s"]
-    table = Table("law", ["point ns", "/hand", *(["enzyme/time"] if ENZYME in tools else [])])
-    table.add("neo-Hooke", row, outcome.note())
-    return 0 if row else 1
+    table = Table("tangent", ["point ns", "/hand", *(["enzyme/time"] if ENZYME in tools else [])])
+    for name, outcome in outcomes.items():
+        row = {}
+        if ours := outcome.best.get(OURS):
+            row["point ns"] = 1e9 * ours["derived_s"] / options.points
+            row["/hand"] = ours["derived_s"] / ours["hand_s"]
+            if rival := by_columns.best.get(ENZYME):
+                row["enzyme/time"] = rival["derived_s"] / ours["derived_s"]
+        table.add(name, row, outcome.note())
+    return 0 if all(OURS in outcome.best for outcome in outcomes.values()) else 1
 
 
 if __name__ == "__main__":

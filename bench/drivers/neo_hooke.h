@@ -36,6 +36,12 @@ static void first_piola(const struct material *m, const Tensor f, Tensor stress)
 }
 
 /* tangent[k][l] is the derivative of the stress by f[k][l]. */
+#ifndef BY_COLUMNS
+static void respond(const struct material *m, const Tensor f, Tensor stress, Tensor tangent[3][3]) {
+    __ad_jacobian(first_piola, ad_into, &tangent[0][0][0][0], ad_strides, 0, 1, 9, m, ad_input, f,
+                  9, ad_output, stress, 9);
+}
+#else
 static void respond(const struct material *m, const Tensor f, Tensor stress, Tensor tangent[3][3]) {
     for (int k = 0; k < 3; k++)
         for (int l = 0; l < 3; l++) {
@@ -45,5 +51,6 @@ static void respond(const struct material *m, const Tensor f, Tensor stress, Ten
                          tangent[k][l]);
         }
 }
+#endif
 
 #endif

@@ -2,6 +2,7 @@
 // of arguments that do overlap has a call of malloc.
 // DEFINE: %{check} = FileCheck %s --implicit-check-not='{{@__ad_tape|alloc\(|@free\(}}'
 // RUN: %emit_ir -O2 | sed '/^define internal.* @\(new_overlaps\|free_overlaps\|find_page\)(/,/^}/d; /^declare/d' | %{check}
+// RUN: %emit_ir -O2 -DBY_COLUMNS | sed '/^define internal.* @\(new_overlaps\|free_overlaps\|find_page\)(/,/^}/d; /^declare/d' | %{check}
 #include "../../bench/drivers/neo_hooke.h"
 
 // CHECK-LABEL: define {{.*}} @material_point(
