@@ -1,11 +1,12 @@
 """Compiles and runs programs, and names the way in which that fails."""
 
+import itertools
 import re
 import signal
 import subprocess
 import tempfile
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import harness
@@ -23,12 +24,13 @@ class Build:
     level: str
     options: tuple[str, ...]
     modes: tuple[str, ...]
+    target: tuple[str, ...] = ()  # flags for the processor and its arithmetic
 
     def flags(self) -> list[str]:
-        return [self.level, *(f"-fplugin-arg-ad-{option}" for option in self.options)]
+        return [self.level, *self.target, *(f"-fplugin-arg-ad-{option}" for option in self.options)]
 
     def __str__(self) -> str:
-        return " ".join([*self.modes, self.level, *self.options])
+        return " ".join([*self.modes, self.level, *self.target, *self.options])
 
 
 BOTH_MODES = ("forward", "reverse")
@@ -73,6 +75,25 @@ ROTATIONS = {
         for setting, mix in zip(SETTINGS * len(MIXES), MIXES * len(SETTINGS), strict=True)
     ],
 }
+
+
+def targets() -> list[tuple[str, ...]]:
+    """Those that this machine can run. Their number is odd, so that each meets each mode."""
+    features = set(Path("/proc/cpuinfo").read_text().split())
+    avx2 = ("-mavx2", "-mfma") if {"avx2", "fma"} <= features else ()
+    native, plain_math = "-march=native", "-fno-math-errno"
+    return [(native, plain_math), (*avx2, plain_math), (), (native,), avx2]
+
+
+def tuned(rotation: Sequence[Sequence[Build]]) -> list[list[Build]]:
+    """The same modes and options for large programs: always optimised, and for each target."""
+    settings = itertools.cycle(itertools.product(["-O3", "-O2"], targets()))
+
+    def retargeted(build: Build) -> Build:
+        level, target = next(settings)
+        return replace(build, level=level, target=target)
+
+    return [list(map(retargeted, builds)) for builds in rotation]
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,7 @@ class Program:
     suite: str  # the derivatives to test: a key of builds.ROTATIONS
     lines: tuple[str, ...]  # without indentation; braces open at line ends and close at starts
     uses_float: bool
+    most_statements: int  # that a call may run
     markers: tuple[str, ...]  # of x, y, the model and c, without "ad_"; only in a hostile program
     n: int
     # Where x, y and the weights point, and in a hostile program c and `kept`. They may overlap.

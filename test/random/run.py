@@ -15,7 +15,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import harness
-from builds import LOCATED_STOP, ROTATIONS, Build, Failure, Toolchain
+from builds import LOCATED_STOP, ROTATIONS, Build, Failure, Toolchain, tuned
 from generator.builder import KINDS, Request
 from generator.draw import draw
 from harness import Case
@@ -92,6 +92,8 @@ class Tester:
 
     def builds(self, batch: int) -> list[Build]:
         rotation = ROTATIONS[self.request.suite]
+        if self.request.kind == "large":
+            rotation = tuned(rotation)
         if self.all_builds:
             return list(dict.fromkeys(itertools.chain.from_iterable(rotation)))
         return rotation[batch % len(rotation)]
@@ -169,6 +171,8 @@ def parse_arguments() -> argparse.Namespace:
     arguments = parser.parse_args()
     if not arguments.plugin.is_file():
         parser.error(f"{arguments.plugin} does not exist")
+    if arguments.kind == "large" and (arguments.parallel or arguments.hostile):
+        parser.error("large programs are neither parallel nor hostile")
     return arguments
 
 

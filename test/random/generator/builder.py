@@ -15,7 +15,8 @@ Item = TypeVar("Item")
 
 RESULT = "u"  # a parameter of every function, in which it collects what it has computed
 SHORT_LENGTH = 4
-KINDS = {"numerical": 0.48, "general": 0.28, "untyped": 0.24}  # and their shares of the seeds
+# With their shares of the seeds. Large programs have builds of their own, and come on request.
+KINDS = {"numerical": 0.48, "general": 0.28, "untyped": 0.24, "large": 0}
 
 
 @dataclass(frozen=True)
@@ -119,9 +120,11 @@ class Builder:
         self.is_numerical = kind == "numerical"
         # An untyped one is a general one that also keeps its data behind `void *` and `char *`.
         self.is_untyped = kind == "untyped"
+        # A large one has only a few nests, but with thousands of iterations.
+        self.is_large = kind == "large"
         self.has_dead_code = self.is_untyped and self.chance(0.5)
         self.uses_float = self.chance(0.5 if self.is_untyped else 0.3)
-        self.length = LENGTH if self.is_numerical else SHORT_LENGTH  # the largest `n`
+        self.length = LENGTH if self.is_numerical or self.is_large else SHORT_LENGTH  # of `n`
         self.is_restricted = self.chance(0.15)
         self.markers: tuple[str, ...] = ()  # as in Program
         self.uses_kept = False  # the global pointer of Inputs/model.h

@@ -1,6 +1,7 @@
 """From a seed to a program, its calls and their answers."""
 
 import random
+from collections.abc import Iterator
 
 from oracle.answer import answer
 from oracle.errors import UnfitError
@@ -8,13 +9,16 @@ from program import APART, CELLS, LENGTH, SLOTS, Answer, Program
 
 from . import (
     arrays,
+    contractions,
     control,
     functions,
     hostile,
+    large,
     nests,
     parallel,
     passive,
     records,
+    simulations,
     state,
     sums,
     untyped,
@@ -39,10 +43,20 @@ def draw(seed: int, request: Request) -> list[tuple[Program, Answer]]:
     while True:
         b = Builder(seed, rng, request.kind or kind)
         write_source(b, request)
-        first = judged(call(b, suite, rng.randint(b.length * 2 // 3 + 1, b.length)))
+        sizes = lengths(b, suite)
+        first = judged(call(b, suite, next(sizes)))
         if first and inputs_used(first[0][1]) >= MIN_INPUTS_USED:
-            others = (call(b, suite, rng.randint(3, b.length)) for _ in range(CALLS[suite] - 1))
-            return first + [case for program in others for case in judged(program)]
+            return first + [case for n in sizes for case in judged(call(b, suite, n))]
+
+
+def lengths(b: Builder, suite: str) -> Iterator[int]:
+    """The `n` of each call. That of a large program is even at first, and then odd."""
+    if b.is_large:
+        yield from (LENGTH, b.rng.randrange(5, LENGTH, 2))
+        return
+    yield b.rng.randint(b.length * 2 // 3 + 1, b.length)
+    for _ in range(CALLS[suite] - 1):
+        yield b.rng.randint(3, b.length)
 
 
 def judged(program: Program) -> list[tuple[Program, Answer]]:
@@ -67,6 +81,7 @@ def call(b: Builder, suite: str, n: int) -> Program:
         suite=suite,
         lines=tuple(b.lines),
         uses_float=b.uses_float,
+        most_statements=100_000 if b.is_large else 2500,
         markers=b.markers,
         n=n,
         offsets=hostile.offsets(b, n) if b.markers else offsets(b, n),
@@ -86,6 +101,15 @@ def offsets(b: Builder, n: int) -> tuple[int, ...]:
 
 
 def write_source(b: Builder, request: Request) -> None:
+    b.emit(f"static double scratch_{b.seed}[{LENGTH}];", f"static int calls_{b.seed} = 0;")
+    if not b.is_large:
+        write_statements(b, request)
+        return
+    first = contractions.contraction if b.chance(0.6) else b.pick(simulations.SHAPES)
+    large.write_source(b, [first, b.pick(simulations.SHAPES)][: b.pick([1, 2])])
+
+
+def write_statements(b: Builder, request: Request) -> None:
     # A program with few kinds of statement uses each often enough for them to interact.
     modules = [control, arrays, records, functions, updates, passive]
     optional = [construct for module in modules for construct in module.OPTIONAL]
@@ -103,7 +127,6 @@ def write_source(b: Builder, request: Request) -> None:
     if request.is_parallel:
         b.constructs = [c for c in b.constructs if c is not control.side_effect] + parallel.ALWAYS
 
-    b.emit(f"static double scratch_{b.seed}[{LENGTH}];", f"static int calls_{b.seed} = 0;")
     records.define_struct(b)
     if b.is_untyped:
         untyped.enable(b)

@@ -20,7 +20,7 @@ def answer(program: Program) -> Answer:
     """Raises UnfitError unless the program is defined, and tame enough to have one right answer."""
     record = Record(FLOAT_EPSILON if program.uses_float else DOUBLE_EPSILON)
     unit = parse(program.source(), INCLUDED)
-    interpreter = Interpreter(unit, record)
+    interpreter = Interpreter(unit, record, program.most_statements)
     scratch = interpreter.globals[f"scratch_{program.seed}"]
     fill(scratch, [Real(value) for value in program.scratch])
     # Inputs have noise so that a tie between them counts as a kink.

@@ -10,7 +10,6 @@ from .errors import UnfitError, require
 from .memory import Pointer, Value, allocate, as_int, as_pointer, as_real, is_floating, scalars
 from .reals import Real, Record
 
-MAX_STATEMENTS = 2500
 MAX_CALL_DEPTH = 12
 
 COMPARISONS: dict[str, Callable[[float, float], bool]] = {
@@ -31,10 +30,10 @@ INTEGER_OPERATIONS: dict[str, Callable[[int, int], int]] = {
 
 
 class Interpreter:
-    def __init__(self, unit: c.Unit, record: Record) -> None:
+    def __init__(self, unit: c.Unit, record: Record, most_statements: int) -> None:
         self.functions = unit.functions
         self.record = record
-        self.statements_run = 0
+        self.statements_left = most_statements
         self.call_depth = 0
         self.result: Value | None = None
         self.stack: list[tuple[str, Pointer | None]] = []  # names, with the variables they hide
@@ -95,8 +94,8 @@ class Interpreter:
     # Statements return the target of the jump that left them, if one did.
 
     def run(self, statement: c.Statement) -> str | None:
-        self.statements_run += 1
-        require(self.statements_run < MAX_STATEMENTS, "the program runs too long")
+        self.statements_left -= 1
+        require(self.statements_left > 0, "the program runs too long")
         if isinstance(statement, c.Block):
             return self.run_block(statement, 0)
         if isinstance(statement, c.Loop):

@@ -97,7 +97,7 @@ PIECEWISE: dict[str, Callable[..., Real]] = {
     "fabs": fabs,
     "__ad_stop": stop,
 }
-SINGLE_PRECISION = {"sinf": "sin", "cosf": "cos", "tanhf": "tanh"}
+SINGLE_PRECISION = {"sinf": "sin", "cosf": "cos", "tanhf": "tanh", "sqrtf": "sqrt"}
 # These have no slope where so many arguments are 0, and need none if that 0 depends on no input.
 SINGULAR_AT_ZERO = {"sqrt": 1, "pow": 1, "hypot": 2}
 NAMES = {*LIBC, *PIECEWISE, *SINGLE_PRECISION, *OPERATIONS}
