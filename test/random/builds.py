@@ -58,6 +58,7 @@ SETTINGS = [
 ]
 WIDE_MODES = ("wide_forward", "wide_reverse", "wide_split")
 JACOBIAN_MODES = ("jacobian_forward", "jacobian_backward")
+UNTUNED = ("store-all", "outline-all")  # options that leave no nest to be tuned
 MIXES = [f"{outer}_over_{inner}" for outer in BOTH_MODES for inner in BOTH_MODES]
 
 # For each suite, the builds of successive batches.
@@ -86,12 +87,13 @@ def targets() -> list[tuple[str, ...]]:
 
 
 def tuned(rotation: Sequence[Sequence[Build]]) -> list[list[Build]]:
-    """The same modes and options for large programs: always optimised, and for each target."""
+    """The same modes for large programs, for each target and with nothing that stops tuning."""
     settings = itertools.cycle(itertools.product(["-O3", "-O2"], targets()))
 
     def retargeted(build: Build) -> Build:
         level, target = next(settings)
-        return replace(build, level=level, target=target)
+        options = tuple(option for option in build.options if option not in UNTUNED)
+        return replace(build, level=level, options=options, target=target)
 
     return [list(map(retargeted, builds)) for builds in rotation]
 

@@ -10,17 +10,17 @@ from .large import Routine, Size
 from .nests import over
 
 LONGEST_SIDE = 40
-MOST_PRODUCTS = [3000, 6000, 10_000]
-MOST_TAPS = 5
+MOST_PRODUCTS = [4000, 7000, 10_000]
+TAPS = (1, 5)
 
 # The dimensions of each tensor. Two axes in one dimension are added; p and q run over a filter.
 FORMS = [
-    *[("i j", "i k", "k j")] * 5,
+    *[("i j", "i k", "k j")] * 7,
     *[("i", "i k", "k")] * 2,
     ("h i j", "h i k", "h k j"),
     ("h i j", "h i k", "k j"),
     ("i", "ip", "p"),
-    ("j i", "k ip", "j k p"),
+    *[("j i", "k ip", "j k p")] * 2,
     ("k i j", "ip jq", "k p q"),
     ("h i j", "k ip jq", "h k p q"),
 ]
@@ -57,7 +57,9 @@ class Nest:
     def __init__(self, r: Routine, axes: Sequence[str]) -> None:
         self.r, b = r, r.b
         self.cut, self.block = b.pick(axes), b.pick([1, 1, 1, 2, 3, 4, 8])
-        sides = {a: b.rng.randint(1, MOST_TAPS if a in "pq" else LONGEST_SIDE) for a in axes}
+        self.is_plain = b.chance(0.7)  # too many oddities at once, and no nest would be tuned
+        shortest = b.pick([1, 9, 17])
+        sides = {a: b.rng.randint(*TAPS if a in "pq" else (shortest, LONGEST_SIDE)) for a in axes}
         most = b.pick(MOST_PRODUCTS)
         while math.prod(sides.values()) > most:
             sides[b.rng.choices(axes, [sides[a] ** 2 - 1 for a in axes])[0]] -= 1
@@ -66,6 +68,9 @@ class Nest:
         self.counts = {axis: r.size(side) for axis, side in sides.items()}
         self.is_tiled = self.block > 1 and b.chance(0.3)
 
+    def is_odd(self) -> bool:
+        return not self.is_plain and self.r.b.chance(0.15)
+
     def extent(self, axis: str) -> Size:
         return self.counts[axis] * (self.block if axis == self.cut else 1)
 
@@ -73,19 +78,23 @@ class Nest:
         b, words = self.r.b, form.split()
         dimensions, length = [], Size.of(1)
         for axes in b.rng.sample(words, len(words)) if b.chance(0.6) else words:
-            steps = {axis: 2 if b.chance(0.04) else 1 for axis in axes}
-            extent = Size.of(1 + b.pick([0, 0, 0, 0, 1, 3]))
-            for axis, step in steps.items():
-                extent = (self.extent(axis) - 1) * step + extent
-            dimensions.append(Dimension(steps, extent, b.chance(0.06)))
+            steps = {axis: 2 if self.is_odd() else 1 for axis in axes}
+            extent = self.extent(axes[0]) * steps[axes[0]] + b.pick([0, 0, 0, 0, 1, 3])
+            for axis in axes[1:]:
+                extent += (self.extent(axis) - 1) * steps[axis]
+            dimensions.append(Dimension(steps, extent, self.is_odd()))
             length = extent * length
         return Tensor(self.r.array(length, is_written), dimensions)
 
+    def loop(self, counter: str, count: Size) -> str:
+        plain = f"for (int {counter} = 0; {counter} < {count}; {counter}++)"
+        return plain if self.is_plain else over(self.r.b, counter, count.text)
+
     def loops(self, axes: Sequence[str]) -> list[str]:
         """In any order."""
-        headers = [over(self.r.b, axis, str(self.counts[axis])) for axis in axes]
+        headers = [self.loop(axis, self.counts[axis]) for axis in axes]
         if self.is_tiled and self.cut in axes:
-            headers.append(over(self.r.b, "t", str(self.block)))
+            headers.append(self.loop("t", Size.of(self.block)))
         return self.r.b.rng.sample(headers, len(headers))
 
     def copies(self, axes: Sequence[str]) -> list[Positions]:
@@ -131,13 +140,13 @@ def contraction(r: Routine) -> None:
     nest = Nest(r, axes)
     out, left, right = nest.tensor(written, is_written=True), *map(nest.tensor, read)
     rows, terms = nest.copies(outer), nest.copies(depth)
-    factor = b.pick([*[""] * 9, "scale * "])
+    factor = b.pick([*[""] * 19, "scale * "])
     products = [
         [f"{factor}{left.at({**row, **term})} * {right.at({**row, **term})}" for term in terms]
         for row in rows
     ]
     places = [out.at(row) for row in rows]
-    if b.chance(0.35):  # all loops in any order
+    if b.chance(0.45):  # all loops in any order
         loops = nest.loops(axes)
         r.open(loops)
         r.emit(*additions(r, dict(zip(places, products, strict=True))))

@@ -105,7 +105,7 @@ def write_source(b: Builder, request: Request) -> None:
     if not b.is_large:
         write_statements(b, request)
         return
-    first = contractions.contraction if b.chance(0.6) else b.pick(simulations.SHAPES)
+    first = contractions.contraction if b.chance(0.7) else b.pick(simulations.SHAPES)
     large.write_source(b, [first, b.pick(simulations.SHAPES)][: b.pick([1, 2])])
 
 

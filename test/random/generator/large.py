@@ -59,6 +59,7 @@ class Routine:
 
     b: Builder
     real: str  # its floating type
+    share_of_constants: float  # among its sizes
     sizes: list[Size] = field(default_factory=list)  # those that are not constant
     arrays: list[Array] = field(default_factory=list)
     lines: list[str] = field(default_factory=list)
@@ -66,7 +67,7 @@ class Routine:
 
     def size(self, first: int, least: int = 1) -> Size:
         """No larger in the second call."""
-        if self.b.chance(0.3):
+        if self.b.chance(self.share_of_constants):
             return Size.of(first)
         second = max(least, first - self.b.pick([0, 1, 1, 2, 3, first // 2, first]))
         self.sizes.append(Size(self.b.fresh("size"), (first, second)))
@@ -152,7 +153,7 @@ def define(r: Routine, name: str, is_restricted: bool) -> None:
     pointer = f"{r.real} *{'restrict ' * is_restricted}"
     parameters = [pointer + a.name for a in r.arrays] + [f"int {size}" for size in r.sizes]
     header = f"{r.real} {name}({', '.join(parameters)}, {r.real} scale)"
-    r.b.emit(f"static {r.b.pick(['', '', 'NOINLINE '])}{header} {{", f"{r.real} total = 0;")
+    r.b.emit(f"static {r.b.pick(['', '', '', 'NOINLINE '])}{header} {{", f"{r.real} total = 0;")
     r.b.emit(*r.lines, "return total;", "}")
 
 
@@ -164,9 +165,10 @@ def argument(b: Builder, array: Array) -> str:
 
 def use(b: Builder, shape: Shape) -> list[str]:
     """Defines a routine, and returns the statements that call it."""
-    r, name = Routine(b, "float" if b.uses_float else "double"), b.fresh_global("routine")
+    r = Routine(b, "float" if b.uses_float else "double", b.pick([0, 0, 0, 0.4, 1]))
+    name = b.fresh_global("routine")
     shape(r)
-    is_apart = b.chance(0.5)
+    is_apart = b.chance(0.6)
     define(r, name, is_apart and b.chance(0.3))
     lines = [f"int {size} = {hidden(b, size.values)};" for size in r.sizes]
     lines += lay_out_apart(r) if is_apart else lay_out_together(r)
