@@ -43,14 +43,22 @@ INLINED void __ad_run_copy_char(char *restrict to, const char *restrict from, In
     INLINED void __ad_run_seed_##Real(Real *shadow, Index element_stride, Index direction_stride,  \
                                       Index batch, Index count, Index first, Index directions) {   \
         for (Index b = 0; b < batch; b++)                                                          \
-            for (Index d = 0; d < directions; d++)                                                 \
+            _Pragma("clang loop vectorize(disable) unroll(disable)") for (Index d = 0;             \
+                                                                          d < directions; d++)     \
                 shadow[(b * count + first + d) * element_stride + d * direction_stride] = 1;       \
     }
 
+/* LLVM would vectorise the adjoint of a dense copy across its rows, so that is one loop. */
 #define DEFINE_STRIDED_COPY(From, To)                                                              \
     INLINED void __ad_run_copy_##From##_to_##To(                                                   \
         To *restrict to, Index to_b, Index to_i, Index to_j, const From *restrict from,            \
         Index from_b, Index from_i, Index from_j, Index batch, Index rows, Index columns) {        \
+        if (to_j == 1 && from_j == 1 && to_i == columns && from_i == columns &&                    \
+            to_b == rows * columns && from_b == to_b) {                                            \
+            for (Index i = 0; i < batch * to_b; i++)                                               \
+                to[i] = (To)from[i];                                                               \
+            return;                                                                                \
+        }                                                                                          \
         for (Index b = 0; b < batch; b++)                                                          \
             for (Index i = 0; i < rows; i++)                                                       \
                 for (Index j = 0; j < columns; j++)                                                \

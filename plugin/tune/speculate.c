@@ -40,6 +40,10 @@ static unsigned weight_of(Value instruction, bool is_in_loop) {
     return is_in_loop && !is_vector(LLVMTypeOf(instruction)) ? FEWEST_GUARDS : 1;
 }
 
+static bool sums_lanes(Value instruction) {
+    return calls_function(instruction, "llvm.vector.reduce.fadd");
+}
+
 bool passes_nan(Value instruction) {
     switch (opcode_of(instruction)) {
     case LLVMFAdd:
@@ -52,11 +56,13 @@ bool passes_nan(Value instruction) {
     case LLVMExtractElement:
     case LLVMInsertElement:
     case LLVMShuffleVector:
-        return !LLVMCanValueUseFastMathFlags(instruction) ||
-               !(LLVMGetFastMathFlags(instruction) & LLVMFastMathNoNaNs);
+        break;
     default:
-        return is_product(instruction);
+        if (!sums_lanes(instruction))
+            return is_product(instruction);
     }
+    return !LLVMCanValueUseFastMathFlags(instruction) ||
+           !(LLVMGetFastMathFlags(instruction) & LLVMFastMathNoNaNs);
 }
 
 bool honours_nans(Value function) {
@@ -122,7 +128,8 @@ static void assign_stages(Schedule *schedule, FunctionAnalyses *flow, Block bloc
 
 static bool is_nan_if_operand_is(Value instruction) {
     return LLVMIsABinaryOperator(instruction) || LLVMIsACastInst(instruction) ||
-           opcode_of(instruction) == LLVMFNeg || is_guarded_product(instruction);
+           opcode_of(instruction) == LLVMFNeg || is_guarded_product(instruction) ||
+           sums_lanes(instruction);
 }
 
 static bool is_used_only_by(const Set *users, Value value) {
@@ -136,7 +143,7 @@ static bool stands_for_several(const Map *copy_of, const Set *witnessed, Value v
     unsigned sources = 0;
     for (unsigned i = 0; i < operand_count(value); i++)
         sources += map_get(copy_of, operand(value, i)) && !set_has(witnessed, operand(value, i));
-    return sources > 1 && is_nan_if_operand_is(value);
+    return (sources > 1 || sums_lanes(value)) && is_nan_if_operand_is(value);
 }
 
 /* Few values of which one is NaN if the NaN of a guarded product leaves the stage. That of a
@@ -154,7 +161,7 @@ static Values choose_witnesses(Arena *arena, const Stage *stage, const Map *copy
         }
         set_add(arena, &contained, value);
         /* LLVM may fold `x + y - x` into `y`, whatever `x` is. */
-        bool may_cancel = LLVMCanValueUseFastMathFlags(value) &&
+        bool may_cancel = LLVMCanValueUseFastMathFlags(value) && !sums_lanes(value) &&
                           LLVMGetFastMathFlags(value) & LLVMFastMathAllowReassoc;
         if (set_has(&witnessed, value) && is_nan_if_operand_is(value) && !may_cancel)
             for (unsigned i = 0; i < operand_count(value); i++)
