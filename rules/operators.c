@@ -212,9 +212,9 @@ bool guards_against(Value product, unsigned index) {
            !is_finite(operand(product, index));
 }
 
-void relax_guard(Builder builder, Value product, bool is_left_finite, bool is_right_finite) {
-    bool guards_left = !is_left_finite && guards_against(product, 0);
-    bool guards_right = !is_right_finite && guards_against(product, 1);
+void relax_guard(Builder builder, Value product, bool is_left_safe, bool is_right_safe) {
+    bool guards_left = !is_left_safe && guards_against(product, 0);
+    bool guards_right = !is_right_safe && guards_against(product, 1);
     if (guards_left && guards_right)
         return;
     Value first = operand(product, guards_left), second = operand(product, !guards_left);

@@ -40,8 +40,8 @@ Value build_elementwise(Builder builder, Value like, Type type, Value *operands)
 bool is_product(Value value);                       /* one of the two */
 bool is_guarded_product(Value value);               /* and its guard is not known to be idle */
 bool guards_against(Value product, unsigned index); /* that operand being infinite or NaN */
-/* Drops the guards against the operands that are known to be finite. */
-void relax_guard(Builder builder, Value product, bool is_left_finite, bool is_right_finite);
+/* Drops the guards against those operands: each is finite, or the other is not zero. */
+void relax_guard(Builder builder, Value product, bool is_left_safe, bool is_right_safe);
 void drop_guard(Builder builder, Value product);
 
 /* Replaces every operator in the module with plain instructions. */

@@ -1,6 +1,7 @@
 /* A loop that is to be vectorised has no room for a test of each iteration, so it sheds the guards of its
  * products as a whole. If it only reads, it runs without them, and again with them if a NaN comes out. Any other
- * loop is versioned: a guard against a factor that stays the same is idle if that factor is finite. */
+ * loop is versioned: a guard against a factor that stays the same is idle if that factor is finite,
+ * and one that acts where it is zero is idle if it is not. */
 #include "plugin/tune/tune.h"
 
 #include "ir/metadata.h"
@@ -94,35 +95,54 @@ static void rerun_on_nan(const GuardedLoop *loop, Values results) {
         drop_guard(builder, *product);
 }
 
-/* The value from before the loop that a guard protects against, perhaps in each lane; or null. */
+/* The operand as a value from before the loop, which may stand in each lane; or null. */
 static Value steady_factor(const GuardedLoop *loop, Value product, unsigned index) {
     Value factor = operand(product, index);
     if (LLVMIsAShuffleVectorInst(factor) && LLVMIsAPoisonValue(operand(factor, 1)) &&
         LLVMIsAInsertElementInst(operand(factor, 0)) &&
         LLVMIsAPoisonValue(operand(operand(factor, 0), 0)))
         factor = operand(operand(factor, 0), 1);
-    return guards_against(product, index) && !is_inside(loop, factor) ? factor : NULL;
+    return is_inside(loop, factor) ? NULL : factor;
+}
+
+typedef struct {
+    Values finite, nonzero;
+} Assumptions;
+
+/* Makes the guard against that operand idle, if it can. Zeros are common, so they are ruled out only where the
+ * other version has vectors too. */
+static bool assume_idle(const GuardedLoop *loop, Assumptions *all, Value product, unsigned index) {
+    Value own = steady_factor(loop, product, index), other = steady_factor(loop, product, !index);
+    if (!guards_against(product, index) || !(own || (other && is_vector(LLVMTypeOf(product)))))
+        return false;
+    add_once(loop->unit->arena, own ? &all->finite : &all->nonzero, own ? own : other);
+    return true;
 }
 
 static void version_on_factors(const GuardedLoop *loop) {
     Builder builder = loop->unit->builder;
-    Values factors = {0};
+    Assumptions all = {0};
     vec_each (product, &loop->products)
         for (unsigned i = 0; i < 2; i++)
-            if (steady_factor(loop, *product, i))
-                add_once(loop->unit->arena, &factors, steady_factor(loop, *product, i));
-    if (!factors.count)
+            assume_idle(loop, &all, *product, i);
+    if (!all.finite.count && !all.nonzero.count)
         return;
     position_before(builder, LLVMGetBasicBlockTerminator(loop->preheader));
-    vec_each (factor, &factors)
+    vec_each (factor, &all.finite)
         *factor = LLVMBuildFSub(builder, *factor, *factor, "");
-    Value are_finite = LLVMBuildNot(builder, build_any_nan(loop->unit, factors), "");
-    are_finite = LLVMBuildFreeze(builder, are_finite, "");
-    bridge_add_fallback_loop(loop->block, are_finite, keep_loop_small);
-    weigh_branch(LLVMGetBasicBlockTerminator(block_of(are_finite)), USUAL_WEIGHT, 1);
-    vec_each (product, &loop->products)
-        relax_guard(builder, *product, steady_factor(loop, *product, 0),
-                    steady_factor(loop, *product, 1));
+    Value fails = build_any_nan(loop->unit, all.finite);
+    vec_each (factor, &all.nonzero) {
+        Value are_zero =
+            LLVMBuildFCmp(builder, LLVMRealOEQ, *factor, LLVMConstNull(LLVMTypeOf(*factor)), "");
+        fails = LLVMBuildOr(builder, build_any(builder, are_zero), fails, "");
+    }
+    Value holds = LLVMBuildFreeze(builder, LLVMBuildNot(builder, fails, ""), "");
+    bridge_add_fallback_loop(loop->block, holds, keep_loop_small);
+    weigh_branch(LLVMGetBasicBlockTerminator(block_of(holds)), 16, 1);
+    /* Users first, since a product may fold into a value of which nothing is assumed. */
+    vec_each_reversed (product, &loop->products)
+        relax_guard(builder, *product, assume_idle(loop, &all, *product, 0),
+                    assume_idle(loop, &all, *product, 1));
 }
 
 void shed_loop_guards(Unit *unit, Value function) {

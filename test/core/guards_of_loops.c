@@ -26,6 +26,15 @@ static void scale(double factor, double *x, int n) {
         x[i] *= factor;
 }
 
+// Its adjoints of several directions have a version for when none is zero.
+static void rows(const double *w, const double *x, int n, double *y) {
+    double copy[N];
+    for (int j = 0; j < n; j++)
+        copy[j] = 2 * x[j];
+    y[0] = dot(w, copy, n);
+    y[1] = dot(x, x, n);
+}
+
 // A recurrence tests each iteration.
 static double chain(const double *x, int n) {
     double p = 1;
@@ -87,6 +96,15 @@ int main(void) {
             check_failures +=
                 single[i] != (i == 5 ? factor : 0) || wide[1][i] != single[i] || wide[2][i] != 0;
     }
+
+    double w[N], outputs[2], jacobian[2][N];
+    fill(x, N, 4);
+    fill(w, N, 5);
+    w[9] = INFINITY;
+    __ad_jacobian(rows, ad_backward, ad_into, jacobian[0], w, ad_input, x, n, n, ad_output, outputs,
+                  2);
+    for (int i = 0; i < N; i++)
+        check_failures += jacobian[0][i] != 2 * w[i] || jacobian[1][i] != 2 * x[i];
 
     double y[N];
     fill(x, N, 3);
