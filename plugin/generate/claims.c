@@ -2,21 +2,38 @@
  * reads constants, whose shadow is never touched. Reads of what is written under the same name claim
  * without asking, which keeps their loops free of conditions.
  *
- * Where scalar evolution knows the addresses, one call before the loop does that for all iterations. */
+ * Where scalar evolution knows the addresses, one call before the loop does that for all iterations. One
+ * call also serves the accesses of a block that lie close together, such as the members of a struct. */
 #include "plugin/generate/mapped.h"
 
 #include "access/hull.h"
 #include "plugin/generate/keep.h"
 #include "rules/described.h"
+#include "runtime/contexts/watch.h"
 
-enum { DEEPEST_NEST = 2 };
+enum { DEEPEST_NEST = 2, CLUSTERS_TRIED = 12 };
 
 /* The addresses of a load or a store, from `base + offset` on. */
 typedef struct {
     const Loop *loop; /* the outermost one that is covered */
     Value base, offset;
     Value pairs[2 * DEEPEST_NEST]; /* of a stride and a count */
+    Footprint footprint;
 } Walk;
+
+typedef struct {
+    Value access;
+    int64_t offset; /* from the first's address */
+} Neighbour;
+
+/* Accesses that are claimed with the first of them. */
+typedef struct {
+    VEC(Neighbour) members;
+    int64_t low, high;
+    bool takes_no_store, takes_no_load;
+} Cluster;
+
+typedef VEC(Cluster *) Clusters;
 
 typedef struct {
     Derivation *derivation;
@@ -78,6 +95,7 @@ static const Loop *plan_walk(Planner *planner, Value access, bool asks) {
             continue;
         walk.offset = scev_build(flow, scev_minus(flow, all.start, scev_of(flow, walk.base)),
                                  nest->header->block);
+        walk.footprint = all;
         if (!walk.offset)
             continue;
         map_set(derivation->arena, &derivation->claims.walk_of, access,
@@ -85,6 +103,69 @@ static const Loop *plan_walk(Planner *planner, Value access, bool asks) {
         return nest;
     }
     return NULL;
+}
+
+/* Clusters. */
+
+static bool join_cluster(const Planner *planner, Cluster *cluster, Value access) {
+    const Derivation *derivation = planner->derivation;
+    Value first = cluster->members.at[0].access;
+    const Walk *a = map_get(&derivation->claims.walk_of, first),
+               *b = map_get(&derivation->claims.walk_of, access);
+    int64_t low = 0;
+    if ((LLVMIsAStoreInst(access) ? cluster->takes_no_store : cluster->takes_no_load) || !a != !b ||
+        (a && (a->loop != b->loop || !repeat_alike(&a->footprint, &b->footprint))) ||
+        !scev_is_number(scev_minus(planner->flow, scev_of(planner->flow, accessed_pointer(access)),
+                                   scev_of(planner->flow, accessed_pointer(first))),
+                        &low) ||
+        low < cluster->high - WIDEST_MEMBERS ||
+        low > cluster->low + WIDEST_MEMBERS - accessed_bytes(access))
+        return false;
+    vec_push(derivation->arena, &cluster->members, (Neighbour){access, low});
+    cluster->low = low < cluster->low ? low : cluster->low;
+    cluster->high =
+        low + accessed_bytes(access) > cluster->high ? low + accessed_bytes(access) : cluster->high;
+    return true;
+}
+
+/* Outside loops, the check for overlaps goes by the order of the reports, so a write passes no other access. */
+static void add_to_clusters(Planner *planner, Clusters *open, Value access) {
+    Derivation *derivation = planner->derivation;
+    bool is_store = LLVMIsAStoreInst(access);
+    bool is_claimed =
+        is_store ? writes_map(derivation, access) : loads_from_map(derivation, access);
+    bool asks = is_claimed && !is_store && !reads_workspace(derivation, access);
+    Cluster *own = NULL;
+    for (unsigned i = open->count;
+         is_claimed && !asks && !own && i > 0 && i + CLUSTERS_TRIED > open->count; i--)
+        own = join_cluster(planner, open->at[i - 1], access) ? open->at[i - 1] : NULL;
+    if (is_claimed && !own) {
+        own = arena_new(derivation->arena, Cluster);
+        *own =
+            (Cluster){.high = accessed_bytes(access), .takes_no_store = asks, .takes_no_load = asks};
+        vec_push(derivation->arena, &own->members, (Neighbour){access, 0});
+        vec_push(derivation->arena, open, own);
+        map_set(derivation->arena, &derivation->claims.cluster_of, access, own);
+    }
+    if (!derivation->claims.watched_site_of.count || loop_of(derivation->program, access))
+        return;
+    for (unsigned i = open->count; i > 0 && i + CLUSTERS_TRIED > open->count; i--)
+        if (open->at[i - 1] != own) {
+            open->at[i - 1]->takes_no_store = true;
+            open->at[i - 1]->takes_no_load |= is_store;
+        }
+}
+
+static void plan_clusters(Planner *planner, const Routine *routine) {
+    Clusters open = {0};
+    vec_each (instruction, &routine->instructions)
+        if (is_load_or_store(*instruction) && is_plain_access(*instruction))
+            add_to_clusters(planner, &open, *instruction);
+        else if (LLVMIsATerminatorInst(*instruction) || bridge_has_effects(*instruction)) {
+            open.count = 0;
+            if (is_load_or_store(*instruction))
+                add_to_clusters(planner, &(Clusters){0}, *instruction);
+        }
 }
 
 static void mark_busy(Planner *planner, const Loop *loop) {
@@ -115,6 +196,7 @@ static void plan_routine(Derivation *derivation, const Routine *routine) {
         if (plan_walk(&planner, *load, asks) && asks)
             add_mark(body->reverse ? body->reverse : body->function, ASKS_BEFORE_LOOPS, "");
     }
+    plan_clusters(&planner, routine);
     analyses_dispose(planner.flow);
 }
 
@@ -129,13 +211,13 @@ void plan_claims(Derivation *derivation) {
 
 /* The further arguments of a claim that also reports its access. */
 typedef struct {
-    Value site, tape, primal;
+    Value members, tape, primal;
 } Watch;
 
 static Value call_watched(const Derivation *derivation, Builder builder, const char *name,
                           const Watch *watch, Value *arguments) {
     return call_runtime(derivation, builder,
-                        watch->site ? arena_format(derivation->arena, "%s_watched", name) : name,
+                        watch->members ? arena_format(derivation->arena, "%s_watched", name) : name,
                         arguments);
 }
 
@@ -149,7 +231,7 @@ static Value claim_walk(const Derivation *derivation, Builder builder, Value sha
     Value answer =
         call_watched(derivation, builder, "__ad_map_claim", watch,
                      (Value[]){shadow, bytes, pairs[0], pairs[1], pairs[2], pairs[3],
-                               asks ? one : zero, watch->site, watch->tape, watch->primal});
+                               asks ? one : zero, watch->members, watch->tape, watch->primal});
     return asks ? LLVMBuildIsNotNull(builder, answer, "") : NULL;
 }
 
@@ -184,25 +266,59 @@ static bool may_span_blocks(const Derivation *derivation, Value access) {
     return !element || stored_bytes(module_of(access), element) < accessed_bytes(access);
 }
 
-static Value claim_scalar(Derivation *derivation, Value access, bool asks) {
+/* The `Members` of runtime/contexts/watch.h, or null if none is watched. Equal ones are shared. */
+static Value describe_members(Derivation *derivation, const Cluster *cluster) {
+    Values words = {0};
+    vec_push(derivation->arena, &words, build_i64(derivation, cluster->high - cluster->low));
+    vec_each (member, &cluster->members) {
+        Value site = map_get(&derivation->claims.watched_site_of, member->access);
+        if (!site)
+            continue;
+        vec_push(derivation->arena, &words, site);
+        vec_push(derivation->arena, &words, build_i64(derivation, member->offset - cluster->low));
+        vec_push(derivation->arena, &words, build_i64(derivation, accessed_bytes(member->access)));
+    }
+    if (words.count == 1)
+        return NULL;
+    vec_push(derivation->arena, &words, build_i64(derivation, 0));
+    Value table = LLVMConstStructInContext(derivation->unit->context, words.at, words.count, false);
+    if (!map_get(&derivation->claims.global_of, table))
+        map_set(derivation->arena, &derivation->claims.global_of, table,
+                add_constant(derivation->unit->module, table, "ad.members"));
+    return map_get(&derivation->claims.global_of, table);
+}
+
+/* Nothing if the access is not the first of its cluster. */
+static Value claim_cluster(Derivation *derivation, Value access, bool asks) {
     Builder builder = derivation->builder;
     const Walk *walk = map_get(&derivation->claims.walk_of, access);
-    Watch watch = {map_get(&derivation->claims.watched_site_of, access),
-                   tape_at(derivation, access), walk ? walk->base : accessed_pointer(access)};
+    const Cluster *cluster = map_get(&derivation->claims.cluster_of, access);
+    if (!cluster)
+        return NULL;
     position_before(builder,
                     walk ? LLVMGetBasicBlockTerminator(walk->loop->preheader->block) : access);
-    Value shadow = first_shadow(derivation, builder, watch.primal, access);
-    if (!walk && !may_span_blocks(derivation, access)) {
-        Value answer = call_watched(
-            derivation, builder, asks ? "__ad_map_is_unclaimed" : "__ad_map_claim_scalar", &watch,
-            (Value[]){shadow, watch.site, watch.tape, watch.primal});
-        return asks ? LLVMBuildIsNotNull(builder, answer, "") : NULL;
+    Value base = walk ? walk->base : accessed_pointer(access),
+          low = build_i64(derivation, cluster->low);
+    Value shadow = first_shadow(derivation, builder, base, access);
+    Watch watch = {describe_members(derivation, cluster), tape_at(derivation, access), base};
+    if (walk || cluster->low) {
+        low = walk ? LLVMBuildAdd(builder, walk->offset, low, "") : low;
+        shadow = build_offset(builder, shadow, low);
+        watch.primal = build_offset(builder, base, low);
     }
-    if (walk && watch.site)
-        watch.primal = build_offset(builder, watch.primal, walk->offset);
-    return claim_walk(derivation, builder,
-                      walk ? build_offset(builder, shadow, walk->offset) : shadow,
-                      build_i64(derivation, accessed_bytes(access)), walk, asks, &watch);
+    int64_t bytes = cluster->high - cluster->low;
+    if (walk || (asks && may_span_blocks(derivation, access)))
+        return claim_walk(derivation, builder, shadow, build_i64(derivation, bytes), walk, asks,
+                          &watch);
+    Value answer =
+        call_watched(derivation, builder, asks ? "__ad_map_is_unclaimed" : "__ad_map_claim_scalar",
+                     &watch, (Value[]){shadow, watch.members, watch.tape, watch.primal});
+    /* A cluster is no wider than a block, so its two ends serve for all of it. */
+    if (!watch.members && (cluster->members.count > 1 || may_span_blocks(derivation, access)))
+        build_runtime_call(
+            derivation, "__ad_map_claim_scalar",
+            (Value[]){build_offset(builder, shadow, build_i64(derivation, bytes - 1))});
+    return asks ? LLVMBuildIsNotNull(builder, answer, "") : NULL;
 }
 
 static Value read_pointer(Value load_or_copy) {
@@ -229,19 +345,19 @@ static void narrow_source(Derivation *derivation, Value instruction, Value is_un
     map_set(derivation->arena, &derivation->claims.source_of, instruction, place);
 }
 
-/* Before a loop, the claims of its writes come before the questions of its reads. */
+/* Before a loop, the claims come before the questions. */
 void build_claims(Derivation *derivation, Body *body) {
     if (!uses_map(derivation->activity))
         return;
-    vec_each (write, &body->routine->instructions)
-        if (writes_map(derivation, *write) && LLVMIsAStoreInst(*write))
-            claim_scalar(derivation, *write, false);
-        else if (writes_map(derivation, *write))
-            claim_range(derivation, *write, accessed_pointer(*write), false);
+    vec_each (access, &body->routine->instructions)
+        if (LLVMIsAStoreInst(*access) ||
+            (loads_from_map(derivation, *access) && reads_workspace(derivation, *access)))
+            claim_cluster(derivation, *access, false);
+        else if (writes_map(derivation, *access))
+            claim_range(derivation, *access, accessed_pointer(*access), false);
     vec_each (read, &body->routine->instructions)
-        if (loads_from_map(derivation, *read))
-            narrow_source(derivation, *read,
-                          claim_scalar(derivation, *read, !reads_workspace(derivation, *read)));
+        if (loads_from_map(derivation, *read) && !reads_workspace(derivation, *read))
+            narrow_source(derivation, *read, claim_cluster(derivation, *read, true));
         else if (is_reverse(derivation) &&
                  operation_of(derivation->program, *read) == OPERATION_COPY &&
                  writes_derivatives(derivation->activity, *read) &&

@@ -81,7 +81,8 @@ struct Derivation {
         Set interleaved;  /* objects whose shadows are */
     } shadows;
     struct {
-        Map walk_of, source_of, watched_site_of; /* by access */
+        Map walk_of, cluster_of, source_of, watched_site_of; /* by access */
+        Map global_of;                                     /* by constant */
     } claims;
     struct {
         bool adopts_pointers, marks_kinds;

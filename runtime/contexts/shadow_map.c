@@ -54,20 +54,47 @@ void *__ad_map_entry(ShadowMap *map, Table table, const void *key) {
     return entry_in(map, table, key, 0);
 }
 
+enum { TAG_BITS = 20, ALIGNED_BITS = 6 };
+
+static INLINED inline uintptr_t *recent_for(const Tape *tape, uintptr_t address) {
+    return &tape->map->recent[(address >> STEP_BITS) % RECENT_STEPS];
+}
+
+static INLINED inline uintptr_t tag_of(uintptr_t address) {
+    return (address >> STEP_BITS) / RECENT_STEPS + 1;
+}
+
 /* What cannot be an address, such as null, is its own shadow. */
-void *__ad_map_find(const Tape *tape, void *primal, size_t direction) {
-    if (!primal || (uintptr_t)primal >> ADDRESS_BITS)
+static __attribute__((noinline)) void *find_and_remember(const Tape *tape, void *primal,
+                                                         size_t direction) {
+    uintptr_t address = (uintptr_t)primal;
+    if (!primal || address >> ADDRESS_BITS)
         return primal;
-    return entry_in(tape->map, TABLE_SHADOWS, primal, direction);
+    char *shadow = entry_in(tape->map, TABLE_SHADOWS, primal, direction);
+    uintptr_t distance = (uintptr_t)shadow - address;
+    if (!direction && !zone_around(primal))
+        __atomic_store_n(recent_for(tape, address),
+                         distance << (TAG_BITS - ALIGNED_BITS) | tag_of(address), __ATOMIC_RELAXED);
+    return shadow;
+}
+
+/* Each pointer that is loaded from a context comes here. A recent step of the address space has its distance at hand, in
+ * one word for the sake of threads. The shadows of an inner derivative's zone lie elsewhere. */
+void *__ad_map_find(const Tape *tape, void *primal, size_t direction) {
+    uintptr_t address = (uintptr_t)primal,
+              recent = __atomic_load_n(recent_for(tape, address), __ATOMIC_RELAXED);
+    if (__builtin_expect(direction || !primal || zone_around(primal) ||
+                             recent % (1 << TAG_BITS) != tag_of(address),
+                         0))
+        return find_and_remember(tape, primal, direction);
+    return (void *)(address +
+                    (uintptr_t)((intptr_t)recent >>
+                                TAG_BITS << ALIGNED_BITS)); /* NOLINT(performance-no-int-to-ptr) */
 }
 
 INLINED int __ad_map_holds(const void *shadow) { return zone_around(shadow) != NULL; }
 
 /* Claiming. Threads may set the same mark. */
-
-static INLINED inline bool is_marked(const uint8_t *mark) {
-    return __atomic_load_n(mark, __ATOMIC_RELAXED) == MARKED;
-}
 
 static INLINED inline void set_mark(uint8_t *mark) {
     if (!is_marked(mark))
@@ -79,10 +106,6 @@ static INLINED inline void mark_block(Zone *zone, size_t block) {
         return;
     set_mark(&zone->groups[block / BLOCKS_IN_GROUP]);
     set_mark(&zone->blocks[block]);
-}
-
-static INLINED inline size_t block_of(const Zone *zone, const char *shadow) {
-    return ((uintptr_t)shadow - (uintptr_t)zone->shadows) / BLOCK;
 }
 
 INLINED void __ad_map_claim_scalar(const char *shadow) {
@@ -147,13 +170,10 @@ static INLINED inline bool visit(Zone *zone, Pattern pattern, bool marks) {
     return false;
 }
 
-/* For what is only read, `if_any` claims all or nothing. Returns whether that was nothing. */
-__attribute__((noinline)) int __ad_map_claim(const char *shadow, size_t bytes, ptrdiff_t stride,
-                                             size_t count, ptrdiff_t outer_stride,
-                                             size_t outer_count, int if_any) {
+static __attribute__((noinline)) int claim_nest(const char *shadow, size_t bytes, ptrdiff_t stride,
+                                                size_t count, ptrdiff_t outer_stride,
+                                                size_t outer_count, int if_any) {
     Zone *zone = zone_around(shadow);
-    if (!zone || !bytes)
-        return false;
     Pattern pattern = simplified((Pattern){(uintptr_t)shadow - (uintptr_t)zone->shadows,
                                            bytes,
                                            {{stride, count}, {outer_stride, outer_count}}});
@@ -161,6 +181,17 @@ __attribute__((noinline)) int __ad_map_claim(const char *shadow, size_t bytes, p
         return true;
     visit(zone, pattern, true);
     return false;
+}
+
+/* For what is only read, `if_any` claims all or nothing. Returns whether that was nothing. */
+__attribute__((noinline)) int __ad_map_claim(const char *shadow, size_t bytes, ptrdiff_t stride,
+                                             size_t count, ptrdiff_t outer_stride,
+                                             size_t outer_count, int if_any) {
+    const Zone *zone = zone_around(shadow);
+    if (!zone || !bytes ||
+        is_nest_claimed(zone, shadow, bytes, stride, count, outer_stride, outer_count))
+        return false;
+    return claim_nest(shadow, bytes, stride, count, outer_stride, outer_count, if_any);
 }
 
 void *__ad_map_claimed_entry(ShadowMap *map, Table table, const void *key, size_t bytes) {

@@ -4,6 +4,7 @@
 #define AD_RUNTIME_CONTEXTS_SHADOW_MAP_H
 
 #include "runtime/contexts/zones.h"
+#include "runtime/failure.h"
 #include "runtime/spin.h"
 #include "runtime/tape.h"
 
@@ -18,8 +19,11 @@ typedef enum {
     TABLES
 } Table;
 
+enum { RECENT_STEPS = 16 };
+
 struct ShadowMap {
-    Zone *zones[TABLES]; /* threads read a list while one adds to it */
+    Zone *zones[TABLES];            /* threads read a list while one adds to it */
+    uintptr_t recent[RECENT_STEPS]; /* see `__ad_map_find` */
     Zone *spares;
     size_t width;
     atomic_size_t pieces;           /* that wait */
@@ -29,6 +33,28 @@ struct ShadowMap {
 
 static inline Zone *first_zone(const ShadowMap *map, Table table) {
     return __atomic_load_n(&map->zones[table], __ATOMIC_ACQUIRE);
+}
+
+static INLINED inline bool is_marked(const uint8_t *mark) {
+    return __atomic_load_n(mark, __ATOMIC_RELAXED) == MARKED;
+}
+
+static INLINED inline size_t block_of(const Zone *zone, const char *shadow) {
+    return ((uintptr_t)shadow - (uintptr_t)zone->shadows) >> BLOCK_BITS;
+}
+
+static INLINED inline bool are_ends_claimed(const Zone *zone, const char *shadow, size_t bytes) {
+    return is_marked(&zone->blocks[block_of(zone, shadow)]) &&
+           is_marked(&zone->blocks[block_of(zone, shadow + bytes - 1)]);
+}
+
+/* False also where that takes longer to find. Most nests of a simulator are short. */
+static INLINED inline bool is_nest_claimed(const Zone *zone, const char *shadow, size_t bytes,
+                                           ptrdiff_t stride, size_t count, ptrdiff_t outer_stride,
+                                           size_t outer_count) {
+    bytes += (size_t)stride * (count - 1) + (size_t)outer_stride * (outer_count - 1);
+    return (stride | outer_stride) >= 0 && bytes - 1 < 1 << BLOCK_BITS &&
+           are_ends_claimed(zone, shadow, bytes);
 }
 
 void __ad_map_claim_scalar(const char *shadow);
