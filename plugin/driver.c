@@ -40,7 +40,9 @@ static Value build_derivative(Session *session, const Request *request) {
     if (request->mode == MODE_ADJOINT)
         return build_second_half_entry(session, request);
     unsigned first = session->generated.count;
+    session->depth++;
     Value result = derive(session, request);
+    session->depth--;
     for (unsigned i = first; i < session->generated.count; i++)
         if (check_function(session, request->call, session->generated.at[i]))
             clean_derivative(session->generated.at[i]);

@@ -15,6 +15,7 @@ enum { MOST_KEPT_VALUES = 200 };
 typedef struct {
     Record *record;
     Type type;
+    const BlockInfo *block; /* only the ways through this fill it */
     int64_t offset;
     Value on_stack;
 } Slot;
@@ -39,10 +40,10 @@ static Record *record_of(Sweep *sweep, const Loop *loop) {
     return *record;
 }
 
-static Slot *add_slot(Sweep *sweep, const Loop *loop, Type type) {
+static Slot *add_slot(Sweep *sweep, const BlockInfo *block, Type type) {
     Slot *slot = arena_new(sweep->arena, Slot);
-    Record *record = record_of(sweep, loop);
-    *slot = (Slot){.record = record, .type = type};
+    Record *record = record_of(sweep, block->loop);
+    *slot = (Slot){.record = record, .type = type, .block = block};
     vec_push(sweep->arena, &record->slots, slot);
     return slot;
 }
@@ -57,28 +58,71 @@ static void add_loop_slots(Sweep *sweep, const Loop *loop) {
     if (!counting->entries.count)
         return;
     if (!counting->last)
-        record->last_index = add_slot(sweep, loop->parent, LLVMTypeOf(counting->index));
+        record->last_index = add_slot(sweep, loop->preheader, LLVMTypeOf(counting->index));
     if (!record->slots.count)
         return;
-    record->way_in = add_slot(sweep, loop->parent, address_type(sweep));
+    record->way_in = add_slot(sweep, loop->preheader, address_type(sweep));
     if (!counting->last)
-        record->link = add_slot(sweep, loop, address_type(sweep));
+        record->link = add_slot(sweep, loop->header, address_type(sweep));
 }
 
-/* The widest slots go first, which leaves no gaps. */
-static void place_slots(Sweep *sweep, Record *record) {
-    Module module = sweep->derivation->unit->module;
-    int64_t widest = 1;
-    for (int64_t alignment = TAPE_ALIGNMENT; alignment >= 1; alignment /= 2)
+static int64_t slot_bytes(const Sweep *sweep, const Slot *slot, int64_t alignment) {
+    int64_t bytes = allocated_bytes(sweep->derivation->unit->module, slot->type);
+    return gcd(bytes, TAPE_ALIGNMENT) == alignment ? bytes : 0;
+}
+
+/* By block, from the record's first: the most bytes of slots of that alignment that are filled on a way to it. */
+static int64_t *find_longest_ways(const Sweep *sweep, const Record *record, int64_t alignment,
+                                  unsigned first) {
+    const BlockInfos *blocks = &sweep->routine->blocks;
+    unsigned count = 1;
+    vec_each (slot, &record->slots)
+        count = later_of(count, (*slot)->block->index - first + 1);
+    int64_t *own = arena_array(sweep->arena, int64_t, count),
+            *before = arena_array(sweep->arena, int64_t, count);
+    vec_each (slot, &record->slots)
+        own[(*slot)->block->index - first] += slot_bytes(sweep, *slot, alignment);
+    for (unsigned i = 1; i < count; i++)
+        vec_each (way, &blocks->at[first + i]->predecessors) {
+            unsigned from = (*way)->index - first;
+            if (from < i && before[from] + own[from] > before[i])
+                before[i] = before[from] + own[from];
+        }
+    return before;
+}
+
+/* The widest slots go first, which leaves no gaps. If they `share`, blocks that never both run, such as the
+ * cases of a switch, have theirs on top of each other. Returns the record's size. */
+static int64_t place_slots(const Sweep *sweep, const Record *record, bool share) {
+    unsigned first = record->counting ? record->counting->loop->header->index : 0;
+    int64_t widest = 1, end = 0;
+    for (int64_t alignment = TAPE_ALIGNMENT; alignment >= 1; alignment /= 2) {
+        int64_t start = end,
+                *next = share ? find_longest_ways(sweep, record, alignment, first) : &(int64_t){0};
         vec_each (slot, &record->slots) {
-            int64_t bytes = allocated_bytes(module, (*slot)->type);
-            if (gcd(bytes, TAPE_ALIGNMENT) != alignment)
+            int64_t bytes = slot_bytes(sweep, *slot, alignment),
+                    *own = next + (share ? (*slot)->block->index - first : 0);
+            if (!bytes)
                 continue;
-            (*slot)->offset = record->bytes;
-            record->bytes += bytes;
+            (*slot)->offset = start + *own;
+            *own += bytes;
+            end = start + *own > end ? start + *own : end;
             widest = widest > alignment ? widest : alignment;
         }
-    record->bytes += modulo(-record->bytes, widest);
+    }
+    return end + modulo(-end, widest);
+}
+
+/* Shared slots blur the types for an outer derivative, so they must be worth that. */
+static void lay_out_record(const Sweep *sweep, Record *record) {
+    enum { SMALL_RECORD = 64 };
+    const Derivation *derivation = sweep->derivation;
+    record->bytes = place_slots(sweep, record, false);
+    if (record->bytes <= SMALL_RECORD || derivation->session->depth > 1 ||
+        !derivation->unit->target->has_shadow_map)
+        return;
+    int64_t shared = place_slots(sweep, record, true);
+    record->bytes = 4 * shared <= 3 * record->bytes ? shared : place_slots(sweep, record, false);
 }
 
 static Value describe(Sweep *sweep, Value access, const Slot *slot) {
@@ -151,7 +195,7 @@ static void keep_on_stack(Sweep *sweep, const Record *record) {
 static void open_function_record(Sweep *sweep) {
     Builder builder = sweep->derivation->builder;
     Record *record = record_of(sweep, NULL);
-    place_slots(sweep, record);
+    lay_out_record(sweep, record);
     position_at_entry(builder, sweep->routine->function);
     if (keeps_values(sweep, NULL) && record->slots.count <= MOST_KEPT_VALUES)
         keep_on_stack(sweep, record);
@@ -234,7 +278,7 @@ static void follow_records(Sweep *sweep, const Counting *counting) {
 }
 
 static void open_loop_records(Sweep *sweep, Record *record) {
-    place_slots(sweep, record);
+    lay_out_record(sweep, record);
     if (keeps_values(sweep, record->counting->loop))
         keep_on_stack(sweep, record);
     else if (record->way_in)
@@ -276,7 +320,10 @@ void lay_out_tape(Sweep *sweep) {
             take_snapshot(sweep, snapshot_at(sweep, *value));
     vec_each (value, &sweep->stored)
         map_set(sweep->arena, &sweep->slot_of, *value,
-                add_slot(sweep, loop_of(sweep->program, *value), LLVMTypeOf(*value)));
+                add_slot(sweep,
+                         LLVMIsAInstruction(*value) ? info_of(sweep->program, block_of(*value))
+                                                    : routine->blocks.at[0],
+                         LLVMTypeOf(*value)));
     vec_each_reversed (loop, &routine->loops)
         add_loop_slots(sweep, *loop);
 

@@ -23,6 +23,7 @@ struct Session {
     Map pristine_of;                /* at link time: a function's body as the front end left it */
     Map rules_of;                   /* by function: its UserRules */
     Set open_requests;              /* being served now */
+    unsigned depth;                 /* of the derivatives that are being built in each other */
     CalleeFlow *callee_flow;
     Set linked_families;
     bool has_library_rules;
