@@ -28,6 +28,10 @@ LLVMBasicBlockRef bridge_split_before(LLVMValueRef instruction);
  * that closes each loop in it is passed to `visit`. */
 void bridge_add_fallback_loop(LLVMBasicBlockRef header, LLVMValueRef condition,
                               void (*visit)(LLVMValueRef latch));
+/* Lets a copy of a loop that is left only at its latch run its first `count` iterations, which may be none but not
+ * all. Replaces `values` with their copies, and returns the branch that closes the copy. */
+LLVMValueRef bridge_add_loop_before(LLVMBasicBlockRef header, LLVMValueRef count,
+                                    LLVMValueRef *values, unsigned value_count);
 void bridge_move_before(LLVMValueRef instruction, LLVMValueRef place);
 /* Returns an instruction that is in no block yet. */
 LLVMValueRef bridge_constant_as_instruction(LLVMValueRef constant_expression);

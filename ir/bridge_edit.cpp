@@ -84,6 +84,47 @@ void bridge_add_fallback_loop(LLVMBasicBlockRef header, LLVMValueRef condition,
         visit(wrap(each->getLoopLatch()->getTerminator()));
 }
 
+LLVMValueRef bridge_add_loop_before(LLVMBasicBlockRef header, LLVMValueRef count,
+                                    LLVMValueRef *values, unsigned value_count) {
+    DominatorTree dominators(*unwrap(header)->getParent());
+    LoopInfo loops(dominators);
+    Loop *loop = loops.getLoopFor(unwrap(header));
+    BasicBlock *fork = loop->getLoopPreheader();
+    BasicBlock *join = SplitBlock(fork, fork->getTerminator()->getIterator(), &dominators, &loops);
+    ValueToValueMapTy copies;
+    SmallVector<BasicBlock *> blocks;
+    Loop *copy = cloneLoopWithPreheader(join, fork, loop, copies, "", &loops, &dominators, blocks);
+    remapInstructionsInBlocks(blocks, copies);
+    auto *start = cast<BasicBlock>(copies[join]),
+         *latch = cast<BasicBlock>(copies[loop->getLoopLatch()]);
+    Value *zero = Constant::getNullValue(unwrap(count)->getType());
+    IRBuilder<> builder(fork->getTerminator());
+    ReplaceInstWithInst(
+        fork->getTerminator(),
+        BranchInst::Create(start, join, builder.CreateICmpSGT(unwrap(count), zero)));
+
+    builder.SetInsertPoint(&copy->getHeader()->front());
+    PHINode *index = builder.CreatePHI(zero->getType(), 2);
+    builder.SetInsertPoint(latch->getTerminator());
+    Value *next = builder.CreateNSWAdd(index, ConstantInt::get(zero->getType(), 1));
+    index->addIncoming(zero, start);
+    index->addIncoming(next, latch);
+    ReplaceInstWithInst(
+        latch->getTerminator(),
+        BranchInst::Create(join, copy->getHeader(), builder.CreateICmpEQ(next, unwrap(count))));
+
+    builder.SetInsertPoint(&join->front());
+    for (PHINode &phi : loop->getHeader()->phis()) {
+        PHINode *first = builder.CreatePHI(phi.getType(), 2);
+        first->addIncoming(phi.getIncomingValueForBlock(join), fork);
+        first->addIncoming(cast<PHINode>(copies[&phi])->getIncomingValueForBlock(latch), latch);
+        phi.setIncomingValueForBlock(join, first);
+    }
+    for (LLVMValueRef &value : MutableArrayRef(values, value_count))
+        value = wrap(static_cast<Value *>(copies[unwrap(value)]));
+    return wrap(latch->getTerminator());
+}
+
 void bridge_move_before(LLVMValueRef instruction, LLVMValueRef place) {
     Instruction *next = unwrap<Instruction>(place);
     unwrap<Instruction>(instruction)->moveBefore(*next->getParent(), next->getIterator());

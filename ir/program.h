@@ -103,5 +103,6 @@ Values call_chain(const Program *program, Value instruction);
 Set blocks_that_return(Arena *arena, Value function);
 /* The blocks that its entry reaches, each before those that it leads to without a back edge. */
 Blocks reverse_post_order(Arena *arena, Value function);
+bool has_loop(Arena *arena, Value function);
 
 #endif

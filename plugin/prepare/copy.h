@@ -81,6 +81,9 @@ void fold_fixed_pointers(Arena *arena, Value function);
 /* fixed_arrays.c: makes locals of variable-length arrays whose length is constant. Returns whether it changed any. */
 bool fix_arrays(Unit *unit, Value function);
 
+/* edges.c: gives the first and last iterations of stencils loops of their own. Returns whether there were any. */
+bool split_off_edges(Unit *unit, Value function);
+
 /* guards.c: for loops in simplified form. */
 void hoist_guards(Unit *unit, Value function);
 

@@ -5,12 +5,13 @@
 #include "plugin/prepare/copy.h"
 
 #include "ir/bridge.h"
+#include "ir/indices.h"
 #include "rules/scalar.h"
 
 #include <stdlib.h>
 
+static const char promotion[] = "sroa,early-cse<memssa>,sccp,instsimplify,simplifycfg";
 static const char simplification[] =
-    "sroa,early-cse<memssa>,sccp,instsimplify,simplifycfg,"
     "loop-mssa(licm<no-allowspeculation>,loop-rotate,licm),simplifycfg,"
     "loop(indvars,loop-deletion,loop-unroll-full),"
     /* Short loops over local arrays, as in finite elements, keep those out of registers. */
@@ -114,6 +115,24 @@ static bool needs_simplifying(Value function) {
     return !is_unchanged(function, simplified_mark) && !is_unchanged(function, normalised_mark);
 }
 
+/* Indices are widened before `indvars`, which would forget that they cannot overflow. */
+static void simplify_function(Copy *copy, Value function) {
+    Unit *unit = copy->unit;
+    run_passes(function, promotion);
+    if (fix_arrays(unit, function))
+        run_passes(function, promotion);
+    bool tunes = unit->target->is_tuned && !copy->session->options.store_all &&
+                 has_loop(unit->arena, function);
+    if (tunes && widen_indices(unit, function))
+        run_passes(function, "early-cse,adce");
+    run_passes(function, simplification);
+    if (tunes && split_off_edges(unit, function)) {
+        run_passes(function, promotion);
+        widen_indices(unit, function);
+        run_passes(function, simplification);
+    }
+}
+
 /* Before inlining, a callee still has one caller. After it, a caller sees more. */
 static void simplify_for_features(Copy *copy) {
     vec_each_reversed (function, &copy->functions)
@@ -134,9 +153,7 @@ static void simplify(Copy *copy) {
         vec_each (function, &copy->functions)
             if (needs_simplifying(*function)) {
                 report_progress(copy->unit, "simplifying", *function);
-                run_passes(*function, simplification);
-                if (fix_arrays(copy->unit, *function))
-                    run_passes(*function, simplification);
+                simplify_function(copy, *function);
                 remove_mark(*function, normalised_mark);
                 note_hash(copy, *function, simplified_mark);
             }

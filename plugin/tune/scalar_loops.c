@@ -76,13 +76,24 @@ bool recurs_through_memory(FunctionAnalyses *flow, Block block) {
     return false;
 }
 
+static bool is_short(FunctionAnalyses *flow, Block exiting) {
+    int64_t iterations = 0;
+    return scev_is_number(scev_of_iterations(flow, exiting), &iterations) &&
+           iterations < FEWEST_VECTOR_ITERATIONS && iterations != USUAL_LANES;
+}
+
+void keep_short_loops_scalar(Arena *arena, Value function) {
+    Blocks loops = loops_of_one_block(arena, function);
+    FunctionAnalyses *flow = analyses_create(function);
+    vec_each (block, &loops)
+        if (is_short(flow, *block))
+            set_loop_hint(LLVMGetBasicBlockTerminator(*block), "llvm.loop.isvectorized", 1);
+    analyses_dispose(flow);
+}
+
 static bool keeps_loop_scalar(FunctionAnalyses *flow, Block header, Block block,
                               bool takes_any_step) {
-    /* LLVM vectorises a short loop only if it leaves no iterations over. */
-    int64_t iterations = FEWEST_VECTOR_ITERATIONS;
-    if (!bridge_is_innermost(flow, header) ||
-        (scev_is_number(scev_of_iterations(flow, block), &iterations) &&
-         iterations < FEWEST_VECTOR_ITERATIONS && iterations != USUAL_LANES))
+    if (!bridge_is_innermost(flow, header) || is_short(flow, block))
         return true;
     each_instruction_in (instruction, block)
         if (has_no_vector_form(instruction) || is_recurrence(instruction, header) ||

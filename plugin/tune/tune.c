@@ -1,6 +1,8 @@
 #include "plugin/tune/tune.h"
 
+#include "ir/indices.h"
 #include "ir/program.h"
+#include "plugin/tune/scalar_loops.h"
 
 /* SimplifyCFG can take cubic time, so where a function is sure to be divided, it waits for the pieces. */
 void clean_derivative(Value function) {
@@ -9,23 +11,11 @@ void clean_derivative(Value function) {
                              : "sroa,instsimplify,simplifycfg,early-cse,adce");
 }
 
-static bool has_cycle(Arena *arena, Value function) {
-    Blocks order = reverse_post_order(arena, function);
-    Set seen = {0};
-    vec_each (block, &order) {
-        Value jump = LLVMGetBasicBlockTerminator(*block);
-        set_add(arena, &seen, *block);
-        for (unsigned i = 0; i < LLVMGetNumSuccessors(jump); i++)
-            if (set_has(&seen, LLVMGetSuccessor(jump, i)))
-                return true;
-    }
-    return false;
-}
-
 void tune_derivative(Runtime *runtime, Value function) {
     static const char tidy[] = "loop-simplify,lcssa";
     Unit *unit = runtime->unit;
-    if (has_cycle(unit->arena, function)) {
+    if (has_loop(unit->arena, function)) {
+        widen_indices(unit, function);
         /* A slot of an adjoint is zero again at the end of each iteration, which takes a fixed point to see. */
         run_passes(function,
                    "sccp,instsimplify,simplifycfg,instsimplify,early-cse,adce,loop-simplify,lcssa");
@@ -41,6 +31,7 @@ void tune_derivative(Runtime *runtime, Value function) {
         run_passes(function, tidy);
         distribute_loops(unit, function);
         run_passes(function, tidy);
+        keep_short_loops_scalar(unit->arena, function);
         shed_loop_guards(unit, function);
     }
     speculate_products(unit, function);
