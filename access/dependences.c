@@ -6,7 +6,7 @@
  * extremes. It may hold more than is touched, as under a condition or in a triangle. */
 #include "access/dependences.h"
 
-#include "rules/callee.h"
+#include "access/reductions.h"
 #include "rules/symbol.h"
 
 enum { MOST_CHECKS = 256 };
@@ -34,6 +34,16 @@ bool add_touches(Arena *arena, Value instruction, Touches *touches) {
     if (!LLVMIsAMemSetInst(instruction))
         vec_push(arena, touches, (Touch){instruction, operand(instruction, 1), false});
     return LLVMIsNull(operand(instruction, 3));
+}
+
+/* Another store between the two might hit the same place, and be lost. */
+Value freely_updated_by(FunctionAnalyses *flow, Value store) {
+    Value load = updated_by(store, REDUCTION_FREE_SUM);
+    for (Value at = load; load && at != store; at = LLVMGetNextInstruction(at))
+        if (!LLVMIsALoadInst(at) && bridge_has_effects(at) &&
+            (!LLVMIsAStoreInst(at) || bridge_may_overlap(flow, at, store)))
+            return NULL;
+    return load;
 }
 
 static bool are_other_members(FunctionAnalyses *flow, Block header, Touch a, Touch b) {
@@ -88,27 +98,29 @@ static Scev extreme_in(FunctionAnalyses *flow, Block header, Scev term, bool is_
                      is_known ? way : (is_high ? scev_greatest : scev_least)(flow, way, zero));
 }
 
-static ScevInterval interval_during(FunctionAnalyses *flow, Block header, Touch touch) {
+/* In one iteration of the loop. */
+static ScevInterval interval_within(FunctionAnalyses *flow, Block header, Touch touch) {
     Value access = touch.instruction;
     Scev low = scev_as_integer(flow, scev_of(flow, touch.pointer));
     Scev high = scev_plus(flow, low,
                           is_load_or_store(access) ? scev_of_number(flow, accessed_bytes(access))
                                                    : scev_of(flow, operand(access, 2)));
-    for (Block loop = bridge_loop_header(flow, block_of(access));;
+    for (Block loop = bridge_loop_header(flow, block_of(access)); loop != header;
          loop = bridge_outer_header(flow, loop)) {
         low = extreme_in(flow, loop, low, false);
         high = extreme_in(flow, loop, high, true);
-        if (loop == header)
-            return (ScevInterval){low, high};
     }
+    return (ScevInterval){low, high};
 }
 
-bool assume_apart(Proviso *proviso, Touch a, Touch b) {
+static ScevInterval interval_during(FunctionAnalyses *flow, Block header, Touch touch) {
+    ScevInterval once = interval_within(flow, header, touch);
+    return (ScevInterval){extreme_in(flow, header, once.low, false),
+                          extreme_in(flow, header, once.high, true)};
+}
+
+static bool assume_gap(Proviso *proviso, Gaps gaps) {
     FunctionAnalyses *flow = proviso->flow;
-    if (!may_meet(flow, proviso->header, a, b))
-        return true;
-    Gaps gaps = gaps_between(flow, interval_during(flow, proviso->header, a),
-                             interval_during(flow, proviso->header, b));
     vec_each (known, &proviso->checks)
         if (known->below == gaps.below && known->above == gaps.above)
             return true;
@@ -119,6 +131,27 @@ bool assume_apart(Proviso *proviso, Touch a, Touch b) {
         return false;
     vec_push(proviso->arena, &proviso->checks, gaps);
     return true;
+}
+
+bool assume_apart(Proviso *proviso, Touch a, Touch b) {
+    FunctionAnalyses *flow = proviso->flow;
+    return !may_meet(flow, proviso->header, a, b) ||
+           assume_gap(proviso, gaps_between(flow, interval_during(flow, proviso->header, a),
+                                            interval_during(flow, proviso->header, b)));
+}
+
+/* Both must stay in a row that is no longer than its step. */
+bool assume_apart_between_iterations(Proviso *proviso, Touch a, Touch b) {
+    FunctionAnalyses *flow = proviso->flow;
+    if (scev_of(flow, a.pointer) != scev_of(flow, b.pointer) || !is_load_or_store(a.instruction) ||
+        !is_load_or_store(b.instruction) || block_of(a.instruction) != block_of(b.instruction) ||
+        accessed_bytes(a.instruction) != accessed_bytes(b.instruction))
+        return assume_apart(proviso, a, b);
+    ScevInterval row = interval_within(flow, proviso->header, a);
+    Scev step = scev_add_rec(flow, row.low, proviso->header).step;
+    return assume_gap(proviso, gaps_between(flow, row,
+                                            (ScevInterval){scev_plus(flow, row.low, step),
+                                                           scev_plus(flow, row.high, step)}));
 }
 
 Value build_proviso(Builder builder, const Proviso *proviso) {

@@ -16,6 +16,9 @@ typedef VEC(Touch) Touches;
 bool add_touches(Arena *arena, Value instruction, Touches *touches);
 Touch touch_of(Value load_or_store);
 
+/* The load of a store that only adds to memory, in any order. Such additions commute even where they meet. */
+Value freely_updated_by(FunctionAnalyses *flow, Value store);
+
 /* As far as is known before run time. */
 bool may_meet(FunctionAnalyses *flow, Block header, Touch a, Touch b);
 
@@ -41,6 +44,8 @@ typedef struct {
 
 /* False if no check could find that, or would be likely to. */
 bool assume_apart(Proviso *proviso, Touch a, Touch b);
+/* The same if they may meet within one iteration. */
+bool assume_apart_between_iterations(Proviso *proviso, Touch a, Touch b);
 /* In the preheader. */
 Value build_proviso(Builder builder, const Proviso *proviso);
 /* Tells LLVM that no access of one list meets one of another, from where the builder is until it is there again. */

@@ -37,6 +37,19 @@ AddRec counter_of(FunctionAnalyses *flow, Value phi) {
     return scev_add_rec(flow, scev_of(flow, phi), block_of(phi));
 }
 
+bool is_counter(FunctionAnalyses *flow, Value phi) {
+    AddRec counter = counter_of(flow, phi);
+    return scev_can_be_built(flow, counter.start, block_of(phi)) &&
+           scev_can_be_built(flow, counter.step, block_of(phi));
+}
+
+Value build_counter(Builder builder, Type type, Value start, Value step, Value iteration) {
+    Value gain = LLVMBuildMul(builder, iteration, step, "");
+    return is_pointer(type)
+               ? build_offset(builder, start, gain)
+               : LLVMBuildTruncOrBitCast(builder, LLVMBuildAdd(builder, start, gain, ""), type, "");
+}
+
 bool add_guards(Arena *arena, FunctionAnalyses *flow, const CountedLoop *loop, Block block,
                 Conditions *guards) {
     for (Block above = NULL; !bridge_dominates(flow, block, loop->latch); block = above) {

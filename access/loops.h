@@ -2,6 +2,7 @@
 #ifndef AD_ACCESS_LOOPS_H
 #define AD_ACCESS_LOOPS_H
 
+#include "ir/build.h"
 #include "ir/control.h"
 #include "ir/scev.h"
 
@@ -18,6 +19,10 @@ Blocks innermost_loops(Arena *arena, FunctionAnalyses *flow, Value function);
 bool is_defined_in(FunctionAnalyses *flow, const CountedLoop *loop, Value value);
 /* Of a phi of the header: its start and step, or nulls if it is no counter. */
 AddRec counter_of(FunctionAnalyses *flow, Value phi);
+/* Whether both can be computed before the loop. */
+bool is_counter(FunctionAnalyses *flow, Value phi);
+/* Its value in an iteration, from a start and a step as `scev_build` gives them. */
+Value build_counter(Builder builder, Type type, Value start, Value step, Value iteration);
 /* Adds what decides whether a block of the loop itself runs in an iteration. False if that is more
  * than a conjunction of branch conditions. */
 bool add_guards(Arena *arena, FunctionAnalyses *flow, const CountedLoop *loop, Block block,

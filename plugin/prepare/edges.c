@@ -139,10 +139,9 @@ static void build_counts(Arena *arena, Split *split) {
     split->counts[0] = scev_build(flow, before, header);
     split->counts[1] = scev_build(flow, scev_minus(flow, interior.end, interior.first), header);
     each_instruction_in (phi, header) {
-        AddRec counter = LLVMIsAPHINode(phi) ? counter_of(flow, phi) : (AddRec){0};
-        if (!scev_can_be_built(flow, counter.start, header) ||
-            !scev_can_be_built(flow, counter.step, header))
+        if (!LLVMIsAPHINode(phi) || !is_counter(flow, phi))
             continue;
+        AddRec counter = counter_of(flow, phi);
         vec_push(arena, &split->counters, phi);
         for (unsigned i = 0; i < COUNT_OF(done); i++)
             vec_push(

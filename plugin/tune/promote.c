@@ -16,16 +16,6 @@ typedef struct {
 
 typedef VEC(Promotion) Promotions;
 
-/* Another store between the two might hit the same place, and be lost. */
-static Value freely_updated_by(FunctionAnalyses *flow, Value store) {
-    Value load = updated_by(store, REDUCTION_FREE_SUM);
-    for (Value at = load; load && at != store; at = LLVMGetNextInstruction(at))
-        if (!LLVMIsALoadInst(at) && bridge_has_effects(at) &&
-            (!LLVMIsAStoreInst(at) || bridge_may_overlap(flow, at, store)))
-            return NULL;
-    return load;
-}
-
 static void find_promotions(Arena *arena, FunctionAnalyses *flow, const CountedLoop *loop,
                             Promotions *found) {
     Touches touches = {0};

@@ -109,11 +109,8 @@ static bool can_be_free(Search *search, Value instruction) {
     if (kind != LLVMFloatTypeKind && kind != LLVMDoubleTypeKind && !is_pointer(type) &&
         !is_integer(type))
         return false;
-    if (LLVMIsAPHINode(instruction) && block_of(instruction) == loop->header) {
-        AddRec counter = counter_of(search->flow, instruction);
-        return scev_can_be_built(search->flow, counter.start, loop->header) &&
-               scev_can_be_built(search->flow, counter.step, loop->header);
-    }
+    if (LLVMIsAPHINode(instruction) && block_of(instruction) == loop->header)
+        return is_counter(search->flow, instruction);
     for (unsigned i = 0; i < operand_count(instruction); i++)
         if (!is_free(search, operand(instruction, i)) ||
             is_compound(LLVMTypeOf(operand(instruction, i))))

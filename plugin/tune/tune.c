@@ -25,6 +25,7 @@ void tune_derivative(Runtime *runtime, Value function) {
         run_passes(function, tidy);
         jam_sums(unit, function);
         run_passes(function, tidy);
+        turn_outer_loops(unit, function);
         untangle_loops(runtime, function);
         run_passes(function, tidy);
         separate_recurrences(unit, function);

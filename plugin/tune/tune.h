@@ -24,6 +24,9 @@ void promote_sums(Unit *unit, Value function);
 /* jam.c: runs the sums of several rows side by side. */
 void jam_sums(Unit *unit, Value function);
 
+/* turn.c: runs the outer loops of an adjoint upwards. */
+void turn_outer_loops(Unit *unit, Value function);
+
 /* untangle.c: gives loops a version that LLVM can vectorise, for when their arrays lie apart. */
 void untangle_loops(Runtime *runtime, Value function);
 

@@ -5,6 +5,7 @@
 #include "plugin/tune/tune.h"
 
 #include "access/dependences.h"
+#include "access/loops.h"
 #include "access/streams.h"
 #include "ir/diagnostics.h"
 #include "ir/metadata.h"
@@ -170,15 +171,10 @@ static void copy_body(Version *version) {
     Builder builder = version->builder;
     vec_each (phi, &loop->sums)
         map_set(arena, &version->copy_of, *phi, LLVMBuildPhi(builder, LLVMTypeOf(*phi), ""));
-    vec_each (phi, &loop->counters) {
-        Value first = map_get(&version->first_of, *phi);
-        Value gain = LLVMBuildMul(builder, version->index, map_get(&version->step_of, *phi), "");
-        Value value = is_pointer(LLVMTypeOf(*phi))
-                          ? build_offset(builder, first, gain)
-                          : LLVMBuildTruncOrBitCast(builder, LLVMBuildAdd(builder, first, gain, ""),
-                                                    LLVMTypeOf(*phi), "");
-        map_set(arena, &version->copy_of, *phi, value);
-    }
+    vec_each (phi, &loop->counters)
+        map_set(arena, &version->copy_of, *phi,
+                build_counter(builder, LLVMTypeOf(*phi), map_get(&version->first_of, *phi),
+                              map_get(&version->step_of, *phi), version->index));
     each_instruction_in (instruction, loop->block) {
         if (LLVMIsAPHINode(instruction) || LLVMIsATerminatorInst(instruction))
             continue;

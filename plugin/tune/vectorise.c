@@ -60,12 +60,8 @@ static Value block_mask(Vectoriser *v, Block block) {
 static Value counter_at(const Vectoriser *v, Value phi, unsigned lane) {
     Builder builder = v->unit->builder;
     Value index = LLVMBuildNSWAdd(builder, v->first, constant_i64(v->unit->context, lane), "");
-    Value gain = LLVMBuildMul(builder, index, map_get(&v->step_of, phi), "");
-    Value start = map_get(&v->start_of, phi);
-    return is_pointer(LLVMTypeOf(phi))
-               ? build_offset(builder, start, gain)
-               : LLVMBuildTruncOrBitCast(builder, LLVMBuildAdd(builder, start, gain, ""),
-                                         LLVMTypeOf(phi), "");
+    return build_counter(builder, LLVMTypeOf(phi), map_get(&v->start_of, phi),
+                         map_get(&v->step_of, phi), index);
 }
 
 static Value zeros(const Vectoriser *v) {
