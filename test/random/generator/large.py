@@ -111,11 +111,14 @@ def fill(b: Builder, array: str, length: object, source: str) -> str:
 
 def placed(b: Builder, arrays: Sequence[Array], call: int) -> list[int]:
     """Where each array starts in one workspace: after a gap, touching, or overlapping."""
-    gaps = b.pick([[0], [0, 1, 5], [0, 0, 3, -1], [0, -1, -2, -9, -1000]])
-    starts, end = {}, 0
+    gaps = b.pick([[0], [0, 1, 5], [0, -1, -2]])
+    share_of_overlaps = b.pick([0, 0.5, 1])
+    starts, start, end = {}, 0, 0
     for array in b.rng.sample(arrays, len(arrays)):
-        starts[array] = max(0, end + b.pick(gaps))
-        end = max(end, starts[array] + array.length.values[call])
+        inside = b.pick([start, start + 1, start + 2, b.rng.randint(0, end)])
+        start = inside if b.chance(share_of_overlaps) else max(0, end + b.pick(gaps))
+        starts[array] = start
+        end = max(end, start + array.length.values[call])
     return [starts[array] for array in arrays]
 
 
@@ -168,7 +171,7 @@ def use(b: Builder, shape: Shape) -> list[str]:
     r = Routine(b, "float" if b.uses_float else "double", b.pick([0, 0, 0, 0.4, 1]))
     name = b.fresh_global("routine")
     shape(r)
-    is_apart = b.chance(0.6)
+    is_apart = b.chance(0.5)
     define(r, name, is_apart and b.chance(0.3))
     lines = [f"int {size} = {hidden(b, size.values)};" for size in r.sizes]
     lines += lay_out_apart(r) if is_apart else lay_out_together(r)
