@@ -38,6 +38,13 @@ else()
   message(STATUS "Leaving out examples/decay: it needs GSL (Debian: libgsl-dev)")
 endif()
 
+find_library(AD_FFTW fftw3)
+if(AD_FFTW)
+  add_example(vortices recover.c ${AD_FFTW})
+else()
+  message(STATUS "Leaving out examples/vortices: it needs FFTW (Debian: libfftw3-dev)")
+endif()
+
 find_package(PkgConfig QUIET)
 if(PkgConfig_FOUND)
   pkg_check_modules(AD_MPI QUIET mpi-c)

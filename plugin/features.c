@@ -1,7 +1,13 @@
 /* The one place that names the features. A later one may use an earlier one. */
 #include "plugin/stages.h"
 
-extern const Feature contexts_feature, budget_feature, openmp_feature, mpi_feature, cuda_feature;
+extern const Feature contexts_feature, budget_feature, openmp_feature, mpi_feature, cuda_feature,
+    handles_feature;
 
-const Feature *const all_features[] = {&budget_feature, &contexts_feature, &openmp_feature,
-                                       &mpi_feature,    &cuda_feature,     NULL};
+const Feature *const all_features[] = {&budget_feature,
+                                       &contexts_feature,
+                                       &openmp_feature,
+                                       &mpi_feature,
+                                       &cuda_feature,
+                                       &handles_feature,
+                                       NULL};

@@ -116,8 +116,9 @@ bool is_skipped(const TypeFacts *types, const Set *unread, Value instruction) {
         return LLVMIsACallInst(instruction) && !is_repeatable_call(types->program, instruction) &&
                !directs_threads(types, instruction) && !is_unreachable_call(types, instruction);
     case OPERATION_RULED:
-        return is_mpi_call(types->program, instruction) &&
-               !replays_itself(types->program, instruction);
+        return has_trait(types->program, instruction, TRAIT_FIRST_RUN) ||
+               (is_mpi_call(types->program, instruction) &&
+                !replays_itself(types->program, instruction));
     default:
         return false;
     }

@@ -27,6 +27,9 @@ enum {
 #define AD_LIBRARY_RULE(f, words, before, after, augment, reverse, extent)                         \
     __AD_LIBRARY_RULE(f, words, before, after, augment, reverse, extent)
 
+/* No derivative passes through f, and its body stays closed. */
+#define AD_WITHOUT_DERIVATIVE(f, words, extent) AD_LIBRARY_RULE(f, words, 0, 0, 0, 0, extent)
+
 /* Where f has no body, `model` is differentiated in its place. */
 #define AD_MODEL(f, model) __AD_MODEL(f, model)
 

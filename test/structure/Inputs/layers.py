@@ -18,6 +18,7 @@ LAYERS = [
     "runtime/cuda",
     "runtime/models",
     "runtime/blas",
+    "runtime/fftw",
     "runtime/mpi",
     "runtime/cublas",
     "runtime/cudnn",
@@ -43,6 +44,7 @@ LAYERS = [
     "plugin/openmp",
     "plugin/mpi",
     "plugin/cuda",
+    "plugin/handles",
 ]
 SUFFIXES = (".c", ".cpp", ".cu", ".h", ".inc")
 

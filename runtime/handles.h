@@ -1,0 +1,27 @@
+/* What the rules of a library know of its handles, such as a plan or a factorisation.
+ *
+ * A library may keep arrays that a later call does not name. Their pointers lie in the handle's record,
+ * which a derivative takes for a context. So a model stores and loads them in plain C, their shadows
+ * follow, and budgets save them like any other state. */
+#ifndef AD_RUNTIME_HANDLES_H
+#define AD_RUNTIME_HANDLES_H
+
+typedef struct Record Record;
+
+struct Record {
+    void *kept[2];       /* all that a model may touch */
+    void *_Atomic facts; /* the family's own */
+    const void *family, *handle;
+    Record *older; /* among all records */
+    Record *next;  /* in its bucket, or among the spare ones */
+};
+
+/* `family` is any address that stands for one. A new record has no facts. */
+Record *__ad_record_of(const void *family, const void *handle);
+/* Its memory stays, and this thread uses it for another handle of the family. */
+void __ad_record_forget(Record *record);
+Record *__ad_record_newest(void);
+/* The record's `kept`, as a context. */
+void **__ad_kept_by(Record *record);
+
+#endif
