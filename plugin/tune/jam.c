@@ -18,39 +18,49 @@ static bool is_ordered_sum(Value phi, Block block) {
 
 /* How many should run side by side; 0 if the loop has other things to wait for. */
 static unsigned rows_at_once(FunctionAnalyses *flow, Block block) {
+    Value function = LLVMGetBasicBlockParent(block);
     unsigned length = 0, sums = 0;
+    int64_t registers = 0, width = vector_bytes(function);
     each_instruction_in (instruction, block) {
-        if (LLVMIsAStoreInst(instruction) || has_no_vector_form(instruction))
+        Type type = LLVMTypeOf(instruction);
+        if (LLVMIsAStoreInst(instruction) || (!is_vector(type) && has_no_vector_form(instruction)))
             return 0;
         length++;
         sums += is_ordered_sum(instruction, block);
+        if (LLVMIsAPHINode(instruction) && is_vector(type))
+            registers += (stored_bytes(module_of(function), type) + width - 1) / width;
     }
-    int64_t iterations = SHORTEST_SUM;
+    int64_t iterations = SHORTEST_SUM, room = width == 64 ? 16 : 8;
     scev_is_number(scev_of_iterations(flow, block), &iterations);
-    if (sums != 1 || length > LONGEST_BODY || iterations < SHORTEST_SUM)
+    if ((registers ? sums > 1 : sums != 1) || length > LONGEST_BODY || iterations < SHORTEST_SUM ||
+        2 * registers > room)
         return 0;
-    return length <= SHORT_BODY ? 8 : 4;
+    /* The sums of a wide tangent's directions take half of the vector registers at most. */
+    return 4 * registers > room ? 2 : length <= SHORT_BODY && !registers ? 8 : 4;
 }
 
 typedef struct {
     Block header, inner;
     Value closing, guard; /* branches; the guard skips the inner loop, and may be null */
     unsigned rows;
+    Proviso proviso;
+    VEC(Values) accesses; /* by block */
+    Value are_apart;
 } Nest;
 
-static bool are_independent(FunctionAnalyses *flow, Block header, const Values *instructions) {
+/* The accesses of one block keep their order. */
+static bool are_independent(FunctionAnalyses *flow, Nest *nest, const Values *instructions) {
     vec_each (first, instructions) {
-        if (LLVMIsAPHINode(*first) && block_of(*first) == header &&
-            !scev_add_rec(flow, scev_of(flow, *first), header).step)
+        if (LLVMIsAPHINode(*first) && block_of(*first) == nest->header &&
+            !scev_add_rec(flow, scev_of(flow, *first), nest->header).step)
             return false;
         bool is_access = is_load_or_store(*first);
         if (is_access ? !is_plain_access(*first) : bridge_has_effects(*first))
             return false;
         vec_each (second, instructions)
-            if (LLVMIsAStoreInst(*first) &&
-                (LLVMIsALoadInst(*second) ||
-                 (LLVMIsAStoreInst(*second) && block_of(*second) != block_of(*first))) &&
-                may_meet(flow, header, touch_of(*first), touch_of(*second)))
+            if (LLVMIsAStoreInst(*first) && is_load_or_store(*second) &&
+                block_of(*second) != block_of(*first) &&
+                !assume_apart(&nest->proviso, touch_of(*first), touch_of(*second)))
                 return false;
     }
     return true;
@@ -79,21 +89,35 @@ static bool find_nest(Arena *arena, FunctionAnalyses *flow, Block inner, Nest *n
     if (!nest->rows || !nest->header ||
         !scev_is_invariant(flow, scev_of_iterations(flow, inner), nest->header))
         return false;
+    nest->proviso = (Proviso){.arena = arena, .flow = flow, .header = nest->header};
     Values instructions = {0};
     each_block (block, LLVMGetBasicBlockParent(inner)) {
         if (!bridge_loop_contains(flow, nest->header, block))
             continue;
-        each_instruction_in (instruction, block)
+        Values accesses = {0};
+        each_instruction_in (instruction, block) {
             vec_push(arena, &instructions, instruction);
+            if (is_load_or_store(instruction))
+                vec_push(arena, &accesses, instruction);
+        }
+        if (accesses.count)
+            vec_push(arena, &nest->accesses, accesses);
         if (block != inner &&
             !add_branch(flow, nest, preheader, LLVMGetBasicBlockTerminator(block)))
             return false;
     }
     return nest->closing && instructions.count <= LONGEST_NEST &&
-           are_independent(flow, nest->header, &instructions);
+           are_independent(flow, nest, &instructions);
 }
 
 static void ask_for_jam(Unit *unit, const Nest *nest) {
+    if (nest->proviso.checks.count) {
+        bridge_add_fallback_loop(nest->header, nest->are_apart, keep_loop_small);
+        Blocks before = predecessors_of(unit->arena, nest->header);
+        position_before(unit->builder, LLVMGetBasicBlockTerminator(
+                                           before.at[before.at[0] == block_of(nest->closing)]));
+        promise_apart(unit->arena, unit->builder, nest->accesses.at, nest->accesses.count);
+    }
     if (nest->guard) {
         bridge_add_fallback_loop(nest->header, LLVMGetCondition(nest->guard), keep_loop_small);
         LLVMSetCondition(nest->guard, constant_true(unit->context));
@@ -121,6 +145,8 @@ void jam_sums(Unit *unit, Value function) {
         if (find_nest(unit->arena, flow, *inner, &nest))
             vec_push(unit->arena, &nests, nest);
     }
+    vec_each (nest, &nests)
+        nest->are_apart = build_proviso(unit->builder, &nest->proviso);
     analyses_dispose(flow);
     if (!nests.count)
         return;
