@@ -11,13 +11,14 @@
 #include <stdlib.h>
 
 static const char promotion[] = "sroa,early-cse<memssa>,sccp,instsimplify,simplifycfg";
-static const char simplification[] =
+static const char loop_passes[] =
     "loop-mssa(licm<no-allowspeculation>,loop-rotate,licm),simplifycfg,"
     "loop(indvars,loop-deletion,loop-unroll-full),"
     /* Short loops over local arrays, as in finite elements, keep those out of registers. */
-    "loop-unroll<O3;no-partial;no-runtime;no-peeling;no-upperbound;full-unroll-max=6>,"
-    /* Load PRE would carry the neighbours of a stencil in phis, which hides them. */
-    "sroa,gvn<no-load-pre>,sccp,instsimplify,adce,simplifycfg,loop-mssa(licm),adce";
+    "loop-unroll<O3;no-partial;no-runtime;no-peeling;no-upperbound;full-unroll-max=6>";
+/* Load PRE would carry the neighbours of a stencil in phis, which hides them. */
+static const char numbering[] = "sroa,gvn<no-load-pre>";
+static const char cleanup[] = "sccp,instsimplify,adce,simplifycfg,loop-mssa(licm),adce";
 
 /* An address computed from a global is then an instruction like any other. */
 static void expand_constant_expressions(Unit *unit, Value user, Map *expanded) {
@@ -115,22 +116,30 @@ static bool needs_simplifying(Value function) {
     return !is_unchanged(function, simplified_mark) && !is_unchanged(function, normalised_mark);
 }
 
+static bool tunes_loops(const Copy *copy, Value function) {
+    return copy->unit->target->is_tuned && !copy->session->options.store_all &&
+           has_loop(copy->unit->arena, function);
+}
+
 /* Indices are widened before `indvars`, which would forget that they cannot overflow. */
 static void simplify_function(Copy *copy, Value function) {
     Unit *unit = copy->unit;
     run_passes(function, promotion);
     if (fix_arrays(unit, function))
         run_passes(function, promotion);
-    bool tunes = unit->target->is_tuned && !copy->session->options.store_all &&
-                 has_loop(unit->arena, function);
-    if (tunes && widen_indices(unit, function))
+    if (tunes_loops(copy, function) && widen_indices(unit, function))
         run_passes(function, "early-cse,adce");
-    run_passes(function, simplification);
-    if (tunes && split_off_edges(unit, function)) {
-        run_passes(function, promotion);
-        widen_indices(unit, function);
-        run_passes(function, simplification);
-    }
+    run_passes(function, arena_format(unit->arena, "%s,%s,%s", loop_passes, numbering, cleanup));
+}
+
+/* No value numbering follows, which would carry what an edge has loaded through the interior. */
+static void split_stencils(Copy *copy, Value function) {
+    Unit *unit = copy->unit;
+    if (!tunes_loops(copy, function) || !split_off_edges(unit, function))
+        return;
+    run_passes(function, promotion);
+    widen_indices(unit, function);
+    run_passes(function, arena_format(unit->arena, "%s,%s,%s", loop_passes, promotion, cleanup));
 }
 
 /* Before inlining, a callee still has one caller. After it, a caller sees more. */
@@ -183,6 +192,7 @@ static TypeFacts *complete(Copy *copy) {
         flatten_signatures(copy);
         vec_each (function, &copy->functions)
             if (!is_unchanged(*function, normalised_mark) || copy->unit->target->is_gpu) {
+                split_stencils(copy, *function);
                 refresh_expected_values(copy->session, *function);
                 choose_directions(copy, *function);
                 normalise(copy->unit, *function);
