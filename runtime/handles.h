@@ -24,4 +24,9 @@ Record *__ad_record_newest(void);
 /* The record's `kept`, as a context. */
 void **__ad_kept_by(Record *record);
 
+/* For a family: tells the plugin that only rules can follow the numbers that a handle leads to. */
+#define DEFINE_SEAL                                                                                \
+    static void __ad_once_find_sealed(void *handle) { (void)handle; }                              \
+    AD_WITHOUT_DERIVATIVE(__ad_once_find_sealed, "value", 0)
+
 #endif

@@ -6,6 +6,7 @@
 #include "plugin/budget/reruns.h"
 
 #include "ir/bridge.h"
+#include "plugin/generate/keep.h"
 #include "plugin/prepare/copy.h"
 #include "rules/described.h"
 #include "rules/library.h"
@@ -236,10 +237,16 @@ static bool is_read(const Cells *cells) {
     return any_collapsed(cells);
 }
 
+static bool has_exact_outputs(const Derivation *derivation, Value call) {
+    return is_library_call(call) && has_trait(derivation->program, call, TRAIT_FIRST_RUN);
+}
+
 /* The most that a library call writes through an argument, or null. */
 static Value output_bytes(const Reruns *reruns, Value call, unsigned index) {
     Derivation *derivation = reruns->derivation;
     position_before(derivation->builder, call);
+    if (has_exact_outputs(derivation, call))
+        return build_operand_bytes(derivation, call, index);
     Value asked = build_bytes_to_read(derivation->builder, call);
     int64_t rest = describe_callee(derivation->program, call)->written_bytes;
     rest = rest ? rest : rest_of_variable(derivation, operand(call, index));
@@ -265,8 +272,9 @@ static bool find_outputs(const Reruns *reruns, Contact *contact) {
             continue;
         Output output = {i, NULL};
         if (argument_use(program, call, i) != ARGUMENT_END || LLVMIsNull(operand(call, 0))) {
-            bool is_exact =
-                has_mark(call, WRITES_SPELLED_OUT) || describe_callee(program, call)->written_bytes;
+            bool is_exact = has_mark(call, WRITES_SPELLED_OUT) ||
+                            has_exact_outputs(derivation, call) ||
+                            describe_callee(program, call)->written_bytes;
             output.bytes = output_bytes(reruns, call, i);
             if (!output.bytes || (!is_exact && holds_moving_pointers(reruns, written)))
                 return false;

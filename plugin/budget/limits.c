@@ -40,7 +40,8 @@ static void check_call(Reruns *reruns, Value call) {
              !LLVMIsNull(operand(call, (unsigned)supplied_argument(call, "part"))))
         refuse_rerun(reruns, call, "an inner derivative sends messages",
                      "differentiate once, or keep the communication out of the inner function");
-    else if (call_kind(call) == CALL_RULED && !is_mpi_call(types->program, call))
+    else if (call_kind(call) == CALL_RULED && !(traits & TRAIT_FIRST_RUN) &&
+             !is_mpi_call(types->program, call))
         check_rule(reruns, call);
 }
 

@@ -71,6 +71,11 @@ static bool can_put_back(const TypeFacts *types, Effects effects) {
     return true;
 }
 
+static bool changes_handle(Value call) {
+    return calls_function(call, "__ad_once_*") &&
+           !calls_function(call, "__ad_once_find_* __ad_once_enter_*");
+}
+
 /* Whether it does input or output, draws random numbers, or calls code that may. A function with a rule
  * is called for its derivative in each sweep, even if it prints. */
 static bool has_lasting_effects(const Session *session, const Activity *activity) {
@@ -78,6 +83,8 @@ static bool has_lasting_effects(const Session *session, const Activity *activity
     vec_each (call, &program->instructions) {
         Operation operation = operation_of(program, *call);
         if (operation == OPERATION_INERT && callee_of(*call) && !is_repeatable_call(program, *call))
+            return true;
+        if (changes_handle(*call))
             return true;
         if (!stays_call(program, *call) || is_unreachable_call(activity->types, *call))
             continue;

@@ -58,6 +58,9 @@ Plan FFTW(plan_guru64_dft_c2r)(GURU64, unsigned flags);
 Plan FFTW(plan_guru64_r2r)(GURU64, const Kind *, unsigned flags);
 void FFTW(destroy_plan)(Plan);
 void FFTW(cleanup)(void);
+void FFTW(cleanup_threads)(void);
+int FFTW(init_threads)(void);
+void FFTW(plan_with_nthreads)(int);
 
 void FFTW(execute)(Plan);
 void FFTW(execute_dft)(Plan, Real *in, Real *out);

@@ -111,7 +111,10 @@ static Plan finish_planning(Planning *planning, bool has_planner, Plan plan) {
     return plan;
 }
 
+DEFINE_SEAL;
+
 static Plan keep_arrays(Plan plan, Real *in, Real *out) {
+    __ad_once_find_sealed(plan);
     void **kept = __ad_kept_by(__ad_once_find_record(plan));
     kept[IN] = in;
     kept[OUT] = out;
@@ -231,6 +234,14 @@ AD_WITHOUT_DERIVATIVE(__ad_once_destroy_plan, "value", 0);
 
 static void model_destroy_plan(Plan plan) { __ad_once_destroy_plan(plan); }
 AD_MODEL(FFTW(destroy_plan), model_destroy_plan);
+
+/* The reverse sweep needs the planner yet, and a program loses only memory by not cleaning up. */
+static void do_nothing(void) {}
+AD_MODEL(FFTW(cleanup), do_nothing);
+AD_MODEL(FFTW(cleanup_threads), do_nothing);
+
+AD_WITHOUT_DERIVATIVE(FFTW(init_threads), "", 0);
+AD_WITHOUT_DERIVATIVE(FFTW(plan_with_nthreads), "value", 0);
 
 /* Hooks that nothing refers to are dropped, so a program whose derivatives use no plan has none. */
 static void need_hooks(void) {

@@ -88,7 +88,10 @@ static void pull(Transform *transform, Real *x, Real *y) {
 
 /* The call itself. `spoiled` is x again, as memory that FFTW may write. */
 static void execute(Transform *transform, Real *x, Real *y, Real *spoiled) {
-    run_plan(transform->problem.type, transform->plan, x, y);
+    if (transform->plan)
+        run_plan(transform->problem.type, transform->plan, x, y);
+    else /* in a rerun after `fftw_cleanup` */
+        push(transform, x, y);
 }
 
 static size_t extent(int index, Transform *transform, Real *x, Real *y) {

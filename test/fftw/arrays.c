@@ -119,6 +119,7 @@ static double evolve(const double *x) {
     fftw_free(modes);
     fftw_free(v);
     fftw_free(u);
+    fftw_cleanup();
     return result;
 }
 

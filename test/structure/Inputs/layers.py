@@ -19,6 +19,7 @@ LAYERS = [
     "runtime/models",
     "runtime/blas",
     "runtime/fftw",
+    "runtime/suitesparse",
     "runtime/mpi",
     "runtime/cublas",
     "runtime/cudnn",

@@ -3,9 +3,13 @@
  * A handle from before the entry call may keep the addresses of the caller's arrays, as a plan of FFTW's
  * does. Memory under `ad_dup` has its shadow only by its own name. So where a program calls
  * `__ad_NAME_borrows`, the root first passes its arrays to `__ad_NAME_lend`, and its structs' pointers to
- * `__ad_NAME_lend_member`. Those are differentiated with it, and store the ones that handles keep. */
-#include "plugin/prepare/copy.h"
+ * `__ad_NAME_lend_member`. Those are differentiated with it, and store the ones that handles keep.
+ *
+ * A family may need to tell what this entry call did to a handle from what earlier ones did. Where a program
+ * calls `__ad_NAME_enters`, the root starts with `__ad_once_enter_NAME_call`. */
+#include "plugin/handles/handles.h"
 
+#include "plugin/prepare/copy.h"
 #include "typeanalysis/shape.h"
 
 typedef struct {
@@ -65,32 +69,49 @@ static void lend_arguments(const Copy *copy, const Lender *lender) {
     }
 }
 
-static Value sibling(const Copy *copy, Name family, const char *suffix) {
-    return LLVMGetNamedFunction(
-        copy->unit->module,
-        arena_format(copy->unit->arena, "%.*s_%s", (int)family.length, family.text, suffix));
+static Value named(const Copy *copy, const char *before, Name family, const char *after) {
+    return LLVMGetNamedFunction(copy->unit->module,
+                                arena_format(copy->unit->arena, "%s%.*s%s", before,
+                                             (int)family.length, family.text, after));
+}
+
+static bool serve_marker(Copy *copy, const char *marker) {
+    Name family = name_from(marker);
+    if (!drop_prefix(&family, "__ad_") || has_mark(copy->root, marker))
+        return false;
+    bool borrows = drop_suffix(&family, "_borrows");
+    if (!borrows && !drop_suffix(&family, "_enters"))
+        return false;
+    Builder builder = copy->unit->builder;
+    Value start = first_instruction(copy->root);
+    while (LLVMIsAAllocaInst(start))
+        start = LLVMGetNextInstruction(start);
+    position_before(builder, start);
+    add_mark(copy->root, marker, "");
+    if (borrows) {
+        add_mark(copy->root, MAPS_GLOBALS, ""); /* a handle may keep one of those too */
+        lend_arguments(copy, &(Lender){builder, named(copy, "__ad_", family, "_lend"),
+                                       named(copy, "__ad_", family, "_lend_member")});
+    } else {
+        build_call(builder, named(copy, "__ad_once_enter_", family, "_call"), NULL, 0);
+    }
+    return true;
 }
 
 static bool serve_markers(Copy *copy, Value function, UNUSED const Set *returning) {
     bool changed = false;
-    each_instruction (call, function) {
-        const char *marker = callee_of(call) ? name_of(callee_of(call)) : "";
-        Name family = name_from(marker);
-        if (!has_prefix(marker, "__ad_") || !drop_suffix(&family, "_borrows") ||
-            has_mark(copy->root, marker))
-            continue;
-        Builder builder = copy->unit->builder;
-        add_mark(copy->root, marker, "");
-        add_mark(copy->root, MAPS_GLOBALS, ""); /* a handle may keep one of those too */
-        Value start = first_instruction(copy->root);
-        while (LLVMIsAAllocaInst(start))
-            start = LLVMGetNextInstruction(start);
-        position_before(builder, start);
-        lend_arguments(copy, &(Lender){builder, sibling(copy, family, "lend"),
-                                       sibling(copy, family, "lend_member")});
-        changed = true;
-    }
+    each_instruction (call, function)
+        changed |= callee_of(call) && serve_marker(copy, name_of(callee_of(call)));
     return changed;
 }
 
-const Feature handles_feature = {.import = serve_markers};
+/* An inner entry call is part of the outer one. */
+static void drop_inner_entries(UNUSED Copy *copy, UNUSED Value original, Value clone) {
+    each_instruction (call, clone)
+        if (calls_function(call, "__ad_once_enter_*"))
+            LLVMInstructionEraseFromParent(call);
+}
+
+const Feature handles_feature = {.after = {[STAGE_SURVEY] = refuse_uses_of_sealed},
+                                 .lower = drop_inner_entries,
+                                 .import = serve_markers};

@@ -1,0 +1,11 @@
+find_path(AD_SUITESPARSE_HEADERS klu.h PATH_SUFFIXES suitesparse)
+if(NOT AD_SUITESPARSE_HEADERS)
+  message(STATUS "Leaving out the rules of SuiteSparse: they need its headers (Debian: libsuitesparse-dev)")
+  return()
+endif()
+foreach(library klu umfpack cholmod)
+  ad_add_family(${library} ${library}.c -isystem${AD_SUITESPARSE_HEADERS})
+  ad_add_family(${library}_long ${library}.c -isystem${AD_SUITESPARSE_HEADERS} -DLONG)
+endforeach()
+# For clang-tidy and editors.
+target_include_directories(ad-runtime-flags SYSTEM PRIVATE ${AD_SUITESPARSE_HEADERS})
