@@ -53,6 +53,10 @@ void bridge_erase_named_metadata(LLVMModuleRef module, const char *name);
 /* Adds what `module` declares and `bitcode` defines, so that unused copies can be dropped.
  * With a name in `only`, adds that function and the library's static ones alone. */
 void bridge_link_library(LLVMModuleRef module, const char *bitcode, size_t bytes, const char *only);
+/* Links a family of rules, and reads only the part of it that `module` can use. `endings` lists pairs,
+ * up to a null: a declaration whose name ends in the first gets the second in its place. */
+void bridge_link_family(LLVMModuleRef module, const char *bitcode, size_t bytes,
+                        const char *const *endings);
 
 /* Queries: bridge_query.cpp. */
 

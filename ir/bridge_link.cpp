@@ -1,7 +1,9 @@
 #include "ir/bridge.h"
 
+#include <llvm/ADT/SetVector.h>
 #include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/IR/Constants.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Linker/Linker.h>
 #include <llvm/Transforms/Utils/ModuleUtils.h>
@@ -46,13 +48,14 @@ static void adapt(Module &library, Module &program, const char *only) {
     }
 }
 
-void bridge_link_library(LLVMModuleRef module, const char *bitcode, size_t bytes,
-                         const char *only) {
-    Module &program = *unwrap(module);
-    MemoryBufferRef buffer(StringRef(bitcode, bytes), "libad");
+static std::unique_ptr<Module> open_library(Module &program, StringRef bitcode, const char *only) {
+    MemoryBufferRef buffer(bitcode, "libad");
     std::unique_ptr<Module> library = cantFail(getLazyBitcodeModule(buffer, program.getContext()));
     adapt(*library, program, only);
+    return library;
+}
 
+static void link_library(Module &program, std::unique_ptr<Module> library) {
     /* A linker may have made the library's state local already. There must still be one copy. */
     SmallVector<GlobalVariable *> localised;
     for (GlobalVariable &state : library->globals())
@@ -64,6 +67,65 @@ void bridge_link_library(LLVMModuleRef module, const char *bitcode, size_t bytes
     Linker::linkModules(program, std::move(library));
     for (GlobalVariable *copy : localised)
         copy->setLinkage(GlobalValue::InternalLinkage);
+}
+
+void bridge_link_library(LLVMModuleRef module, const char *bitcode, size_t bytes,
+                         const char *only) {
+    link_library(*unwrap(module), open_library(*unwrap(module), {bitcode, bytes}, only));
+}
+
+/* The function that a registration of <ad/rules.h> is about, if only the family can call it. */
+static Function *awaited_by(GlobalVariable &registration, Module &program) {
+    bool is_model = registration.getName().starts_with("__ad_rule_model_");
+    if (!is_model && !registration.getName().starts_with("__ad_rule_library_"))
+        return nullptr;
+    auto *function = cast<Function>(registration.getInitializer()->getOperand(1));
+    bool is_foreign = is_model && !program.getFunction(function->getName());
+    return function->hasLocalLinkage() || is_foreign ? function : nullptr;
+}
+
+/* Marks from the registrations that the program can use. One that awaits a function is marked when
+ * that is. The linker then never reads the bodies that were not reached. */
+static void drop_unreached_rules(Module &family, Module &program) {
+    SetVector<Constant *> reached;
+    DenseMap<Constant *, SmallVector<Constant *, 1>> waiting;
+    for (GlobalVariable &global : family.globals())
+        if (Function *awaited = awaited_by(global, program))
+            waiting[awaited].push_back(&global);
+        else if (global.getName().starts_with("__ad_rule_"))
+            reached.insert(&global);
+    for (Function &function : family)
+        if (!function.isDeclaration() && !function.hasLocalLinkage())
+            reached.insert(&function);
+    auto reach_operands = [&](User &user) {
+        for (Value *operand : user.operand_values())
+            if (auto *constant = dyn_cast_or_null<Constant>(operand))
+                reached.insert(constant);
+    };
+    for (size_t i = 0; i < reached.size(); i++) {
+        reach_operands(*reached[i]);
+        if (auto *function = dyn_cast<Function>(reached[i])) {
+            cantFail(function->materialize());
+            for_each(instructions(function), reach_operands);
+            for (Constant *registration : waiting.lookup(function))
+                reached.insert(registration);
+        }
+    }
+    removeFromUsedLists(family, [&](Constant *used) {
+        return used->getName().starts_with("__ad_rule_") && !reached.contains(used);
+    });
+}
+
+void bridge_link_family(LLVMModuleRef module, const char *bitcode, size_t bytes,
+                        const char *const *endings) {
+    Module &program = *unwrap(module);
+    std::unique_ptr<Module> family = open_library(program, {bitcode, bytes}, nullptr);
+    for (Function &function : *family)
+        for (const char *const *pair = endings; *pair && function.isDeclaration(); pair += 2)
+            if (StringRef stem = function.getName(); stem.consume_back(pair[0]))
+                function.setName(stem.str() + pair[1]);
+    drop_unreached_rules(*family, program);
+    link_library(program, std::move(family));
 }
 
 void bridge_erase_named_metadata(LLVMModuleRef module, const char *name) {

@@ -21,7 +21,7 @@ function(ad_add_family name source)
   ad_compile_bitcode(${stem}.bc ${source} ${ARGN})
   add_custom_command(
     OUTPUT ${stem}.symbols
-    COMMAND ${AD_LLVM_NM} --defined-only --just-symbol-name ${stem}.bc > ${stem}.symbols
+    COMMAND ${AD_LLVM_NM} --defined-only --just-symbol-name ${stem}.bc | grep __ad_rule_ > ${stem}.symbols
     DEPENDS ${stem}.bc)
   add_custom_target(ad-family-${name} DEPENDS ${stem}.symbols)
   add_dependencies(ad-core ad-family-${name})

@@ -22,21 +22,42 @@ static const Family families[] = {
 #undef FAMILY
     {{NULL, NULL}, NULL}};
 
-static void link_family(Module module, Embedded bitcode) {
+/* The builds of a library with a Fortran interface end its names in different ways. Its family ends
+ * them in placeholders, and is linked with the endings of the build that the program calls. */
+typedef const char *Spelling[5];
+#define SPELLING(c, fortran) {"_ad_c", c, "_ad_fortran", fortran}
+static const Spelling spellings[] = {SPELLING("", "_"), SPELLING("64_", "_64_"),
+                                     SPELLING("_64", "_64_"), SPELLING("", ""),
+                                     SPELLING("_64", "_64")};
+
+static void link_family(Module module, Embedded bitcode, const Spelling spelling) {
     Value last = LLVMGetLastFunction(module);
-    bridge_link_library(module, bitcode.start, embedded_bytes(bitcode), NULL);
+    bridge_link_family(module, bitcode.start, embedded_bytes(bitcode), spelling);
     for (Value added = LLVMGetNextFunction(last); added; added = LLVMGetNextFunction(added))
         if (!LLVMIsDeclaration(added))
             add_mark(added, shipped_mark, "");
 }
 
-static bool covers(Arena *arena, const Family *family, Value function) {
+static bool covers(Arena *arena, const Family *family, const char *name) {
     static const char *const kinds[] = {"model", "library", "allocator"};
     for (unsigned i = 0; i < COUNT_OF(kinds); i++)
-        if (strstr(family->symbols,
-                   arena_format(arena, "__ad_rule_%s_%s\n", kinds[i], name_of(function))))
+        if (strstr(family->symbols, arena_format(arena, "__ad_rule_%s_%s\n", kinds[i], name)))
             return true;
     return false;
+}
+
+/* The index of the first spelling in which the family covers the name, or -1. */
+static int spelling_for(Arena *arena, const Family *family, const char *name) {
+    if (covers(arena, family, name))
+        return 0;
+    for (unsigned i = 0; i < COUNT_OF(spellings); i++)
+        for (const char *const *pair = spellings[i]; *pair; pair += 2) {
+            int stem = (int)strlen(name) - (int)strlen(pair[1]);
+            if (stem > 0 && strcmp(name + stem, pair[1]) == 0 &&
+                covers(arena, family, arena_format(arena, "%.*s%s", stem, name, pair[0])))
+                return (int)i;
+        }
+    return -1;
 }
 
 /* Each file that calls MPI brings the family along, as the front end compiled it. */
@@ -57,7 +78,7 @@ static bool link_mpi_family(Session *session, Value global) {
         return false;
     size_t bytes = 0;
     const char *text = LLVMGetAsString(LLVMGetInitializer(global), &bytes);
-    link_family(session->unit->module, (Embedded){text, text + bytes - 1});
+    link_family(session->unit->module, (Embedded){text, text + bytes - 1}, spellings[0]);
     return true;
 }
 
@@ -95,11 +116,14 @@ bool link_family_for(Session *session, Value function) {
         return link_mpi_family(session, carried);
     if (!LLVMIsDeclaration(function) || LLVMGetIntrinsicID(function))
         return false;
-    for (const Family *family = families; family->symbols; family++)
-        if (covers(arena, family, function) && set_add(arena, &session->linked_families, family)) {
-            link_family(session->unit->module, family->bitcode);
+    for (const Family *family = families; family->symbols; family++) {
+        int spelling = spelling_for(arena, family, name_of(function));
+        if (spelling >= 0 &&
+            set_add(arena, &session->linked_families, family->bitcode.start + spelling)) {
+            link_family(session->unit->module, family->bitcode, spellings[spelling]);
             return true;
         }
+    }
     return false;
 }
 

@@ -263,7 +263,8 @@ static Value call_model(Unit *unit, Value call, Value model) {
 
 Value apply_shipped_rules(Session *session, Value call) {
     Value callee = callee_of(call);
-    if (!callee || !is_from_library(session, callee) || has_mark(call, REAL_CALL))
+    if (!callee || !(is_from_library(session, callee) || is_shipped(callee)) ||
+        has_mark(call, REAL_CALL))
         return call;
     for (;; adopt_user_rules(session)) {
         const UserRules *rules = user_rules_of(session, callee);
