@@ -10,6 +10,7 @@ from common.options import positive
 from common.table import Table
 
 ROUTINES = ["dgemm", "dsymm", "dsyrk", "dtrsm", "dgemv", "dpotrf", "dgetrf", "dgesv"]
+ROUTINES += ["dgels", "dgbsv", "dpbsv"]
 COLUMNS = ["call us", "gradient us", "/call"]
 
 
@@ -17,13 +18,14 @@ def main() -> int:
     parser = driver_parser(__doc__)
     parser.add_argument("--routines", nargs="+", choices=ROUTINES, default=ROUTINES)
     parser.add_argument("--size", type=positive, default=1024, help="of the square matrices")
+    parser.add_argument("--band", type=positive, default=32, help="the diagonals on each side")
     parser.add_argument("--threads", type=positive, default=1)
     options = parser.parse_args()
     os.environ["OPENBLAS_NUM_THREADS"] = str(options.threads)
     table = Table("routine", COLUMNS)
     for routine in options.routines:
-        flags = [f"-DROUTINE={routine}", f"-DSIZE={options.size}", "-lopenblas"]
-        outcome = measure("blas", flags, options)
+        flags = [f"-DROUTINE={routine}", f"-DSIZE={options.size}", f"-DBAND={options.band}"]
+        outcome = measure("blas", [*flags, "-lopenblas"], options)
         table.add(routine, times_and_ratio(outcome, COLUMNS), outcome.note())
     return 0 if all(table.rows) else 1
 

@@ -1,5 +1,5 @@
 /* Times the gradient through one call of BLAS or LAPACK against the call, with every array active.
- * -DROUTINE= and -DSIZE= choose it. Both tasks first restore what the call overwrites. */
+ * -DROUTINE=, -DSIZE= and -DBAND= choose it. Both tasks first restore what the call overwrites. */
 #include "turns.h"
 
 #include <cblas.h>
@@ -7,6 +7,7 @@
 #ifndef ROUTINE
 #define ROUTINE dgemm
 #define SIZE 64
+#define BAND 8
 #endif
 
 void dgesv_(const int *n, const int *nrhs, double *a, const int *lda, int *pivots, double *b,
@@ -14,10 +15,18 @@ void dgesv_(const int *n, const int *nrhs, double *a, const int *lda, int *pivot
 void dgetrf_(const int *m, const int *n, double *a, const int *lda, int *pivots, int *info);
 void dpotrf_(const char *uplo, const int *n, double *a, const int *lda, int *info, size_t length);
 
+void dgbsv_(const int *n, const int *kl, const int *ku, const int *nrhs, double *ab,
+            const int *ldab, int *pivots, double *b, const int *ldb, int *info);
+void dpbsv_(const char *uplo, const int *n, const int *kd, const int *nrhs, double *ab,
+            const int *ldab, double *b, const int *ldb, int *info, size_t length);
+void dgels_(const char *trans, const int *m, const int *n, const int *nrhs, double *a,
+            const int *lda, double *b, const int *ldb, double *work, const int *lwork, int *info,
+            size_t length);
+
 static const int n = SIZE;
 enum { SQUARE = SIZE * SIZE, ALL = 3 * SQUARE };
 
-/* The first `outputs` entries of c are written; they are read too, if the call is in place. */
+/* The first `outputs` entries of c have seeds, and the first `in_place` are read and written. */
 #define ROUTINE_OF(name, outputs, in_place, ...)                                                   \
     enum { name##_outputs = (outputs), name##_in_place = (in_place) };                             \
     static inline __attribute__((unused)) void name(const double *a, const double *b, double *c) { \
@@ -31,30 +40,52 @@ ROUTINE_OF(dsymm, SQUARE, 0,
            cblas_dsymm(CblasColMajor, CblasLeft, CblasLower, n, n, 1, a, n, b, n, 0, c, n))
 ROUTINE_OF(dsyrk, SQUARE, 0,
            cblas_dsyrk(CblasColMajor, CblasLower, CblasNoTrans, n, n, 1, a, n, 0, c, n))
-ROUTINE_OF(dtrsm, SQUARE, 1,
+ROUTINE_OF(dtrsm, SQUARE, SQUARE,
            cblas_dtrsm(CblasColMajor, CblasLeft, CblasLower, CblasNoTrans, CblasNonUnit, n, n, 1, a,
                        n, c, n))
 ROUTINE_OF(dgemv, SIZE, 0, cblas_dgemv(CblasColMajor, CblasNoTrans, n, n, 1, a, n, b, 1, 0, c, 1))
-ROUTINE_OF(dpotrf, SQUARE, 1, dpotrf_("L", &n, c, &n, &(int){0}, 1))
-ROUTINE_OF(dgetrf, SQUARE, 1, int pivots[SIZE]; dgetrf_(&n, &n, c, &n, pivots, &(int){0}))
+ROUTINE_OF(dpotrf, SQUARE, SQUARE, dpotrf_("L", &n, c, &n, &(int){0}, 1))
+ROUTINE_OF(dgetrf, SQUARE, SQUARE, int pivots[SIZE]; dgetrf_(&n, &n, c, &n, pivots, &(int){0}))
 
-/* As most programs do, this uses the solution and leaves the factors. */
-ROUTINE_OF(dgesv, SIZE, 1,
-           double *factors = memcpy(malloc(SQUARE * sizeof *a), a, SQUARE * sizeof *a);
-           int pivots[SIZE]; dgesv_(&n, &(int){1}, factors, &n, pivots, c, &n, &(int){0});
-           free(factors))
+/* As most programs do, these use the solution and leave the factors. */
+#define SOLVER_OF(name, unknowns, ...)                                                             \
+    ROUTINE_OF(name, unknowns, unknowns, int info = 0;                                             \
+               double *factors = memcpy(malloc(SQUARE * sizeof *a), a, SQUARE * sizeof *a);        \
+               __VA_ARGS__; free(factors))
+
+static const int one = 1, band = BAND;
+
+SOLVER_OF(dgesv, SIZE, int pivots[SIZE]; dgesv_(&n, &one, factors, &n, pivots, c, &n, &info))
+SOLVER_OF(dgels, SIZE, static double work[64 * SIZE];
+          dgels_("N", &n, &(int){SIZE / 2}, &one, factors, &n, c, &n, work, &(int){64 * SIZE},
+                 &info, 1))
+
+/* These work in place too. In c, the right-hand side is followed by a band with BAND diagonals on each
+ * side. Its array has `rows`, with the diagonal in `row`. */
+#define BAND_SOLVER_OF(name, rows, row, ...)                                                       \
+    ROUTINE_OF(name, SQUARE / ((rows) + 1), SQUARE, int info = 0;                                  \
+               const int height = (rows), order = name##_outputs; double *factors = c + order;     \
+               for (int j = 0; j < order; j++) factors[j * height + (row)] += 4 * (SIZE + BAND);   \
+               __VA_ARGS__)
+
+BAND_SOLVER_OF(dgbsv, 3 * BAND + 1, 2 * BAND, static int pivots[SQUARE];
+               dgbsv_(&order, &band, &band, &one, factors, &height, pivots, c, &order, &info))
+BAND_SOLVER_OF(dpbsv, BAND + 1, 0,
+               dpbsv_("L", &order, &band, &one, factors, &height, c, &order, &info, 1))
 
 #define PASTED(a, b) a##b
 #define OF(name, what) PASTED(name, what)
 
-enum { OUTPUTS = OF(ROUTINE, _outputs), B = SQUARE, C = 2 * SQUARE };
+enum {
+    OUTPUTS = OF(ROUTINE, _outputs),
+    IN_PLACE = OF(ROUTINE, _in_place),
+    B = SQUARE,
+    C = 2 * SQUARE
+};
 
 static double start[ALL], x[ALL], dx[ALL];
 
-static void restore(void) {
-    if (OF(ROUTINE, _in_place))
-        memcpy(x + C, start + C, OUTPUTS * sizeof *x);
-}
+static void restore(void) { memcpy(x + C, start + C, IN_PLACE * sizeof *x); }
 
 static void call(void) {
     restore();
@@ -65,6 +96,8 @@ static void call(void) {
 static void gradient(void) {
     restore();
     memcpy(dx + C, start + B, OUTPUTS * sizeof *dx);
+    if (IN_PLACE > OUTPUTS)
+        memset(dx + C + OUTPUTS, 0, (IN_PLACE - OUTPUTS) * sizeof *dx);
     __ad_autodiff(ROUTINE, x, dx, x + B, dx + B, x + C, dx + C);
 }
 

@@ -1,11 +1,6 @@
-# One family for each interface, precision and suffix. Neither needs a header or a library to build.
-foreach(suffix "" 64_)
-  foreach(letter s d c z)
-    set(flags -DLETTER=${letter} -DSUFFIX=${suffix})
-    ad_add_family(cblas_${letter}${suffix} family.c ${flags} -DCBLAS)
-    ad_add_family(fortran_${letter}${suffix} family.c ${flags})
-    if(letter MATCHES "[sd]")
-      ad_add_family(lapacke_${letter}${suffix} family.c ${flags} -DLAPACKE)
-    endif()
-  endforeach()
+# One family for each interface and precision. None needs a header or a library to build.
+foreach(letter s d c z)
+  ad_add_family(cblas_${letter} family.c -DLETTER=${letter} -DCBLAS)
+  ad_add_family(fortran_${letter} family.c -DLETTER=${letter})
+  ad_add_family(lapacke_${letter} family.c -DLETTER=${letter} -DLAPACKE)
 endforeach()

@@ -1,4 +1,4 @@
-/* The rules of BLAS and LAPACK, for one precision and one interface. CMake sets LETTER and SUFFIX,
+/* The rules of BLAS and LAPACK, for one precision and one interface. CMake sets LETTER,
  * and CBLAS or LAPACKE unless the interface is Fortran's.
  *
  * Each routine is described by a model, which says what it computes as a call of a kernel on views
@@ -20,14 +20,15 @@
 
 #include "runtime/blas/run_product.inc"
 
-#include "runtime/blas/rules.inc"
-#if !IS_COMPLEX
 #include "runtime/blas/run_structured.inc"
 
+#include "runtime/blas/rules.inc"
+#if !IS_COMPLEX
 #include "runtime/blas/real_rules.inc"
 #endif
 
-#if !IS_COMPLEX && !defined CBLAS
+/* LAPACK. A file that has both models and kernels puts its models first. */
+#ifndef CBLAS
 #include "runtime/blas/lapack_routines.inc"
 
 #include "runtime/blas/lapack_solve.inc"
@@ -35,4 +36,13 @@
 #include "runtime/blas/lapack_factors.inc"
 
 #include "runtime/blas/lapack_eigen.inc"
+#if !IS_COMPLEX
+#include "runtime/blas/lapack_auxiliary.inc"
+#include "runtime/blas/lapack_band.inc"
+#include "runtime/blas/lapack_inverse.inc"
+#include "runtime/blas/lapack_qr.inc"
+#include "runtime/blas/lapack_selection.inc"
+#include "runtime/blas/lapack_svd.inc"
+#include "runtime/blas/lapack_tridiagonal.inc"
+#endif
 #endif

@@ -1,7 +1,8 @@
 /* The precision, and how the interface spells names and passes arguments.
  *
  * Integers go to the library as 64 bits. One that expects 32 finds them in the low half, in a
- * register, on the stack or behind a pointer, so one family serves both kinds of build. */
+ * register, on the stack or behind a pointer, so one family serves both kinds of build. Names end in
+ * placeholders, for which plugin/session/families.c puts the endings that the program uses. */
 #ifndef AD_RUNTIME_BLAS_INTERFACE_H
 #define AD_RUNTIME_BLAS_INTERFACE_H
 
@@ -12,13 +13,14 @@
 
 #ifndef LETTER
 #define LETTER d
-#define SUFFIX
 #endif
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the low half must come first");
 
 #define PASTED(a, b) a##b
 #define JOIN(a, b) PASTED(a, b)
+#define QUOTED(text) #text
+#define STRING(text) QUOTED(text)
 
 #define BYTES_OF_s 4
 #define BYTES_OF_d 8
@@ -49,6 +51,9 @@ typedef Real Scalar;
 static inline Scalar conjugate(Scalar value) { return value; }
 #endif
 
+static inline Real real_part(Scalar value) { return __real__ value; }
+static inline Real absolute(Real value) { return value < 0 ? -value : value; }
+
 typedef int64_t Int;
 
 enum { ROW_MAJOR = 101, COLUMN_MAJOR };
@@ -56,7 +61,7 @@ enum { ROW_MAJOR = 101, COLUMN_MAJOR };
 /* `integer`, `number` and `is` read what a caller passes. INTEGER and NUMBER make it. */
 #ifdef CBLAS
 
-#define SYMBOL(stem) JOIN(JOIN(cblas_, stem), SUFFIX)
+#define SYMBOL(stem) JOIN(JOIN(cblas_, stem), _ad_c)
 #define LAYOUT int layout,
 #define BY_COLUMNS COLUMN_MAJOR,
 #define LENGTHS(each)
@@ -71,7 +76,7 @@ static inline bool is(Option given, Option known) { return given == known; }
 
 #else
 
-#define SYMBOL(stem) JOIN(JOIN(stem, _), SUFFIX)
+#define SYMBOL(stem) JOIN(stem, _ad_fortran)
 #define LAYOUT
 #define BY_COLUMNS
 /* Of the options, which are strings. Four are the most that a routine has, and more do no harm. */

@@ -4,6 +4,7 @@
 #define AD_RUNTIME_BLAS_KERNEL_H
 
 #include "runtime/blas/matrix.h"
+#include "runtime/models/model.h"
 
 #include <stdlib.h>
 
@@ -48,6 +49,7 @@ typedef struct {
 #define WRITES "writes" REAL_WORD
 #define FILLS "fills" REAL_WORD
 #define VIEW_WORDS(use) " " use " value value value value value value"
+#define KERNEL_WORDS(a, b, c) READS " " READS VIEW_WORDS(a) VIEW_WORDS(b) VIEW_WORDS(c)
 
 enum { FIRST_VIEW = 2, VIEW_ARGUMENTS = 7 };
 
@@ -95,9 +97,8 @@ static size_t extent(int index, OPERANDS(ALONE)) {
         (void)alpha, (void)beta, (void)a, (void)b, (void)c;                                        \
         reverse(*saved, DERIVATIVES);                                                              \
     }                                                                                              \
-    AD_LIBRARY_RULE(                                                                               \
-        kernel_##name, READS " " READS VIEW_WORDS(a_use) VIEW_WORDS(b_use) VIEW_WORDS(c_use),      \
-        flat_before_##name, flat_after_##name, flat_augment_##name, flat_reverse_##name, extent)
+    AD_LIBRARY_RULE(kernel_##name, KERNEL_WORDS(a_use, b_use, c_use), flat_before_##name,          \
+                    flat_after_##name, flat_augment_##name, flat_reverse_##name, extent)
 
 /* A function through which no derivative passes. Its body stays closed. It needs no extent if it
  * touches only local variables of its caller. */
@@ -113,6 +114,8 @@ static inline void nothing_after(Call call, Call d, Int status) {
 DECLARE_KERNEL(combine)
 DECLARE_KERNEL(inner)
 DECLARE_KERNEL(product)
+DECLARE_KERNEL(multiply)
+DECLARE_KERNEL(divide)
 
 /* c = alpha a + beta c, where both store the same entries. If beta is 0, c is not read. */
 static inline void combine(Scalar alpha, Matrix a, Scalar beta, Matrix c) {
@@ -121,6 +124,10 @@ static inline void combine(Scalar alpha, Matrix a, Scalar beta, Matrix c) {
 
 static inline void scale(Scalar beta, Matrix c) { combine(0, absent, beta, c); }
 static inline void add(Scalar alpha, Matrix a, Matrix c) { combine(alpha, a, 1, c); }
+static inline void clear(Matrix c) {
+    if (c.at)
+        scale(0, c);
+}
 static inline void assign(Matrix a, Matrix c) { combine(1, a, 0, c); }
 
 /* Adds the products of the stored entries to `sum`. */
@@ -130,17 +137,11 @@ static inline void inner(Matrix a, Matrix b, Scalar *sum) {
 
 /* c = alpha a b + beta c, where at most one has a structure, and none or two are vectors. A mirrored
  * c takes both entries of a b that an entry stands for. So reading a structure and writing it are
- * each other's transposes, and the adjoints of a product are products. */
+ * each other's transposes, and the adjoints of a product are products. With a mirrored operand,
+ * alpha is real. */
 static inline void product(Scalar alpha, Matrix a, Matrix b, Scalar beta, Matrix c) {
     call_product((Call){&alpha, &beta, a, b, c});
 }
-
-#if !IS_COMPLEX
-DECLARE_KERNEL(multiply)
-DECLARE_KERNEL(divide)
-DECLARE_KERNEL(mix)
-DECLARE_KERNEL(norm)
-DECLARE_KERNEL(absolute_sum)
 
 /* c = alpha a c, and c = alpha a^-1 c, for a triangular a. Of a vector, alpha is 1. */
 static inline void multiply(Scalar alpha, Matrix a, Matrix c) {
@@ -149,6 +150,17 @@ static inline void multiply(Scalar alpha, Matrix a, Matrix c) {
 
 static inline void divide(Scalar alpha, Matrix a, Matrix c) {
     call_divide((Call){.alpha = &alpha, .a = a, .c = c});
+}
+
+#if !IS_COMPLEX
+DECLARE_KERNEL(mix)
+DECLARE_KERNEL(norm)
+DECLARE_KERNEL(absolute_sum)
+
+static inline Real euclidean_norm(Matrix x) {
+    Real norm = 0;
+    call_norm((Call){.a = x, .c = single(&norm)});
+    return norm;
 }
 
 /* Multiplies each pair of entries of two vectors by a 2 by 2 matrix. */
@@ -160,19 +172,40 @@ static inline void mix(Matrix a, Matrix b, Matrix c) { call_mix((Call){.a = a, .
 /* Never zero, so that the memory is not null, and differs from its shadow. */
 static inline size_t bytes_of(Matrix m) { return (size_t)larger(span(m), 1) * sizeof(Scalar); }
 
+static inline void *or_fail(void *memory) {
+    __ad_fail_if(!memory, "libad: error: no memory for the workspace of a BLAS or LAPACK rule\n"
+                          "  way out: give the program more memory");
+    return memory;
+}
+
 /* The caller frees its `at`. */
 static inline Matrix temporary_like(Matrix m) {
     Matrix made = compact(m);
-    made.at = malloc(bytes_of(made));
-    __ad_fail_if(!made.at, "libad: error: no memory for the workspace of a BLAS or LAPACK rule\n"
-                           "  way out: give the program more memory");
+    made.at = or_fail(malloc(bytes_of(made)));
     return made;
 }
+
+static inline Matrix temporary(Int rows, Int columns) {
+    return temporary_like(dense(NULL, rows, columns, 0));
+}
+
+static inline Matrix temporary_vector(Int count) { return temporary_like(strided(NULL, count, 1)); }
 
 static inline Matrix temporary_copy(Matrix m) {
     Matrix copy = temporary_like(m);
     assign(m, copy);
     return copy;
+}
+
+static inline Matrix copy_by_columns(Matrix m) {
+    Matrix copy = temporary_like(without(TRANSPOSED, m));
+    assign(m, copy);
+    return copy;
+}
+
+static inline void put_back(Matrix copy, Matrix m) {
+    assign(copy, m);
+    free(copy.at);
 }
 
 static inline Matrix copy_on_tape(ad_tape *tape, Matrix m) {

@@ -1,38 +1,148 @@
-/* The rules of syev. With M = V^T dA V, dw is the diagonal of M, and dV = V (M / gaps). */
+/* Eigenvalues and eigenvectors of symmetric and Hermitian matrices. With M = V^H dA V, dw is the
+ * diagonal of M, and dV = V (M / gaps). In the kernels, b is the eigenvalues and c the matrix. */
 
-static Int library_syev(Option job, Matrix a, Real *w, Real *work, Int workspace) {
-    return LAPACK_WORK(syev, a, CHARACTER(job), LAPACK_HALF(a), SIZE(a.rows), LAPACK_MATRIX(a), w,
-                       work, SIZE(workspace));
+DECLARE_KERNEL(eigenvalues)
+DECLARE_KERNEL(eigenvectors)
+
+static inline Int decompose(bool has_vectors, Matrix matrix, Scalar *w) {
+    Call call = {.b = strided(w, matrix.rows, 1), .c = matrix};
+    return has_vectors ? call_eigenvectors(call) : call_eigenvalues(call);
 }
 
-static Int best_workspace(Int n, Int lead, int form) {
-    Real unused = 0, best = 1;
-    library_syev("V", with(form, dense(&unused, n, n, lead)), &unused, &best, QUERY);
-    return (Int)best;
-}
+#define EIGEN_OPERANDS Letter jobz, Letter uplo, Size n, Scalar *a, Size lda, Real *w
+#define HAS_VECTORS is_rather(letter(jobz), "V", "N")
+#define EIGEN_QUERY 0, size(n), 0, *letter(jobz), *letter(uplo)
+#define EIGEN_ARGUMENTS(job, m, w)                                                                 \
+    (CHARACTER(job), LAPACK_HALF(m), SIZE((m).rows), LAPACK_MATRIX(m), w)
 
-static Int run_syev(Option job, Call call) {
-    Matrix work = temporary_like(call.a);
-    Int status = library_syev(job, call.c, call.b.at, work.at, work.rows);
-    free(work.at);
+#if IS_COMPLEX
+
+static inline Int decompose_hermitian(bool has_vectors, Matrix matrix, Real *w) {
+    Matrix values = temporary_vector(matrix.rows);
+    Int status = decompose(has_vectors, matrix, values.at);
+    for (Int i = 0; status >= 0 && i < matrix.rows; i++)
+        w[i] = real_part(values.at[i]);
+    free(values.at);
     return status;
 }
 
-static Int run_eigenvectors(Call call) { return run_syev("V", call); }
-static Int run_eigenvalues(Call call) { return run_syev("N", call); }
+static Int workspace_heev(QUERY_PARAMETERS);
+CHECKED_FORM(heev, (EIGEN_OPERANDS), decompose_hermitian(HAS_VECTORS, SYMMETRIC_SQUARE, w))
+WORK_ROUTINE(heev, EIGEN_OPERANDS, Scalar *work, Size lwork, Real *rwork) {
+    (void)rwork;
+    ANSWER_OR(size(lwork) == QUERY, workspace_heev(EIGEN_QUERY),
+              decompose_hermitian(HAS_VECTORS, SYMMETRIC_SQUARE, w));
+}
+WORKSPACE(heev, CHARACTER(&first), CHARACTER(&second), SIZE(n), NOWHERE, none, ANSWER, none);
 
-/* Equal eigenvalues give an infinity, but only where a derivative of their vectors is asked for. */
-static inline void divide_by_gaps(Matrix m, const Real *w) {
+static Int run_eigen(Option job, Call call) {
+    Int n = call.c.rows;
+    Matrix work = workspace(workspace_heev(0, n, 0, *job, 'L')), reals = temporary_vector(2 * n);
+    Real *w = (Real *)reals.at;
+    Int status =
+        LAPACK_EITHER(heev, call.c, EIGEN_ARGUMENTS(job, call.c, w), (, WORK(work), w + n), ());
+    for (Int i = 0; status >= 0 && i < n; i++)
+        call.b.at[i] = w[i];
+    free(work.at);
+    free(reals.at);
+    return status;
+}
+
+#else
+
+static Int workspace_syev(QUERY_PARAMETERS);
+WITH_WORKSPACE(syev, (EIGEN_OPERANDS), workspace_syev(EIGEN_QUERY),
+               decompose(HAS_VECTORS, SYMMETRIC_SQUARE, w))
+WORKSPACE(syev, CHARACTER(&first), CHARACTER(&second), SIZE(n), NOWHERE, none, ANSWER);
+
+static inline Int integers_of_syevd(bool has_vectors, Int n) {
+    return has_vectors && n > 1 ? 3 + 5 * n : 1;
+}
+
+static Int workspace_syevd(QUERY_PARAMETERS);
+CHECKED_FORM(syevd, (EIGEN_OPERANDS), decompose(HAS_VECTORS, with(BY_HALVES, SYMMETRIC_SQUARE), w))
+WORK_ROUTINE(syevd, EIGEN_OPERANDS, Real *work, Size lwork, void *iwork, Size liwork) {
+    set_integer(iwork, integers_of_syevd(HAS_VECTORS, size(n)));
+    ANSWER_OR(size(lwork) == QUERY || size(liwork) == QUERY, workspace_syevd(EIGEN_QUERY),
+              decompose(HAS_VECTORS, with(BY_HALVES, SYMMETRIC_SQUARE), w));
+}
+WORKSPACE(syevd, CHARACTER(&first), CHARACTER(&second), SIZE(n), NOWHERE, none, ANSWER, none,
+          SIZE(QUERY));
+
+static Int run_eigen(Option job, Call call) {
+    Matrix m = call.c;
+    bool by_halves = m.form & BY_HALVES;
+    Matrix work =
+        workspace((by_halves ? workspace_syevd : workspace_syev)(0, m.rows, 0, *job, 'L'));
+    Int count = integers_of_syevd(is(job, "V"), m.rows);
+    void *integers = temporary_integers(count);
+    Int status =
+        by_halves ? LAPACK_EITHER(syevd, m, EIGEN_ARGUMENTS(job, m, call.b.at),
+                                  (, WORK(work), integers, SIZE(count)), ())
+                  : LAPACK_EITHER(syev, m, EIGEN_ARGUMENTS(job, m, call.b.at), (, WORK(work)), ());
+    free(work.at);
+    free(integers);
+    return status;
+}
+
+#endif
+
+static Int run_eigenvectors(Call call) { return run_eigen("V", call); }
+static Int run_eigenvalues(Call call) { return run_eigen("N", call); }
+
+/* Sorted values that differ by no more than this count as equal: their gap would be rounding. */
+static inline Real resolution_of(Matrix w) {
+    if (w.rows == 0)
+        return 0;
+    Real first = absolute(real_part(w.at[0])), last = absolute(real_part(w.at[w.rows - 1]));
+    return 16 * (IS_SINGLE ? __FLT_EPSILON__ : (Real)__DBL_EPSILON__) *
+           (first > last ? first : last);
+}
+
+/* Without a gap this is NaN, but only where a derivative of the vectors is asked for. */
+static inline Scalar over_gap(Scalar value, Real gap, Real resolution) {
+    if (absolute(gap) > resolution)
+        return value / gap;
+    return value == 0 ? 0 : value * __builtin_nanf("");
+}
+
+static inline void divide_by_gaps(Matrix m, Matrix w) {
+    Real resolution = resolution_of(w);
     for (Int j = 0; j < m.columns; j++)
         for (Int i = 0; i < m.rows; i++) {
-            Real *value = entry(m, i, j), gap = w[j] - w[i];
-            *value = i != j && (gap != 0 || *value != 0) ? *value / gap : 0;
+            Scalar *value = entry(m, i, j);
+            *value = i == j ? 0 : over_gap(*value, real_part(w.at[j] - w.at[i]), resolution);
         }
 }
 
-static inline void clear(Matrix d) {
-    if (d.at)
-        scale(0, d);
+/* V (M / gaps) does not turn the phase of a complex vector. The library keeps one entry real, which
+ * does, unless that entry is nearly zero: there its phase jumps. */
+
+static inline Scalar *real_entry(Matrix v, Matrix m, Int column) {
+    return entry(m, v.form & LOWER ? 0 : v.rows - 1, column);
+}
+
+/* The turn that undoes a change in the imaginary part of that entry, or 0. */
+static inline Scalar turn_of(Matrix v, Int column) {
+#if IS_COMPLEX
+    Scalar value = *real_entry(v, v, column);
+    if (__imag__ value == 0 && absolute(real_part(value)) > (IS_SINGLE ? 0x1p-8 : 0x1p-17))
+        return __builtin_complex((Real)0, -1 / real_part(value));
+#endif
+    return (void)v, (void)column, 0;
+}
+
+static inline void push_phases(Matrix v, Matrix d) {
+    for (Int j = 0; IS_COMPLEX && j < v.columns; j++)
+        add(turn_of(v, j) * __imag__ * real_entry(v, d, j), column_of(v, j), column_of(d, j));
+}
+
+static inline void pull_phases(Matrix v, Matrix d) {
+    for (Int j = 0; IS_COMPLEX && j < v.columns; j++) {
+        Scalar overlap = 0;
+        inner(conjugated(column_of(v, j)), column_of(d, j), &overlap);
+        *real_entry(v, d, j) += turn_of(v, j) * __imag__ overlap;
+    }
 }
 
 static inline void spoil_both_after(Int status, Call d) {
@@ -45,13 +155,15 @@ static inline void after_eigenvectors(Call call, Call d, Int status) {
         return spoil_both_after(status, d);
     if (!d.c.at)
         return clear(d.b);
+    drop_imaginary_diagonal(d.c);
     Matrix v = whole(call.c), moved = temporary_like(v), m = temporary_like(v);
     product(1, d.c, v, 0, moved);
-    product(1, transposed(v), moved, 0, m);
+    product(1, adjoint(v), moved, 0, m);
     if (d.b.at)
         assign(diagonal(m), d.b);
-    divide_by_gaps(m, call.b.at);
+    divide_by_gaps(m, call.b);
     product(1, v, m, 0, whole(d.c));
+    push_phases(call.c, d.c);
     free(moved.at);
     free(m.at);
 }
@@ -59,7 +171,7 @@ static inline void after_eigenvectors(Call call, Call d, Int status) {
 static inline Int augment_eigenvectors(ad_tape *tape, Saved *saved, Call call, States is) {
     Int status = call_eigenvectors(call);
     saved->b = kept(tape, call.b, is.b, is.c);
-    saved->c = kept(tape, whole(call.c), is.c, is.c);
+    saved->c = with(call.c.form & STRUCTURE, kept(tape, whole(call.c), is.c, is.c));
     return status;
 }
 
@@ -68,15 +180,17 @@ static inline void reverse_eigenvectors(Saved saved, Call d) {
         return spoil_both_after(saved.status, d);
     if (!d.c.at)
         return clear(d.b);
-    Matrix v = saved.c, moved = temporary_like(v), m = temporary_like(v);
-    product(1, transposed(v), whole(d.c), 0, m);
-    divide_by_gaps(m, saved.b.at);
+    pull_phases(saved.c, d.c);
+    Matrix v = whole(saved.c), moved = temporary_like(v), m = temporary_like(v);
+    product(1, adjoint(v), whole(d.c), 0, m);
+    divide_by_gaps(m, saved.b);
     if (d.b.at)
         assign(d.b, diagonal(m));
     product(1, v, m, 0, moved);
     clear(d.b);
     clear(whole(d.c));
-    product(1, moved, transposed(v), 1, d.c);
+    product(1, moved, adjoint(v), 1, d.c);
+    drop_imaginary_diagonal(d.c);
     free(moved.at);
     free(m.at);
 }
@@ -92,10 +206,11 @@ static inline void before_eigenvalues(Call call, Call d) {
     if (d.b.at && d.c.at) {
         Matrix v = temporary_copy(call.c), w = temporary_like(call.b);
         Matrix moved = temporary_like(whole(v));
-        Int status = call_eigenvectors((Call){.a = call.a, .b = w, .c = v});
+        Int status = call_eigenvectors((Call){.b = w, .c = v});
+        drop_imaginary_diagonal(d.c);
         product(1, d.c, whole(v), 0, moved);
         for (Int j = 0; status == 0 && j < v.columns; j++)
-            inner(column_of(v, j), column_of(moved, j), element(d.b, j));
+            inner(conjugated(column_of(v, j)), column_of(moved, j), element(d.b, j));
         free(v.at);
         free(w.at);
         free(moved.at);
@@ -107,7 +222,7 @@ static inline Int augment_eigenvalues(ad_tape *tape, Saved *saved, Call call, St
     if (!(is.b & is.c & AD_ACTIVE))
         return call_eigenvalues(call);
     saved->c = copy_on_tape(tape, call.c);
-    return call_eigenvectors((Call){.a = call.a, .b = call.b, .c = saved->c});
+    return call_eigenvectors((Call){.b = call.b, .c = saved->c});
 }
 
 static inline void reverse_eigenvalues(Saved saved, Call d) {
@@ -118,7 +233,8 @@ static inline void reverse_eigenvalues(Saved saved, Call d) {
         Matrix v = whole(saved.c), scaled = temporary_copy(v);
         for (Int j = 0; j < v.columns; j++)
             scale(*element(d.b, j), column_of(scaled, j));
-        product(1, scaled, transposed(v), 1, d.c);
+        product(1, scaled, adjoint(v), 1, d.c);
+        drop_imaginary_diagonal(d.c);
         free(scaled.at);
     }
     clear(d.b);

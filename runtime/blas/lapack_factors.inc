@@ -23,7 +23,7 @@ static inline Step step_of(Matrix matrix, Int index) {
                   block(m, first, next, size, columns), block(m, next, next, rows, columns)};
 }
 
-/* Cholesky: dL = L phi(L^-1 dA L^-T), where phi keeps the lower triangle and halves its diagonal. */
+/* Cholesky: dL = L phi(L^-1 dA L^-H), where phi keeps the lower triangle and halves its diagonal. */
 
 static inline void apply_phi(Matrix m) {
     scale(0, strictly_upper(m));
@@ -33,9 +33,9 @@ static inline void apply_phi(Matrix m) {
 static inline void push_cholesky_corner(Matrix l, Matrix d) {
     Matrix m = temporary_like(whole(d));
     assign(d, lower(m));
-    assign(strictly_lower(d), strictly_lower(transposed(m)));
+    assign(strictly_lower(d), strictly_lower(adjoint(m)));
     divide(1, l, m);
-    divide(1, l, transposed(m));
+    divide(1, l, adjoint(m));
     apply_phi(m);
     multiply(1, l, m);
     assign(lower(m), d);
@@ -46,12 +46,12 @@ static inline void pull_cholesky_corner(Matrix l, Matrix d) {
     Matrix m = temporary_like(whole(d));
     scale(0, strictly_upper(m));
     assign(d, lower(m));
-    multiply(1, transposed(l), m);
+    multiply(1, adjoint(l), m);
     apply_phi(m);
-    divide(1, transposed(l), m);
-    divide(1, transposed(l), transposed(m));
+    divide(1, adjoint(l), m);
+    divide(1, adjoint(l), adjoint(m));
     assign(lower(m), d);
-    add(1, strictly_lower(transposed(m)), strictly_lower(d));
+    add(1, strictly_lower(adjoint(m)), strictly_lower(d));
     free(m.at);
 }
 
@@ -62,9 +62,9 @@ static inline void push_cholesky(Matrix order, Matrix factor, Matrix tangent) {
     for (Int i = 0; i < step_count(factor); i++) {
         Step l = step_of(lower_half(factor), i), d = step_of(lower_half(tangent), i);
         push_cholesky_corner(lower(l.corner), lower(d.corner));
-        product(-1, l.below, transposed(lower(d.corner)), 1, d.below);
-        divide(1, lower(l.corner), transposed(d.below));
-        product(-1, d.below, transposed(l.below), 1, doubled(d.rest));
+        product(-1, l.below, adjoint(lower(d.corner)), 1, d.below);
+        divide(1, lower(l.corner), adjoint(d.below));
+        product(-1, d.below, adjoint(l.below), 1, doubled(d.rest));
     }
 }
 
@@ -73,8 +73,8 @@ static inline void pull_cholesky(Matrix order, Matrix factor, Matrix seed) {
     for (Int i = step_count(factor) - 1; i >= 0; i--) {
         Step l = step_of(lower_half(factor), i), d = step_of(lower_half(seed), i);
         product(-1, doubled(d.rest), l.below, 1, d.below);
-        divide(1, transposed(lower(l.corner)), transposed(d.below));
-        product(-1, transposed(d.below), l.below, 1, lower(d.corner));
+        divide(1, adjoint(lower(l.corner)), adjoint(d.below));
+        product(-1, adjoint(d.below), l.below, 1, lower(d.corner));
         pull_cholesky_corner(lower(l.corner), lower(d.corner));
     }
 }
@@ -119,7 +119,7 @@ static inline void push_lu(Matrix order, Matrix factors, Matrix tangent) {
 
 static inline void pull_lu(Matrix order, Matrix factors, Matrix seed) {
     for (Int i = step_count(factors) - 1; i >= 0; i--) {
-        Step f = step_of(factors, i), d = step_of(seed, i);
+        Step f = step_of(conjugated(factors), i), d = step_of(seed, i);
         product(-1, transposed(f.below), d.rest, 1, d.beside);
         product(-1, d.rest, transposed(f.beside), 1, d.below);
         divide(1, transposed(unit_lower(f.corner)), d.beside);
@@ -158,6 +158,12 @@ static inline void spoil_after(Int status, Matrix d) {
         scale(__builtin_nanf(""), with(OFTEN_ZERO, d));
 }
 
+/* The library takes the diagonal of a Hermitian matrix as real. */
+static inline void drop_imaginary_diagonal(Matrix d) {
+    for (Int i = 0; IS_COMPLEX && d.at && d.form & MIRRORED && i < d.rows; i++)
+        *entry(d, i, i) = real_part(*entry(d, i, i));
+}
+
 static inline void push_solution(Call call, Call d) {
     if (d.c.at && d.b.at)
         product(-1, d.b, call.c, 1, d.c);
@@ -167,16 +173,17 @@ static inline void push_solution(Call call, Call d) {
 
 static inline void pull_solution(Saved saved, Call d) {
     if (d.c.at)
-        solve(transposed_factors(factors_of(saved.a, saved.b)), d.c);
+        solve(adjoint_factors(factors_of(saved.a, saved.b)), d.c);
     if (d.c.at && d.b.at)
-        product(-1, d.c, transposed(saved.c), 1, d.b);
+        product(-1, d.c, adjoint(saved.c), 1, d.b);
 }
 
-#define FACTORISATION(name)                                                                        \
+#define FACTORISATION(name, solution)                                                              \
     static inline void after_##name(Call call, Call d, Int status) {                               \
         if (status != 0)                                                                           \
             return spoil_after(status, d.b);                                                       \
-        push_solution(call, d);                                                                    \
+        drop_imaginary_diagonal(d.b);                                                              \
+        push_##solution(call, d);                                                                  \
         if (d.b.at)                                                                                \
             push_##name(call.a, call.b, d.b);                                                      \
     }                                                                                              \
@@ -190,10 +197,34 @@ static inline void pull_solution(Saved saved, Call d) {
             return spoil_after(saved.status, d.b);                                                 \
         if (d.b.at)                                                                                \
             pull_##name(saved.a, saved.b, with(OFTEN_ZERO, d.b));                                  \
-        pull_solution(saved, d);                                                                   \
+        pull_##solution(saved, d);                                                                 \
+        drop_imaginary_diagonal(d.b);                                                              \
     }                                                                                              \
     KERNEL(name, "writes:int", WRITES, WRITES, nothing_before, after_##name, augment_##name,       \
            reverse_##name)
 
-FACTORISATION(cholesky);
-FACTORISATION(lu);
+FACTORISATION(cholesky, solution);
+FACTORISATION(lu, solution);
+
+#if !IS_COMPLEX
+/* A kernel that gives c no derivative: it becomes NaN, unless c is OFTEN_ZERO and it is zero. */
+
+static inline void spoil(Matrix d) {
+    if (d.at)
+        scale(__builtin_nanf(""), d);
+}
+
+#define SPOILING_KERNEL(name, a_use)                                                               \
+    static inline void before_##name(Call call, Call d) { (void)call, spoil(d.c); }                \
+    static inline Int augment_##name(ad_tape *tape, Saved *saved, Call call, States is) {          \
+        (void)tape, (void)saved, (void)is;                                                         \
+        return call_##name(call);                                                                  \
+    }                                                                                              \
+    static inline void reverse_##name(Saved saved, Call d) { (void)saved, spoil(d.c); }            \
+    KERNEL(name, a_use, READS, WRITES, before_##name, nothing_after, augment_##name, reverse_##name)
+
+/* This one leaves the values alone. */
+DECLARE_KERNEL(undefine)
+static Int run_undefine(Call call) { return (void)call, 0; }
+SPOILING_KERNEL(undefine, READS);
+#endif

@@ -2,14 +2,26 @@
 
 /* c = a c, for the permutation that pivots stand for. */
 
+/* Counted from zero. */
+static Int pivot(const void *pivots, Int index) { return integer(integer_at(pivots, index)) - 1; }
+
+static size_t extent_to_pivot(int argument, const void *pivots, Int index) {
+    return (size_t)(index + 1) * extent_of_integer(argument, pivots);
+}
+WITHOUT_DERIVATIVE(pivot, "reads:int value", extent_to_pivot);
+
+static inline void swap_rows(Matrix m, Int row, Int other) {
+    for (Int j = 0; other != row && j < m.columns; j++) {
+        Scalar *x = entry(m, row, j), *y = entry(m, other, j), old = *x;
+        *x = *y, *y = old;
+    }
+}
+
 static Int run_permute(Call call) {
     Int count = turns_out_zero(call.c) ? 0 : length(call.a);
     for (Int step = 0; step < count && call.c.columns > 0; step++) {
         Int row = call.a.form & TRANSPOSED ? count - 1 - step : step;
-        Int other = integer((char *)call.a.at + (size_t)row * integer_bytes()) - 1;
-        Matrix x = column_of(transposed(call.c), row), y = column_of(transposed(call.c), other);
-        if (other != row)
-            BLAS(swap, INTEGER(x.rows), VECTOR(x), VECTOR(y));
+        swap_rows(call.c, row, pivot(call.a.at, row));
     }
     return 0;
 }
@@ -60,20 +72,20 @@ typedef struct {
 } Factors;
 
 static inline Matrix lower_half(Matrix m) {
-    return without(MIRRORED, m.form & LOWER ? m : transposed(m));
+    return without(MIRRORED, m.form & LOWER ? m : adjoint(m));
 }
 
 /* For the transpose of an LU factorisation, both views are transposed. */
 static inline Factors factors_of(Matrix order, Matrix m) {
     if (m.form & MIRRORED)
-        return (Factors){absent, lower_half(m), transposed(lower_half(m)), absent};
+        return (Factors){absent, lower_half(m), adjoint(lower_half(m)), absent};
     if (order.form & TRANSPOSED)
         return (Factors){absent, lower(m), with(UNIT, strictly_upper(m)), transposed(order)};
     return (Factors){order, unit_lower(m), upper(m), absent};
 }
 
-static inline Factors transposed_factors(Factors f) {
-    return (Factors){f.right, transposed(f.second), transposed(f.first), f.left};
+static inline Factors adjoint_factors(Factors f) {
+    return (Factors){f.right, adjoint(f.second), adjoint(f.first), f.left};
 }
 
 static inline void solve(Factors f, Matrix c) {
@@ -145,13 +157,13 @@ static inline void reverse_substitute(Saved saved, Call d) {
         return;
     Factors f = factors_of(saved.a, saved.b), df = factors_of(saved.a, d.b);
     if (!d.b.at)
-        return solve(transposed_factors(f), d.c);
+        return solve(adjoint_factors(f), d.c);
     Quotients quotients = quotients_of(f, saved.c);
     permute(f.right, d.c);
-    divide(1, transposed(f.second), d.c);
-    product(-1, d.c, transposed(quotients.second), 1, derivative(df.second));
-    divide(1, transposed(f.first), d.c);
-    product(-1, d.c, transposed(quotients.first), 1, derivative(df.first));
+    divide(1, adjoint(f.second), d.c);
+    product(-1, d.c, adjoint(quotients.second), 1, derivative(df.second));
+    divide(1, adjoint(f.first), d.c);
+    product(-1, d.c, adjoint(quotients.first), 1, derivative(df.first));
     permute(transposed(f.left), d.c);
     free_quotients(quotients);
 }
@@ -165,9 +177,9 @@ static Int run_checked_divide(Call call) {
     Matrix c = call.c;
     bool is_transposed = (call.a.form ^ c.form) & TRANSPOSED;
     Matrix a = is_transposed ? transposed(call.a) : call.a;
-    return LAPACK(trtrs, c, LAPACK_HALF(a), CHARACTER(is_transposed ? TRANSPOSE : AS_IT_IS),
-                  CHARACTER(diagonal_of(a)), SIZE(a.rows), SIZE(c.columns), LAPACK_MATRIX(a),
-                  LAPACK_MATRIX(c));
+    Option operation = operation_of(with(is_transposed ? TRANSPOSED : 0, without(TRANSPOSED, a)));
+    return LAPACK(trtrs, c, LAPACK_HALF(a), CHARACTER(operation), CHARACTER(diagonal_of(a)),
+                  SIZE(a.rows), SIZE(c.columns), LAPACK_MATRIX(a), LAPACK_MATRIX(c));
 }
 
 static inline Int augment_checked_divide(ad_tape *tape, Saved *saved, Call call, States is) {

@@ -17,7 +17,7 @@ enum {
     LOWER = 1 << 6,      /* the lower one instead */
     STRICT = 1 << 7,     /* without the diagonal */
     UNIT = 1 << 8,       /* which is ones */
-    MIRRORED = 1 << 9,   /* the other triangle is the same */
+    MIRRORED = 1 << 9,   /* the other triangle is its conjugate */
     DOUBLED = 1 << 10,   /* and the diagonal counts twice */
     SYMMETRIC = TRIANGULAR | MIRRORED,
     STRUCTURE = SYMMETRIC | LOWER | STRICT | UNIT | DOUBLED,
@@ -30,6 +30,8 @@ enum {
     EXCHANGE = 1 << 15,
     PIVOTS = 1 << 16,    /* of the library's integers, which stand for a permutation */
     UNCHECKED = 1 << 17, /* LAPACKE was called in the form that does not refuse a NaN */
+    BY_HALVES = 1 << 18, /* the decomposition is the one that divides and conquers */
+    COMPLETE = 1 << 19,  /* all singular vectors of the longer side are wanted */
 };
 
 /* Sizes and sides are those of the matrix that is meant, whatever is in memory. */
@@ -57,6 +59,7 @@ static inline Matrix transposed(Matrix m) {
 
 static inline Matrix adjoint(Matrix m) { return conjugated(transposed(m)); }
 static inline Matrix stored(Matrix m) { return m.form & TRANSPOSED ? transposed(m) : m; }
+static inline Matrix as_tall(Matrix a) { return a.rows < a.columns ? transposed(a) : a; }
 
 /* Vectors. */
 
@@ -100,6 +103,8 @@ static inline Matrix block(Matrix m, Int row, Int column, Int rows, Int columns)
 static inline Matrix column_of(Matrix m, Int column) {
     return strided(entry(m, 0, column), m.rows, m.form & TRANSPOSED ? m.lead : 1);
 }
+
+static inline Matrix row_of(Matrix m, Int row) { return column_of(transposed(m), row); }
 
 /* Any form. */
 

@@ -1,12 +1,9 @@
 /* The routines that have rules for real numbers only. */
-#include "runtime/models/model.h"
 
 /* Level 1. */
 
 ROUTINE(Real, nrm2, Integer n, const Real *x, Integer incx) {
-    Real norm = 0;
-    call_norm((Call){.a = vector(x, integer(n), incx), .c = single(&norm)});
-    return norm;
+    return euclidean_norm(vector(x, integer(n), incx));
 }
 
 ROUTINE(Real, asum, Integer n, const Real *x, Integer incx) {
@@ -137,11 +134,7 @@ ROUTINE(void, spr2, LAYOUT Option uplo, Integer n, ALPHA_X_Y, Real *a) {
     add_outer(0, alpha, x, incx, y, incy, IN_PACKED(SYMMETRIC | DOUBLED));
 }
 
-/* Level 3. A matrix on the right is one on the left of the transposes. */
-
-static inline Matrix seen_from(Option side, Matrix m) {
-    return is_rather(side, LEFT_SIDE, RIGHT_SIDE) ? m : transposed(m);
-}
+/* Level 3. */
 
 ROUTINE(void, symm, LAYOUT Option side, Option uplo, Integer m, Integer n, ALPHA_A_B, BETA_C) {
     Matrix in = seen_from(side, general(layout, b, integer(m), integer(n), integer(ldb)));
@@ -163,15 +156,3 @@ ROUTINE(void, syr2k, LAYOUT Option uplo, Option trans, Integer n, Integer k, ALP
     product(number(alpha), FACTOR(a, lda), transposed(FACTOR(b, ldb)), number(beta),
             FULL(SYMMETRIC | DOUBLED, c, ldc));
 }
-
-#define TRIANGULAR_MATRIX_ROUTINE(name, kernel)                                                    \
-    ROUTINE(void, name, LAYOUT Option side, Option uplo, Option trans, Option diag, Integer m,     \
-            Integer n, Number alpha, const Real *a, Integer lda, Real *b, Integer ldb) {           \
-        Matrix out = seen_from(side, general(layout, b, integer(m), integer(n), integer(ldb)));    \
-        Matrix square = general(layout, a, out.rows, out.rows, integer(lda));                      \
-        kernel(number(alpha),                                                                      \
-               seen_from(side, after(trans, half(uplo, triangle_with(diag), square))), out);       \
-    }
-
-TRIANGULAR_MATRIX_ROUTINE(trmm, multiply)
-TRIANGULAR_MATRIX_ROUTINE(trsm, divide)

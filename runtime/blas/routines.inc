@@ -43,6 +43,18 @@ ROUTINE(Scalar, dotc, DOT_OPERANDS) { return dot(CONJUGATED, n, x, incx, y, incy
 #ifdef CBLAS
 ROUTINE(void, dotu_sub, DOT_OPERANDS, Scalar *sum) { *sum = dot(0, n, x, incx, y, incy); }
 ROUTINE(void, dotc_sub, DOT_OPERANDS, Scalar *sum) { *sum = dot(CONJUGATED, n, x, incx, y, incy); }
+#else
+/* Under the convention of f2c, which MKL and Accelerate keep, the result is a first argument. */
+#define WITH_HIDDEN_RESULT(name, x_form)                                                           \
+    void hidden_##name(Scalar *, DOT_OPERANDS) __asm__(STRING(SYMBOL(JOIN(LETTER, name))));        \
+    static void model_hidden_##name(Scalar *, DOT_OPERANDS);                                       \
+    BLAS_MODEL(hidden_##name, model_hidden_##name);                                                \
+    static void model_hidden_##name(Scalar *sum, DOT_OPERANDS) {                                   \
+        *sum = dot(x_form, n, x, incx, y, incy);                                                   \
+    }
+
+WITH_HIDDEN_RESULT(dotu, 0)
+WITH_HIDDEN_RESULT(dotc, CONJUGATED)
 #endif
 #else
 ROUTINE(Scalar, dot, DOT_OPERANDS) { return dot(0, n, x, incx, y, incy); }
@@ -97,3 +109,20 @@ ROUTINE(void, gemm, LAYOUT Option transa, Option transb, Integer m, Integer n, I
             sized_after(transb, general(layout, b, depth, columns, integer(ldb))), number(beta),
             general(layout, c, rows, columns, integer(ldc)));
 }
+
+/* A matrix on the right is one on the left of the transposes. */
+static inline Matrix seen_from(Option side, Matrix m) {
+    return is_rather(side, LEFT_SIDE, RIGHT_SIDE) ? m : transposed(m);
+}
+
+#define TRIANGULAR_MATRIX_ROUTINE(name, kernel)                                                    \
+    ROUTINE(void, name, LAYOUT Option side, Option uplo, Option trans, Option diag, Integer m,     \
+            Integer n, Number alpha, const Scalar *a, Integer lda, Scalar *b, Integer ldb) {       \
+        Matrix out = seen_from(side, general(layout, b, integer(m), integer(n), integer(ldb)));    \
+        Matrix square = general(layout, a, out.rows, out.rows, integer(lda));                      \
+        kernel(number(alpha),                                                                      \
+               seen_from(side, after(trans, half(uplo, triangle_with(diag), square))), out);       \
+    }
+
+TRIANGULAR_MATRIX_ROUTINE(trmm, multiply)
+TRIANGULAR_MATRIX_ROUTINE(trsm, divide)

@@ -137,3 +137,78 @@ static inline void reverse_product(Saved saved, Call d) {
 
 KERNEL(product, READS, READS, WRITES, before_product, nothing_after, augment_product,
        reverse_product);
+
+/* Both triangular kernels start from alpha c. */
+
+static inline void push_alpha(Call call, Call d) {
+    if (d.c.at)
+        combine(d.alpha ? *d.alpha : 0, d.alpha ? call.c : absent, *call.alpha, d.c);
+}
+
+static inline void pull_alpha(Saved saved, Call d) {
+    if (d.alpha)
+        inner(d.c, conjugated(saved.c), d.alpha);
+    scale(conjugate(saved.alpha), d.c);
+}
+
+/* c = alpha a c */
+
+static inline void before_multiply(Call call, Call d) {
+    if (!d.c.at)
+        return;
+    push_alpha(call, d);
+    multiply(1, call.a, d.c);
+    if (d.a.at)
+        product(*call.alpha, d.a, call.c, 1, d.c);
+}
+
+static inline Int augment_multiply(ad_tape *tape, Saved *saved, Call call, States is) {
+    saved->a = kept(tape, call.a, is.a, is.c);
+    saved->c = kept_old(tape, call.c, is.a | is.alpha);
+    return call_multiply(call);
+}
+
+static inline void reverse_multiply(Saved saved, Call d) {
+    if (!d.c.at)
+        return;
+    if (d.a.at)
+        product(conjugate(saved.alpha), d.c, adjoint(saved.c), 1, d.a);
+    multiply(1, adjoint(saved.a), d.c);
+    pull_alpha(saved, d);
+}
+
+KERNEL(multiply, READS, READS, WRITES, before_multiply, nothing_after, augment_multiply,
+       reverse_multiply);
+
+/* c = alpha a^-1 c. The quotient is saved as b. */
+
+static inline void after_divide(Call call, Call d, Int status) {
+    if (!d.c.at || status != 0)
+        return;
+    if (d.a.at)
+        product(-1, d.a, call.c, 1, d.c);
+    divide(1, call.a, d.c);
+}
+
+static inline void keep_division(ad_tape *tape, Saved *saved, Call call, States is) {
+    saved->a = kept(tape, call.a, is.a, is.c);
+    saved->b = kept(tape, call.c, is.c, is.a);
+}
+
+static inline Int augment_divide(ad_tape *tape, Saved *saved, Call call, States is) {
+    saved->c = kept_old(tape, call.c, is.alpha);
+    call_divide(call);
+    keep_division(tape, saved, call, is);
+    return 0;
+}
+
+static inline void reverse_divide(Saved saved, Call d) {
+    if (!d.c.at || saved.status != 0)
+        return;
+    divide(1, adjoint(saved.a), d.c);
+    if (d.a.at)
+        product(-1, d.c, adjoint(saved.b), 1, d.a);
+    pull_alpha(saved, d);
+}
+
+KERNEL(divide, READS, READS, WRITES, push_alpha, after_divide, augment_divide, reverse_divide);

@@ -13,7 +13,7 @@ static Range stored_rows(Matrix m, Int column) {
     if (m.form & LOWER)
         first = column + skipped;
     else if (m.form & TRIANGULAR)
-        end = column + 1 - skipped;
+        end = smaller(end, column + 1 - skipped);
     return (Range){first, larger(end - first, 0)};
 }
 
@@ -54,9 +54,22 @@ static void join_columns(Matrix *m, Matrix *like) {
     *like = with(like->form & ~TRANSPOSED, strided(like->at, span(*like), 1));
 }
 
+/* Looks at a block of entries at a time, so that the loop is vectorised. */
+static bool are_zero(const Scalar *at, Int count) {
+    enum { BLOCK = 256 };
+    Int others = 0;
+    for (Int first = 0; first < count && !others; first += BLOCK)
+        for (Int i = first; i < smaller(first + BLOCK, count); i++)
+            others |= at[i] != 0;
+    return !others;
+}
+
 static bool turns_out_zero(Matrix m) {
     if (!(m.form & OFTEN_ZERO))
         return false;
+    /* The columns of a band are short, and mostly there is nothing between them. */
+    if (m.form & BANDED && are_zero(m.at, span(m)))
+        return true;
     for (Int j = 0; j < stored(m).columns; j++) {
         Matrix column = stored_column(stored(m), j);
         for (Int i = 0; i < column.rows; i++)
@@ -118,6 +131,13 @@ static Int run_combine(Call call) {
     return 0;
 }
 
+static Scalar dot_by_loop(Matrix x, Matrix y) {
+    Scalar sum = 0;
+    for (Int i = 0; i < length(x); i++)
+        sum += value_at(x, i) * value_at(y, i);
+    return sum;
+}
+
 /* Only x may be conjugated. */
 static Scalar library_dot(Matrix x, Matrix y) {
 #if IS_COMPLEX && defined CBLAS
@@ -128,20 +148,24 @@ static Scalar library_dot(Matrix x, Matrix y) {
         BLAS(dotu_sub, length(x), VECTOR(x), VECTOR(y), &sum);
     return sum;
 #elif IS_COMPLEX
-    return x.form & CONJUGATED ? BLAS(dotc, INTEGER(length(x)), VECTOR(x), VECTOR(y))
-                               : BLAS(dotu, INTEGER(length(x)), VECTOR(x), VECTOR(y));
+    /* Libraries return a complex number in different ways, so this is a product with one column. */
+    if (x.lead != 1 || y.lead == 0)
+        return dot_by_loop(x, y);
+    Scalar sum = 0;
+    BLAS(gemv, x.form & CONJUGATED ? CONJUGATE_TRANSPOSE : TRANSPOSE, INTEGER(length(x)),
+         INTEGER(1), NUMBER(1), x.at, INTEGER(length(x) + 1), VECTOR(y), NUMBER(1), &sum,
+         INTEGER(1));
+    return sum;
 #else
     return BLAS(dot, INTEGER(length(x)), VECTOR(x), VECTOR(y));
 #endif
 }
 
 static Scalar dot_vectors(Matrix x, Matrix y) {
-    if (!((x.form | y.form) & FINITE))
-        return y.form & CONJUGATED ? conjugate(library_dot(conjugated(x), y)) : library_dot(x, y);
-    Scalar sum = 0;
-    for (Int i = 0; i < length(x); i++)
-        sum += value_at(x, i) * value_at(y, i);
-    return sum;
+    if ((x.form | y.form) & FINITE)
+        return dot_by_loop(x, y);
+    return y.form & CONJUGATED ? conjugate(library_dot(conjugated(x), conjugated(y)))
+                               : library_dot(x, y);
 }
 
 static Int run_inner(Call call) {

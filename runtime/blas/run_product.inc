@@ -1,8 +1,6 @@
 /* What a product of general matrices and vectors runs. */
 
-#if !IS_COMPLEX
 static void structured_product(Scalar alpha, Matrix a, Matrix b, Scalar beta, Matrix c);
-#endif
 
 /* The library conjugates only along with a transposition. */
 static bool is_only_conjugated(Matrix m) {
@@ -22,9 +20,12 @@ static void release(Matrix used, Matrix given) {
         free(used.at);
 }
 
-static void conjugate_in_place(Matrix y) {
-    for (Int i = 0; i < y.rows; i++)
-        *element(y, i) = conjugate(*element(y, i));
+static void conjugate_in_place(Matrix m) {
+    for (Int j = 0; j < m.columns; j++)
+        for (Int i = 0; i < m.rows; i++) {
+            Scalar *value = element(stored_column(m, j), i);
+            *value = conjugate(*value);
+        }
 }
 
 static void general_product(Scalar alpha, Matrix given_a, Matrix given_b, Scalar beta, Matrix c) {
@@ -62,10 +63,8 @@ static void any_product(Scalar alpha, Matrix a, Matrix b, Scalar beta, Matrix c)
         conjugate_in_place(c);
         general_product(conjugate(alpha), conjugated(a), conjugated(b), conjugate(beta), c);
         conjugate_in_place(c);
-#if !IS_COMPLEX
     } else if ((a.form | b.form | c.form) & (BANDED | TRIANGULAR)) {
         structured_product(alpha, a, b, beta, c);
-#endif
     } else {
         general_product(alpha, a, b, beta, c);
     }

@@ -1,9 +1,10 @@
 /* What runs on banded, symmetric and triangular matrices. Derivatives need products for which BLAS
- * has no routine. Those go column by column for vectors, and by halving for matrices. */
+ * has no routine. Those go column by column for vectors, and by halving for matrices. Of complex
+ * numbers, there are only triangles that are stored whole, with matrices. */
 
 enum { TILE = 32 };
 
-static void add_to_columns(Real alpha, Matrix x, Matrix y, Matrix c) {
+static void add_to_columns(Scalar alpha, Matrix x, Matrix y, Matrix c) {
     for (Int j = 0; j < c.columns; j++) {
         Range rows = stored_rows(c, j);
         if (rows.count)
@@ -12,7 +13,27 @@ static void add_to_columns(Real alpha, Matrix x, Matrix y, Matrix c) {
     }
 }
 
-static void add_from_columns(Real alpha, Matrix a, Matrix x, Matrix y) {
+#if !IS_COMPLEX
+/* The columns of a band are too short for a call each. A mirrored one gets both halves in one pass. */
+static void add_to_band(Real alpha, const Real *restrict x, const Real *restrict y, Matrix c) {
+    for (Int j = 0; j < c.columns; j++) {
+        Range rows = stored_rows(c, j);
+        Real *restrict column = c.at + j * (c.lead - 1) + c.above;
+        Real of_x = alpha * y[j], of_y = alpha * x[j];
+        if (c.form & MIRRORED) {
+            Real diagonal = column[j] + of_x * x[j];
+            for (Int i = rows.first; i < rows.first + rows.count; i++)
+                column[i] += of_x * x[i] + of_y * y[i];
+            column[j] = diagonal;
+        } else {
+            for (Int i = rows.first; i < rows.first + rows.count; i++)
+                column[i] += of_x * x[i];
+        }
+    }
+}
+#endif
+
+static void add_from_columns(Scalar alpha, Matrix a, Matrix x, Matrix y) {
     for (Int j = 0; j < stored(a).columns; j++) {
         Range rows = stored_rows(stored(a), j);
         Matrix column = stored_column(stored(a), j);
@@ -46,9 +67,9 @@ static Halving halve(Matrix m) {
                      columns_of(rows_of(whole(m), rows), columns)};
 }
 
-static void add_to_triangle(Real alpha, Matrix a, Matrix b, Matrix c) {
+static void add_to_triangle(Scalar alpha, Matrix a, Matrix b, Matrix c) {
     if (c.rows <= TILE) {
-        Real entries[TILE * TILE];
+        Scalar entries[TILE * TILE];
         Matrix tile = dense(entries, c.rows, c.rows, TILE);
         any_product(alpha, a, b, 0, tile);
         combine_entries(1, with(c.form & STRUCTURE, tile), 1, c);
@@ -61,9 +82,9 @@ static void add_to_triangle(Real alpha, Matrix a, Matrix b, Matrix c) {
                         cut.triangles[i]);
 }
 
-static void add_from_triangle(Real alpha, Matrix a, Matrix b, Matrix c) {
+static void add_from_triangle(Scalar alpha, Matrix a, Matrix b, Matrix c) {
     if (a.rows <= TILE) {
-        Real entries[TILE * TILE];
+        Scalar entries[TILE * TILE];
         Matrix tile = dense(entries, a.rows, a.rows, larger(a.rows, 1));
         combine_entries(0, absent, 0, tile);
         combine_entries(1, a, 0, with(a.form & STRUCTURE, tile));
@@ -77,26 +98,31 @@ static void add_from_triangle(Real alpha, Matrix a, Matrix b, Matrix c) {
                           rows_of(c, cut.halves[i]));
 }
 
-/* A mirrored matrix is the sum of these two, with the second transposed. */
+/* A mirrored matrix is the sum of these two, with the second as its adjoint. */
 static Matrix own_half(Matrix m) { return without(MIRRORED | DOUBLED, m); }
 static Matrix other_half(Matrix m) { return with(m.form & DOUBLED ? 0 : STRICT, own_half(m)); }
 
-static void add_to_structure(Real alpha, Matrix a, Matrix b, Matrix c) {
-    void (*add_to)(Real, Matrix, Matrix, Matrix) =
+static void add_to_structure(Scalar alpha, Matrix a, Matrix b, Matrix c) {
+#if !IS_COMPLEX
+    if (c.form & BANDED && a.lead == 1 && b.lead == 1)
+        return add_to_band(alpha, a.at, b.at, c);
+#endif
+    void (*add_to)(Scalar, Matrix, Matrix, Matrix) =
         a.form & STRIDED ? add_to_columns : add_to_triangle;
     add_to(alpha, a, b, own_half(c));
     if (c.form & MIRRORED)
-        add_to(alpha, transposed(b), transposed(a), other_half(c));
+        add_to(alpha, adjoint(b), adjoint(a), other_half(c));
 }
 
-static void add_from_structure(Real alpha, Matrix a, Matrix b, Matrix c) {
-    void (*add_from)(Real, Matrix, Matrix, Matrix) =
+static void add_from_structure(Scalar alpha, Matrix a, Matrix b, Matrix c) {
+    void (*add_from)(Scalar, Matrix, Matrix, Matrix) =
         c.form & STRIDED ? add_from_columns : add_from_triangle;
     add_from(alpha, own_half(a), b, c);
     if (a.form & MIRRORED)
-        add_from(alpha, transposed(other_half(a)), b, c);
+        add_from(alpha, adjoint(other_half(a)), b, c);
 }
 
+#if !IS_COMPLEX
 /* The next four return whether the library has a routine for the product. */
 
 static bool is_symmetric(Matrix m) { return (m.form & (MIRRORED | DOUBLED)) == MIRRORED; }
@@ -164,11 +190,26 @@ static bool try_rank_k(Real alpha, Matrix a, Matrix b, Real beta, Matrix c) {
     return true;
 }
 
-static void structured_product(Real alpha, Matrix a, Matrix b, Real beta, Matrix c) {
+/* The library has bands only with vectors. */
+static void band_product(Real alpha, Matrix a, Matrix b, Real beta, Matrix c) {
+    if (b.form & BANDED)
+        return band_product(alpha, transposed(b), transposed(a), beta, transposed(c));
+    for (Int j = 0; a.form & BANDED && j < c.columns; j++)
+        any_product(alpha, a, column_of(b, j), beta, column_of(c, j));
+    for (Int j = 0; c.form & BANDED && j < a.columns; j++)
+        any_product(alpha, column_of(a, j), transposed(row_of(b, j)), j ? 1 : beta, c);
+}
+#endif
+
+static void structured_product(Scalar alpha, Matrix a, Matrix b, Scalar beta, Matrix c) {
     bool is_output = c.form & (BANDED | TRIANGULAR);
+#if !IS_COMPLEX
+    if (((a.form | b.form | c.form) & (BANDED | STRIDED)) == BANDED)
+        return band_product(alpha, a, b, beta, c);
     if (is_output ? (a.form & STRIDED ? try_rank_one : try_rank_k)(alpha, a, b, beta, c)
                   : (c.form & STRIDED ? try_times_vector : try_times_matrix)(alpha, a, b, beta, c))
         return;
+#endif
     combine_entries(0, absent, beta, c);
     if (is_output)
         add_to_structure(alpha, a, b, c);
@@ -179,25 +220,49 @@ static void structured_product(Real alpha, Matrix a, Matrix b, Real beta, Matrix
 }
 
 /* Products and quotients in place, by the routines whose names end in `vector` and `matrix`. */
+
+#define TRIANGLE(m) half_of(m), operation_of(m), diagonal_of(m)
+
+#if IS_COMPLEX
+#define ON_VECTOR(vector, a, x) __builtin_unreachable()
+#else
+#define ON_VECTOR(vector, a, x)                                                                    \
+    do                                                                                             \
+        if ((a).form & BANDED)                                                                     \
+            BLAS(tb##vector, BY_COLUMNS TRIANGLE(a), INTEGER((a).rows),                            \
+                 INTEGER((a).below + (a).above), MATRIX(a), VECTOR(x));                            \
+        else if ((a).form & PACKED)                                                                \
+            BLAS(tp##vector, BY_COLUMNS TRIANGLE(a), INTEGER((a).rows), (a).at, VECTOR(x));        \
+        else                                                                                       \
+            BLAS(tr##vector, BY_COLUMNS TRIANGLE(a), INTEGER((a).rows), MATRIX(a), VECTOR(x));     \
+    while (0)
+#endif
+
 #define RUN_TRIANGULAR(name, vector, matrix)                                                       \
+    static void name##_matrix(Scalar alpha, Matrix a, bool is_right, Matrix c) {                   \
+        if (is_only_conjugated(a)) {                                                               \
+            conjugate_in_place(c);                                                                 \
+            name##_matrix(conjugate(alpha), conjugated(a), is_right, c);                           \
+            return conjugate_in_place(c);                                                          \
+        }                                                                                          \
+        BLAS(tr##matrix, BY_COLUMNS is_right ? RIGHT_SIDE : LEFT_SIDE, TRIANGLE(a),                \
+             INTEGER(c.rows), INTEGER(c.columns), NUMBER(alpha), MATRIX(a), MATRIX(c));            \
+    }                                                                                              \
     static Int run_##name(Call call) {                                                             \
-        bool is_right = call.c.form & TRANSPOSED;                                                  \
-        Matrix a = is_right ? transposed(call.a) : call.a, c = stored(call.c);                     \
+        Matrix a = call.a, c = call.c;                                                             \
+        Scalar alpha = *call.alpha;                                                                \
         if (c.rows == 0 || c.columns == 0 || turns_out_zero(c))                                    \
             return 0;                                                                              \
-        if (!(c.form & STRIDED))                                                                   \
-            BLAS(tr##matrix, BY_COLUMNS is_right ? RIGHT_SIDE : LEFT_SIDE, TRIANGLE(a),            \
-                 INTEGER(c.rows), INTEGER(c.columns), NUMBER(*call.alpha), MATRIX(a), MATRIX(c));  \
-        else if (a.form & BANDED)                                                                  \
-            BLAS(tb##vector, BY_COLUMNS TRIANGLE(a), INTEGER(a.rows), INTEGER(a.below + a.above),  \
-                 MATRIX(a), VECTOR(c));                                                            \
-        else if (a.form & PACKED)                                                                  \
-            BLAS(tp##vector, BY_COLUMNS TRIANGLE(a), INTEGER(a.rows), a.at, VECTOR(c));            \
+        if (c.form & CONJUGATED)                                                                   \
+            alpha = conjugate(alpha), a = conjugated(a);                                           \
+        if (c.form & STRIDED)                                                                      \
+            ON_VECTOR(vector, a, c);                                                               \
+        else if (c.form & TRANSPOSED)                                                              \
+            name##_matrix(alpha, transposed(a), true, transposed(c));                              \
         else                                                                                       \
-            BLAS(tr##vector, BY_COLUMNS TRIANGLE(a), INTEGER(a.rows), MATRIX(a), VECTOR(c));       \
+            name##_matrix(alpha, a, false, c);                                                     \
         return 0;                                                                                  \
     }
-#define TRIANGLE(m) half_of(m), operation_of(m), diagonal_of(m)
 
 RUN_TRIANGULAR(multiply, mv, mm)
 RUN_TRIANGULAR(divide, sv, sm)

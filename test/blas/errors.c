@@ -2,18 +2,16 @@
 // RUN: %check_error
 #include <ad.h>
 
-void dgetri_(const int *n, double *a, const int *lda, const int *pivots, double *work,
-             const int *lwork, int *info);
+void dpptrf_(const char *uplo, const int *n, double *a, int *info);
 void cblas_zhemv(int, int, int, const void *, const void *, int, const void *, int, const void *,
                  void *, int);
 void cblas_dcopy(int n, const double *x, int incx, double *y, int incy);
 double cblas_dnrm2(int n, const double *x);
 
-static void invert(double *a) {
+static void packed(double *a) {
     int n = 1, info = 0;
-    double work = 0;
-    // CHECK-DAG: errors.c:[[@LINE+1]]:5: error: an active value goes into 'dgetri_', which has no body here and no derivative rule
-    dgetri_(&n, a, &n, &n, &work, &n, &info);
+    // CHECK-DAG: errors.c:[[@LINE+1]]:5: error: an active value goes into 'dpptrf_', which has no body here and no derivative rule
+    dpptrf_("L", &n, a, &info);
 }
 
 static void hermitian(double *v) {
@@ -33,7 +31,7 @@ static double through_workspace(const double *x, double *work) {
 }
 
 void derive(double *x, double *dx, double *work) {
-    __ad_autodiff(invert, x, dx);
+    __ad_autodiff(packed, x, dx);
     __ad_fwddiff(hermitian, x, dx);
     __ad_autodiff(other_prototype, x, dx);
     __ad_autodiff(through_workspace, x, dx, ad_const, work);

@@ -1,5 +1,12 @@
-/* Spells the calls of routines.def for one precision and one interface. */
+/* Spells the calls of routines.def and lapack.def for one precision and one interface. */
+#include <stdbool.h>
 #include <stdint.h>
+
+#ifdef OF_LAPACK
+#define ROUTINES "lapack.def"
+#else
+#define ROUTINES "routines.def"
+#endif
 
 #define PASTED(a, b) a##b
 #define JOIN(a, b) PASTED(a, b)
@@ -7,8 +14,8 @@
 #ifndef LETTER
 #define LETTER d
 #endif
-#ifndef SUFFIX
-#define SUFFIX
+#ifndef ENDING
+#define ENDING _
 #endif
 #define SINGLE_s 1
 #define SINGLE_c 1
@@ -59,12 +66,22 @@ typedef int Int;
 #define REAL_NUMBER(value) (value)
 #define COMPLEX_DOT(name, ...) BLAS(name##_sub, __VA_ARGS__, C)
 
-#ifndef WITHOUT_LAPACK
+#ifdef OF_LAPACK
 #include <lapacke.h>
-#define LAPACK(name, ...) expect_success(JOIN(JOIN(LAPACKE_, LETTER), name)(LAYOUT __VA_ARGS__))
-#define L_OPTION(letters, index) (letters)[index]
-#define SYEV(job) LAPACK(syev, *(job), L_UPLO, N, a, LD, c)
+#define LAPACKE(name, ...) JOIN(JOIN(LAPACKE_, LETTER), name)(LAYOUT __VA_ARGS__)
+#ifdef WORK_FORMS
+#define LAPACK(name, ...) expect_success(LAPACKE(name##_work, __VA_ARGS__))
+#define LANGE(...) LAPACKE(lange_work, __VA_ARGS__, (Real[LARGEST]){0})
+#else
+#define LAPACK(name, ...) expect_success(LAPACKE(name, __VA_ARGS__))
+#define LANGE(...) LAPACKE(lange, __VA_ARGS__)
+#pragma clang diagnostic ignored "-Wunused-variable" /* the further workspaces */
+#define WORKING(name, more, ...) LAPACK(name, __VA_ARGS__)
+#define GESVD(...) LAPACK(gesvd, __VA_ARGS__, superb)
 #endif
+#endif
+#define AUXILIARY LAPACK
+#define L_OPTION(letters, index) (letters)[index]
 
 #else
 
@@ -72,8 +89,8 @@ typedef int Int;
 #pragma clang diagnostic ignored "-Wdeprecated-non-prototype"
 #define NAMED(stem, Result, ...)                                                                   \
     ({                                                                                             \
-        Result JOIN(JOIN(stem, _), SUFFIX)();                                                      \
-        JOIN(JOIN(stem, _), SUFFIX)(__VA_ARGS__, 1L, 1L, 1L, 1L);                                  \
+        Result JOIN(stem, ENDING)();                                                               \
+        JOIN(stem, ENDING)(__VA_ARGS__, 1L, 1L, 1L, 1L);                                           \
     })
 #define LAYOUT
 #define OPTION(first, letters, index) &(letters)[index]
@@ -82,14 +99,28 @@ typedef int Int;
 #define COMPLEX_DOT(name, ...) *C = NAMED(JOIN(LETTER, name), Scalar, __VA_ARGS__)
 
 #define LAPACK(name, ...)                                                                          \
-    Int info = -1;                                                                                 \
-    BLAS(name, __VA_ARGS__, &info);                                                                \
-    expect_success(info)
+    do {                                                                                           \
+        Int info = -1;                                                                             \
+        BLAS(name, __VA_ARGS__, &info);                                                            \
+        expect_success(info);                                                                      \
+    } while (0)
+#define AUXILIARY BLAS
+#define LANGE(...) REAL(lange, __VA_ARGS__, (Real[LARGEST]){0})
 #define L_OPTION(letters, index) &(letters)[index]
-#define SYEV(job)                                                                                  \
-    Real work[3 * LARGEST];                                                                        \
-    LAPACK(syev, job, L_UPLO, N, a, LD, c, work, INTEGER(3 * LARGEST))
 
+#endif
+
+/* Asks for the size of the workspace first. `more` lists the arguments after it. */
+#ifndef WORKING
+#define OPENED(...) __VA_ARGS__
+#define WORKING(name, more, ...)                                                                   \
+    Scalar best = 0;                                                                               \
+    LAPACK(name, __VA_ARGS__, &best, INTEGER(-1) OPENED more);                                     \
+    Int room = (Int) __real__ best + 1;                                                            \
+    Scalar *work = malloc((size_t)room * sizeof *work);                                            \
+    LAPACK(name, __VA_ARGS__, work, INTEGER(room) OPENED more);                                    \
+    free(work)
+#define GESVD(...) WORKING(gesvd, (), __VA_ARGS__), (void)superb
 #endif
 
 #if COMPLEX
@@ -105,12 +136,15 @@ typedef int Int;
 #define DIAG OPTION(131, "nU", p->unit)
 #define SIDE OPTION(141, "Lr", p->right)
 #define L_TRANS L_OPTION("NT", p->trans % 2)
+#define L_ANY_TRANS L_OPTION("NTC", p->trans)
+#define JOB(letter) L_OPTION(letter, 0)
 #define L_UPLO L_OPTION("UL", !p->upper)
 #define L_DIAG L_OPTION("NU", p->unit)
 
 #define M INTEGER(p->m)
 #define N INTEGER(p->n)
 #define K INTEGER(p->k)
+#define SOME_K INTEGER(p->k ? p->k : 1)
 #define KL INTEGER(p->kl)
 #define KU INTEGER(p->ku)
 #define LD INTEGER(p->lead)
@@ -121,8 +155,26 @@ typedef int Int;
 #define POSITIVE_INC INTEGER(1 + p->right)
 
 #define ALPHA NUMBER(SCALAR(0))
+#define VALUE REAL_NUMBER
 #define BETA NUMBER(SCALAR(1))
 #define REAL_ALPHA REAL_NUMBER(scalar(0))
 #define A ((Scalar *)a)
 #define B ((Scalar *)b)
 #define C ((Scalar *)c)
+
+#define MIN(x, y) ((x) < (y) ? (x) : (y))
+#define PLACE(row, column) (p->by_rows ? (row) * p->lead + (column) : (column) * p->lead + (row))
+#define EACH(count) for (Int i = 0; i < (count); i++)
+#define SQUARE(array) EACH(p->size)(array)[i] *= (array)[i]
+#define CLEAR(array) EACH(p->size)(array)[i] = 0
+
+/* Keeps the squares of the vectors, and adds the singular values to the matrix. That is defined only
+ * if it has got vectors, in its first rows and columns. */
+#define TIDY_SVD(is_overwritten)                                                                   \
+    SQUARE(b);                                                                                     \
+    SQUARE(c);                                                                                     \
+    EACH(p->size) {                                                                                \
+        Int rank = MIN(p->m, p->n);                                                                \
+        bool is_kept = (is_overwritten) && i % p->lead < rank && i / p->lead < rank;               \
+        a[i] = (is_kept ? a[i] * a[i] : 0) + (i < rank ? values[i] : 0);                           \
+    }

@@ -2,8 +2,8 @@
  * Tangents must agree with finite differences of plain calls, and adjoints with tangents. Each
  * derivative is such a map again, which gives the second order.
  *
- * -DLETTER=, -DCBLAS, -DWIDE and -DSUFFIX= choose the library's names. -DSPLIT adds split mode under a
- * width, -DSECOND two mixes of modes, and -DALL_MIXES the other two. */
+ * -DOF_LAPACK takes lapack.def instead. -DLETTER=, -DCBLAS, -DWORK_FORMS, -DWIDE and -DENDING= choose
+ * the library's names. -DSPLIT adds split mode under a width, -DSECOND two mixes of modes, and -DALL_MIXES the other two. */
 #include "calls.h"
 #include "check.h"
 
@@ -15,6 +15,9 @@ enum { LARGEST = 100, SMALL_CASES = 60, LARGE_CASES = 6, ARRAYS = 4 };
 /* All but ANY are also run at sizes where the rules work by blocks, which differences in float cannot
  * resolve. */
 typedef enum { ANY, LARGE, DOMINANT, PIVOTING } Need;
+
+/* Added to a need. Such an array may not be constant, which would be an error. */
+enum { REREADS_A = 4, REREADS_B = 8, REREADS_C = 16, REREADS_ALL = 28 };
 
 typedef struct {
     int by_rows, trans, transb, upper, unit, right;
@@ -31,6 +34,7 @@ typedef void Map(const Case *p, Real *v);
 typedef struct {
     const char *name;
     Need need;
+    int rereads;
     Map *plain, *forward, *reverse, *split, *second[2][2];
 } Routine;
 
@@ -86,20 +90,21 @@ __attribute__((unused)) static void spoil(Real *v, Int count) {
 #define IF_ALL_MIXES(...)
 #endif
 
-#include "routines.def"
+#include ROUTINES
 #undef ROUTINE
 
 /* `second` goes by the inner mode, then the outer one. */
 static const Routine routines[] = {
 #define ROUTINE(id, needs, ...)                                                                    \
     {.name = #id,                                                                                  \
-     .need = needs,                                                                                \
+     .need = (needs) % REREADS_A,                                                                  \
+     .rereads = (needs),                                                                           \
      .plain = id##_plain,                                                                          \
      .forward = id##_forward,                                                                      \
      .reverse = id##_reverse,                                                                      \
      IF_SPLIT(.split = id##_split, ) IF_SECOND(.second[1][0] = id##_fr, .second[0][1] = id##_rf, ) \
          IF_ALL_MIXES(.second[0][0] = id##_ff, .second[1][1] = id##_rr)},
-#include "routines.def"
+#include ROUTINES
 };
 
 /* Cases. */
@@ -157,7 +162,7 @@ static void make_dominant(const Case *p, Real *a, int is_shifted) {
     Int shifted = !is_shifted ? 0 : p->m < p->n ? p->m : p->n;
     for (Int column = 0; column < p->lead; column++) {
         Int row = column < shifted ? (column + 1) % shifted : column;
-        a[p->by_rows ? row * p->lead + column : column * p->lead + row] = (Real)(2 + column);
+        A[PLACE(row, column)] = (Real)(2 + column);
     }
 }
 
@@ -285,6 +290,8 @@ static void check_routine(const Routine *routine) {
     for (int i = 0; i < cases && check_failures == before; i++) {
         seed = (uint64_t)i;
         Case p = any_case(i >= SMALL_CASES);
+        for (int array = 0; array < ARRAYS; array++)
+            p.constant[array] &= !(routine->rereads & REREADS_A << array);
         Real *x = any_point(&p, routine->need);
         check_first_order(routine, &p, x);
         if (routine->second[0][1] && i <= SMALL_CASES) {
