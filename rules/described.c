@@ -29,7 +29,7 @@ bool read_argument(Context context, const char **words, Argument *argument) {
     else if (drop_prefix(&word, "fills"))
         argument->use = USE_FILLS;
     else
-        return name_is_in(word, "value part facts site room");
+        return name_is_in(word, "value part facts site room handle");
     argument->element = element_named(context, word);
     return argument->element || (!word.length && argument->use != USE_FILLS);
 }

@@ -1,10 +1,14 @@
 /* A plan or a factorisation holds active numbers, or leads to them, in memory that the analyses take for
  * constant. Its model says so by passing it to `__ad_once_find_sealed`. Only rules can follow those
- * numbers, so the handle must not go to code without a body, nor may the program read its factors. */
+ * numbers, so the handle must not go to code without a body, nor may the program read its factors.
+ *
+ * A reverse rule uses the argument with the word `handle` again, so such code must not change that either. */
 #include "plugin/handles/handles.h"
 
+#include "activity/ruled.h"
 #include "activity/unseen.h"
 #include "plugin/generate/derivation.h"
+#include "rules/described.h"
 #include "typeanalysis/shape.h"
 
 /* A model keeps all that goes into a handle in collapsed memory. */
@@ -51,8 +55,9 @@ static bool is_address_of_factors(Value address) {
     return false;
 }
 
-static Problem problem_at(const Derivation *derivation, Value at, const Set *sealed) {
-    if (LLVMIsALoadInst(at) && is_address_of_factors(operand(at, 0)))
+static Problem problem_at(const Derivation *derivation, Value at, const Set *sealed,
+                          bool has_active_factors) {
+    if (has_active_factors && LLVMIsALoadInst(at) && is_address_of_factors(operand(at, 0)))
         return (Problem){at, "the factors of a sparse matrix have no derivative of their own",
                          "use them only through solves"};
     if (!callee_of(at) || !is_unseen(derivation->types, at) ||
@@ -62,22 +67,35 @@ static Problem problem_at(const Derivation *derivation, Value at, const Set *sea
         at,
         arena_format(derivation->arena,
                      "'%s' has no body here and no derivative rule, and may be given a "
-                     "plan or a factorisation with active numbers",
+                     "plan or a factorisation that derivatives pass through",
                      source_name(derivation->arena, callee_of(at))),
         "compile it with the plugin and -flto; or, if no derivative should pass, mark "
         "it AD_INACTIVE or wrap the pointer in __ad_stop"};
 }
 
+/* Null unless the instruction seals one. */
+static Value sealed_by(const Derivation *derivation, Value call, bool keeps_active) {
+    if (calls_function(call, "__ad_once_find_sealed*"))
+        return keeps_active ? operand(call, 0) : NULL;
+    int index = is_reverse(derivation) ? supplied_argument(call, "handle") : -1;
+    return index >= 0 && uses_rule(derivation->activity, call) ? operand(call, (unsigned)index)
+                                                               : NULL;
+}
+
 void refuse_uses_of_sealed(Derivation *derivation) {
+    bool keeps_active = may_keep_active_numbers(derivation->activity);
+    bool has_any = false, has_active = false;
     Set sealed = {0};
-    bool has_any = false;
-    vec_each (call, &derivation->program->instructions)
-        if (calls_function(*call, "__ad_once_find_sealed*")) {
-            has_any = true;
-            vec_each (target, targets_of(derivation->types, operand(*call, 0)))
-                set_add(derivation->arena, &sealed, target->object);
-        }
-    if (has_any && may_keep_active_numbers(derivation->activity))
+    vec_each (call, &derivation->program->instructions) {
+        Value handle = sealed_by(derivation, *call, keeps_active);
+        if (!handle)
+            continue;
+        has_any = true;
+        has_active |= supplied_argument(*call, "handle") < 0;
+        vec_each (target, targets_of(derivation->types, handle))
+            set_add(derivation->arena, &sealed, target->object);
+    }
+    if (has_any)
         vec_each (instruction, &derivation->program->instructions)
-            refuse(derivation, problem_at(derivation, *instruction, &sealed));
+            refuse(derivation, problem_at(derivation, *instruction, &sealed, has_active));
 }

@@ -8,7 +8,7 @@
 #define OPERANDS(WITH)                                                                             \
     Stamp stamp, int mode, Int n, Int lead, Int count, const Pattern *pattern,                     \
         WITH(void *, pattern) const double *entries, WITH(double *, entries) double *b,            \
-        WITH(double *, b) ad_site site
+        WITH(double *, b) ad_site site, void *handle
 #define ALONE(Type, name)
 #define WITH_SHADOW(Type, name) Type d##name,
 #define WITH_STATE(Type, name) ad_state name##_state,
@@ -89,12 +89,12 @@ static void solve_tangent(OPERANDS(WITH_SHADOW), int status) {
         return;
     for (size_t side = 0; pattern && dentries && side < (size_t)count; side++)
         subtract_change(pattern, mode, entries, dentries, b + side * lead, db + side * lead);
-    solve(stamp, mode | OF_DERIVATIVE, n, lead, count, pattern, entries, db, site);
+    solve(stamp, mode | OF_DERIVATIVE, n, lead, count, pattern, entries, db, site, handle);
 }
 
 /* Saves the solutions without gaps, if the matrix needs them. */
 static int solve_and_save(ad_tape *tape, double **saved, OPERANDS(WITH_STATE)) {
-    int status = solve(stamp, mode, n, lead, count, pattern, entries, b, site);
+    int status = solve(stamp, mode, n, lead, count, pattern, entries, b, site, handle);
     if (!ad_has_budget(tape))
         ad_release_with(tape, __ad_once_find_held(stamp), let_go);
     if (pattern && entries_state & AD_ACTIVE) {
@@ -108,13 +108,14 @@ static int solve_and_save(ad_tape *tape, double **saved, OPERANDS(WITH_STATE)) {
 static void solve_adjoint(const double *x, OPERANDS(WITH_SHADOW)) {
     if (!db)
         return;
-    solve(stamp, (mode ^ TRANSPOSED) | OF_DERIVATIVE, n, lead, count, pattern, entries, db, site);
+    solve(stamp, (mode ^ TRANSPOSED) | OF_DERIVATIVE, n, lead, count, pattern, entries, db, site,
+          handle);
     for (size_t side = 0; pattern && dentries && side < (size_t)count; side++)
         subtract_outer(pattern, mode, entries, dentries, x + side * n, db + side * lead);
 }
 
-AD_LIBRARY_RULE(solve, "value value value value value reads:int reads:f64 writes:f64 site", 0,
-                solve_tangent, solve_and_save, solve_adjoint, solve_extent);
+AD_LIBRARY_RULE(solve, "value value value value value reads:int reads:f64 writes:f64 site handle",
+                0, solve_tangent, solve_and_save, solve_adjoint, solve_extent);
 
 /* For models. */
 static int solve_with(void *handle, void *analysis, int mode, Int n, Int lead, Int count,
@@ -123,5 +124,5 @@ static int solve_with(void *handle, void *analysis, int mode, Int n, Int lead, I
     void **kept = __ad_kept_by(record);
     Stamp stamp = __ad_once_find_stamp(record, analysis, n);
     return solve(stamp, mode, n, lead, count, stamp % 2 ? kept[PATTERN] : NULL,
-                 stamp % 2 ? kept[ENTRIES] : NULL, b, NULL);
+                 stamp % 2 ? kept[ENTRIES] : NULL, b, NULL, handle);
 }

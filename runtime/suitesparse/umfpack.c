@@ -161,7 +161,7 @@ MODEL(int, solve, (SYSTEM)) {
     } else {
         Matrix given = copy_matrix(n, n, GENERAL, starts, rows, entries);
         status = solve(__ad_once_find_stamp(record, NULL, n), mode, n, n, 1, given.pattern,
-                       given.entries, x, NULL);
+                       given.entries, x, NULL, numeric);
         free_matrix(given);
     }
     __ad_once_find_info(info);

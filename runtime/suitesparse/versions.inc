@@ -3,7 +3,7 @@
  * A *version* is what a handle holds between two changes, and is known by its *stamp*. It borrows the
  * handle. If it has other users when the handle changes, it takes a copy; when the handle is freed, it
  * takes the handle. A tape is such a user, except under a budget. There a version that is gone is
- * factorised again from its matrix. One from before the entry call has none, so it stays until the next. */
+ * factorised again from its matrix. One from before the entry call has none, so it stays until the next call. */
 
 typedef uint64_t Stamp; /* odd if this entry call has the version's matrix */
 
@@ -18,8 +18,7 @@ struct Version {
     _Atomic int users;
     bool owns_handle;
     const void *keeper; /* the thread that kept its matrix */
-    void *
-        leftovers[2]; /* that matrix, if an earlier entry call did, whose tape may still be there */
+    void *leftovers[2]; /* that matrix, for the tapes of earlier entry calls */
     Version *next, *next_inherited;
 };
 
@@ -41,21 +40,17 @@ _Thread_local struct {
 
 static Stamp tick(void) { return STATE.clock += 2; }
 
-/* To the other threads of an entry call, any time is. They may then use the matrix of an earlier call, which
- * has no derivatives. */
+/* A thread that only works for an entry call takes all earlier calls for a part of it. It may then use an
+ * earlier matrix, which does no harm, as that has no derivatives. */
 static bool is_in_this_call(Stamp time) { return time > THREAD.entered_at; }
 
-/* The table. The first two are called under the lock. */
+/* The table. */
 
-static Version **link_to(Stamp stamp) {
-    Version **link = &STATE.buckets[stamp / 2 % BUCKETS];
-    while (*link && (*link)->stamp / 2 != stamp / 2)
-        link = &(*link)->next;
-    return link;
-}
+static Version **bucket_of(Stamp stamp) { return &STATE.buckets[stamp / 2 % BUCKETS]; }
 
+/* Under the lock. */
 static Version *enlisted(Version *version) {
-    Version **bucket = &STATE.buckets[version->stamp / 2 % BUCKETS];
+    Version **bucket = bucket_of(version->stamp);
     version->next = *bucket;
     return *bucket = version;
 }
@@ -71,7 +66,9 @@ static Version *new_version(Stamp stamp) {
 /* Null if it is gone. */
 static Version *__ad_once_find_held(Stamp stamp) {
     take_lock(&STATE.is_locked);
-    Version *version = *link_to(stamp);
+    Version *version = *bucket_of(stamp);
+    while (version && version->stamp / 2 != stamp / 2)
+        version = version->next;
     if (version)
         version->users++;
     drop_lock(&STATE.is_locked);
@@ -85,7 +82,7 @@ static void let_go(void *held) {
         return;
     take_lock(&STATE.is_locked);
     bool is_last = --version->users == 0;
-    Version **link = &STATE.buckets[version->stamp / 2 % BUCKETS];
+    Version **link = bucket_of(version->stamp);
     while (*link != version)
         link = &(*link)->next;
     *link = is_last ? version->next : version;

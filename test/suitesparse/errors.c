@@ -34,7 +34,20 @@ static double determinant(double a) {
     return result;
 }
 
-double slopes(void) { return __ad_autodiff(pivot, 2.0) + __ad_fwddiff(determinant, 2.0, 1.0); }
+void change_elsewhere(void *numeric);
+
+static double changed_after(double b, void *numeric) {
+    double x = 0;
+    umfpack_di_solve(UMFPACK_A, NULL, NULL, NULL, &x, &b, numeric, NULL, NULL);
+    // CHECK-DAG: errors.c:[[@LINE+1]]:{{.*}}'change_elsewhere' has no body here
+    change_elsewhere(numeric);
+    return x;
+}
+
+double slopes(void *numeric) {
+    return __ad_autodiff(pivot, 2.0) + __ad_fwddiff(determinant, 2.0, 1.0) +
+           __ad_autodiff(changed_after, 2.0, ad_const, numeric);
+}
 #else
 static double solution(double a, int updates) {
     cholmod_common common;
