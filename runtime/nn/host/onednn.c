@@ -10,21 +10,25 @@
 
 enum { VECTOR = 16 }; /* the floats in one of AVX-512 */
 
-static dnnl_memory_desc_t strided(int rank, const dnnl_dims_t sizes, const dnnl_dims_t strides) {
-    dnnl_memory_desc_t layout = {0};
-    dnnl_memory_desc_init_by_strides(&layout, rank, sizes, dnnl_f32, strides);
+static Layout strided(int rank, const dnnl_dims_t sizes, const dnnl_dims_t strides) {
+    Layout layout = {.rank = rank};
+    for (int i = 0; i < rank; i++)
+        layout.sizes[i] = sizes[i], layout.strides[i] = strides[i];
     return layout;
 }
 
-static void set_argument(Description *description, int index, int name, dnnl_memory_desc_t layout) {
+static Layout vector_of(ptrdiff_t count) {
+    return (Layout){.rank = 1, .sizes = {count}, .strides = {1}};
+}
+
+static void set_argument(Description *description, int index, int name, Layout layout) {
     description->arguments[index].name = name;
     description->arguments[index].layout = layout;
 }
 
 /* Matrix products. */
 
-static dnnl_memory_desc_t matrices(ptrdiff_t batch, ptrdiff_t rows, ptrdiff_t columns,
-                                   bool is_transposed) {
+static Layout matrices(ptrdiff_t batch, ptrdiff_t rows, ptrdiff_t columns, bool is_transposed) {
     is_transposed &= rows > 1 && columns > 1;
     dnnl_dim_t sizes[1 + DNNL_MAX_NDIMS] = {batch, rows, columns};
     dnnl_dim_t strides[1 + DNNL_MAX_NDIMS] = {rows * columns, is_transposed ? 1 : columns,
@@ -32,18 +36,17 @@ static dnnl_memory_desc_t matrices(ptrdiff_t batch, ptrdiff_t rows, ptrdiff_t co
     return batch == 1 ? strided(2, sizes + 1, strides + 1) : strided(3, sizes, strides);
 }
 
-static bool describe_matmul(const Job *job, Description *description) {
+static void describe_matmul(const Job *job, Description *description) {
     Gemm g = gemm_for(&job->plan->product, job->result);
-    dnnl_memory_desc_t a = matrices(g.batch, g.m, g.k, g.transposes_a),
-                       b = matrices(g.batch, g.k, g.n, g.transposes_b);
-    dnnl_memory_desc_t c = matrices(g.batch, g.m, g.n, false), bias = matrices(1, 1, g.n, false);
+    Layout a = matrices(g.batch, g.m, g.k, g.transposes_a),
+           b = matrices(g.batch, g.k, g.n, g.transposes_b);
+    Layout c = matrices(g.batch, g.m, g.n, false), bias = matrices(1, 1, g.n, false);
+    description->operation = MATMUL;
     description->can_add = true;
     set_argument(description, 0, DNNL_ARG_DST, c);
     set_argument(description, 1, DNNL_ARG_SRC, a);
     set_argument(description, 2, DNNL_ARG_WEIGHTS, b);
     set_argument(description, 3, job->has_bias ? DNNL_ARG_BIAS : 0, bias);
-    return dnnl_matmul_desc_init(&description->operation.matmul, &a, &b,
-                                 job->has_bias ? &bias : NULL, &c) == dnnl_success;
 }
 
 static void matmul(const Plan *plan, Operand result, const void *a, const void *b, const void *bias,
@@ -59,8 +62,8 @@ static void matmul(const Plan *plan, Operand result, const void *a, const void *
 /* Convolutions. */
 
 /* oneDNN lists channels before the spatial axes, and groups first if there are several. */
-static dnnl_memory_desc_t channels_last(const Window *w, ptrdiff_t groups, ptrdiff_t outer,
-                                        const ptrdiff_t space[AXES], ptrdiff_t channels) {
+static Layout channels_last(const Window *w, ptrdiff_t groups, ptrdiff_t outer,
+                            const ptrdiff_t space[AXES], ptrdiff_t channels) {
     dnnl_dim_t sizes[1 + DNNL_MAX_NDIMS] = {groups, outer, channels},
                          strides[1 + DNNL_MAX_NDIMS] = {[2] = 1};
     ptrdiff_t stride = channels;
@@ -95,48 +98,28 @@ static const char *faulty_implementation(const Job *job) {
     return channels < VECTOR / 2 ? "1x1" : "1x1:avx512";
 }
 
-static bool describe_convolution(const Job *job, Description *description) {
+static void describe_convolution(const Job *job, Description *description) {
     static const int names[OPERANDS][OPERANDS] = {
         [FIRST] = {DNNL_ARG_DIFF_SRC, DNNL_ARG_WEIGHTS, DNNL_ARG_DIFF_DST},
         [SECOND] = {DNNL_ARG_SRC, DNNL_ARG_DIFF_WEIGHTS, DNNL_ARG_DIFF_DST},
         [OUTPUT] = {DNNL_ARG_SRC, DNNL_ARG_WEIGHTS, DNNL_ARG_DST}};
     const Window *w = &job->plan->window;
-    dnnl_memory_desc_t layouts[] = {
+    Layout layouts[] = {
         channels_last(w, 1, w->batch, w->input, w->channels),
         channels_last(w, w->groups, w->filters / w->groups, w->size, w->channels / w->groups),
         channels_last(w, 1, w->batch, w->output, w->filters)};
-    dnnl_memory_desc_t *x = &layouts[FIRST], *y = &layouts[OUTPUT], weights;
-    dnnl_memory_desc_t bias = strided(1, (dnnl_dims_t){w->filters}, NULL);
-    dnnl_memory_desc_init_by_tag(&weights, layouts[SECOND].ndims, layouts[SECOND].dims, dnnl_f32,
-                                 dnnl_format_tag_any);
+    layouts[SECOND].is_free = true;
     for (Operand i = 0, operand = job->result; i < OPERANDS; i++, operand = next_operand(operand))
         set_argument(description, i, names[job->result][operand], layouts[operand]);
-    set_argument(description, 3, job->has_bias ? DNNL_ARG_BIAS : 0, bias);
+    set_argument(description, 3, job->has_bias ? DNNL_ARG_BIAS : 0, vector_of(w->filters));
+    description->operation = CONVOLUTION;
     description->can_add = job->result == OUTPUT;
     description->avoided[0] = slow_implementation(w);
     description->avoided[1] = faulty_implementation(job);
-
-    dnnl_dims_t strides, gaps, padding;
     for (ptrdiff_t i = 0, axis = AXES - w->axes; axis < AXES; i++, axis++) {
-        strides[i] = w->stride[axis];
-        gaps[i] = w->dilation[axis] - 1;
-        padding[i] = w->padding[axis];
-    }
-    dnnl_convolution_desc_t *operation = &description->operation.convolution;
-    switch (job->result) {
-    case FIRST:
-        return dnnl_dilated_convolution_backward_data_desc_init(operation, dnnl_convolution_direct,
-                                                                x, &weights, y, strides, gaps,
-                                                                padding, padding) == dnnl_success;
-    case SECOND:
-        return dnnl_dilated_convolution_backward_weights_desc_init(
-                   operation, dnnl_convolution_direct, x, &weights, NULL, y, strides, gaps, padding,
-                   padding) == dnnl_success;
-    default:
-        return dnnl_dilated_convolution_forward_desc_init(operation, dnnl_forward_inference,
-                                                          dnnl_convolution_direct, x, &weights,
-                                                          job->has_bias ? &bias : NULL, y, strides,
-                                                          gaps, padding, padding) == dnnl_success;
+        description->strides[i] = w->stride[axis];
+        description->gaps[i] = w->dilation[axis] - 1;
+        description->padding[i] = w->padding[axis];
     }
 }
 
@@ -192,17 +175,13 @@ static const dnnl_alg_kind_t algorithms[KINDS] = {[KIND_GELU] = dnnl_eltwise_gel
                                                   [KIND_TANH] = dnnl_eltwise_tanh,
                                                   [KIND_SIGMOID] = dnnl_eltwise_logistic};
 
-static bool describe_map(const Job *job, Description *description) {
-    dnnl_memory_desc_t all = strided(1, (dnnl_dims_t){job->plan->elements[OUTPUT]}, NULL);
-    dnnl_alg_kind_t algorithm = algorithms[job->plan->kind];
-    dnnl_eltwise_desc_t *operation = &description->operation.eltwise;
+static void describe_map(const Job *job, Description *description) {
+    Layout all = vector_of(job->plan->elements[OUTPUT]);
+    description->operation = ELTWISE;
+    description->algorithm = algorithms[job->plan->kind];
     set_argument(description, 0, job->result == OUTPUT ? DNNL_ARG_DST : DNNL_ARG_DIFF_SRC, all);
     set_argument(description, 1, DNNL_ARG_SRC, all);
-    if (job->result == OUTPUT)
-        return dnnl_eltwise_forward_desc_init(operation, dnnl_forward_inference, algorithm, &all, 0,
-                                              0) == dnnl_success;
-    set_argument(description, 2, DNNL_ARG_DIFF_DST, all);
-    return dnnl_eltwise_backward_desc_init(operation, algorithm, &all, &all, 0, 0) == dnnl_success;
+    set_argument(description, 2, job->result == OUTPUT ? 0 : DNNL_ARG_DIFF_DST, all);
 }
 
 static Job function_job(const Plan *plan, Operand result, Update update) {
@@ -221,13 +200,11 @@ static void map_adjoint(const Plan *plan, const void *x, const void *dy, Update 
         portable_f32.smooth_adjoint[plan->kind](plan, x, dy, update, dx);
 }
 
-static bool describe_softmax(const Job *job, Description *description) {
-    dnnl_memory_desc_t table = matrices(1, job->plan->rows, job->plan->columns, false);
+static void describe_softmax(const Job *job, Description *description) {
+    Layout table = matrices(1, job->plan->rows, job->plan->columns, false);
     set_argument(description, 0, DNNL_ARG_DST, table);
     set_argument(description, 1, DNNL_ARG_SRC, table);
-    return (job->plan->kind == KIND_SOFTMAX ? dnnl_softmax_forward_desc_init
-                                            : dnnl_logsoftmax_forward_desc_init)(
-               &description->operation.softmax, dnnl_forward_inference, &table, 1) == dnnl_success;
+    description->operation = job->plan->kind == KIND_SOFTMAX ? SOFTMAX : LOG_SOFTMAX;
 }
 
 /* oneDNN needs a finite number in each row, and neither NaN nor +infinity. */

@@ -6,7 +6,6 @@
 #include <dnnl_debug.h>
 #include <pthread.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum { BUCKETS = 509, MOST_PRIMITIVES = 1024 };
 
@@ -89,13 +88,13 @@ static dnnl_primitive_attr_t attributes_for(Update update) {
     check(dnnl_primitive_attr_set_scratchpad_mode(attributes, dnnl_scratchpad_mode_user));
     check(dnnl_post_ops_create(&sum));
     if (update == ADD)
-        check(dnnl_post_ops_append_sum(sum, 1));
+        check(append_sum(sum));
     check(dnnl_primitive_attr_set_post_ops(attributes, sum));
     dnnl_post_ops_destroy(sum);
     return attributes;
 }
 
-static const dnnl_memory_desc_t *layout_in(const_dnnl_primitive_desc_t choice, int name) {
+static ConstDescriptor layout_in(const_dnnl_primitive_desc_t choice, int name) {
     return dnnl_primitive_desc_query_md(choice, dnnl_query_exec_arg_md, name);
 }
 
@@ -115,8 +114,8 @@ static void finish_call(const Cache *cache, Call *call, dnnl_primitive_desc_t ch
     dnnl_primitive_desc_destroy(choice);
 }
 
-static Call reorder_for(const Cache *cache, const dnnl_memory_desc_t *from, Update update,
-                        const dnnl_memory_desc_t *to) {
+static Call reorder_for(const Cache *cache, ConstDescriptor from, Update update,
+                        ConstDescriptor to) {
     dnnl_primitive_attr_t attributes = attributes_for(update);
     dnnl_primitive_desc_t choice;
     check(dnnl_reorder_primitive_desc_create(&choice, from, cache->engine, to, cache->engine,
@@ -129,55 +128,27 @@ static Call reorder_for(const Cache *cache, const dnnl_memory_desc_t *from, Upda
     return call;
 }
 
-/* oneDNN's reference loops are slower than the portable kernels. */
-static bool is_avoided(const Description *description, const_dnnl_primitive_desc_t choice) {
-    const char *name = NULL;
-    check(dnnl_primitive_desc_query(choice, dnnl_query_impl_info_str, 0, (void *)&name));
-    for (int i = 0; i < MOST_AVOIDED; i++)
-        if (description->avoided[i] && strstr(name, description->avoided[i]))
-            return true;
-    return strstr(name, "ref");
-}
-
-/* The first implementation that is not avoided, or null. */
-static dnnl_primitive_desc_t choose(const Cache *cache, const Description *description,
-                                    Update update) {
-    dnnl_primitive_attr_t attributes = attributes_for(description->can_add ? update : OVERWRITE);
-    dnnl_primitive_desc_iterator_t choices = NULL;
-    dnnl_primitive_desc_t choice = NULL;
-    dnnl_status_t status = dnnl_primitive_desc_iterator_create(&choices, &description->operation,
-                                                               attributes, cache->engine, NULL);
-    for (; status == dnnl_success; status = dnnl_primitive_desc_iterator_next(choices)) {
-        choice = dnnl_primitive_desc_iterator_fetch(choices);
-        if (choice && !is_avoided(description, choice))
-            break;
-        dnnl_primitive_desc_destroy(choice);
-        choice = NULL;
-    }
-    dnnl_primitive_desc_iterator_destroy(choices);
-    dnnl_primitive_attr_destroy(attributes);
-    return choice;
-}
-
 /* Leaves the call without a primitive if there is none. */
 static void make_calls(const Cache *cache, Describe *describe, Primitive *made) {
     Description description = {0};
-    if (!describe(&made->job, &description))
-        return;
+    describe(&made->job, &description);
     Update update = made->job.update;
-    dnnl_primitive_desc_t choice = choose(cache, &description, update);
+    dnnl_primitive_attr_t attributes = attributes_for(description.can_add ? update : OVERWRITE);
+    dnnl_primitive_desc_t choice = choose_implementation(cache->engine, &description, attributes);
+    dnnl_primitive_attr_destroy(attributes);
     if (!choice)
         return;
     for (int i = 0; i < MOST_ARGUMENTS && description.arguments[i].name; i++) {
-        const dnnl_memory_desc_t *given = &description.arguments[i].layout;
-        const dnnl_memory_desc_t *needed = layout_in(choice, description.arguments[i].name);
+        Descriptor given = new_descriptor(&description.arguments[i].layout);
+        ConstDescriptor needed = layout_in(choice, description.arguments[i].name);
         add_argument(cache, &made->call, choice, description.arguments[i].name);
-        if (dnnl_memory_desc_equal(given, needed) &&
-            (i || update == OVERWRITE || description.can_add))
-            continue;
-        made->staged_bytes[i] = dnnl_memory_desc_get_size(needed);
-        made->reorders[i] = i ? reorder_for(cache, given, OVERWRITE, needed)
-                              : reorder_for(cache, needed, update, given);
+        if (!dnnl_memory_desc_equal(given, needed) ||
+            (!i && update == ADD && !description.can_add)) {
+            made->staged_bytes[i] = dnnl_memory_desc_get_size(needed);
+            made->reorders[i] = i ? reorder_for(cache, given, OVERWRITE, needed)
+                                  : reorder_for(cache, needed, update, given);
+        }
+        free_descriptor(given);
     }
     finish_call(cache, &made->call, choice);
 }
