@@ -1,3 +1,4 @@
+#define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier)
 #include "plugin/session/families.h"
 
 #include "ir/bridge.h"
@@ -38,23 +39,29 @@ static void link_family(Module module, Embedded bitcode, const Spelling spelling
             add_mark(added, shipped_mark, "");
 }
 
-static bool covers(Arena *arena, const Family *family, const char *name) {
+/* Whether it has a rule for the first `length` characters of the name, and an ending. Every call of a
+ * declared function asks each family, so the usual answer comes first. */
+static bool covers(Arena *arena, const Family *family, const char *name, int length,
+                   const char *ending) {
     static const char *const kinds[] = {"model", "library", "allocator"};
+    if (!memmem(family->symbols, strlen(family->symbols), name, (size_t)length))
+        return false;
     for (unsigned i = 0; i < COUNT_OF(kinds); i++)
-        if (strstr(family->symbols, arena_format(arena, "__ad_rule_%s_%s\n", kinds[i], name)))
+        if (strstr(family->symbols,
+                   arena_format(arena, "__ad_rule_%s_%.*s%s\n", kinds[i], length, name, ending)))
             return true;
     return false;
 }
 
 /* The index of the first spelling in which the family covers the name, or -1. */
 static int spelling_for(Arena *arena, const Family *family, const char *name) {
-    if (covers(arena, family, name))
+    if (covers(arena, family, name, (int)strlen(name), ""))
         return 0;
     for (unsigned i = 0; i < COUNT_OF(spellings); i++)
         for (const char *const *pair = spellings[i]; *pair; pair += 2) {
             int stem = (int)strlen(name) - (int)strlen(pair[1]);
             if (stem > 0 && strcmp(name + stem, pair[1]) == 0 &&
-                covers(arena, family, arena_format(arena, "%.*s%s", stem, name, pair[0])))
+                covers(arena, family, name, stem, pair[0]))
                 return (int)i;
         }
     return -1;

@@ -1,5 +1,5 @@
-/* The rules of BLAS and LAPACK, for one precision and one interface. CMake sets LETTER,
- * and CBLAS or LAPACKE unless the interface is Fortran's.
+/* The rules of BLAS and LAPACK, for one precision and one interface. CMake sets LETTER, and CBLAS or
+ * LAPACKE unless the interface is Fortran's.
  *
  * Each routine is described by a model, which says what it computes as a call of a kernel on views
  * of matrices. The few kernels have rules, which call the kernels again: so every order works. The

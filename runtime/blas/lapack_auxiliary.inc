@@ -7,7 +7,7 @@ static inline Matrix trapezoid(Option side, Matrix m) {
 
 AUXILIARY(lacpy, (Letter uplo, Size m, Size n, const Real *a, Size lda, Real *b, Size ldb),
           assign(trapezoid(letter(uplo), GENERAL(a, m, n, lda)),
-                 trapezoid(letter(uplo), GENERAL(b, m, n, ldb))))
+                 trapezoid(letter(uplo), with(ALIASED, GENERAL(b, m, n, ldb)))))
 
 static inline void fill(Real off_diagonal, Real on_diagonal, Matrix view) {
     Matrix m = stored(view);

@@ -46,13 +46,20 @@ static inline void apply_q(Matrix a, const Real *tau, bool is_transposed, Matrix
 static inline Real make_reflector(Matrix x) {
     if (x.rows == 1)
         return 0;
-    Real old = *x.at, norm = euclidean_norm(x), image = __builtin_signbit(old) ? norm : -norm;
+    Real norm = euclidean_norm(x);
     if (norm == 0) {
         call_undefine((Call){.c = x});
         return *x.at;
     }
+    /* The columns of a matrix of low rank shrink until their reciprocals would overflow. */
+    Real tiny = IS_SINGLE ? 0x1p-100F : (Real)0x1p-960, unit = norm < tiny ? tiny : 1;
+    if (norm < tiny) {
+        scale(1 / tiny, x);
+        norm = euclidean_norm(x);
+    }
+    Real old = *x.at, image = __builtin_signbit(old) ? norm : -norm;
     scale(1 / (old - image), part(x, 1, x.rows - 1));
-    *x.at = image;
+    *x.at = image * unit;
     return (image - old) / image;
 }
 

@@ -1,6 +1,5 @@
 /* syevr. The derivative of one eigenvector needs all the others, so the model takes its numbers from
- * a whole decomposition. The library's own call only tells which of them to take and with
- * which signs. */
+ * a whole decomposition. The library's own call only tells which of them to take, and their signs. */
 
 #define SELECTION_OPERANDS                                                                         \
     Letter jobz, Letter range, Letter uplo, Size n, Real *a, Size lda, Value vl, Value vu,         \

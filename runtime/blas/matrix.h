@@ -32,6 +32,7 @@ enum {
     UNCHECKED = 1 << 17, /* LAPACKE was called in the form that does not refuse a NaN */
     BY_HALVES = 1 << 18, /* the decomposition is the one that divides and conquers */
     COMPLETE = 1 << 19,  /* all singular vectors of the longer side are wanted */
+    ALIASED = 1 << 20,   /* a matrix that may overlap the one that it is copied from */
 };
 
 /* Sizes and sides are those of the matrix that is meant, whatever is in memory. */

@@ -20,9 +20,9 @@ static inline void pull_beta(Saved saved, Call d) {
 /* Programs add a vector to itself, and shift one by copying. Rows of one matrix interleave. */
 static inline bool overlap(Matrix a, Matrix c) {
     Int distance = (Int)((uintptr_t)c.at - (uintptr_t)a.at) / (Int)sizeof(Scalar);
-    if (!(a.at && c.form & STRIDED) || distance >= span(a) || -distance >= span(c))
+    if (!(a.at && c.form & (STRIDED | ALIASED)) || distance >= span(a) || -distance >= span(c))
         return false;
-    return a.lead != c.lead || a.lead == 0 || distance % a.lead == 0;
+    return c.form & ALIASED || a.lead != c.lead || a.lead == 0 || distance % a.lead == 0;
 }
 
 static inline void before_combine(Call call, Call d) {

@@ -47,6 +47,12 @@ static double orthogonalised(double x, double diagonal) {
     return a[0] * a[1];
 }
 
+static double of_tiny_column(double x) {
+    double a[2] = {3 * 0x1p-1060, 4 * 0x1p-1060}, tau;
+    LAPACKE_dgeqrf(BY_COLUMNS, 2, 1, a, 2, &tau);
+    return x * tau * a[1];
+}
+
 static double indefinite_factor(double x) {
     double a[4] = {x, 1, 0, -2}, b[2] = {1, 1};
     int pivots[2];
@@ -75,6 +81,13 @@ static double statuses(double x) {
            LAPACKE_dsysv(BY_COLUMNS, 'L', 2, 1, a[3], 2, pivots, b, 2) *
            LAPACKE_dgtsv(BY_COLUMNS, 2, 1, beside, on[0], beside + 1, b, 2) *
            LAPACKE_dptsv(BY_COLUMNS, 2, 1, on[1], beside + 2, b, 2);
+}
+
+/* Copies a matrix onto itself, and then closes the gap between its columns. */
+static void compacted(double *x) {
+    LAPACKE_dlacpy(BY_COLUMNS, 'U', 2, 2, x, 3, x, 3);
+    LAPACKE_dlacpy(BY_COLUMNS, 'A', 1, 3, x, 2, x, 1);
+    x[0] *= x[1];
 }
 
 static double queried(double x) {
@@ -113,6 +126,7 @@ int main(void) {
     check_nan("complement, reverse", dx[0]);
     check_nan("complement, forward", __ad_fwddiff(of_column, any_point(), (double[3]){1}, 2));
     check_close("identity", __ad_autodiff(orthogonalised, 0.0, ad_const, 1.0), 1, TOL_EXACT);
+    check_close("tiny column", __ad_autodiff(of_tiny_column, 1.0), 1.6 * 0.5, TOL_EXACT);
     check_nan("lost rank", __ad_autodiff(orthogonalised, 0.0, ad_const, 0.0));
     check_nan("indefinite factor, reverse", __ad_autodiff(indefinite_factor, 3.0));
     check_nan("indefinite factor, forward", __ad_fwddiff(indefinite_factor, 3.0, 1.0));
@@ -120,6 +134,7 @@ int main(void) {
     CHECK_MIXES(vanishing_seed, 3);
     check_close("statuses", __ad_autodiff(statuses, 3.0), 64, 0);
     check_close("plain statuses", statuses(1), 64, 0);
+    CHECK_MODES_IN_PLACE(compacted, 5);
     check_close("query", __ad_autodiff(queried, 3.0), queried(1), 0);
     CHECK_BUDGET(simulate, N, 64 * KIB);
     return check_status();
