@@ -140,7 +140,7 @@ static Problem written_constant_problem(const Activity *activity, Value call, un
 
 void find_rule_problems(const Activity *activity, Value call, bool is_reverse, Findings *findings) {
     /* Only run time can tell whether another process sends anything active. */
-    if (is_remote_call(call))
+    if (is_remote_call(call) || (callee_of(call) && has_mark(callee_of(call), IS_SOLVER)))
         return;
     bool is_inactive = call_kind(call) == CALL_INACTIVE;
     /* A call that writes only constant memory is of no use to the derivative, which is the loss. */

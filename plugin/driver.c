@@ -121,11 +121,23 @@ static bool mentions_libad(Module module) {
     return has_user_rules(module) || uses_runtime(module);
 }
 
+static bool is_wanted(Value function) {
+    LLVMUseRef first = LLVMGetFirstUse(function);
+    return !is_pristine(function) &&
+           (!has_mark(function, ON_DEMAND) || (first && LLVMGetNextUse(first)));
+}
+
+/* Serving one function may make another. */
 static void serve_plain_functions(Session *session) {
-    Values functions = functions_with_requests(session->unit);
-    vec_each (function, &functions)
-        if (!is_pristine(*function))
-            serve_requests(session, *function);
+    for (bool has_served = true; has_served;) {
+        Values functions = functions_with_requests(session->unit);
+        has_served = false;
+        vec_each (function, &functions)
+            if (is_wanted(*function)) {
+                serve_requests(session, *function);
+                has_served = true;
+            }
+    }
 }
 
 /* Lines cost the code generator much in a huge function. Others keep them, for LLVM's remarks. */

@@ -66,6 +66,7 @@ enum {
     TRAIT_BLOCK_INDEX = 1ULL << 46,
     TRAIT_THREAD_INDEX = 1ULL << 47,
     TRAIT_LANE_INDEX = 1ULL << 48, /* differs within a warp */
+    TRAIT_OUTPUTS = 1ULL << 60,    /* its only effect is on a stream */
 };
 
 typedef struct {

@@ -49,6 +49,9 @@ bool is_written(Argument argument);
 /* Marks a function with the number of a parameter that its words take for read, and its body writes. */
 #define WRITES_CONST "ad-writes-const"
 
+/* Marks an inactive function whose unknowns get their derivatives afterwards. */
+#define IS_SOLVER "ad-solver"
+
 /* A call inside a model is known to the user by the name of the function that was modelled. */
 #define STANDS_FOR "ad-stands-for"
 /* Marks a model's call of the very function that it stands for. */

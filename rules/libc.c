@@ -32,6 +32,9 @@ const KnownFunctions known_libc[] = {
     {"realloc reallocarray", .traits = TRAIT_REALLOCATES},
 
     /* Input and output. Old code declares ISO C's output as `void`, so that has a plain result. */
+    {"__fprintf_chk __printf_chk __vfprintf_chk __vprintf_chk fflush fprintf fputc fputs fwrite "
+     "perror printf putc putchar puts vfprintf vprintf",
+     .traits = TRAIT_OUTPUTS},
     {"sync", ""},
     {"__uflow clearerr fclose fflush flockfile funlockfile perror puts rewind setlinebuf", "-"},
     {"__open_2 __overflow setbuf vprintf", "--"},

@@ -36,7 +36,7 @@ const KnownFunctions known_runtime[] = {
     {"__ad_*", .traits = TRAIT_RUNTIME},
     {"__ad_check_*", .traits = TRAIT_CHECKS | TRAIT_PUBLIC},
     {"__ad_shadows_add __ad_stop_object ad_set_error_handler ad_shadows_clear ad_shadows_free "
-     "ad_tape_peak",
+     "ad_sparse_free ad_tape_peak",
      .traits = TRAIT_PUBLIC},
     {"__ad_discard", .traits = TRAIT_PUBLIC | TRAIT_OWN_MODEL},
     {"__ad_run_* __ad_split_*", .traits = TRAIT_OWN_MODEL},
@@ -81,6 +81,7 @@ const KnownFunctions known_runtime[] = {
     {"__ad_map_next_shadows __ad_map_pieces __ad_map_pointers", "--", RESULT_MAPPED},
     {"__ad_kept_by", "-", RESULT_MAPPED},
     {"__ad_map_find", "---", RESULT_MAPPED},
+    {"__ad_solve_order", "i", RESULT_INTEGER},
     {"__ad_keep_in_memory", "-", .traits = TRAIT_KEEPS},
     {"__ad_usable_size", "-", .traits = TRAIT_MEASURES},
     {"__ad_tape_open", "-", .traits = TRAIT_OPENS_TAPE},

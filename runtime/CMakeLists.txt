@@ -1,7 +1,8 @@
 # The runtime is one piece of bitcode inside the plugin, and each family of library rules another.
 include(families.cmake)
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
-     *.c budget/*.c contexts/*.c contraction/*.c cuda/*.c models/*.c threads/*.c)
+     *.c budget/*.c contexts/*.c contraction/*.c cuda/*.c models/*.c solve/*.c sparse/*.c threads/*.c)
+list(FILTER sources EXCLUDE REGEX "/family.c$")
 
 foreach(source IN LISTS sources)
   string(REPLACE "/" "_" part "${source}.bc")
@@ -33,3 +34,4 @@ add_subdirectory(device)
 add_subdirectory(fftw)
 add_subdirectory(nn)
 add_subdirectory(suitesparse)
+add_subdirectory(solve)

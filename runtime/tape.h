@@ -6,6 +6,7 @@
 
 typedef struct Children Children;
 typedef struct Chunk Chunk;
+typedef struct Graph Graph;
 typedef struct Keeper Keeper;
 typedef struct Overlaps Overlaps;
 typedef struct Tape Tape;
@@ -39,6 +40,7 @@ struct Tape {
     ShadowMap *map;     /* of a call that finds shadows by address */
     Overlaps *overlaps; /* during the first forward sweep of a call that checks for them */
     Undo *undo;         /* of a sweep that puts back what it changes */
+    Graph *graph;       /* of a sweep that records dependencies */
 };
 
 void __ad_tape_open(Tape *tape);

@@ -17,6 +17,8 @@ Value build_message(const Expansion *expansion, const char *cause, const char *w
                                  "ad.message");
 }
 
+Value build_site(const Expansion *expansion) { return build_message(expansion, "\t", ""); }
+
 Value given(const Expansion *expansion, unsigned operand_index) {
     return operand(expansion->request->call, operand_index);
 }
@@ -44,6 +46,8 @@ static Value expand(Expansion *expansion) {
         return expand_hessian(expansion);
     case MODE_HESSIAN_VECTOR:
         return expand_hessian_vector(expansion);
+    case MODE_SOLVE:
+        return expand_solve(expansion);
     default:
         expand_jacobian(expansion);
         return LLVMConstNull(LLVMTypeOf(expansion->request->call));

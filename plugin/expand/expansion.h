@@ -1,4 +1,4 @@
-/* Jacobians, gradients into a buffer and Hessians need no generator of their own. Such a request is
+/* Jacobians, gradients into a buffer, Hessians and solves need no generator of their own. Such a request is
  * expanded where it stands into loops and buffers around simpler requests. So an outer derivative
  * sees ordinary code. */
 #ifndef AD_PLUGIN_EXPAND_EXPANSION_H
@@ -24,6 +24,7 @@ Value expand_request(Session *session, const Request *request, Values *simpler_r
 Value call_helper(const Expansion *expansion, const char *name, Value *arguments);
 /* The text of an error at run time, located at the entry call. */
 Value build_message(const Expansion *expansion, const char *cause, const char *way_out);
+Value build_site(const Expansion *expansion); /* for `__ad_fail_at` */
 Value given(const Expansion *expansion, unsigned operand_index);
 Value given_integer(const Expansion *expansion, unsigned operand_index); /* as an i64 */
 Value given_count(const Expansion *expansion, unsigned operand_index);   /* and not negative */
@@ -48,6 +49,25 @@ void draft_by_address(Draft *draft, const Group *array, Value start, const Value
 Value *operands_of(Arena *arena, Value call);
 Value draft_finish(Draft *draft);
 const char *type_suffix(Type element);
+
+/* inner.c */
+
+typedef VEC(unsigned) Indices;
+
+typedef struct {
+    Expansion expansion; /* whose builder is inside the function */
+    Value function;
+    Value *operands; /* of the expanded call, as the function sees them */
+} Inner;
+
+/* Those that an inner function takes beyond the parameters. */
+Indices further_operands(const Expansion *expansion);
+/* Its requests are served when it is differentiated, as in any function of the user's. */
+Inner open_inner(const Expansion *expansion, Type result, bool takes_buffer);
+Value close_inner(Inner *inner, Value result);
+/* Calls the request's function or an inner one, with `first` before the other arguments unless it is null. */
+Value call_with_operands(const Expansion *expansion, Value function, const Value *operands,
+                         Value first);
 
 /* arrays.c */
 
@@ -97,6 +117,9 @@ void expand_jacobian(Expansion *expansion);
 
 /* unit_seeds.c: remarks on the function's own loops that fill a Jacobian column by column. */
 void remark_on_unit_seeds(Unit *unit, Value function);
+
+/* solve.c: returns the solver's result. */
+Value expand_solve(Expansion *expansion);
 
 /* gradient.c: each returns the function's value. */
 Value expand_gradient(Expansion *expansion);

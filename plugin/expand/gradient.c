@@ -2,11 +2,6 @@
  * a function that computes it. */
 #include "plugin/expand/expansion.h"
 
-#include "ir/bridge.h"
-#include "plugin/prepare/copy.h"
-
-#include <llvm-c/DebugInfo.h>
-
 static Array given_input(const Expansion *expansion) {
     return given_array(expansion, expansion->request->input, constant_i64(expansion->context, 1));
 }
@@ -77,92 +72,15 @@ Value expand_gradient(Expansion *expansion) {
                           given_result(expansion, given_input(expansion), request->into));
 }
 
-/* The gradient as a function: it takes the parameters of the request's function, then the sizes of
- * its groups and an input that is no parameter, then the buffer. */
-
-typedef VEC(unsigned) Indices;
-
-static Indices further_operands(const Expansion *expansion) {
-    const Request *request = expansion->request;
-    Indices further = {0};
-    for (unsigned i = 0; i < LLVMCountParams(request->function); i++)
-        if (request->groups[i].kind == GROUP_SCRATCH)
-            vec_push(expansion->arena, &further, request->groups[i].bytes);
-    vec_push(expansion->arena, &further, request->input->count);
-    if (request->input->is_reached)
-        vec_push(expansion->arena, &further, request->input->value);
-    return further;
-}
-
-static Value declare_gradient_function(const Expansion *expansion) {
-    const Request *request = expansion->request;
-    unsigned count = LLVMCountParams(request->function);
-    Types parameters = {0};
-    for (unsigned i = 0; i < count; i++)
-        vec_push(expansion->arena, &parameters, LLVMTypeOf(LLVMGetParam(request->function, i)));
-    Indices further = further_operands(expansion);
-    vec_each (index, &further)
-        vec_push(expansion->arena, &parameters,
-                 is_pointer(LLVMTypeOf(given(expansion, *index)))
-                     ? pointer_type(expansion->context)
-                     : LLVMInt64TypeInContext(expansion->context));
-    vec_push(expansion->arena, &parameters, pointer_type(expansion->context));
-    Value function = function_like(request->function, result_type(request->function), &parameters);
-
-    /* A clone's debug information puts it where the request's function is: at the entry call. */
-    Value clone = bridge_clone_function(request->function);
-    LLVMMetadataRef subprogram = LLVMGetSubprogram(clone);
-    LLVMDeleteFunction(clone);
-    if (subprogram)
-        LLVMSetSubprogram(function, subprogram);
-    return function;
-}
-
-/* The call's operands as that function sees them. Constants stay, for callbacks and globals. */
-static Value *operands_inside(const Expansion *expansion, Value function) {
-    const Request *request = expansion->request;
-    Value *operands = operands_of(expansion->arena, request->call);
-    unsigned count = LLVMCountParams(request->function);
-    for (unsigned i = 0; i < count; i++) {
-        const Group *group = &request->groups[i];
-        if (request->inputs[i].global)
-            operands[group->value] = request->inputs[i].global;
-        else if (!LLVMIsAFunction(operands[group->value]))
-            operands[group->value] = LLVMGetParam(function, i);
-    }
-    Indices further = further_operands(expansion);
-    for (unsigned i = 0; i < further.count; i++)
-        operands[further.at[i]] = LLVMGetParam(function, count + i);
-    return operands;
-}
-
-static void locate_at_entry_call(const Expansion *inside, Value function) {
-    LLVMMetadataRef scope = LLVMGetSubprogram(function);
-    Value call = inside->request->call;
-    if (scope)
-        LLVMSetCurrentDebugLocation2(
-            inside->builder,
-            LLVMDIBuilderCreateDebugLocation(inside->context, LLVMGetDebugLocLine(call),
-                                             LLVMGetDebugLocColumn(call), scope, NULL));
-}
-
-/* Its request is served when it is differentiated, as in any function of the user's. */
+/* The gradient as an inner function, which takes the buffer. */
 static Value define_gradient_function(const Expansion *expansion) {
-    const Group *input = expansion->request->input;
-    Value function = declare_gradient_function(expansion);
-    Expansion inside = *expansion;
-    inside.builder = LLVMCreateBuilderInContext(inside.context);
-    inside.requests = (Values){0};
-    open_block(inside.builder, function);
-    locate_at_entry_call(&inside, function);
-    const Value *operands = operands_inside(expansion, function);
-    Array gradient = {.start = LLVMGetLastParam(function),
-                      .batch = constant_i64(inside.context, 1),
-                      .count = operands[input->count],
-                      .element = input->element};
-    LLVMBuildRet(inside.builder, build_gradient(&inside, operands, gradient));
-    LLVMDisposeBuilder(inside.builder);
-    return function;
+    const Request *request = expansion->request;
+    Inner inner = open_inner(expansion, result_type(request->function), true);
+    Array gradient = {.start = LLVMGetLastParam(inner.function),
+                      .batch = constant_i64(expansion->context, 1),
+                      .count = inner.operands[request->input->count],
+                      .element = request->input->element};
+    return close_inner(&inner, build_gradient(&inner.expansion, inner.operands, gradient));
 }
 
 /* Starts a request on the gradient function, with all groups but the buffer's. */
@@ -193,11 +111,11 @@ static void close_gradient(const Expansion *expansion, Array gradient) {
 Value expand_hessian(Expansion *expansion) {
     const Request *request = expansion->request;
     Array gradient = open_gradient(expansion, given_input(expansion));
-    Draft draft = open_second_order(expansion, "jacobian forward", NULL);
+    Draft draft = open_second_order(expansion, "jacobian forward symmetric", NULL);
     draft_word(&draft, "output", type_suffix(gradient.element));
     draft_operand(&draft, gradient.start);
     draft_operand(&draft, gradient.count);
-    draft_word(&draft, "into", type_suffix(request->into_element));
+    draft_word(&draft, "into", is_sparse(request) ? "=sparse" : type_suffix(request->into_element));
     draft_operand(&draft, given(expansion, request->into));
     Value value = finish_with_value(&draft);
     close_gradient(expansion, gradient);

@@ -24,6 +24,8 @@ static Preference preference_of(const Request *request) {
 }
 
 bool may_repeat_forward(const Request *request) {
+    if (request->mode == MODE_JACOBIAN && is_sparse(request))
+        return true;
     return request->mode == MODE_JACOBIAN && preference_of(request) != PREFERS_BACKWARD &&
            !fits_one_chunk(request, operand(request->call, request->input->count));
 }
@@ -76,7 +78,8 @@ static void check_overlaps(const Jacobian *jacobian) {
         check_apart(jacobian->expansion, jacobian->x, jacobian->y,
                     "the input and the output overlap",
                     "check the counts, or pass one pointer under ad_inout");
-    if (jacobian->request->strides) /* the gaps may hold anything */
+    /* The gaps between strides may hold anything. */
+    if (jacobian->request->strides || is_sparse(jacobian->request))
         return;
     Array entries = {.start = into.start,
                      .batch = jacobian->x.batch,
@@ -97,6 +100,10 @@ void expand_jacobian(Expansion *expansion) {
     jacobian.into =
         (Matrices){given(expansion, request->into), request->into_element, strides_of(&jacobian)};
     check_overlaps(&jacobian);
+    if (is_sparse(request)) {
+        build_sparse_sweeps(&jacobian);
+        return;
+    }
     Value is_forward = chooses_forward(&jacobian);
     if (LLVMIsAConstantInt(is_forward))
         build_sweeps(&jacobian, !LLVMIsNull(is_forward));

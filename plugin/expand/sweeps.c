@@ -3,13 +3,6 @@
 /* Wider chunks share more of the primal, but idle more where the count turns out small. */
 enum { GOOD_WIDTH = 8, WIDTH_FOR_KNOWN_COUNT = 32 };
 
-/* Direction d of element i is at `i * element_stride + d * direction_stride`. */
-typedef struct {
-    Array array;
-    Value element_stride, direction_stride;
-    Value is_interleaved; /* a constant global, which is set when the request is served */
-} Shadow;
-
 /* The sweeps of one mode. Under `inout`, dx and dy are the same. */
 typedef struct {
     const Jacobian *jacobian;
@@ -19,16 +12,25 @@ typedef struct {
     Shadow dx, dy;
 } Sweeps;
 
-/* Shadows. These two functions alone know their layout. */
+/* Shadows. */
 
-static Shadow reserve_shadow(const Jacobian *jacobian, Array primal, unsigned width) {
-    Builder builder = jacobian->builder;
+Value add_layout_flag(const Jacobian *jacobian) {
     Type truth = LLVMInt1TypeInContext(jacobian->expansion->context);
-    Value flag = LLVMAddGlobal(builder_module(builder), truth, "ad.interleaved");
+    Value flag = LLVMAddGlobal(builder_module(jacobian->builder), truth, "ad.interleaved");
     LLVMSetLinkage(flag, LLVMPrivateLinkage);
     LLVMSetGlobalConstant(flag, true);
     LLVMSetInitializer(flag, LLVMConstNull(truth));
-    Value one = constant(jacobian, 1), is_set = LLVMBuildLoad2(builder, truth, flag, "");
+    return flag;
+}
+
+Value load_layout_flag(const Jacobian *jacobian, Value flag) {
+    return LLVMBuildLoad2(jacobian->builder, LLVMGlobalGetValueType(flag), flag, "");
+}
+
+static Shadow reserve_shadow(const Jacobian *jacobian, Array primal, unsigned width) {
+    Builder builder = jacobian->builder;
+    Value flag = add_layout_flag(jacobian);
+    Value one = constant(jacobian, 1), is_set = load_layout_flag(jacobian, flag);
     Array array = reserve_array(jacobian->expansion, primal, width);
     return (Shadow){array, LLVMBuildSelect(builder, is_set, constant(jacobian, width), one, ""),
                     LLVMBuildSelect(builder, is_set, one, array.spacing, ""), flag};
@@ -180,7 +182,7 @@ static Draft open_request(const Sweeps *sweeps, const char *mode) {
     return draft;
 }
 
-static void pass_primal(Draft *draft) {
+void pass_primal(Draft *draft) {
     const Request *request = draft->expansion->request;
     if (!request->primal)
         return;
@@ -188,8 +190,7 @@ static void pass_primal(Draft *draft) {
     draft_operand(draft, operand(request->call, request->primal));
 }
 
-/* The function's result is no row of the Jacobian. */
-static void ignore_result(Draft *draft, unsigned width) {
+void ignore_result(Draft *draft, unsigned width) {
     Type result = result_type(draft->expansion->request->function);
     if (!is_float(result))
         return;
@@ -198,22 +199,26 @@ static void ignore_result(Draft *draft, unsigned width) {
         draft_operand(draft, LLVMConstNull(result));
 }
 
-static Value finish_request(const Sweeps *sweeps, Draft *draft) {
-    const Request *request = sweeps->jacobian->request;
+Value finish_sweep(const Jacobian *jacobian, Draft *draft, const Shadow *dx, const Shadow *dy,
+                   unsigned width) {
+    const Request *request = jacobian->request;
     const Value *operands = operands_of(draft->expansion->arena, request->call);
     for (unsigned i = 0; i < LLVMCountParams(request->function); i++) {
         const Group *group = &request->groups[i];
         if (group == request->input || group == request->output)
-            draft_shadowed_group(draft, group, group == request->input ? &sweeps->dx : &sweeps->dy,
-                                 sweeps->width);
+            draft_shadowed_group(draft, group, group == request->input ? dx : dy, width);
         else
             draft_plain_group(draft, group, operands);
     }
     if (request->input->is_reached)
-        draft_shadowed_group(draft, request->input, &sweeps->dx, sweeps->width);
+        draft_shadowed_group(draft, request->input, dx, width);
     if (request->output->is_reached && request->output != request->input)
-        draft_shadowed_group(draft, request->output, &sweeps->dy, sweeps->width);
+        draft_shadowed_group(draft, request->output, dy, width);
     return draft_finish(draft);
+}
+
+static Value finish_request(const Sweeps *sweeps, Draft *draft) {
+    return finish_sweep(sweeps->jacobian, draft, &sweeps->dx, &sweeps->dy, sweeps->width);
 }
 
 /* All sweeps but the last put the state back. */
@@ -266,19 +271,28 @@ static Array scratch_bytes(const Expansion *expansion, const Group *group) {
                    .element = LLVMInt8TypeInContext(expansion->context)};
 }
 
+Arrays arrays_to_restore(const Jacobian *jacobian, bool with_output) {
+    const Expansion *expansion = jacobian->expansion;
+    const Request *request = jacobian->request;
+    Arrays arrays = {0};
+    if (with_output)
+        vec_push(expansion->arena, &arrays, jacobian->y);
+    /* An input that is only read must not be restored: it may be read-only, or shared by threads. */
+    if (expansion->changes.of_input)
+        vec_push(expansion->arena, &arrays, jacobian->x);
+    for (unsigned i = 0; i < LLVMCountParams(request->function); i++)
+        if (expansion->changes.of_scratch && request->groups[i].kind == GROUP_SCRATCH)
+            vec_push(expansion->arena, &arrays, scratch_bytes(expansion, &request->groups[i]));
+    return arrays;
+}
+
 static void sweep_forward_in_chunks(const Sweeps *sweeps) {
     const Jacobian *jacobian = sweeps->jacobian;
     const Expansion *expansion = jacobian->expansion;
-    const Request *request = jacobian->request;
+    Arrays changed = arrays_to_restore(jacobian, true);
     VEC(Saved) saved = {0};
-    vec_push(expansion->arena, &saved, save(sweeps, jacobian->y));
-    /* An input that is only read must not be restored: it may be read-only, or shared by threads. */
-    if (expansion->changes.of_input)
-        vec_push(expansion->arena, &saved, save(sweeps, jacobian->x));
-    for (unsigned i = 0; i < LLVMCountParams(request->function); i++)
-        if (expansion->changes.of_scratch && request->groups[i].kind == GROUP_SCRATCH)
-            vec_push(expansion->arena, &saved,
-                     save(sweeps, scratch_bytes(expansion, &request->groups[i])));
+    vec_each (array, &changed)
+        vec_push(expansion->arena, &saved, save(sweeps, *array));
     Chunk chunk = first_chunk(sweeps);
     sweep_whole(sweeps, chunk);
     Value between = next_chunk(sweeps, chunk);

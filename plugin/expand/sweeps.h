@@ -37,4 +37,29 @@ bool fits_one_chunk(const Request *request, Value directions);
 
 void build_sweeps(const Jacobian *jacobian, bool is_forward);
 
+/* What dense and sparse sweeps share. */
+
+/* Direction d of element i is at `i * element_stride + d * direction_stride`. */
+typedef struct {
+    Array array;
+    Value element_stride, direction_stride;
+    Value is_interleaved; /* a constant global, which is set when the request is served */
+} Shadow;
+
+typedef VEC(Array) Arrays;
+
+Value add_layout_flag(const Jacobian *jacobian);
+Value load_layout_flag(const Jacobian *jacobian, Value flag);
+void pass_primal(Draft *draft);
+/* The function's result is no row of the Jacobian. */
+void ignore_result(Draft *draft, unsigned width);
+/* Adds the groups, and builds the request. */
+Value finish_sweep(const Jacobian *jacobian, Draft *draft, const Shadow *dx, const Shadow *dy,
+                   unsigned width);
+/* What each run of the function must find as the call did, and no sweep undoes. */
+Arrays arrays_to_restore(const Jacobian *jacobian, bool with_output);
+
+/* sparse.c */
+void build_sparse_sweeps(const Jacobian *jacobian);
+
 #endif

@@ -124,6 +124,8 @@ private:
             return new (context) ImplicitValueInitExpr(call->getType());
         kernels.noteEntryCall(*entry);
         wrappers.push_back(request->wrapper);
+        if (request->residual)
+            wrappers.push_back(request->residual);
         return request->call;
     }
 

@@ -91,7 +91,7 @@ bool Reader::checkSizes() {
                                                      : nullptr;
     return checkCount(entry.along, Marker::Along, columns) &&
            checkCount(entry.gradient, Marker::Gradient, columns) &&
-           (!entry.strides.empty() ||
+           (!entry.strides.empty() || entry.isSparse ||
             checkCount(entry.into, Marker::Into, {entry.batch, rows, columns}));
 }
 

@@ -32,6 +32,7 @@ std::optional<Mode> entryMode(const Decl *declaration) {
         .Case("__ad_gradient", Mode::Gradient)
         .Case("__ad_hessian", Mode::Hessian)
         .Case("__ad_hessian_vector", Mode::HessianVector)
+        .Case("__ad_solve", Mode::Solve)
         .Default(enzymeMode(name));
 }
 

@@ -15,8 +15,18 @@ class Sema;
 namespace ad {
 
 /* The entry points: __ad_autodiff, __ad_fwddiff, __ad_augment, __ad_reverse; and then those that
- * fill an array. */
-enum class Mode { Reverse, Forward, Augment, Adjoint, Jacobian, Gradient, Hessian, HessianVector };
+ * fill an array; and __ad_solve. */
+enum class Mode {
+    Reverse,
+    Forward,
+    Augment,
+    Adjoint,
+    Jacobian,
+    Gradient,
+    Hessian,
+    HessianVector,
+    Solve
+};
 
 /* The groups come first, then the options. */
 enum class Marker {
@@ -78,6 +88,8 @@ struct EntryCall {
     bool hasWidth = false, forward = false, backward = false;
     Expr *into = nullptr, *batch = nullptr, *along = nullptr, *gradient = nullptr;
     SmallVector<Expr *, 3> strides = {};
+    bool isSparse = false;            /* `into` is */
+    FunctionDecl *residual = nullptr; /* of a solve, whose fn is the solver */
 
     CXXMethodDecl *method() const {
         return function && function->isCXXInstanceMember() ? cast<CXXMethodDecl>(function)
@@ -99,13 +111,15 @@ std::optional<EntryCall> readEntryCall(Sema &sema, CallExpr *call, Mode mode);
 /* The call of docs/ir-form.md, and the wrapper around fn that it names. */
 struct Request {
     Expr *call;
-    FunctionDecl *wrapper;
+    FunctionDecl *wrapper, *residual = nullptr; /* the second is the wrapper of a solve's */
 };
 Request buildRequest(ASTContext &context, EntryCall entry, QualType resultType, unsigned serial);
 
 /* The wrapper takes the callable, if there is one, and then each group's value; what is no scalar
  * comes through a pointer. A last pointer may stand for the result. */
 FunctionDecl *defineWrapper(ASTContext &context, const EntryCall &entry, unsigned serial);
+/* The call of a solve's residual, for its wrapper. */
+EntryCall residualCall(ASTContext &context, const EntryCall &solve);
 bool returnsThroughPointer(const ASTContext &context, const EntryCall &entry);
 
 } // namespace ad

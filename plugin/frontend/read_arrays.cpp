@@ -121,6 +121,22 @@ bool Reader::readNumbers(Expr *&array, Marker option, const Expr *at) {
     return checkNumbers(array, option) && (option == Marker::Along || checkWritable(array, option));
 }
 
+bool Reader::readMatrix(const Expr *at) {
+    QualType type = hasOperand() ? rest[0]->getType() : context.VoidTy;
+    const RecordDecl *record =
+        (type->isPointerType() ? type->getPointeeType() : type)->getAsRecordDecl();
+    if (!record || record->getName() != "ad_sparse")
+        return readNumbers(entry.into, Marker::Into, at);
+    entry.into = take();
+    entry.isSparse = true;
+    if (entry.mode != Mode::Jacobian && entry.mode != Mode::Hessian)
+        return error(entry.into, "%0 gives a vector, which is dense; pass an array",
+                     call->getDirectCallee());
+    return type->isPointerType()
+               ? checkWritable(entry.into, Marker::Into)
+               : error(entry.into, "'ad_into' needs the address of the 'ad_sparse'; add a '&'");
+}
+
 const Group *Reader::findGroup(bool (*marks)(Marker)) const {
     for (const Group &group : llvm::concat<const Group>(entry.reached, entry.groups))
         if (marks(group.marker))
@@ -151,6 +167,12 @@ bool Reader::checkLikeInput(const Expr *array, Marker option) {
 }
 
 bool Reader::checkArrays() {
+    if (entry.mode == Mode::Solve)
+        return checkSolve();
+    if (entry.isSparse && (entry.batch || !entry.strides.empty()))
+        return error(entry.into,
+                     "an 'ad_sparse' takes no 'ad_batch' and no 'ad_strides'; count all "
+                     "samples in the input and the output, or set 'by_columns'");
     if (!entry.into)
         return error(call, "the derivative has nowhere to go; add 'ad_into' and a pointer "
                            "after the function");

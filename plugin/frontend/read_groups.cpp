@@ -102,6 +102,10 @@ bool Reader::checkMarker(const Group &group, const Expr *at) {
 }
 
 bool Reader::checkMarkerFitsCall(Marker marker, const Expr *at) {
+    if (entry.mode == Mode::Solve)
+        return marker == Marker::InOut ||
+               error(at, "'__ad_solve' takes no '%0'; mark only the unknowns, as 'ad_inout, u, n'",
+                     nameOf(marker));
     if (!entry.fillsArray())
         return !marksArray(marker) ||
                error(at, "'%0' is not a marker of %1; write 'ad_dup, p, dp' with a shadow",

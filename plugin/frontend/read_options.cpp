@@ -51,6 +51,8 @@ const char *Reader::homeIfMisplaced(Marker option) const {
     auto unless = [&](std::initializer_list<Mode> modes, const char *home) {
         return llvm::is_contained(modes, entry.mode) ? nullptr : home;
     };
+    if (entry.mode == Mode::Solve)
+        return option == Marker::InOut ? nullptr : "the entry call of the derivative";
     switch (option) {
     case Marker::Primal:
         return unless({Mode::Reverse, Mode::Forward, Mode::Augment, Mode::Jacobian},
@@ -117,7 +119,7 @@ bool Reader::readOption(Marker option, const Expr *at) {
         take();
         return true;
     case Marker::Into:
-        return readNumbers(entry.into, option, at);
+        return readMatrix(at);
     case Marker::Along:
         return readNumbers(entry.along, option, at);
     case Marker::Gradient:

@@ -30,9 +30,9 @@ Reader::Reader(Sema &sema, CallExpr *call, Mode mode)
 }
 
 std::optional<EntryCall> Reader::read() {
-    if (checkSupported() && readFunction() && readTape() && findWidth() && readOptions() &&
-        readGroups() && (entry.fillsArray() ? checkArrays() : checkDerivativeHasOutlet()) &&
-        checkSizes())
+    if (checkSupported() && readFunction() && readTape() && readResidual() && findWidth() &&
+        readOptions() && readGroups() &&
+        (entry.fillsArray() ? checkArrays() : checkDerivativeHasOutlet()) && checkSizes())
         return entry;
     return std::nullopt;
 }

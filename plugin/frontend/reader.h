@@ -91,11 +91,16 @@ private:
     QualType numberType(const Expr *array);
     bool checkNumbers(const Expr *array, Marker marker);
     bool checkWritable(const Expr *array, Marker marker);
+    bool readMatrix(const Expr *at);
     bool readNumbers(Expr *&array, Marker option, const Expr *at);
     const Group *findGroup(bool (*marks)(Marker)) const;
     bool checkArray(const Group &group);
     bool checkLikeInput(const Expr *array, Marker option);
     bool checkArrays();
+
+    /* read_solve.cpp */
+    bool readResidual();
+    bool checkSolve();
 
     /* check_sizes.cpp */
     bool checkSizes();

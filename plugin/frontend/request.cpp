@@ -70,7 +70,11 @@ public:
     Request build(QualType resultType, unsigned serial) {
         addMode();
         addOptions();
-        if (entry.fillsArray())
+        FunctionDecl *residual =
+            entry.residual ? defineWrapper(context, residualCall(context, entry), serial) : nullptr;
+        if (residual)
+            addWord("residual", make.untyped(residual));
+        else if (entry.fillsArray())
             addArrayOptions();
         for (const Group &group : entry.reached)
             addReached(group);
@@ -84,7 +88,7 @@ public:
         if (resultType->isVoidType())
             return {make.cast(callRequest(wrapper, context.DoubleTy), resultType, CK_ToVoid),
                     wrapper};
-        return {callRequest(wrapper, resultType), wrapper};
+        return {callRequest(wrapper, resultType), wrapper, residual};
     }
 
 private:
@@ -102,9 +106,9 @@ private:
     }
 
     void addMode() {
-        static const char *const modeWords[] = {"reverse", "forward",       "augment",
-                                                "adjoint", "jacobian",      "gradient",
-                                                "hessian", "hessian_vector"};
+        static const char *const modeWords[] = {"reverse", "forward",        "augment",
+                                                "adjoint", "jacobian",       "gradient",
+                                                "hessian", "hessian_vector", "solve"};
         addWord(modeWords[size_t(entry.mode)]);
         if (entry.tape)
             operands.push_back(entry.tape);
@@ -134,7 +138,7 @@ private:
     }
 
     void addArrayOptions() {
-        addWord("into" + elementSuffix(entry.into), entry.into);
+        addWord("into" + (entry.isSparse ? "=sparse" : elementSuffix(entry.into)), entry.into);
         if (entry.forward || entry.backward)
             addWord(entry.forward ? "forward" : "backward");
         if (entry.batch)

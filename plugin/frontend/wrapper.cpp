@@ -18,6 +18,9 @@ public:
     FunctionDecl *define(unsigned serial) const {
         QualType result =
             returnsThroughPointer(context, entry) ? context.VoidTy : entry.resultType();
+        /* A solve gives any number as a double, and only C's types tell its sign. */
+        if (entry.mode == Mode::Solve && !result->isVoidType())
+            result = context.DoubleTy;
         FunctionDecl *wrapper =
             make.function(name(serial), SC_Static, result, parameterTypes(), false);
         /* The target's features decide how vectors are passed, and what can be inlined. */
@@ -27,6 +30,10 @@ public:
         Expr *call = plainCall(wrapper->parameters());
         if (returnsThroughPointer(context, entry))
             call = make.assign(make.dereference(make.valueOf(wrapper->parameters().back())), call);
+        else if (!context.hasSameType(result, entry.resultType()))
+            call = make.cast(call, result,
+                             call->getType()->isIntegerType() ? CK_IntegralToFloating
+                                                              : CK_FloatingCast);
         make.define(wrapper, call);
         return wrapper;
     }

@@ -134,6 +134,10 @@ void build_atomic_addition(Session *session, Builder builder, Value address, Val
 
 static void add_shared(Derivation *derivation, Builder builder, Value access, Value address,
                        Value value) {
+    if (derivation->request->traces) {
+        join_atomically(derivation, builder, access, address, value);
+        return;
+    }
     each_hook (add, derivation->session, add_shared)
         if (add(derivation, builder, access, address, value))
             return;

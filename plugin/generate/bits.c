@@ -67,6 +67,8 @@ static Value apply_mask(Derivation *derivation, Builder builder, Value bits, uns
         LLVMBuildAnd(builder, derivative, build_splat(derivation, builder, effect.unknown), ""));
     Value kept =
         LLVMBuildAnd(builder, derivative, build_splat(derivation, builder, effect.kept), "");
+    if (derivation->request->traces)
+        return kept;
     /* A zero stays all zeros, since its lane may be an integer's. */
     Type lanes = recut(module, type, lane);
     Value present = LLVMBuildIsNotNull(builder, LLVMBuildBitCast(builder, kept, lanes, ""), "");

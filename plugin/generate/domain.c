@@ -1,6 +1,6 @@
 /* The *domain* of derivatives: their type, their zero, their sum, and their product with a partial. One
  * is a number at width 1, and above that a vector with an element for each direction. Tangents and
- * adjoints are made of these operations, of selects and of casts. */
+ * adjoints are made of these operations, of selects and of casts. dependencies.c has two other domains. */
 #include "plugin/generate/linear.h"
 
 #include "plugin/generate/char_arrays.h"
@@ -83,6 +83,8 @@ static bool has_one_lane(Value vector) {
 Value build_sum(Derivation *derivation, Builder builder, Value a, Value b, Value primal) {
     if (!a || !b)
         return a ? a : b;
+    if (derivation->request->traces)
+        return build_join(derivation, builder, a, b, primal);
     /* A vector that is taken apart would cost a sum of vectors for each lane. */
     if (is_floating(LLVMTypeOf(primal)) && has_one_lane(b)) {
         Value lane = operand(b, 2), old = LLVMBuildExtractElement(builder, a, lane, "");

@@ -332,6 +332,9 @@ static Value call_derivative(Derivation *derivation) {
     if (uses_map(derivation->activity))
         build_runtime_call(derivation, "__ad_map_open",
                            (Value[]){tape, build_i64(derivation, derivation->width)});
+    if (request->graph)
+        build_runtime_call(derivation, "__ad_join_into_graph",
+                           (Value[]){tape, operand(request->call, request->graph)});
     Value results = call_root(derivation, root, tape);
     if (request->mode == MODE_AUGMENT) {
         Value record = member_of(derivation->builder, results, root->result.record);

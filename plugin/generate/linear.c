@@ -121,6 +121,8 @@ Value push_forward(Derivation *derivation, Value instruction, unsigned index, Va
     Builder builder = derivation->builder;
     switch (operation_of(derivation->program, instruction)) {
     case OPERATION_ARITHMETIC:
+        if (derivation->request->traces)
+            return convert_dependencies(derivation, builder, tangent, LLVMTypeOf(instruction));
         return apply_partial(
             derivation, builder,
             scalar_rule_partial(scalar_rule_for(instruction), builder, instruction, index),

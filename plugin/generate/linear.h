@@ -19,6 +19,14 @@ Type recut(Module module, Type type, Type element);
 Type carried_float(const Derivation *derivation, Value carrier);
 Problem pieces_problem(const Derivation *derivation, Value primal);
 
+/* dependencies.c: the domain of a request that `traces`. */
+
+Value convert_dependencies(const Derivation *derivation, Builder builder, Value derivative,
+                           Type type);
+Value build_join(const Derivation *derivation, Builder builder, Value a, Value b, Value primal);
+void join_atomically(const Derivation *derivation, Builder builder, Value access, Value address,
+                     Value derivative);
+
 /* linear.c: how the derivative of an arithmetic, move or bit operation follows from that of one
  * operand, and the transpose. What that needs of the primal is built in the forward sweep. */
 

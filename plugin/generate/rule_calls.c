@@ -177,6 +177,8 @@ static void call_before(Derivation *derivation, const RuledCall *ruled) {
 Value build_ruled_tangent(Derivation *derivation, Value call) {
     Builder builder = derivation->builder;
     RuledCall *ruled = open_call(derivation, call);
+    if (derivation->request->traces)
+        return join_ruled_call(derivation, ruled);
     bool is_library = is_library_call(call);
     Value rule =
         is_library ? rules_of(derivation, call)->after : rules_of(derivation, call)->tangent;

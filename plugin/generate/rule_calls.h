@@ -42,6 +42,10 @@ void retire_ruled_calls(Derivation *derivation);
 Value function_called_for(const Derivation *derivation, Value call);
 Effects effects_of_rule(const Derivation *derivation, Value call);
 
+/* dependencies.c: where the builder is, before the call. Returns the derivative of the result, or null. */
+
+Value join_ruled_call(Derivation *derivation, const RuledCall *ruled);
+
 /* rule_operands.c */
 
 /* Whether memory that an argument points to may change before the reverse rule runs. */

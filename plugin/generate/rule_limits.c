@@ -100,6 +100,8 @@ static Problem library_problem(const Derivation *derivation, Value call) {
 static Problem call_problem(const Derivation *derivation, Value call) {
     if (is_library_call(call))
         return library_problem(derivation, call);
+    if (derivation->request->traces)
+        return (Problem){0};
     const UserRules *rules = user_rules_of(derivation->session, callee_of(call));
     const char *name = source_name(derivation->arena, callee_of(call));
     bool is_used = uses_rule(derivation->activity, call);
@@ -155,7 +157,7 @@ void find_rule_limits(Derivation *derivation) {
     vec_each (call, &derivation->program->instructions) {
         Problem problem =
             call_kind(*call) == CALL_RULED ? call_problem(derivation, *call) : (Problem){0};
-        if (call_kind(*call) == CALL_INACTIVE)
+        if (call_kind(*call) == CALL_INACTIVE && !has_mark(callee_of(*call), IS_SOLVER))
             problem = overwrite_problem(derivation, *call);
         refuse(derivation, problem);
     }

@@ -21,6 +21,8 @@ struct Copy {
     Map refusal_of;       /* a Problem for each function that has a body but cannot be copied */
     unsigned growth;      /* the instructions that inlining has duplicated */
     bool guesses_by_type; /* indirect calls get their guesses as they are imported */
+    bool has_muted;       /* a quiet request has lost a call that prints */
+    bool lacks_mixer;     /* a request that traces has a call which needs one, and cannot have it */
     Precision precision;
     Arena facts;        /* of the latest analysis */
     Activity *activity; /* likewise */
@@ -83,6 +85,11 @@ bool fix_arrays(Unit *unit, Value function);
 
 /* edges.c: gives the first and last iterations of stencils loops of their own. Returns whether there were any. */
 bool split_off_edges(Unit *unit, Value function);
+
+/* mixers.c */
+bool needs_mixer(Value call);
+/* A function that the caller deletes; null if the body does not tell what it touches. */
+Value mixer_for(Unit *unit, Value function);
 
 /* guards.c: for loops in simplified form. */
 void hoist_guards(Unit *unit, Value function);

@@ -10,7 +10,8 @@ static const char keeping_mark[] = "ad-keeps-directions";
 
 /* A wide derivative of a vector would be a matrix, and a budget's frames are aligned for scalars. */
 void choose_directions(const Copy *copy, Value function) {
-    if (copy->request->width == 1 && !copy->request->budget && !copy->unit->target->is_gpu)
+    if (copy->request->width == 1 && !copy->request->budget && !copy->request->traces &&
+        !copy->unit->target->is_gpu)
         add_mark(function, keeping_mark, "");
     else
         remove_mark(function, keeping_mark);

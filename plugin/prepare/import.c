@@ -207,15 +207,40 @@ static bool refuse_if_unreached(Copy *copy, Value call) {
     return true;
 }
 
+static bool mute(Copy *copy, Value call) {
+    if (!copy->request->is_quiet || !(called_by(call).traits & TRAIT_OUTPUTS) ||
+        LLVMGetFirstUse(call))
+        return false;
+    LLVMInstructionEraseFromParent(call);
+    return copy->has_muted = true;
+}
+
+static bool import_mixer(Copy *copy, Value call) {
+    if (!copy->request->traces || !needs_mixer(call))
+        return false;
+    Value pristine = map_get(&copy->session->pristine_of, callee_of(call));
+    Value mixer = mixer_for(copy->unit, pristine ? pristine : callee_of(call));
+    Value clone = mixer ? import_function(copy, mixer) : NULL;
+    if (clone) {
+        forget_function(copy, clone);
+        describe_call(call, CALL_PLAIN, NULL);
+        bridge_set_callee(call, clone);
+    }
+    if (mixer)
+        LLVMDeleteFunction(mixer);
+    copy->lacks_mixer |= !clone;
+    return clone;
+}
+
 static bool import_callee(Copy *copy, Value call) {
     if (!LLVMIsACallInst(call))
         return false;
-    if (refuse_if_unreached(copy, call))
+    if (refuse_if_unreached(copy, call) || mute(copy, call))
         return false;
     hide_weak_alias(copy->session, call);
     call = apply_shipped_rules(copy->session, pair_new_and_delete(copy->unit, call));
     if (apply_user_rules(copy->session, call, copy->is_reverse))
-        return false;
+        return import_mixer(copy, call);
     Value body = body_for(copy, call);
     Value clone = body ? import_function(copy, body) : NULL;
     if (!clone)

@@ -47,6 +47,10 @@ typedef struct {
     bool of_input, of_scratch;
     bool of_state;    /* contexts, globals and the memory of constant arguments */
     bool are_lasting; /* some change cannot be undone */
+
+    /* For a sparse matrix. */
+    bool reads_output, prints, hides_dependencies;
+    bool lacks_rule[2]; /* for forward mode, and for reverse mode */
 } Changes;
 
 struct Feature {

@@ -120,7 +120,7 @@ static bool read_expansion_option(Reader *reader, const char *word) {
     Request *request = reader->request;
     bool is_jacobian = request->mode == MODE_JACOBIAN;
     if (is_expanded(request) && take_word(&word, "into")) {
-        request->into_element = take_element(reader, &word);
+        request->into_element = take_word(&word, "=sparse") ? NULL : take_element(reader, &word);
         require(reader, !*word, "a word has an unknown suffix");
         request->into = take(reader, 1, is_pointer);
     } else if (is_jacobian && strcmp(word, "batch") == 0) {
@@ -131,6 +131,10 @@ static bool read_expansion_option(Reader *reader, const char *word) {
         request->forward = true;
     } else if (is_jacobian && strcmp(word, "backward") == 0) {
         request->backward = true;
+    } else if (is_jacobian && strcmp(word, "symmetric") == 0) {
+        request->is_symmetric = true;
+    } else if (request->mode == MODE_SOLVE && strcmp(word, "residual") == 0) {
+        request->residual = take(reader, 1, is_pointer);
     } else if (request->mode == MODE_HESSIAN_VECTOR && strcmp(word, "along") == 0) {
         request->along = take(reader, 1, is_pointer);
     } else if (request->mode >= MODE_HESSIAN && strcmp(word, "gradient") == 0) {
@@ -138,6 +142,21 @@ static bool read_expansion_option(Reader *reader, const char *word) {
     } else {
         return false;
     }
+    return true;
+}
+
+static bool read_sparse_option(Reader *reader, const char *word) {
+    Request *request = reader->request;
+    if (request->mode != MODE_FORWARD)
+        return false;
+    if (strcmp(word, "quiet") == 0)
+        request->is_quiet = true;
+    else if (strcmp(word, "dependencies") == 0)
+        request->traces = true;
+    else if (request->traces && strcmp(word, "graph") == 0)
+        request->graph = take(reader, 1, is_pointer);
+    else
+        return false;
     return true;
 }
 
@@ -327,8 +346,9 @@ static void read_group(Reader *reader, const char *word) {
 
 static void read_mode(Reader *reader, const char *word) {
     /* In the order of `Mode`. */
-    static const char *const names[] = {"forward",  "reverse",  "augment", "adjoint",
-                                        "jacobian", "gradient", "hessian", "hessian_vector"};
+    static const char *const names[] = {"forward", "reverse",        "augment",
+                                        "adjoint", "jacobian",       "gradient",
+                                        "hessian", "hessian_vector", "solve"};
     Request *request = reader->request;
     while (request->mode + 1 < COUNT_OF(names) && strcmp(word, names[request->mode]) != 0)
         request->mode++;
@@ -338,6 +358,11 @@ static void read_mode(Reader *reader, const char *word) {
             "its result does not fit its mode");
     if (request->mode == MODE_ADJOINT)
         request->tape = take(reader, 1, is_pointer);
+}
+
+static bool is_residual(const Request *request, Value function) {
+    return LLVMIsAFunction(function) &&
+           LLVMCountParams(function) == LLVMCountParams(request->function) + 1;
 }
 
 static void check_expansion(Reader *reader) {
@@ -353,7 +378,17 @@ static void check_expansion(Reader *reader) {
             !request->seeds && !request->tangent && !request->runtime_activity &&
                 !request->unchanged && !request->keep && !(request->forward && request->backward),
             "an option does not fit its mode");
+    if (request->mode == MODE_SOLVE) {
+        require(reader,
+                request->residual && request->input && request->input == request->output &&
+                    !request->into && !reader->mistake &&
+                    is_residual(request, operand(request->call, request->residual)),
+                "it lacks `inout`, or a residual with one more parameter");
+        return;
+    }
     require(reader, request->into && request->input, "it lacks `into` or an input");
+    require(reader, !is_sparse(request) || (!request->batch && !request->strides),
+            "a sparse matrix has no batch and no strides");
     if (request->mode == MODE_JACOBIAN) {
         require(reader, request->output, "it lacks an output");
         return;
@@ -374,13 +409,14 @@ static void read_words(Reader *reader, char *words) {
     read_mode(reader, mode ? mode : "");
     for (const char *word = NULL; !reader->mistake && (word = strtok_r(NULL, " ", &rest));)
         if (!read_option(reader, word) && !read_expansion_option(reader, word) &&
-            !read_context_option(reader, word))
+            !read_context_option(reader, word) && !read_sparse_option(reader, word))
             read_group(reader, word);
     const Request *request = reader->request;
     require(reader, reader->next_group == LLVMCountParams(request->function),
             "it has fewer groups than the function has parameters");
     require(reader, reader->next_operand == operand_count(request->call),
             "it has too many operands");
+    require(reader, !request->traces || request->width == 1, "dependencies have no width");
     if (is_expanded(request))
         check_expansion(reader);
 }

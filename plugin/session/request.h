@@ -14,6 +14,7 @@ typedef enum {
     MODE_GRADIENT,
     MODE_HESSIAN,
     MODE_HESSIAN_VECTOR,
+    MODE_SOLVE,
 } Mode;
 
 typedef enum {
@@ -58,10 +59,15 @@ typedef struct {
     Input *inputs;                                       /* likewise */
     VEC(Wrt) wrts;
 
+    /* Of the forward sweeps of a sparse matrix. */
+    bool is_quiet;  /* it prints nothing */
+    bool traces;    /* its domain is that of dependencies */
+    unsigned graph; /* which it records there; 0 for fingerprints */
+
     /* Of the modes that are expanded. */
-    bool has_width, forward, backward;
-    unsigned into, batch, strides, along, gradient; /* 0 if absent */
-    Type into_element;
+    bool has_width, forward, backward, is_symmetric;
+    unsigned into, batch, strides, along, gradient, residual; /* 0 if absent */
+    Type into_element;                                        /* null for an `ad_sparse` */
     const Group *input, *output; /* need not be among `groups`: see `is_reached` */
 } Request;
 
@@ -69,6 +75,9 @@ typedef struct {
 char *constant_string(Arena *arena, Value pointer);
 
 bool is_expanded(const Request *request);
+static inline bool is_sparse(const Request *request) {
+    return request->into && !request->into_element;
+}
 /* Whether it has a context, or names numbers by their address. */
 bool has_contexts(const Request *request);
 bool is_request_function(Value function);

@@ -9,6 +9,9 @@
 /* Marks a function's body as the front end left it: see prepare/link_time.h. */
 #define PRISTINE_MARK "ad-pristine"
 
+/* Marks a function whose requests are served only once it has a second caller. */
+#define ON_DEMAND "ad-on-demand"
+
 static inline bool is_pristine(Value function) { return has_mark(function, PRISTINE_MARK); }
 
 typedef struct CalleeFlow CalleeFlow;

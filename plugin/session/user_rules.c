@@ -20,7 +20,7 @@ bool has_user_rules(Module module) {
 }
 
 /* At link time, a call may name the function's pristine copy. */
-static UserRules *rules_for(Session *session, Value function) {
+UserRules *rules_for(Session *session, Value function) {
     Arena *arena = session->unit->arena;
     UserRules *rules = map_get(&session->rules_of, function);
     if (rules)

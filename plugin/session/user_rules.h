@@ -20,6 +20,8 @@ typedef struct {
 bool has_user_rules(Module module);
 /* Takes the rules out of the module, into the session. Comes after `adopt_pristine_bodies`. */
 void adopt_user_rules(Session *session);
+/* Its rules, to add to. */
+UserRules *rules_for(Session *session, Value function);
 /* Null if the function has none. */
 const UserRules *user_rules_of(const Session *session, Value function);
 

@@ -3,6 +3,8 @@
 #define __AD_H
 #pragma GCC system_header
 
+#include <stdbool.h>
+
 #define AD_VERSION_MAJOR 0
 #define AD_VERSION_MINOR 1
 #define AD_VERSION_PATCH 0
@@ -185,6 +187,31 @@ double __AD_ENTRY(__ad_hessian_vector);
 
 /* (fn, ad_into, H, options, arguments): the n * n entries of the Hessian. */
 double __AD_ENTRY(__ad_hessian);
+
+/* A sparse matrix, whose address ad_into of __ad_jacobian and __ad_hessian also takes. It starts as
+ * {0}. The first call finds the pattern, and a later one adds to it if it must. */
+typedef struct ad_sparse {
+    /* Set by the caller. */
+    bool by_columns; /* compressed columns, in the place of compressed rows */
+    bool lower;      /* of a Hessian, only the entries with column <= row */
+    bool frozen;     /* a later call that needs a new entry is an error */
+
+    /* Set by each call. Line i has the entries from starts[i] to before starts[i + 1]. */
+    __INT64_TYPE__ rows, columns, count;
+    __INT64_TYPE__ *starts, *indices;
+    double *values;
+    int directions; /* of the sweeps that gave the entries */
+    bool grew;      /* this call found the pattern or added to it, so the three arrays are new */
+
+    struct ad_sparse_state *__state;
+} ad_sparse;
+
+/* Releases what the calls have made, and leaves the matrix empty. */
+void ad_sparse_free(ad_sparse *);
+
+/* (solver, residual, arguments): calls the solver, and gives its result. The argument
+ * `ad_inout, u, n` gets the derivatives of the solution of residual(r, arguments), r = 0. */
+double __AD_ENTRY(__ad_solve);
 
 /* Zeroed shadows for a struct with inner pointers, from the outside in:
  *

@@ -114,6 +114,7 @@ Tape *__ad_team_tape(const Tape *tape) {
     Clock *outer = clock_of(tape);
     child->clock = outer || __ad_member.size == 1 ? outer : &tape->children->clock;
     child->tape.map = tape->map;
+    child->tape.graph = tape->graph;
     child->tape.overlaps = tape->overlaps;
     child->user = &__ad_member;
     Seat parent = __ad_team_seat(tape);
@@ -138,6 +139,7 @@ Tape *__ad_task_tape(Tape *tape) {
     if (child->user != &__ad_member) {
         child->user = &__ad_member;
         child->tape.map = tape->map;
+        child->tape.graph = tape->graph;
     }
     if (child->tape.overlaps != tape->overlaps)
         child->tape.overlaps = tape->overlaps;

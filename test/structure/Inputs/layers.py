@@ -17,6 +17,8 @@ LAYERS = [
     "runtime/device",
     "runtime/cuda",
     "runtime/models",
+    "runtime/sparse",
+    "runtime/solve",
     "runtime/blas",
     "runtime/fftw",
     "runtime/suitesparse",

@@ -1,0 +1,1 @@
+ad_add_family(solve family.c)

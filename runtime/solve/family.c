@@ -1,0 +1,42 @@
+/* The rules of what a solve's model calls. A product by the inverse of a constant matrix is linear. */
+#include "runtime/solve/factors.h"
+
+#include <ad/rules.h>
+
+/* Rules take the arguments of their call, whether they need them or not. */
+#pragma clang diagnostic ignored "-Wunused-parameter"
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type */
+#define DEFINE_RULES(Real, word)                                                                   \
+    static void tangent_##Real(const Factors *factors, void *none, Real *vector, Real *tangent,    \
+                               int is_transposed) {                                                \
+        __ad_solve_by_##Real(factors, tangent, is_transposed);                                     \
+    }                                                                                              \
+                                                                                                   \
+    static void reverse_##Real(const void *saved, const Factors *factors, void *none,              \
+                               Real *vector, Real *adjoint, int is_transposed) {                   \
+        __ad_solve_by_##Real(factors, adjoint, !is_transposed);                                    \
+    }                                                                                              \
+                                                                                                   \
+    static size_t extent_##Real(int index, const Factors *factors, Real *vector,                   \
+                                int is_transposed) {                                               \
+        return index ? (size_t)factors->unknowns * sizeof *vector : bytes_of_factors(factors);     \
+    }                                                                                              \
+                                                                                                   \
+    static size_t checked_##Real(int index, const Real *unknowns, const Real *step, int64_t count, \
+                                 const char *site) {                                               \
+        return index < 2 ? (size_t)count * sizeof *step : 0;                                       \
+    }                                                                                              \
+                                                                                                   \
+    AD_LIBRARY_RULE(__ad_solve_by_##Real, "reads:int writes:" word " value", 0, tangent_##Real, 0, \
+                    reverse_##Real, extent_##Real);                                                \
+    AD_WITHOUT_DERIVATIVE(__ad_solve_check_##Real,                                                 \
+                          "reads:" word " reads:" word " value reads:int", checked_##Real);
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+DEFINE_RULES(float, "f32")
+DEFINE_RULES(double, "f64")
+
+static size_t taken(int index, Factors *factors, size_t bytes) { return bytes; }
+
+AD_WITHOUT_DERIVATIVE(__ad_solve_take_factors, "fills:int value", taken);
