@@ -82,7 +82,10 @@ static bool has_lasting_effects(const Session *session, const Activity *activity
     const Program *program = activity->program;
     vec_each (call, &program->instructions) {
         Operation operation = operation_of(program, *call);
-        if (operation == OPERATION_INERT && callee_of(*call) && !is_repeatable_call(program, *call))
+        if (operation == OPERATION_INERT && callee_of(*call) &&
+            !is_repeatable_call(program, *call) &&
+            (describe_callee(program, *call)->traits & (TRAIT_THREADS | TRAIT_CLOCK)) !=
+                TRAIT_THREADS)
             return true;
         if (changes_handle(*call))
             return true;

@@ -15,7 +15,7 @@
 
 #include <float.h>
 
-static const char model_mark[] = "ad-solve-model";
+static const char model_mark[] = "ad-solve-model", factoriser_name[] = "__ad_once_factorise";
 
 static Array unknowns_of(const Inner *inner) {
     const Group *group = inner->expansion.request->input;
@@ -66,6 +66,8 @@ static Value define_factoriser(const Expansion *outer) {
     Value rounding = LLVMConstReal(real, unknowns.element == real ? DBL_EPSILON : FLT_EPSILON);
     int64_t n = 0;
     add_mark(inner.function, ON_DEMAND, "");
+    /* A rerun skips the solver, and so could not find the residual's memory as that left it. */
+    LLVMSetValueName2(inner.function, factoriser_name, strlen(factoriser_name));
     if (constant_integer(unknowns.count, &n) && n >= 0 && n <= MOST_DENSE_UNKNOWNS) {
         Value matrix = build_entry_alloca(builder, LLVMArrayType2(real, (uint64_t)(n * n)));
         build_jacobian(&inner, "=f64", matrix);
@@ -153,7 +155,7 @@ static Value define_model(const Expansion *outer) {
     Value bytes = call_with_operands(expansion, factoriser, inner.operands, NULL);
     Type pointer = pointer_type(expansion->context);
     Value factors = build_named_call(expansion->builder, "malloc", pointer, &bytes, 1);
-    call_helper(expansion, "__ad_solve_take_factors", (Value[]){factors, bytes});
+    call_helper(expansion, "__ad_once_take_factors", (Value[]){factors, bytes});
     build_newton_steps(&inner, factors);
     LLVMBuildFree(expansion->builder, factors);
     /* What the residual leaves in its workspace has the solution's derivatives too. */

@@ -38,7 +38,7 @@ static bool hides_numbers(Value instruction) {
 /* The sum's value stays 0, so it cannot overflow. */
 static void take_in(Builder builder, Value sum, Value number) {
     Type type = LLVMTypeOf(number);
-    Value stop = build_stop(builder, LLVMGetPoison(type));
+    Value stop = build_stop(builder, number);
     LLVMReplaceAllUsesWith(number, stop);
     LLVMSetOperand(stop, 0, number);
     Value term = LLVMBuildFPCast(builder, build_with_value(builder, LLVMConstNull(type), number),

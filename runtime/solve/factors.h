@@ -45,12 +45,12 @@ void __ad_solve_by_float(const Factors *factors, float *vector, int is_transpose
 void __ad_solve_by_double(const Factors *factors, double *vector, int is_transposed);
 
 /* Fail unless the Newton step is small beside the unknowns. */
-void __ad_solve_check_float(const float *unknowns, const float *step, int64_t count,
-                            const char *site);
-void __ad_solve_check_double(const double *unknowns, const double *step, int64_t count,
-                             const char *site);
+void __ad_once_check_solution_float(const float *unknowns, const float *step, int64_t count,
+                                    const char *site);
+void __ad_once_check_solution_double(const double *unknowns, const double *step, int64_t count,
+                                     const char *site);
 
 /* Moves the factors that this thread has just made into `bytes` bytes of the caller's. */
-void __ad_solve_take_factors(Factors *factors, size_t bytes);
+void __ad_once_take_factors(Factors *factors, size_t bytes);
 
 #endif

@@ -30,7 +30,7 @@
                                                                                                    \
     AD_LIBRARY_RULE(__ad_solve_by_##Real, "reads:int writes:" word " value", 0, tangent_##Real, 0, \
                     reverse_##Real, extent_##Real);                                                \
-    AD_WITHOUT_DERIVATIVE(__ad_solve_check_##Real,                                                 \
+    AD_WITHOUT_DERIVATIVE(__ad_once_check_solution_##Real,                                         \
                           "reads:" word " reads:" word " value reads:int", checked_##Real);
 /* NOLINTEND(bugprone-macro-parentheses) */
 
@@ -39,4 +39,4 @@ DEFINE_RULES(double, "f64")
 
 static size_t taken(int index, Factors *factors, size_t bytes) { return bytes; }
 
-AD_WITHOUT_DERIVATIVE(__ad_solve_take_factors, "fills:int value", taken);
+AD_WITHOUT_DERIVATIVE(__ad_once_take_factors, "fills:int value", taken);

@@ -16,7 +16,7 @@ INLINED int64_t __ad_solve_order(int64_t order) { return order; }
     INLINED void __ad_run_newton_##Real(const Factors *factors, Real *unknowns, Real *residual,    \
                                         int64_t count, const char *site) {                         \
         __ad_solve_by_##Real(factors, residual, 0);                                                \
-        __ad_solve_check_##Real(unknowns, residual, count, site);                                  \
+        __ad_once_check_solution_##Real(unknowns, residual, count, site);                          \
         for (int64_t i = 0; i < count; i++)                                                        \
             unknowns[i] = with_value(unknowns[i], unknowns[i] - residual[i]);                      \
     }

@@ -48,8 +48,8 @@ static const double allowed_share = 1e-2, allowed_step = 1e-5;
             free(work);                                                                            \
     }                                                                                              \
                                                                                                    \
-    void __ad_solve_check_##Real(const Real *unknowns, const Real *step, int64_t count,            \
-                                 const char *site) {                                               \
+    void __ad_once_check_solution_##Real(const Real *unknowns, const Real *step, int64_t count,    \
+                                         const char *site) {                                       \
         double largest = 0;                                                                        \
         for (int64_t i = 0; i < count; i++)                                                        \
             largest =                                                                              \

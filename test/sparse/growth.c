@@ -1,0 +1,35 @@
+// A pattern follows the path and the indices, however small the new entry, and refuses if it is frozen.
+// RUN: %check
+// RUN: not --crash %t frozen 2>&1 | FileCheck %s
+#include "sparse.h"
+
+enum { N = 20 };
+
+static void carry(const float *x, double *y, int n) {
+    for (int i = 0; i < n; i++)
+        if (x[i] < 5)
+            y[i] = x[i] + 1e-300 * x[(i + (int)x[i]) % n];
+}
+
+int main(int argc, char **argv) {
+    (void)argv;
+    static const float thirds[] = {0.5F, 1.5F, 0.5F, 7, 1.5F, 2.5F};
+    static const int counts[] = {N, N + 1, N + 1, N + 1, N + 1, N + 2};
+    float x[N] = {0};
+    double y[N], dense[N * N];
+    ad_sparse matrix = {.by_columns = true, .frozen = false};
+    const int64_t *indices = NULL;
+    for (int call = 0; call < 6; call++) {
+        x[2] = thirds[call];
+        matrix.frozen = argc > 1 && call > 1;
+        __ad_jacobian(carry, ad_into, dense, ad_input, x, N, ad_output, y, N, N);
+        // CHECK: growth.c:[[@LINE+1]]:{{.*}} error: this call needs an entry outside the frozen
+        __ad_jacobian(carry, ad_into, &matrix, ad_input, x, N, ad_output, y, N, N);
+        check_sparse("carry", &matrix, dense, counts[call], 3, 0);
+        check_true("grew", matrix.grew == (!call || counts[call] > counts[call - 1]));
+        check_true("the arrays stay", matrix.grew || matrix.indices == indices);
+        indices = matrix.indices;
+    }
+    ad_sparse_free(&matrix);
+    return check_status();
+}
