@@ -162,9 +162,6 @@ static bool can_free_blocks(const TypeFacts *types) {
 static bool can_undo_sweep(const Session *session, const Activity *activity) {
     const TypeFacts *types = activity->types;
     vec_each (instruction, &types->program->instructions) {
-        if (is_concurrent(types, *instruction) &&
-            holds_state(&access_of(types, *instruction)->written))
-            return false;
         for (unsigned i = 0; LLVMIsACallInst(*instruction) && i < operand_count(*instruction); i++)
             if (points_to_callers_state(types, operand(*instruction, i)) &&
                 may_write_unlogged(session, types->program, *instruction, i))

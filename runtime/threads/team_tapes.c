@@ -3,6 +3,8 @@
  *
  * Runs and turns pass through generated code as integers, so that an outer derivative sees no memory
  * in them. */
+#include "runtime/contexts/undo.h"
+#include "runtime/failure.h"
 #include "runtime/tape.h"
 #include "runtime/threads/team.h"
 
@@ -104,17 +106,21 @@ static Children *new_children(Tape *tape, int count) {
 
 /* Before a team of up to `size` threads starts. */
 void __ad_team_prepare(Tape *tape, int size) {
+    __ad_undo_expect_threads(tape);
     if (!tape->children || tape->children->count < size)
         tape->children = new_children(tape, size);
 }
 
-/* On each of its threads. */
-Tape *__ad_team_tape(const Tape *tape) {
+/* On each of its threads. It is inlined into the function that the thread starts with, and tells that frame. */
+INLINED Tape *__ad_team_tape(const Tape *tape) {
     Child *child = &tape->children->each[__ad_member.index];
     Clock *outer = clock_of(tape);
     child->clock = outer || __ad_member.size == 1 ? outer : &tape->children->clock;
     child->tape.map = tape->map;
     child->tape.graph = tape->graph;
+    child->tape.undo = tape->undo;
+    if (tape->undo)
+        __ad_undo_add_thread(tape->undo, (uintptr_t)__builtin_frame_address(0));
     child->tape.overlaps = tape->overlaps;
     child->user = &__ad_member;
     Seat parent = __ad_team_seat(tape);
@@ -127,12 +133,13 @@ Tape *__ad_team_tape(const Tape *tape) {
 
 /* Before a task is created. */
 void __ad_task_prepare(Tape *tape) {
+    __ad_undo_expect_threads(tape);
     if (!tape->siblings && can_defer())
         tape->siblings = new_children(tape, omp_get_num_threads());
 }
 
 /* In the task. Tasks of one thread share its tape, as they change places only between allocations. */
-Tape *__ad_task_tape(Tape *tape) {
+INLINED Tape *__ad_task_tape(Tape *tape) {
     if (!can_defer())
         return tape;
     Child *child = &tape->siblings->each[omp_get_thread_num()];
@@ -140,7 +147,10 @@ Tape *__ad_task_tape(Tape *tape) {
         child->user = &__ad_member;
         child->tape.map = tape->map;
         child->tape.graph = tape->graph;
+        child->tape.undo = tape->undo;
     }
+    if (tape->undo)
+        __ad_undo_add_thread(tape->undo, (uintptr_t)__builtin_frame_address(0));
     if (child->tape.overlaps != tape->overlaps)
         child->tape.overlaps = tape->overlaps;
     return &child->tape;
