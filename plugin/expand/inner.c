@@ -53,7 +53,7 @@ static Value *operands_inside(const Expansion *expansion, Value function) {
     unsigned count = LLVMCountParams(request->function);
     for (unsigned i = 0; i < count; i++) {
         const Group *group = &request->groups[i];
-        if (request->inputs[i].global && !LLVMIsThreadLocal(request->inputs[i].global))
+        if (request->inputs[i].global)
             operands[group->value] = request->inputs[i].global;
         else if (!LLVMIsAFunction(operands[group->value]))
             operands[group->value] = LLVMGetParam(function, i);

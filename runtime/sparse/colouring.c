@@ -9,7 +9,8 @@
 #include "runtime/sparse/colouring.h"
 
 enum { WORD = 64, MOST_PASSES = 16, MOST_IDLE_PASSES = 3, LONGEST_TO_SATURATE = 32 };
-enum { BACKWARD_COST = 2 }; /* of a direction, against a forward one */
+enum { MOST_REPEATED_ENTRIES = 1 << 22 }; /* passes beyond the second jump about in memory */
+enum { BACKWARD_COST = 2 };               /* of a direction, against a forward one */
 
 /* A colouring to be found. */
 typedef struct {
@@ -144,8 +145,10 @@ static Index colour(const Task *task, Index **result) {
         keys[line] = needs_colour(task, line) ? (Index)length_of(task->lines, line) : 0;
     if (task->is_star)
         fewest = 1;
-    for (uint32_t pass = 0, idle = 0;
-         pass < MOST_PASSES && idle < MOST_IDLE_PASSES && best > fewest; pass++, idle++) {
+    size_t passes = 2 + MOST_REPEATED_ENTRIES / (count_entries(task->lines) + 1);
+    passes = passes < MOST_PASSES ? passes : MOST_PASSES;
+    for (size_t pass = 0, idle = 0; pass < passes && idle < MOST_IDLE_PASSES && best > fewest;
+         pass++, idle++) {
         if (pass == 1 && !task->is_star && task->shortest_line <= 1 &&
             fewest <= LONGEST_TO_SATURATE)
             saturate(task, keys);

@@ -4,15 +4,13 @@
 #include "runtime/sparse/graph.h"
 #include "runtime/tape.h"
 
+/* Both primes lie just below a power of two, so the carry goes around to the lowest bit. */
 INLINED uint64_t __ad_join_fingerprints(Tape *tape, uint64_t a, uint64_t b, size_t bytes,
                                         int is_shared) {
     (void)tape, (void)is_shared;
-    if (bytes == sizeof(int32_t)) {
-        int32_t excess = (int32_t)((uint32_t)a + (uint32_t)b - SHORT_MODULUS);
-        return (uint32_t)(excess < 0 ? excess + SHORT_MODULUS : excess);
-    }
-    int64_t excess = (int64_t)(a + b - LONG_MODULUS);
-    return (uint64_t)(excess < 0 ? excess + LONG_MODULUS : excess);
+    uint32_t short_sum = (uint32_t)a + (uint32_t)b;
+    return bytes == sizeof short_sum ? (short_sum & SHORT_MODULUS) + (short_sum >> 31)
+                                     : ((a + b) & LONG_MODULUS) + ((a + b) >> 61);
 }
 
 uint64_t __ad_join_handles(Tape *tape, uint64_t a, uint64_t b, size_t bytes, int is_shared) {
