@@ -16,15 +16,19 @@ static bool is_small_and_fixed(Value alloca, int64_t *length) {
 
 bool fix_arrays(Unit *unit, Value function) {
     Values saves = {0};
+    Block scope = NULL; /* where the stack has been saved, and not yet restored */
     bool has_changed = false, has_variable = false;
     each_instruction (instruction, function) {
-        if (calls_function(instruction, "llvm.stacksave"))
+        if (calls_function(instruction, "llvm.stacksave")) {
             vec_push(unit->arena, &saves, instruction);
+            scope = block_of(instruction);
+        } else if (calls_function(instruction, "llvm.stackrestore")) {
+            scope = NULL;
+        }
         if (!LLVMIsAAllocaInst(instruction) || is_static_alloca(instruction))
             continue;
         int64_t length = 0;
-        if (!saves.count || block_of(vec_last(&saves)) != block_of(instruction) ||
-            !is_small_and_fixed(instruction, &length)) {
+        if (scope != block_of(instruction) || !is_small_and_fixed(instruction, &length)) {
             has_variable = true;
             continue;
         }

@@ -16,6 +16,23 @@ static double keeps_every_block(const double *x) {
     return dot(rows[n - 1], rows[n - 2], n - 1);
 }
 
+/* The block of a short array ends just before each `alloca`, which must not end with it. */
+static double after_a_scope(const double *x) {
+    double *squares[N];
+    int n = opaque_int(N), two = 2;
+    for (int i = 0; i < n; i++) {
+        double square;
+        {
+            double pair[two];
+            pair[i % 2] = pair[1 - i % 2] = x[i];
+            square = pair[0] * pair[1];
+        }
+        squares[i] = alloca(sizeof square);
+        *squares[i] = square;
+    }
+    return *squares[0] * *squares[n - 1];
+}
+
 NOINLINE static double sum_of_squares(const double *x, int n, double shift) {
     double *shifted = alloca((size_t)n * sizeof *shifted);
     for (int i = 0; i < n; i++)
@@ -29,6 +46,7 @@ static double reuses_the_stack(const double *x) {
 
 int main(void) {
     CHECK_MODES(keeps_every_block, N);
+    CHECK_MODES(after_a_scope, N);
     CHECK_MODES(reuses_the_stack, N);
     return check_status();
 }
