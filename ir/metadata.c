@@ -30,7 +30,8 @@ void weigh_branch(Value branch, unsigned taken, unsigned not_taken) {
     set_metadata(branch, "prof", LLVMMDNodeInContext2(context, weights, COUNT_OF(weights)));
 }
 
-static const char loop_kind[] = "llvm.loop", small_hint[] = "ad.loop.small";
+static const char loop_kind[] = "llvm.loop", small_hint[] = "ad.loop.small",
+                  overlap_hint[] = "ad.loop.overlaps";
 
 static bool is_hint(Value part, const char *name) {
     Context context = context_of(part);
@@ -93,6 +94,13 @@ void keep_loop_small(Value branch) {
 }
 
 bool is_kept_small(Value branch) { return has_loop_hint(branch, small_hint); }
+
+void keep_for_overlaps(Value branch) {
+    keep_loop_small(branch);
+    set_loop_hint(branch, overlap_hint, 1);
+}
+
+bool is_kept_for_overlaps(Value branch) { return has_loop_hint(branch, overlap_hint); }
 
 /* A tag is (outermost type, accessed type, offset), and a type starts with its name. */
 AccessType access_type(Value access) {

@@ -24,5 +24,8 @@ void drop_loop_hint(Value branch, const char *name);
 /* Asks LLVM neither to unroll nor to vectorise the loop that a branch closes. */
 void keep_loop_small(Value branch);
 bool is_kept_small(Value branch);
+/* The same for the version of a loop that runs if its arrays overlap. */
+void keep_for_overlaps(Value branch);
+bool is_kept_for_overlaps(Value branch);
 
 #endif

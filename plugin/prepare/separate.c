@@ -74,7 +74,7 @@ static bool separate_in(Unit *unit, const Activity *activity, const Overwrites *
     analyses_dispose(flow);
     vec_each (separation, &separations) {
         bridge_add_fallback_loop(separation->nest->header->block, separation->are_apart,
-                                 keep_loop_small);
+                                 keep_for_overlaps);
         position_before(builder, LLVMGetBasicBlockTerminator(separation->nest->preheader->block));
         vec_each (tile, &separation->tiles)
             promise_tile_apart(builder, tile);

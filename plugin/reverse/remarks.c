@@ -79,7 +79,7 @@ static const char *spell_occasion(const Sweep *sweep, const Loop *loop) {
 }
 
 static bool is_fallback(const Loop *loop) {
-    return loop && is_kept_small(LLVMGetBasicBlockTerminator(loop->latch->block));
+    return loop && is_kept_for_overlaps(LLVMGetBasicBlockTerminator(loop->latch->block));
 }
 
 void explain_plan(const Sweep *sweep) {

@@ -1,6 +1,7 @@
 // -Rpass=ad says at source lines what is stored and why, and where run time decides.
 // RUN: %clang_ad -O2 -Rpass='^ad$' -c %s -o %t.o 2>&1 | FileCheck %s
 // RUN: %clang_ad -O0 -Rpass='^ad$' -c %s -o %t.o 2>&1 | FileCheck %s
+// RUN: %clang_ad -O0 -Rpass='^ad$' -c %s -o %t.o 2>&1 | FileCheck %s --check-prefix=EDGE
 #include <ad.h>
 
 static double products(int n, const double *x) {
@@ -25,11 +26,18 @@ static void in_place(int n, double *x) {
 static void steps(int n, double *u, double *next) {
     for (int step = 0; step < n; step++) {
         for (int i = 1; i < n; i++)
+            // CHECK-DAG: remarks.c:[[@LINE+3]]:{{.*}} stores {{.*}}, if the arrays overlap
             // CHECK-DAG: remarks.c:[[@LINE+2]]:{{.*}} checks at run time that the array
             // CHECK-DAG: remarks.c:[[@LINE+1]]:{{.*}} copies the array that is read here
             next[i] = u[i - 1] * u[i] * u[i + 1];
         u[step] = next[step];
     }
+}
+
+static void ring(int n, double *u) {
+    for (int i = 0; i < n; i++)
+        // EDGE-NOT: remarks.c:[[@LINE+1]]:{{.*}} if the arrays overlap
+        u[i] *= u[(i + 1) % n];
 }
 
 static double either(int which, const double *active, const double *constant, int i) {
@@ -42,5 +50,6 @@ void differentiate(int n, double *x, double *dx, double *y, double *dy) {
     __ad_autodiff(products, n, x, dx);
     __ad_autodiff(in_place, n, x, dx);
     __ad_autodiff(steps, n, x, dx, y, dy);
+    __ad_autodiff(ring, n, x, dx);
     __ad_autodiff(either, n, x, dx, ad_const, y, n);
 }
