@@ -56,7 +56,8 @@ const KnownFunctions known_runtime[] = {
     {"__ad_tape_free_with", "-f-", .role = ROLE_FREE},
     {"__ad_check_rounding __ad_map_claim_scalar __ad_map_claim_zone __ad_map_forget_marks "
      "__ad_map_holds __ad_map_is_unclaimed __ad_map_shadow_bytes __ad_marks_check_pieces "
-     "__ad_marks_have_pieces __ad_overlap_close __ad_stop_word __ad_tape_has_budget "
+     "__ad_marks_have_pieces __ad_overlap_close __ad_pointers_lock __ad_pointers_unlock "
+     "__ad_stop_word __ad_tape_has_budget "
      "__ad_tape_release __ad_undo_is_on",
      "-"},
     {"__ad_fail_if __ad_map_open "
@@ -67,7 +68,7 @@ const KnownFunctions known_runtime[] = {
      "__ad_marks_join __ad_overlap_forget __ad_overlap_name __ad_tape_lend",
      "---"},
     {"__ad_map_claim_scalar_watched __ad_map_is_unclaimed_watched __ad_marks_clear "
-     "__ad_marks_presume",
+     "__ad_marks_presume __ad_pointers_are_in_place __ad_pointers_meet",
      "----"},
     {"__ad_chars_are_text __ad_check_apart __ad_marks_usual_bytes __ad_overlap_note "
      "__ad_undo_save",
@@ -78,10 +79,11 @@ const KnownFunctions known_runtime[] = {
     {"__ad_marks_take_piece", "--w-"},
     {"__ad_marks_take", "--w--"},
     {"__ad_marks_merge", "w----"},
-    {"__ad_map_next_shadows __ad_map_pieces __ad_map_pointers", "--", RESULT_MAPPED},
+    {"__ad_map_for_caller __ad_map_home __ad_map_next_shadows __ad_map_pieces __ad_map_pointers",
+     "--", RESULT_MAPPED},
     {"__ad_kept_by", "-", RESULT_MAPPED},
-    {"__ad_map_find", "---", RESULT_MAPPED},
     {"__ad_solve_order", "i", RESULT_INTEGER},
+    {"__ad_map_find __ad_map_next_home", "---", RESULT_MAPPED},
     {"__ad_keep_in_memory", "-", .traits = TRAIT_KEEPS},
     {"__ad_usable_size", "-", .traits = TRAIT_MEASURES},
     {"__ad_tape_open", "-", .traits = TRAIT_OPENS_TAPE},

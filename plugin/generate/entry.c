@@ -5,6 +5,7 @@
  * `__ad_reverse` needs no analysis, and may be in another file. */
 #include "plugin/generate/entry.h"
 #include "plugin/generate/mapped.h"
+#include "plugin/session/callees.h"
 
 static Value take_as(Derivation *derivation, unsigned index, Type type) {
     Value value = operand(derivation->request->call, index);
@@ -339,9 +340,10 @@ static Value call_derivative(Derivation *derivation) {
     if (request->mode == MODE_AUGMENT) {
         Value record = member_of(derivation->builder, results, root->result.record);
         record = pack_record(derivation, record ? record : LLVMConstNull(LLVMTypeOf(tape)));
+        Value second_half = build_second_half(derivation, root);
+        note_second_half(derivation->session, second_half);
         build_runtime_call(derivation, "__ad_split_pause",
-                           (Value[]){tape, build_second_half(derivation, root), record,
-                                     build_signature(derivation)});
+                           (Value[]){tape, second_half, record, build_signature(derivation)});
         return tape;
     }
     build_runtime_call(derivation, "__ad_tape_release", &tape);

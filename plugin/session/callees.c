@@ -22,6 +22,7 @@ struct CalleeFlow {
     Map nodes;         /* by their interned names */
     Values all;        /* whose address live code takes */
     Values everywhere; /* those of them that undescribed code takes */
+    Values second_halves;
 };
 
 static Node *node_named(Session *session, const char *name, size_t length, bool adds) {
@@ -140,6 +141,10 @@ void note_callers(Value function, Value clone) {
             add_mark(call, caller_mark, name_of(function));
 }
 
+void note_second_half(Session *session, Value function) {
+    vec_push(session->unit->arena, &session->callee_flow->second_halves, function);
+}
+
 static void collect(Arena *arena, const Node *node, Set *seen, Values *functions) {
     if (!set_add(arena, seen, node))
         return;
@@ -152,6 +157,8 @@ static void collect(Arena *arena, const Node *node, Set *seen, Values *functions
 const Values *possible_callees(Session *session, Value call) {
     Arena *arena = session->unit->arena;
     CalleeFlow *flow = session->callee_flow;
+    if (has_prefix(mark_of(call, caller_mark), "__ad_split_resume"))
+        return &flow->second_halves;
     Node *caller = node_for(session, 'c', mark_of(call, caller_mark));
     if (!caller)
         return &flow->all;

@@ -8,6 +8,8 @@
 void read_callee_flow(Session *session);
 /* Lets the indirect calls of a fresh clone remember whose they are, as it may be inlined. */
 void note_callers(Value function, Value clone);
+/* `__ad_reverse` calls it through its tape, whose memory may be collapsed. */
+void note_second_half(Session *session, Value function);
 /* Some may not fit the call. */
 const Values *possible_callees(Session *session, Value call);
 

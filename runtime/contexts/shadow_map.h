@@ -16,6 +16,7 @@ typedef enum {
     TABLE_PIECE_MARKS,
     TABLE_POINTERS, /* see pointer_table.c */
     TABLE_ORIGINS,
+    TABLE_HOMES,
     TABLES
 } Table;
 
@@ -58,6 +59,7 @@ static INLINED inline bool is_nest_claimed(const Zone *zone, const char *shadow,
 }
 
 void __ad_map_claim_scalar(const char *shadow);
+int __ad_map_holds(const void *shadow);
 int __ad_map_is_unclaimed(const char *shadow);
 int __ad_map_claim(const char *shadow, size_t bytes, ptrdiff_t stride, size_t count,
                    ptrdiff_t outer_stride, size_t outer_count, int if_any);
