@@ -32,16 +32,53 @@ static Value without_splat(Value value) {
     return first && LLVMIsNull(operand(first, 2)) ? operand(first, 1) : value;
 }
 
+static Value bare_factor(Summand *summand, Value factor) {
+    for (factor = without_splat(factor); opcode_of(factor) == LLVMFNeg;
+         factor = without_splat(operand(factor, 0)))
+        summand->is_negated = !summand->is_negated;
+    return factor;
+}
+
+static bool multiplies(const Search *search, Value value) {
+    return is_inside(search, value) && (opcode_of(value) == LLVMFMul || is_product(value));
+}
+
+static unsigned loop_depth(FunctionAnalyses *flow, Value value) {
+    unsigned depth = 0;
+    for (Block loop = LLVMIsAInstruction(value) ? bridge_loop_header(flow, block_of(value)) : NULL;
+         loop; loop = bridge_outer_header(flow, loop))
+        depth++;
+    return depth;
+}
+
+/* Of three factors, the scale is the one that changes least often. An ordered sum keeps its parentheses. */
+static void split_off_scale(const Search *search, Summand *summand, unsigned inner,
+                            bool is_ordered) {
+    Value product = summand->factors[inner];
+    Value three[] = {bare_factor(summand, operand(product, 0)),
+                     bare_factor(summand, operand(product, 1)), summand->factors[!inner]};
+    unsigned scale = 0;
+    for (unsigned i = 1; i < (is_ordered ? 2 : 3); i++)
+        if (loop_depth(search->flow, three[i]) < loop_depth(search->flow, three[scale]))
+            scale = i;
+    summand->scale = three[scale];
+    summand->factors[0] = three[scale == 0];
+    summand->factors[1] = three[scale == 2 ? 1 : 2];
+    summand->is_guarded |= is_guarded_product(product);
+}
+
 static bool add_summand(Search *search, Accumulation *sum, Summand summand) {
-    for (Value *factor = summand.factors; factor < summand.factors + 2; factor++) {
-        for (*factor = without_splat(*factor); opcode_of(*factor) == LLVMFNeg;
-             *factor = without_splat(operand(*factor, 0)))
-            summand.is_negated = !summand.is_negated;
-        if (is_inside(search, *factor) && !LLVMIsALoadInst(*factor))
+    for (unsigned i = 0; i < 2; i++)
+        summand.factors[i] = bare_factor(&summand, summand.factors[i]);
+    unsigned inner = multiplies(search, summand.factors[1]);
+    if (multiplies(search, summand.factors[inner]))
+        split_off_scale(search, &summand, inner, sum->is_ordered);
+    for (unsigned i = 0; i < 2; i++)
+        if (is_inside(search, summand.factors[i]) && !LLVMIsALoadInst(summand.factors[i]))
             return false;
-    }
     vec_push(search->arena, &sum->summands, summand);
-    return ++search->summands <= MOST_SUMMANDS;
+    return ++search->summands <= MOST_SUMMANDS && !(sum->is_ordered && summand.is_guarded) &&
+           !(summand.scale && is_vector(LLVMTypeOf(summand.scale)));
 }
 
 static bool is_seed(const Search *search, const Accumulation *sum, Value value) {
@@ -77,10 +114,10 @@ static bool trace_sum(Search *search, Accumulation *sum, Value value, bool is_ne
                trace_sum(search, sum, operand(value, 0), is_negated) &&
                trace_sum(search, sum, operand(value, 1), is_negated != (opcode == LLVMFSub));
     product.is_guarded = opcode && is_guarded_product(value);
-    bool multiplies = opcode == LLVMFMul || product.is_guarded;
-    product.factors[0] = multiplies ? operand(value, 0) : value;
+    bool has_factors = multiplies(search, value);
+    product.factors[0] = has_factors ? operand(value, 0) : value;
     product.factors[1] =
-        multiplies ? operand(value, 1) : LLVMConstReal(scalar_type(LLVMTypeOf(value)), 1);
+        has_factors ? operand(value, 1) : LLVMConstReal(scalar_type(LLVMTypeOf(value)), 1);
     return add_summand(search, sum, product);
 }
 
@@ -91,13 +128,15 @@ static bool is_undisturbed(const Search *search, const Accumulation *sum) {
     return true;
 }
 
-/* What has just been stored where a sum stays throughout the loop, or null. */
+/* What has just been stored where a sum stays throughout the loop, or null. A loop before may be bypassed. */
 static Value stored_before(const Search *search, Value store) {
     Scev address = scev_of(search->flow, operand(store, 1));
     Blocks before = {&search->core->loops.at[0].preheader, 1, 1};
     if (!scev_can_be_built(search->flow, address, search->block))
         return NULL;
-    for (; before.count == 1; before = predecessors_of(search->arena, before.at[0]))
+    Block around = bridge_loop_header(search->flow, before.at[0]);
+    for (; before.count == 1 && bridge_loop_header(search->flow, before.at[0]) == around;
+         before = predecessors_of(search->arena, before.at[0]))
         for (Value at = LLVMGetLastInstruction(before.at[0]); at;
              at = LLVMGetPreviousInstruction(at))
             if (!LLVMIsALoadInst(at) && bridge_has_effects(at))
@@ -188,11 +227,14 @@ static bool is_rectangular(FunctionAnalyses *flow, const Core *core) {
     vec_each (sum, &core->sums) {
         if (sum->store && !moves_evenly(flow, core, sum->store))
             return false;
-        vec_each (summand, &sum->summands)
+        vec_each (summand, &sum->summands) {
+            if (summand->scale && is_defined_in(flow, top, summand->scale))
+                return false;
             for (unsigned i = 0; i < 2; i++)
                 if (is_defined_in(flow, top, summand->factors[i]) &&
                     !moves_evenly(flow, core, summand->factors[i]))
                     return false;
+        }
     }
     return leaves_only_sums(flow, core, top);
 }

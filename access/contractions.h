@@ -9,6 +9,7 @@ enum { DEEPEST_CORE = 6 };
 /* Each factor is a load, or comes from before the core. One that is splatted stands here as a scalar. */
 typedef struct {
     Value factors[2];
+    Value scale; /* a scalar from before the core, by which the first is multiplied; or null */
     bool is_negated, is_guarded;
 } Summand;
 

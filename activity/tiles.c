@@ -1,6 +1,7 @@
 #include "activity/tiles.h"
 
 #include "access/dependences.h"
+#include "access/reductions.h"
 #include "ir/metadata.h"
 #include "rules/scalar.h"
 
@@ -49,7 +50,7 @@ static bool is_candidate(const Search *search, Value load) {
     return clobber.is_lost || clobber.stores.count;
 }
 
-/* It runs to its end, so all that it would read is there, and only stores write. */
+/* It runs to its end, so all that it would read is there, and only stores, fills and copies write. */
 static bool is_plain_nest(const Search *search, const Loop *nest) {
     if (nest->last_step - nest->first_step > LONGEST_NEST ||
         is_kept_small(LLVMGetBasicBlockTerminator(nest->latch->block)))
@@ -58,7 +59,8 @@ static bool is_plain_nest(const Search *search, const Loop *nest) {
         Value instruction = search->routine->instructions.at[step];
         bool is_access = is_load_or_store(instruction);
         if (is_access ? !is_plain_access(instruction)
-                      : bridge_has_effects(instruction) && !scalar_rule_for(instruction))
+                      : bridge_has_effects(instruction) && !scalar_rule_for(instruction) &&
+                            !LLVMIsAMemIntrinsic(instruction))
             return false;
         for (unsigned i = 0;
              LLVMIsATerminatorInst(instruction) && i < LLVMGetNumSuccessors(instruction); i++)
@@ -68,31 +70,54 @@ static bool is_plain_nest(const Search *search, const Loop *nest) {
     return true;
 }
 
-/* How far the outermost loop that moves it does so; null if it leaves more than a halo out. */
-/* How far the outermost loop that moves it does so, or null. */
-static Scev longest_stride(const Footprint *footprint) {
+/* Null if no loop moves it. */
+static Scev longest_stride(const Search *search, const Footprint *footprint) {
+    Scev longest = NULL;
     vec_each_reversed (repetition, &footprint->repetitions)
-        if (!stands_still(*repetition))
-            return repetition->stride;
+        if (!stands_still(*repetition) &&
+            (!longest || scev_is_about(search->flow, longest, repetition->stride, 0, 0.99)))
+            longest = repetition->stride;
+    return longest;
+}
+
+/* The next loop that strides no more than that far, or null. */
+static const Repetition *take_repetition(const Search *search, const Footprint *footprint,
+                                         Set *taken, Scev covered, double times) {
+    vec_each (repetition, &footprint->repetitions)
+        if (scev_is_about(search->flow, repetition->stride, covered, 0, times) &&
+            set_add(search->activity->arena, taken, repetition))
+            return repetition;
     return NULL;
 }
 
-/* Whether it leaves no more than a halo out. The loads of an unrolled loop fill each other's gaps. */
+/* Whether its loops, in some order, each leave no more than a halo out. The loads of an unrolled loop fill each
+ * other's gaps. */
 static bool is_dense(const Search *search, const Tile *tile) {
+    FunctionAnalyses *flow = search->flow;
     const Footprint *footprint = &tile->loads.at[0].footprint;
-    Scev covered = footprint->bytes;
+    Scev covered = footprint->bytes, zero = scev_of_number(flow, 0);
+    Set taken = {0};
     double spare = tile->loads.count;
-    vec_each (repetition, &footprint->repetitions) {
-        if (stands_still(*repetition))
-            continue;
-        if (!scev_is_about(search->flow, repetition->stride, covered, 0.8, 1.25)) {
-            if (!scev_is_about(search->flow, repetition->stride, covered, 0.8, 1.25 * spare))
-                return false;
+    for (unsigned i = 0; i < footprint->repetitions.count; i++) {
+        const Repetition *next = take_repetition(search, footprint, &taken, covered, 1.25);
+        if (!next) {
+            next = take_repetition(search, footprint, &taken, covered, 1.25 * spare);
             spare = 1;
         }
-        covered = scev_times(search->flow, repetition->stride, repetition->count);
+        if (!next)
+            return false;
+        Scev stride = scev_greatest(flow, next->stride, scev_minus(flow, zero, next->stride));
+        covered = scev_plus(flow, scev_times(flow, stride, next->count),
+                            scev_greatest(flow, scev_minus(flow, covered, stride), zero));
     }
     return true;
+}
+
+bool reads_again(const Footprint *footprint, const Repetition *repetition) {
+    vec_each (outer, &footprint->repetitions)
+        if (outer > repetition && outer->stride == repetition->stride)
+            return true;
+    return stands_still(*repetition);
 }
 
 static bool joins(const Search *search, const Visit *first, const Visit *other) {
@@ -101,7 +126,7 @@ static bool joins(const Search *search, const Visit *first, const Visit *other) 
     return LLVMTypeOf(first->access) == LLVMTypeOf(other->access) && repeat_alike(a, b) &&
            conditions_imply(&a->conditions, &b->conditions) &&
            conditions_imply(&b->conditions, &a->conditions) &&
-           scev_is_about(search->flow, distance, longest_stride(a), 0, WIDEST_HALO);
+           scev_is_about(search->flow, distance, longest_stride(search, a), 0, WIDEST_HALO);
 }
 
 static void add_visit(const Search *search, Tiles *tiles, const Loop *nest, Visit visit) {
@@ -119,7 +144,7 @@ static void add_visit(const Search *search, Tiles *tiles, const Loop *nest, Visi
 static bool is_read_again(const Search *search, const Tile *tile) {
     const Footprint *first = &tile->loads.at[0].footprint;
     vec_each (repetition, &first->repetitions)
-        if (stands_still(*repetition))
+        if (reads_again(first, repetition))
             return true;
     vec_each (load, &tile->loads)
         if (!scev_is_about(search->flow,
@@ -146,23 +171,24 @@ static bool find_visit(const Search *search, const Loop *nest, Value access, Vis
     return find_footprint_in_nest(&survey, access, &visit->footprint);
 }
 
-/* A store beside the loads, or one that fills the same workspace in each round. */
+/* A store beside the loads, or one that fills the same workspace in each round, as a sum does not. */
 static bool seems_meant_for(const Search *search, const Visit *store, const Tile *tile) {
     const Footprint *written = &store->footprint;
     Scev distance = scev_minus(search->flow, written->start, tile->loads.at[0].footprint.start);
-    return stands_still(vec_last(&written->repetitions)) ||
-           scev_is_about(search->flow, distance, vec_last(&written->repetitions).stride, 0,
-                         WIDEST_HALO);
+    return (stands_still(vec_last(&written->repetitions)) &&
+            !updated_by(store->access, REDUCTION_ORDERED_SUM)) ||
+           scev_is_about(search->flow, distance, longest_stride(search, written), 0, WIDEST_HALO);
 }
 
 /* False if a check before the nest could not clear them. */
 static bool find_may_alias_stores(const Search *search, Tile *tile) {
     for (unsigned step = tile->nest->first_step; step <= tile->nest->last_step; step++) {
         Value store = search->routine->instructions.at[step];
-        if (!LLVMIsAStoreInst(store) || !may_hit(search, store, tile))
+        if (!(LLVMIsAStoreInst(store) || LLVMIsAMemIntrinsic(store)) ||
+            !may_hit(search, store, tile))
             continue;
         Visit visit;
-        if (tile->may_alias_stores.count == MOST_ALIASING_STORES ||
+        if (!LLVMIsAStoreInst(store) || tile->may_alias_stores.count == MOST_ALIASING_STORES ||
             !find_visit(search, tile->nest, store, &visit) || seems_meant_for(search, &visit, tile))
             return false;
         vec_push(search->activity->arena, &tile->may_alias_stores, visit);
@@ -176,7 +202,7 @@ static Tiles tiles_of_nest(const Search *search, const Loop *nest, const Set *ta
         Value load = search->routine->instructions.at[step];
         Visit visit;
         if (!set_has(taken, load) && is_candidate(search, load) &&
-            find_visit(search, nest, load, &visit) && longest_stride(&visit.footprint))
+            find_visit(search, nest, load, &visit) && longest_stride(search, &visit.footprint))
             add_visit(search, &tiles, nest, visit);
     }
     return tiles;

@@ -19,5 +19,7 @@ typedef VEC(Tile) Tiles;
 /* Those that are overwritten, and that a partial derivative may need. */
 Tiles find_tiles(const Activity *activity, const Overwrites *overwrites, FunctionAnalyses *flow,
                  const Routine *routine);
+/* Whether that loop stands still, or is a window that slides with a loop around it. */
+bool reads_again(const Footprint *footprint, const Repetition *repetition);
 
 #endif

@@ -58,43 +58,51 @@ LLVMBasicBlockRef bridge_split_before(LLVMValueRef instruction) {
     return wrap(first->getParent()->splitBasicBlock(first));
 }
 
+namespace {
+
+/* A loop's preheader is split into `fork` and `join`, and nothing leads to the copy yet. */
+struct LoopCopy {
+    DominatorTree dominators;
+    LoopInfo loops;
+    ValueToValueMapTy copies;
+    Loop *loop;
+    BasicBlock *fork, *join;
+    Loop *copy;
+
+    explicit LoopCopy(BasicBlock *header)
+        : dominators(*header->getParent()), loops(dominators), loop(loops.getLoopFor(header)),
+          fork(loop->getLoopPreheader()),
+          join(SplitBlock(fork, fork->getTerminator()->getIterator(), &dominators, &loops)) {
+        SmallVector<BasicBlock *> blocks;
+        copy = cloneLoopWithPreheader(join, fork, loop, copies, "", &loops, &dominators, blocks);
+        remapInstructionsInBlocks(blocks, copies);
+    }
+};
+
+} // namespace
+
 void bridge_add_fallback_loop(LLVMBasicBlockRef header, LLVMValueRef condition,
                               void (*visit)(LLVMValueRef latch)) {
-    DominatorTree dominators(*unwrap(header)->getParent());
-    LoopInfo loops(dominators);
-    Loop *loop = loops.getLoopFor(unwrap(header));
-    BasicBlock *fork = loop->getLoopPreheader();
-    BasicBlock *usual = SplitBlock(fork, fork->getTerminator()->getIterator(), &dominators, &loops);
-    ValueToValueMapTy copies;
-    SmallVector<BasicBlock *> blocks;
-    Loop *fallback =
-        cloneLoopWithPreheader(usual, fork, loop, copies, "", &loops, &dominators, blocks);
-    remapInstructionsInBlocks(blocks, copies);
+    LoopCopy twin(unwrap(header));
+    auto &[dominators, loops, copies, loop, fork, join, copy] = twin;
     fork->getTerminator()->eraseFromParent();
-    IRBuilder<>(fork).CreateCondBr(unwrap(condition), usual, fallback->getLoopPreheader());
+    IRBuilder<>(fork).CreateCondBr(unwrap(condition), join, copy->getLoopPreheader());
 
     SmallVector<Loop::Edge> exits;
     loop->getExitEdges(exits);
     for (auto [from, to] : exits)
         for (PHINode &phi : to->phis()) {
-            Value *value = phi.getIncomingValueForBlock(from), *copy = copies.lookup(value);
-            phi.addIncoming(copy ? copy : value, cast<BasicBlock>(copies[from]));
+            Value *value = phi.getIncomingValueForBlock(from), *other = copies.lookup(value);
+            phi.addIncoming(other ? other : value, cast<BasicBlock>(copies[from]));
         }
-    for (Loop *each : fallback->getLoopsInPreorder())
+    for (Loop *each : copy->getLoopsInPreorder())
         visit(wrap(each->getLoopLatch()->getTerminator()));
 }
 
 LLVMValueRef bridge_add_loop_before(LLVMBasicBlockRef header, LLVMValueRef count,
                                     LLVMValueRef *values, unsigned value_count) {
-    DominatorTree dominators(*unwrap(header)->getParent());
-    LoopInfo loops(dominators);
-    Loop *loop = loops.getLoopFor(unwrap(header));
-    BasicBlock *fork = loop->getLoopPreheader();
-    BasicBlock *join = SplitBlock(fork, fork->getTerminator()->getIterator(), &dominators, &loops);
-    ValueToValueMapTy copies;
-    SmallVector<BasicBlock *> blocks;
-    Loop *copy = cloneLoopWithPreheader(join, fork, loop, copies, "", &loops, &dominators, blocks);
-    remapInstructionsInBlocks(blocks, copies);
+    LoopCopy twin(unwrap(header));
+    auto &[dominators, loops, copies, loop, fork, join, copy] = twin;
     auto *start = cast<BasicBlock>(copies[join]),
          *latch = cast<BasicBlock>(copies[loop->getLoopLatch()]);
     Value *zero = Constant::getNullValue(unwrap(count)->getType());

@@ -91,6 +91,9 @@ bool needs_mixer(Value call);
 /* A function that the caller deletes; null if the body does not tell what it touches. */
 Value mixer_for(Unit *unit, Value function);
 
+/* sums_in_memory.c: a sum that a loop stores in each iteration is loaded there too. */
+void return_sums_to_memory(Unit *unit, Value function);
+
 /* guards.c: for loops in simplified form. */
 void hoist_guards(Unit *unit, Value function);
 

@@ -16,8 +16,9 @@ static const char loop_passes[] =
     "loop(indvars,loop-deletion,loop-unroll-full),"
     /* Short loops over local arrays, as in finite elements, keep those out of registers. */
     "loop-unroll<O3;no-partial;no-runtime;no-peeling;no-upperbound;full-unroll-max=6>";
-/* Load PRE would carry the neighbours of a stencil in phis, which hides them. */
-static const char numbering[] = "sroa,gvn<no-load-pre>";
+/* Load PRE would carry the neighbours of a stencil in phis, which hides them. The phis of scalar PRE
+ * hide indices, which are then taped. */
+static const char numbering[] = "sroa,gvn<no-pre;no-load-pre>";
 static const char cleanup[] = "sccp,instsimplify,adce,simplifycfg,loop-mssa(licm),adce";
 
 /* An address computed from a global is then an instruction like any other. */
@@ -133,13 +134,17 @@ static void simplify_function(Copy *copy, Value function) {
 }
 
 /* No value numbering follows, which would carry what an edge has loaded through the interior. */
-static void split_stencils(Copy *copy, Value function) {
+static void shape_loops(Copy *copy, Value function) {
     Unit *unit = copy->unit;
-    if (!tunes_loops(copy, function) || !split_off_edges(unit, function))
+    if (!tunes_loops(copy, function))
         return;
-    run_passes(function, promotion);
-    widen_indices(unit, function);
-    run_passes(function, arena_format(unit->arena, "%s,%s,%s", loop_passes, promotion, cleanup));
+    if (split_off_edges(unit, function)) {
+        run_passes(function, promotion);
+        widen_indices(unit, function);
+        run_passes(function,
+                   arena_format(unit->arena, "%s,%s,%s", loop_passes, promotion, cleanup));
+    }
+    return_sums_to_memory(unit, function);
 }
 
 /* Before inlining, a callee still has one caller. After it, a caller sees more. */
@@ -192,7 +197,7 @@ static TypeFacts *complete(Copy *copy) {
         flatten_signatures(copy);
         vec_each (function, &copy->functions)
             if (!is_unchanged(*function, normalised_mark) || copy->unit->target->is_gpu) {
-                split_stencils(copy, *function);
+                shape_loops(copy, *function);
                 refresh_expected_values(copy->session, *function);
                 choose_directions(copy, *function);
                 normalise(copy->unit, *function);

@@ -52,11 +52,12 @@ static void build_address(Sweep *sweep, FunctionAnalyses *flow, Snapshot *snapsh
 
 /* How many elements it has for each run of its nest's surroundings. */
 static double expected_elements(const Sweep *sweep, const Tile *tile) {
-    const Repetition *repetition = tile->loads.at[0].footprint.repetitions.at;
+    const Footprint *footprint = &tile->loads.at[0].footprint;
+    const Repetition *repetition = footprint->repetitions.at;
     double elements = 1;
     for (const Loop *loop = loop_of(sweep->program, tile->loads.at[0].access);
          loop && loop != tile->nest->parent; loop = loop->parent)
-        if (!stands_still(*repetition++))
+        if (!reads_again(footprint, repetition++))
             elements *= frequency_of(sweep, loop) / frequency_of(sweep, loop->parent);
     return elements;
 }

@@ -53,11 +53,20 @@ static Value build_stride(const Handover *handover, const Operand *operand, unsi
                : stride;
 }
 
+static Value build_scale(const Handover *handover, const Group *group) {
+    Value scale =
+        group->scale ? group->scale : LLVMConstReal(scalar_type(handover->nest->core.type), 1);
+    return group->is_negated ? LLVMBuildFNeg(handover->unit->builder, scale, "") : scale;
+}
+
 static void describe_group(const Handover *handover, const Group *group, Value statement) {
     Builder builder = handover->unit->builder;
     Value terms = build_memory(builder, group->terms.count * sizeof(Term));
     Map slot_of = {0};
     put_number(builder, statement, offsetof(Statement, flags), group->flags);
+    put(builder, statement, offsetof(Statement, scale),
+        LLVMBuildFPCast(builder, build_scale(handover, group),
+                        LLVMDoubleTypeInContext(handover->unit->context), ""));
     put_number(builder, statement, offsetof(Statement, term_count), group->terms.count);
     put(builder, statement, offsetof(Statement, terms), terms);
     for (size_t i = 0; i < OPERANDS; i++) {
@@ -130,18 +139,19 @@ static void hand_over_product(Handover *handover, Value may_run) {
                                  (Value[]){contraction, handover->is_open});
 }
 
-static void interchange_term(const Handover *handover, int64_t flags, const Operands *term) {
+static void interchange_term(const Handover *handover, const Group *group, const Operands *term) {
+    int64_t flags = group->flags;
     const Nest *nest = handover->nest;
     Unit *unit = handover->unit;
     Builder builder = unit->builder;
     position_before(builder, LLVMGetBasicBlockTerminator(vec_last(&nest->loops).preheader));
     Value rows =
         flags & IS_COPY ? constant_i64(unit->context, 1) : build_term(handover, nest->counts[1]);
-    Value arguments[3 + 3 * OPERANDS] = {
-        constant_i64(unit->context, flags),
+    Value arguments[4 + 3 * OPERANDS] = {
+        constant_i64(unit->context, flags), build_scale(handover, group),
         LLVMBuildSelect(builder, handover->is_open, rows, constant_i64(unit->context, 0), ""),
         build_term(handover, nest->counts[2])};
-    Value *next = arguments + 3;
+    Value *next = arguments + 4;
     for (const Operand *each = term->of; each < term->of + OPERANDS; each++) {
         Value start = build_start(handover, each, &(Map){0});
         *next++ = each->cell ? build_offset(builder, handover->row, start) : start;
@@ -167,7 +177,7 @@ static void hand_over_interchange(Handover *handover, Value may_run) {
                  (Value[]){small_cells, handover->row});
     vec_each (group, &nest->groups)
         vec_each (term, &group->terms)
-            interchange_term(handover, group->flags, term);
+            interchange_term(handover, group, term);
 }
 
 void hand_over(Handover *handover) {

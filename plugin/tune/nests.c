@@ -116,17 +116,22 @@ static bool move_alike(const Operands *a, const Operands *b) {
     return true;
 }
 
-static const Group *add_term(const Planner *planner, int64_t flags, Operands term) {
+/* It joins a group like `kind`, which has no terms. */
+static const Group *add_term(const Planner *planner, Group kind, Operands term) {
     Nest *nest = planner->nest;
     Operands swapped = {{term.of[RIGHT], term.of[LEFT], term.of[SUM]}};
-    vec_each (group, &nest->groups)
-        for (unsigned swaps = 0; group->flags == flags && swaps <= !(flags & IS_COPY); swaps++)
+    vec_each (group, &nest->groups) {
+        if (group->flags != kind.flags || group->scale != kind.scale ||
+            group->is_negated != kind.is_negated)
+            continue;
+        for (unsigned swaps = 0; swaps <= !(kind.flags & (IS_COPY | SCALES_LEFT)); swaps++)
             if (move_alike(&group->terms.at[0], swaps ? &swapped : &term)) {
                 vec_push(planner->arena, &group->terms, swaps ? swapped : term);
                 return group;
             }
-    vec_push(planner->arena, &nest->groups, (Group){.flags = flags});
-    vec_push(planner->arena, &vec_last(&nest->groups).terms, term);
+    }
+    vec_push(planner->arena, &kind.terms, term);
+    vec_push(planner->arena, &nest->groups, kind);
     return &vec_last(&nest->groups);
 }
 
@@ -138,7 +143,7 @@ static bool add_start(const Planner *planner, const Accumulation *sum, unsigned 
     *cell = copy.of[SUM].cell;
     return find_start(planner, sum->is_ordered ? sum->start : LLVMConstNull(type),
                       &copy.of[LEFT]) &&
-           add_term(planner, IS_COPY, copy);
+           add_term(planner, (Group){.flags = IS_COPY}, copy);
 }
 
 static bool add_summands(const Planner *planner, const Accumulation *sum, unsigned cell) {
@@ -151,10 +156,13 @@ static bool add_summands(const Planner *planner, const Accumulation *sum, unsign
         for (unsigned i = LEFT; i <= RIGHT; i++)
             if (!(cell ? find_early : find_late)(planner, summand->factors[i], &term.of[i]))
                 return false;
+        if (summand->scale && is_defined_in(planner->flow, planner->top, summand->scale))
+            return false;
         int64_t flags = (sum->is_ordered ? IS_ORDERED : 0) |
                         (summand->is_guarded ? IS_GUARDED : 0) |
-                        (summand->is_negated ? IS_NEGATED : 0);
-        const Group *group = add_term(planner, flags, term);
+                        (sum->is_ordered && summand->scale ? SCALES_LEFT : 0);
+        const Group *group =
+            add_term(planner, (Group){flags, summand->scale, summand->is_negated, {0}}, term);
         ptrdiff_t index = group - planner->nest->groups.at;
         first_group = first_group < 0 ? index : first_group;
         if (sum->is_ordered && index != first_group)

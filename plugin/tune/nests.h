@@ -23,6 +23,8 @@ typedef struct {
 
 typedef struct {
     int64_t flags;
+    Value scale; /* or null */
+    bool is_negated;
     VEC(Operands) terms;
 } Group;
 

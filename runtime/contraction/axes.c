@@ -160,17 +160,19 @@ SMALL static double cycles_of(const Contraction *contraction, const Product *pro
 SMALL static double orient(const Contraction *contraction, const Statement *statement,
                            const Shape *shape, Product *best) {
     double least = 0;
-    for (int left = LEFT; left <= RIGHT; left++) {
+    int first = statement->flags & SCALES_LEFT ? RIGHT : LEFT;
+    for (int left = first; left <= RIGHT; left++) {
         int right = LEFT + RIGHT - left;
         Product product = {shape->start,
                            statement->flags,
+                           statement->scale,
                            &shape->of[right],
                            &shape->of[left],
                            &shape->of[SUM],
                            left,
                            right};
         double cycles = cycles_of(contraction, &product);
-        if (left == LEFT || cycles < least) {
+        if (left == first || cycles < least) {
             least = cycles;
             *best = product;
         }

@@ -8,16 +8,16 @@
 
 #include <stdint.h>
 
-enum { MOST_LOOPS = 8, MOST_TERMS = 64, SMALL_CELLS = 1024 };
+enum { MOST_LOOPS = 8, SMALL_CELLS = 1024 };
 
-/* Of `sum += left * right`. */
+/* Of `sum += scale * left * right`. */
 enum { LEFT, RIGHT, SUM, OPERANDS };
 
 enum {
-    CELL_OPERAND = 1,    /* shifted by the operand: its addresses are offsets among the cells */
-    IS_ORDERED = 1 << 3, /* each sum keeps its order, and so its bits */
-    IS_GUARDED = 1 << 4, /* zero times infinity is zero */
-    IS_NEGATED = 1 << 5,
+    CELL_OPERAND = 1,     /* shifted by the operand: its addresses are offsets among the cells */
+    IS_ORDERED = 1 << 3,  /* each sum keeps its order, and so its bits */
+    IS_GUARDED = 1 << 4,  /* zero times infinity is zero */
+    SCALES_LEFT = 1 << 5, /* the bits depend on which factor the scale goes into */
     IS_COPY = 1 << 6,     /* `sum = left`, which starts the sums in cells */
     IS_IN_PLACE = 1 << 7, /* of a copy: the nest writes each `left` after it has read it */
 };
@@ -29,6 +29,7 @@ typedef struct {
 /* Terms that move alike, as those of an unrolled loop do. */
 typedef struct {
     int64_t flags, term_count;
+    double scale;
     const Term *terms;
     int64_t strides[MOST_LOOPS][OPERANDS]; /* in bytes */
 } Statement;

@@ -25,7 +25,7 @@ INLINED void __ad_cells_release(const char *small_cells, char *cells) {
     typedef Real __attribute__((aligned(1), may_alias)) Real##_number;                             \
                                                                                                    \
     static INLINED inline void add_row_of_##Real(                                                  \
-        int64_t flags, int64_t count, const char *restrict left, int64_t left_step,                \
+        int64_t flags, Real scale, int64_t count, const char *restrict left, int64_t left_step,    \
         const char *restrict right, int64_t right_step, char *restrict sum, int64_t sum_step) {    \
         Real total = 0;                                                                            \
         bool descends = left_step < 0 || right_step < 0 || sum_step < 0;                           \
@@ -38,8 +38,8 @@ INLINED void __ad_cells_release(const char *small_cells, char *cells) {
                 continue;                                                                          \
             }                                                                                      \
             Real b = *(const Real##_number *)(right + i * right_step);                             \
-            bool vanishes = (flags & IS_GUARDED) != 0 && ((a == 0) | (b == 0));                    \
-            a = flags & IS_NEGATED ? -a : a;                                                       \
+            bool vanishes = (flags & IS_GUARDED) != 0 && ((a == 0) | (b == 0) | (scale == 0));     \
+            a *= scale;                                                                            \
             if (flags & IS_ORDERED) {                                                              \
                 *place = a * b + *place;                                                           \
             } else {                                                                               \
@@ -55,11 +55,11 @@ INLINED void __ad_cells_release(const char *small_cells, char *cells) {
     }                                                                                              \
                                                                                                    \
     INLINED void __ad_interchanged_##Real(                                                         \
-        int64_t flags, int64_t rows, int64_t count, const char *left, int64_t left_row,            \
-        int64_t left_step, const char *right, int64_t right_row, int64_t right_step, char *sum,    \
-        int64_t sum_row, int64_t sum_step) {                                                       \
+        int64_t flags, Real scale, int64_t rows, int64_t count, const char *left,                  \
+        int64_t left_row, int64_t left_step, const char *right, int64_t right_row,                 \
+        int64_t right_step, char *sum, int64_t sum_row, int64_t sum_step) {                        \
         for (int64_t row = 0; row < rows; row++)                                                   \
-            add_row_of_##Real(flags, count, left + row * left_row, left_step,                      \
+            add_row_of_##Real(flags, scale, count, left + row * left_row, left_step,               \
                               right + row * right_row, right_step, sum + row * sum_row, sum_step); \
     }
 

@@ -26,6 +26,7 @@ typedef REAL Number __attribute__((aligned(1), may_alias));
 
 typedef struct {
     int64_t flags, depth;
+    REAL scale;
     uintptr_t left, right, sum;
     uintptr_t left_row[BLOCK_ROWS + HEIGHT], sum_row[BLOCK_ROWS + HEIGHT];
     uintptr_t left_depth[BLOCK_DEPTH], right_depth[BLOCK_DEPTH], packed_depth[BLOCK_DEPTH];
@@ -78,7 +79,7 @@ PART void OWN(transpose)(Vector square[LANES]) {
 }
 
 /* Where the depth is contiguous. Returns how much of it is packed. */
-PART int64_t OWN(pack_squares)(Block *block, REAL sign) {
+PART int64_t OWN(pack_squares)(Block *block) {
     int64_t k = 0;
     ROLLED for (; k + LANES <= block->depth; k += LANES)
         ROLLED for (int v = 0; v < TILE_VECTORS; v++) {
@@ -88,20 +89,19 @@ PART int64_t OWN(pack_squares)(Block *block, REAL sign) {
             *(const Vector *)(start + block->right_column[v * LANES + i]);
         OWN(transpose)(square);
         UNROLLED for (int i = 0; i < LANES; i++) * (Vector *)&block->packed[k + i][v * LANES] =
-            sign * square[i];
+            block->scale * square[i];
     }
     return k;
 }
 
 PART void OWN(pack_panel)(Block *block, int64_t rows, bool is_deep) {
     bool is_plain = OWN(lie_in_vectors)(block, block->right_column);
-    REAL sign = block->flags & IS_NEGATED ? -1 : 1;
     block->vector_depth = block->right_depth;
     for (int v = 0; v < TILE_VECTORS; v++)
         block->vectors[v] = block->right + block->right_column[v * LANES];
-    if (is_plain && sign > 0 && rows <= 4 * HEIGHT)
+    if (is_plain && block->scale == 1 && rows <= 4 * HEIGHT)
         return;
-    int64_t done = is_deep && !is_plain ? OWN(pack_squares)(block, sign) : 0;
+    int64_t done = is_deep && !is_plain ? OWN(pack_squares)(block) : 0;
     ROLLED for (int64_t k = done; k < block->depth; k++) {
         uintptr_t depth = block->right_depth[k];
         ROLLED for (int v = 0; v < TILE_VECTORS; v++) {
@@ -111,7 +111,7 @@ PART void OWN(pack_panel)(Block *block, int64_t rows, bool is_deep) {
             else
                 UNROLLED for (int i = 0; i < LANES; i++) numbers[i] =
                     *(const Number *)(block->right + block->right_column[v * LANES + i] + depth);
-            *(Vector *)&block->packed[k][v * LANES] = sign * numbers;
+            *(Vector *)&block->packed[k][v * LANES] = block->scale * numbers;
         }
     }
     block->vector_depth = block->packed_depth;
@@ -165,9 +165,9 @@ static __attribute__((noinline, cold)) REAL OWN(guarded_sum)(const Block *block,
     ROLLED for (int64_t k = 0; k < block->depth; k++) {
         REAL a = *(const Number *)(left + block->left_depth[k]);
         REAL b = *(const Number *)(right + block->right_depth[k]);
-        sum += a == 0 || b == 0 ? 0 : a * b;
+        sum += a == 0 || b == 0 || block->scale == 0 ? 0 : a * (block->scale * b);
     }
-    return block->flags & IS_NEGATED ? -sum : sum;
+    return sum;
 }
 
 /* Sums that do not lie in vectors pass through a buffer. */
@@ -208,9 +208,9 @@ PART void OWN(multiply_panel)(Block *block, int64_t rows) {
 }
 
 PART void OWN(multiply_dots)(Block *block, const Product *product) {
-    REAL *left = block->packed[0], sign = block->flags & IS_NEGATED ? -1 : 1;
+    REAL *left = block->packed[0];
     ROLLED for (int64_t k = 0; k < block->depth; k++) left[k] =
-        sign * *(const Number *)(block->left + block->left_depth[k]);
+        block->scale * *(const Number *)(block->left + block->left_depth[k]);
     ROLLED for (int64_t first = 0; first < product->columns->size; first += BLOCK_ROWS) {
         int64_t count = lesser(product->columns->size - first, BLOCK_ROWS);
         list_offsets(product->columns, first, count, product->right, block->left_row, SUM,
@@ -236,6 +236,7 @@ PART void OWN(multiply_dots)(Block *block, const Product *product) {
 void OWN(__ad_multiply)(const Product *product) {
     Block block;
     block.flags = product->flags;
+    block.scale = (REAL)product->scale;
     block.left = product->start.at[product->left];
     block.right = product->start.at[product->right];
     block.sum = product->start.at[SUM];

@@ -20,6 +20,7 @@ typedef struct {
 struct Product {
     Term start;
     int64_t flags;
+    double scale; /* it goes into the right factor */
     const Dimension *rows, *columns, *depth;
     int left, right; /* which of the two factors each is */
 };
