@@ -8,6 +8,7 @@
 #include "plugin/prepare/copy.h"
 
 #include "access/loops.h"
+#include "ir/diagnostics.h"
 #include "ir/indices.h"
 #include "ir/metadata.h"
 #include "rules/scalar.h"
@@ -161,6 +162,8 @@ static void restart(Builder builder, Value phi, Block latch, Value start) {
 static void carry_out(Unit *unit, const Split *split) {
     Builder builder = unit->builder;
     const CountedLoop *loop = &split->loop;
+    remark(unit, LLVMGetBasicBlockTerminator(loop->latch),
+           "splits the edges off this loop, so that its addresses move in even steps");
     Values copies = {0};
     vec_each (value, &split->simplified)
         vec_push(unit->arena, &copies, *value);

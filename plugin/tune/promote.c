@@ -6,6 +6,7 @@
 #include "access/dependences.h"
 #include "access/loops.h"
 #include "access/reductions.h"
+#include "ir/diagnostics.h"
 
 enum { LONGEST_LOOP = 2000 };
 
@@ -44,9 +45,11 @@ static void find_promotions(Arena *arena, FunctionAnalyses *flow, const CountedL
     }
 }
 
-static void promote(Builder builder, const Promotion *promotion) {
+static void promote(Unit *unit, const Promotion *promotion) {
+    Builder builder = unit->builder;
     const CountedLoop *loop = &promotion->loop;
     Value load = promotion->load, store = promotion->store, last = operand(store, 0);
+    remark(unit, store, "sums in a register what this loop adds to one place");
     position_before(builder, LLVMGetFirstInstruction(loop->header));
     Value sum = LLVMBuildPhi(builder, LLVMTypeOf(load), "");
     add_incoming(sum, LLVMConstNull(LLVMTypeOf(load)), loop->preheader);
@@ -73,5 +76,5 @@ void promote_sums(Unit *unit, Value function) {
             scev_build(flow, scev_of(flow, operand(promotion->store, 1)), promotion->loop.header);
     analyses_dispose(flow);
     vec_each (promotion, &promotions)
-        promote(unit->builder, promotion);
+        promote(unit, promotion);
 }

@@ -5,6 +5,7 @@
 
 #include "access/dependences.h"
 #include "access/loops.h"
+#include "ir/diagnostics.h"
 #include "ir/metadata.h"
 #include "plugin/tune/scalar_loops.h"
 
@@ -71,6 +72,9 @@ void separate_recurrences(Unit *unit, Value function) {
         recurrence->are_apart = build_proviso(unit->builder, &recurrence->proviso);
     analyses_dispose(flow);
     vec_each (recurrence, &found) {
+        remark(unit, first_non_phi(recurrence->loop.header),
+               "passes on in a register what this loop stores for its next iteration, if its "
+               "arrays lie apart");
         bridge_add_fallback_loop(recurrence->loop.header, recurrence->are_apart, keep_loop_small);
         position_before(unit->builder, LLVMGetBasicBlockTerminator(recurrence->loop.preheader));
         promise_apart(unit->arena, unit->builder, recurrence->arrays.at, recurrence->arrays.count);

@@ -37,7 +37,6 @@ static AddRec address_of(const Search *search, Value access) {
                         search->slice->loop.header);
 }
 
-/* What is only added to and stored back costs less where it is. */
 static bool is_unwritten(Search *search, Value load, Proviso *proviso) {
     vec_each (touch, &search->touches) {
         Value store = LLVMIsAStoreInst(touch->instruction);

@@ -8,6 +8,7 @@
 #include "access/loops.h"
 #include "access/reductions.h"
 #include "access/streams.h"
+#include "ir/diagnostics.h"
 #include "ir/metadata.h"
 #include "rules/callee.h"
 
@@ -153,6 +154,8 @@ static void choose_way(Unit *unit, FunctionAnalyses *flow, Turn *turn) {
 static void turn_loop(Unit *unit, const Turn *turn) {
     Builder builder = unit->builder;
     const CountedLoop *loop = &turn->loop;
+    remark(unit, first_non_phi(loop->header),
+           "runs the adjoint of this loop upwards, if its iterations commute");
     Value closing = LLVMGetBasicBlockTerminator(loop->latch);
     position_before(builder, LLVMGetFirstInstruction(loop->header));
     Value index = LLVMBuildPhi(builder, LLVMTypeOf(turn->iterations), "index");
