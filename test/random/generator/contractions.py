@@ -140,7 +140,7 @@ def contraction(r: Routine) -> None:
     nest = Nest(r, axes)
     out, left, right = nest.tensor(written, is_written=True), *map(nest.tensor, read)
     rows, terms = nest.copies(outer), nest.copies(depth)
-    factor = b.pick([*[""] * 19, "scale * "])
+    factor = b.pick([*[""] * 16, *["scale * "] * 4])
     products = [
         [f"{factor}{left.at({**row, **term})} * {right.at({**row, **term})}" for term in terms]
         for row in rows
