@@ -96,9 +96,10 @@ static bool trace_sum(Search *search, Accumulation *sum, Value value, bool is_ne
         sum->load = value;
         return is_first && !is_negated && set_add(search->arena, &search->seeds, value);
     }
-    LLVMOpcode opcode = is_inside(search, value) ? opcode_of(value) : 0;
+    LLVMOpcode opcode = opcode_of(value);
+    bool is_own = is_inside(search, value);
     Summand product = {.is_negated = is_negated};
-    if (opcode && calls_function(value, "llvm.fmuladd")) {
+    if (is_own && calls_function(value, "llvm.fmuladd")) {
         product.factors[0] = operand(value, 0);
         product.factors[1] = operand(value, 1);
         return is_ordered_addition(value) == sum->is_ordered &&
@@ -107,13 +108,13 @@ static bool trace_sum(Search *search, Accumulation *sum, Value value, bool is_ne
     }
     if (sum->is_ordered)
         return false;
-    if (opcode == LLVMFNeg)
+    if (is_own && opcode == LLVMFNeg)
         return trace_sum(search, sum, operand(value, 0), !is_negated);
-    if (opcode == LLVMFAdd || opcode == LLVMFSub)
+    if (is_own && (opcode == LLVMFAdd || opcode == LLVMFSub))
         return !is_ordered_addition(value) &&
                trace_sum(search, sum, operand(value, 0), is_negated) &&
                trace_sum(search, sum, operand(value, 1), is_negated != (opcode == LLVMFSub));
-    product.is_guarded = opcode && is_guarded_product(value);
+    product.is_guarded = is_own && is_guarded_product(value);
     bool has_factors = multiplies(search, value);
     product.factors[0] = has_factors ? operand(value, 0) : value;
     product.factors[1] =

@@ -107,9 +107,8 @@ LLVMValueRef bridge_add_loop_before(LLVMBasicBlockRef header, LLVMValueRef count
          *latch = cast<BasicBlock>(copies[loop->getLoopLatch()]);
     Value *zero = Constant::getNullValue(unwrap(count)->getType());
     IRBuilder<> builder(fork->getTerminator());
-    ReplaceInstWithInst(
-        fork->getTerminator(),
-        BranchInst::Create(start, join, builder.CreateICmpSGT(unwrap(count), zero)));
+    builder.CreateCondBr(builder.CreateICmpSGT(unwrap(count), zero), start, join);
+    builder.GetInsertPoint()->eraseFromParent();
 
     builder.SetInsertPoint(&copy->getHeader()->front());
     PHINode *index = builder.CreatePHI(zero->getType(), 2);
@@ -117,9 +116,8 @@ LLVMValueRef bridge_add_loop_before(LLVMBasicBlockRef header, LLVMValueRef count
     Value *next = builder.CreateNSWAdd(index, ConstantInt::get(zero->getType(), 1));
     index->addIncoming(zero, start);
     index->addIncoming(next, latch);
-    ReplaceInstWithInst(
-        latch->getTerminator(),
-        BranchInst::Create(join, copy->getHeader(), builder.CreateICmpEQ(next, unwrap(count))));
+    builder.CreateCondBr(builder.CreateICmpEQ(next, unwrap(count)), join, copy->getHeader());
+    builder.GetInsertPoint()->eraseFromParent();
 
     builder.SetInsertPoint(&join->front());
     for (PHINode &phi : loop->getHeader()->phis()) {

@@ -5,17 +5,19 @@
 enum { DEEPEST_INDEX = 16 };
 
 static bool never_overflows(Value value) {
-    LLVMOpcode opcode = LLVMIsAInstruction(value) ? opcode_of(value) : 0;
-    return (opcode == LLVMAdd || opcode == LLVMSub || opcode == LLVMMul || opcode == LLVMTrunc) &&
+    LLVMOpcode opcode = opcode_of(value);
+    return LLVMIsAInstruction(value) &&
+           (opcode == LLVMAdd || opcode == LLVMSub || opcode == LLVMMul || opcode == LLVMTrunc) &&
            LLVMGetNSW(value);
 }
 
 static bool commutes_with_extension(Value value) {
-    LLVMOpcode opcode = LLVMIsAInstruction(value) ? opcode_of(value) : 0;
-    for (unsigned i = 0; opcode && i < operand_count(value); i++)
+    if (!LLVMIsAInstruction(value))
+        return false;
+    for (unsigned i = 0; i < operand_count(value); i++)
         if (LLVMIsAConstantExpr(operand(value, i)))
             return false;
-    return opcode == LLVMSelect || opcode == LLVMSRem || never_overflows(value);
+    return opcode_of(value) == LLVMSelect || opcode_of(value) == LLVMSRem || never_overflows(value);
 }
 
 static Scev scev_within(FunctionAnalyses *flow, Value value, unsigned depth) {
@@ -69,8 +71,8 @@ static Value widened(Widening *w, Value value, Type type, unsigned depth) {
 }
 
 static void widen_index(Widening *w, Value index, unsigned depth) {
-    LLVMOpcode opcode = LLVMIsAInstruction(index) ? opcode_of(index) : 0;
-    if (!opcode || !depth || !is_integer(LLVMTypeOf(index)) ||
+    LLVMOpcode opcode = opcode_of(index);
+    if (!LLVMIsAInstruction(index) || !depth || !is_integer(LLVMTypeOf(index)) ||
         LLVMGetIntTypeWidth(LLVMTypeOf(index)) != 64 || !set_add(w->unit->arena, &w->seen, index))
         return;
     if (opcode == LLVMAdd || opcode == LLVMSub || opcode == LLVMMul) {

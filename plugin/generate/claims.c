@@ -141,8 +141,8 @@ static void add_to_clusters(Planner *planner, Clusters *open, Value access) {
         own = join_cluster(planner, open->at[i - 1], access) ? open->at[i - 1] : NULL;
     if (is_claimed && !own) {
         own = arena_new(derivation->arena, Cluster);
-        *own =
-            (Cluster){.high = accessed_bytes(access), .takes_no_store = asks, .takes_no_load = asks};
+        *own = (Cluster){
+            .high = accessed_bytes(access), .takes_no_store = asks, .takes_no_load = asks};
         vec_push(derivation->arena, &own->members, (Neighbour){access, 0});
         vec_push(derivation->arena, open, own);
         map_set(derivation->arena, &derivation->claims.cluster_of, access, own);

@@ -82,7 +82,7 @@ struct Derivation {
     } shadows;
     struct {
         Map walk_of, cluster_of, source_of, watched_site_of; /* by access */
-        Map global_of;                                     /* by constant */
+        Map global_of;                                       /* by constant */
     } claims;
     struct {
         bool adopts_pointers, marks_kinds;

@@ -164,21 +164,21 @@ static void carry_out(Unit *unit, const Split *split) {
     const CountedLoop *loop = &split->loop;
     remark(unit, LLVMGetBasicBlockTerminator(loop->latch),
            "splits the edges off this loop, so that its addresses move in even steps");
-    Values copies = {0};
+    unsigned count = split->simplified.count + split->counters.count;
+    Value *copies = arena_array(unit->arena, Value, count), *next = copies;
     vec_each (value, &split->simplified)
-        vec_push(unit->arena, &copies, *value);
+        *next++ = *value;
     vec_each (phi, &split->counters)
-        vec_push(unit->arena, &copies, *phi);
+        *next++ = *phi;
     keep_loop_small(bridge_add_loop_before(loop->header, split->counts[0], NULL, 0));
-    Block latch =
-        block_of(bridge_add_loop_before(loop->header, split->counts[1], copies.at, copies.count));
+    Block latch = block_of(bridge_add_loop_before(loop->header, split->counts[1], copies, count));
     keep_loop_small(LLVMGetBasicBlockTerminator(loop->latch));
     for (size_t i = 0; i < split->counters.count; i++) {
-        restart(builder, copies.at[split->simplified.count + i], latch, split->starts.at[2 * i]);
+        restart(builder, copies[split->simplified.count + i], latch, split->starts.at[2 * i]);
         restart(builder, split->counters.at[i], loop->latch, split->starts.at[2 * i + 1]);
     }
     for (unsigned i = 0; i < split->simplified.count; i++) {
-        Value old = copies.at[i];
+        Value old = copies[i];
         position_before(builder, old);
         replace_instruction(
             old, LLVMIsAICmpInst(old)

@@ -65,7 +65,7 @@ static void add_up(Unit *unit, Distribution *distribution, Block before, Value r
                       vector_of(&slice->vectoriser, repeated), "");
     for (const Addend *next = slice->addends.at, *end = next + slice->addends.count; next != end;) {
         Value phi = next->phi, sum = vector_of(&slice->vectoriser, next->value);
-        while (++next != end && next->phi == phi)
+        for (next++; next != end && next->phi == phi; next++)
             sum = build_free_sum(builder, sum, vector_of(&slice->vectoriser, next->value));
         Value zero = LLVMConstNull(LLVMTypeOf(sum));
         LLVMPositionBuilderBefore(builder, LLVMGetFirstInstruction(body));

@@ -87,9 +87,8 @@ void *__ad_map_find(const Tape *tape, void *primal, size_t direction) {
                              recent % (1 << TAG_BITS) != tag_of(address),
                          0))
         return find_and_remember(tape, primal, direction);
-    return (void *)(address +
-                    (uintptr_t)((intptr_t)recent >>
-                                TAG_BITS << ALIGNED_BITS)); /* NOLINT(performance-no-int-to-ptr) */
+    address += (uintptr_t)((intptr_t)recent >> TAG_BITS) << ALIGNED_BITS;
+    return (void *)address; /* NOLINT(performance-no-int-to-ptr) */
 }
 
 INLINED int __ad_map_holds(const void *shadow) { return zone_around(shadow) != NULL; }
