@@ -7,7 +7,7 @@
 #include "modes.h"
 
 #define NEST(f) static void f(double *a, double *b, double *c, int n, int m, int p)
-#define EACH(i, n) for (int i = 0; i < (n); i++)
+#define UPTO(i, n) for (int i = 0; i < (n); i++)
 
 #define CHECK_NEST(f)                                                                              \
     for (int trial = 0; open_trial(trial); trial++) {                                              \
@@ -38,7 +38,7 @@ static inline int open_trial(int trial) {
     const int *size = sizes[trial / 4], *place = places[trial % 4];
     nest.a = place[0], nest.b = place[1], nest.c = place[2];
     nest.n = size[0], nest.m = size[1], nest.p = size[2];
-    EACH(i, ALL) {
+    UPTO (i, ALL) {
         nest.x[0][i] = nest.x[1][i] = nest.point[i] = (i * 7919 % 1013 - 500) / 5003.0;
         nest.adjoint[i] = nest.seed[i] = (i * 613 % 997 + 200) / 1001.0;
         nest.tangent[i] = nest.direction[i] = (i * 389 % 991 - 400) / 1003.0;
@@ -47,8 +47,8 @@ static inline int open_trial(int trial) {
 }
 
 static inline void run_plainly(Nest *volatile f, double *x, double step) {
-    EACH(i, ALL)
-    x[i] = nest.point[i] + step * nest.direction[i];
+    UPTO (i, ALL)
+        x[i] = nest.point[i] + step * nest.direction[i];
     f(x + nest.a, x + nest.b, x + nest.c, nest.n, nest.m, nest.p);
 }
 
@@ -56,16 +56,16 @@ static inline void close_trial(const char *name, Nest *f) {
     static double above[ALL], below[ALL];
     int failures_before = check_failures;
     run_plainly(f, above, 0);
-    EACH(mode, 2)
+    UPTO (mode, 2)
 #ifdef __FAST_MATH__
-    check_array("primal", nest.x[mode], above, ALL, TOL_EXACT);
+        check_array("primal", nest.x[mode], above, ALL, TOL_EXACT);
 #else
-    check_array("primal", nest.x[mode], above, ALL, 0);
+        check_array("primal", nest.x[mode], above, ALL, 0);
 #endif
     run_plainly(f, above, 1e-6);
     run_plainly(f, below, -1e-6);
-    EACH(i, ALL)
-    above[i] = (above[i] - below[i]) / 2e-6;
+    UPTO (i, ALL)
+        above[i] = (above[i] - below[i]) / 2e-6;
     check_array("forward", nest.tangent, above, ALL, TOL_FD);
     check_close("reverse", dot(nest.adjoint, nest.direction, ALL),
                 dot(nest.seed, nest.tangent, ALL), 100 * TOL_EXACT);

@@ -13,52 +13,52 @@
 #ifdef IN_A_ROW
 // The second sum starts from what the first has stored, which may be bypassed too.
 NEST(in_a_row) {
-    EACH (i, n) EACH (j, m) {
+    UPTO (i, n) UPTO (j, m) {
         C = p / 64.0;
-        EACH (k, 40) C += a[i * 40 + k] * B;
-        EACH (k, 40) C += a[i * 40 + k + 1] * B;
+        UPTO (k, 40) C += a[i * 40 + k] * B;
+        UPTO (k, 40) C += a[i * 40 + k + 1] * B;
     }
 }
 #else
 NEST(in_register) {
-    EACH (i, n) EACH (j, m) {
+    UPTO (i, n) UPTO (j, m) {
         double sum = C;
         // CHECK-DAG: .c:[[@LINE+1]]:{{.*}} runs 3 loops as a matrix product
-        EACH (k, p) sum -= A * B;
+        UPTO (k, p) sum -= A * B;
         C = sum;
     }
 }
 
 // CHECK-DAG: .c:[[@LINE+1]]:{{.*}} runs 3 loops as a matrix product
-NEST(in_memory) { EACH (i, n) EACH (j, m) EACH (k, p) C += A * B; }
+NEST(in_memory) { UPTO (i, n) UPTO (j, m) UPTO (k, p) C += A * B; }
 
 // CHECK-DAG: .c:[[@LINE+1]]:{{.*}} runs 3 loops as a matrix product
-NEST(depth_first) { EACH (k, p) EACH (j, m) EACH (i, n) C += A * B; }
+NEST(depth_first) { UPTO (k, p) UPTO (j, m) UPTO (i, n) C += A * B; }
 
 NEST(scaled) {
     double scale = 1.1 / (n + 2);
-    EACH (i, n) EACH (j, m) {
+    UPTO (i, n) UPTO (j, m) {
         double sum = 0;
         // CHECK-DAG: .c:[[@LINE+1]]:{{.*}} runs 3 loops as a matrix product
-        EACH (k, p) sum += scale * A * B;
+        UPTO (k, p) sum += scale * A * B;
         C = tanh(sum);
     }
 }
 
 NEST(convolution) {
     int taps = p / 6;
-    EACH (i, n) EACH (j, m) {
+    UPTO (i, n) UPTO (j, m) {
         C = 0.5;
         // CHECK-DAG: .c:[[@LINE+1]]:{{.*}} runs 4 loops as a matrix product
-        EACH (k, n) EACH (t, taps) C += a[k * (m + taps) + j + t] * b[(i * n + k) * taps + t];
+        UPTO (k, n) UPTO (t, taps) C += a[k * (m + taps) + j + t] * b[(i * n + k) * taps + t];
     }
 }
 
 NEST(by_columns) {
-    EACH (j, m) {
+    UPTO (j, m) {
         double sum = n;
         // CHECK-DAG: .c:[[@LINE+1]]:{{.*}} interchanges this loop
-        EACH (k, p) sum += 0.3 * a[k] * B;
+        UPTO (k, p) sum += 0.3 * a[k] * B;
         c[j] = sum;
     }
 }
@@ -68,13 +68,13 @@ NEST(by_columns) {
 static void check_infinities(void) {
     enum { N = 24 };
     static double a[N * N], b[N * N], c[N * N], da[N * N], db[N * N], dc[N * N];
-    EACH(i, N * N) {
+    UPTO (i, N * N) {
         a[i] = 2;
         b[i] = i % N == N - 1 ? INFINITY : 3;
         dc[i] = i % N != N - 1;
     }
     __ad_autodiff(in_memory, a, da, b, db, c, dc, opaque_int(N), opaque_int(N), opaque_int(N));
-    EACH(i, N * N) {
+    UPTO (i, N * N) {
         check_close("beside infinities", da[i], 3 * (N - 1), 0);
         check_close("of infinities", db[i], i % N == N - 1 ? 0 : 2 * N, 0);
     }

@@ -6,34 +6,34 @@ enum { N = 32, BLOCK = 8, STEPS = 1000 };
 
 // clang-format off
 NEST(blocked) {
-    for (int i = 0; i < n; i += BLOCK) EACH (j, m) {
+    for (int i = 0; i < n; i += BLOCK) UPTO (j, m) {
         double sums[BLOCK] = {0};
-        EACH (k, p) EACH (r, BLOCK) sums[r] += a[(i + r) * p + k] * b[j * p + k];
-        EACH (r, BLOCK) c[(i + r) * m + j] = sums[r];
+        UPTO (k, p) UPTO (r, BLOCK) sums[r] += a[(i + r) * p + k] * b[j * p + k];
+        UPTO (r, BLOCK) c[(i + r) * m + j] = sums[r];
     }
 }
 
 NEST(constant_length) {
     const int parts = 1;
-    EACH (i, n) EACH (j, m) {
+    UPTO (i, n) UPTO (j, m) {
         double sum[parts];
         sum[0] = 0;
-        EACH (k, p) sum[0] += a[i * p + k] * b[j * p + k];
+        UPTO (k, p) sum[0] += a[i * p + k] * b[j * p + k];
         c[i * m + j] = sum[0];
     }
 }
 
-NEST(by_columns) { EACH (j, m) EACH (k, p) EACH (i, n) c[i * m + j] += a[i * p + k] * b[k * m + j]; }
+NEST(by_columns) { UPTO (j, m) UPTO (k, p) UPTO (i, n) c[i * m + j] += a[i * p + k] * b[k * m + j]; }
 
-NEST(filter) { EACH (i, n * m - p) EACH (k, p) c[i] += a[i + k] * b[k]; }
+NEST(filter) { UPTO (i, n * m - p) UPTO (k, p) c[i] += a[i + k] * b[k]; }
 // clang-format on
 
 #define CHECK_COPIES(f)                                                                            \
     do {                                                                                           \
         static double v[6][N * N];                                                                 \
         double *volatile at = v[0], *a = at, *b = at + N * N, *c = at + 2 * N * N;                 \
-        EACH(i, N * N)                                                                             \
-        v[0][i] = 2, v[1][i] = 3, v[5][i] = 1;                                                     \
+        UPTO (i, N * N)                                                                            \
+            v[0][i] = 2, v[1][i] = 3, v[5][i] = 1;                                                 \
         int n = opaque_int(N);                                                                     \
         __ad_autodiff(f, a, v[3], b, v[4], c, v[5], n, opaque_int(N), opaque_int(N));              \
         check_close(#f, v[3][N * N / 2], 3 * N, 0);                                                \

@@ -8,7 +8,7 @@
 // clang-format off
 NEST(periodic) {
     // CHECK-DAG: .c:[[@LINE+1]]:{{.*}} splits the edges off this loop
-    EACH (i, n) EACH (j, m) c[i * m + j] = a[i * m + (j + 1) % m] * b[(j + m - 1) % m] + p;
+    UPTO (i, n) UPTO (j, m) c[i * m + j] = a[i * m + (j + 1) % m] * b[(j + m - 1) % m] + p;
 }
 
 NEST(clamped) {
@@ -18,12 +18,12 @@ NEST(clamped) {
 
 NEST(rows) {
     // CHECK-DAG: .c:[[@LINE+1]]:{{.*}} runs the adjoint of this loop upwards
-    EACH (i, n) EACH (j, m) c[i * m + j] += 0.1 * (a[i * m + j] - a[(i + 1) * m + j + 1]) + p * b[ROOM / 2 + j];
+    UPTO (i, n) UPTO (j, m) c[i * m + j] += 0.1 * (a[i * m + j] - a[(i + 1) * m + j + 1]) + p * b[ROOM / 2 + j];
 }
 
 NEST(substitution) {
     // CHECK-DAG: .c:[[@LINE+1]]:{{.*}} passes on in a register
-    EACH (i, m) { c[i + 1] = a[i] * c[i] + n; b[i] += p; }
+    UPTO (i, m) { c[i + 1] = a[i] * c[i] + n; b[i] += p; }
 }
 
 static char *volatile notes = (char[ROOM]){0};
@@ -33,14 +33,14 @@ NEST(shared_factor) {
     char *seen = notes;
     double sum = 0;
     // CHECK-DAG: .c:[[@LINE+1]]:{{.*}} sums in a register
-    EACH (i, m) { sum += a[n + p] * b[i]; seen[i] = 1; }
+    UPTO (i, m) { sum += a[n + p] * b[i]; seen[i] = 1; }
     *c = sum;
 }
 
 static int ends[ROOM];
 
 NEST(springs) {
-    EACH (e, n * m + p) {
+    UPTO (e, n * m + p) {
         // WIDE: .c:{{.*}} computes the arithmetic of this loop in vectors
         double d = a[ends[e]] - a[e], length = sqrt(1 + d * d);
         c[ends[e]] += e % 3 ? b[e] * d / length / (2 + d) : sqrt(length) / (3 + d * length);
@@ -49,8 +49,8 @@ NEST(springs) {
 // clang-format on
 
 int main(void) {
-    EACH(e, ROOM)
-    ends[e] = e * 7 % 23;
+    UPTO (e, ROOM)
+        ends[e] = e * 7 % 23;
     CHECK_NEST(periodic);
     CHECK_NEST(clamped);
     CHECK_NEST(rows);
