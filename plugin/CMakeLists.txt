@@ -1,4 +1,4 @@
-ad_add_to_core(. session prepare generate reverse budget contexts openmp mpi cuda handles expand tune)
+ad_add_to_core(. session prepare generate reverse budget contexts openmp mpi cuda handles lending expand tune)
 
 set_source_files_properties(session/runtime.c TARGET_DIRECTORY ad-core PROPERTIES
   COMPILE_DEFINITIONS "AD_RUNTIME_BITCODE=\"${AD_RUNTIME_BITCODE}\";AD_DEVICE_BITCODE=\"${AD_DEVICE_BITCODE}\""

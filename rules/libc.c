@@ -126,7 +126,6 @@ const KnownFunctions known_libc[] = {
     {"mbstowcs mbtowc", "w-i", RESULT_INTEGER},
     {"__xpg_strerror_r", "-w-", .traits = TRAIT_WRITES_TEXT},
     {"strlcat strlcpy", "w--", .traits = TRAIT_WRITES_TEXT},
-    {"gcvt", "-iw", RESULT_FOREIGN, .traits = TRAIT_WRITES_TEXT},
     {"strtok", "w-", RESULT_FOREIGN, .traits = TRAIT_WRITES_TEXT},
     {"stpcpy strcat strcpy", "w-", RESULT_INSIDE, .traits = TRAIT_WRITES_TEXT},
     {"__stpcpy_chk __strcat_chk __strcpy_chk", "w--", RESULT_INSIDE, .traits = TRAIT_WRITES_TEXT},

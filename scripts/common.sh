@@ -37,6 +37,6 @@ need_llvm() {
 # Installs what the plugin needs and sets up the build folder. Arguments go to CMake.
 configure() {
     need_llvm 22
-    need_packages libsuitesparse-dev libsundials-dev libopenblas-dev libdnnl-dev zlib1g-dev
+    need_packages libsuitesparse-dev libsundials-dev libopenblas-dev libdnnl-dev zlib1g-dev python3-dev
     cmake -S . -B "$AD_BUILD" --log-level=WARNING "$@"
 }

@@ -54,7 +54,7 @@ if can_time_out:
 
 # Substitutions are applied in order: each may use those after it, and precedes any whose name is a
 # prefix of its own.
-for part in "features", "mpi", "cuda":
+for part in "features", "mpi", "cuda", "python":
     lit_config.load_config(config, str(TESTS / f"lit.{part}.cfg.py"))
 config.substitutions += [
     ("%check_error", " && ".join(map(fail_to_build, ["-O0", "-O2"]))),

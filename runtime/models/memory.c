@@ -1,5 +1,6 @@
 /* Allocation and copying, in terms of the few functions that rules/libc.c describes. */
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 /* How many bytes of an allocation may be read: at least as many as were asked for. */
@@ -45,4 +46,11 @@ int __ad_model_posix_memalign(void **result, size_t alignment, size_t bytes) {
 
 void __ad_model_bcopy(const void *source, void *destination, size_t bytes) {
     __builtin_memmove(destination, source, bytes);
+}
+
+/* Its result leads to the text, which the analyses must follow. */
+char *__ad_model_gcvt(double number, int digits, char *text) {
+    enum { MOST_DIGITS = 17 };
+    sprintf(text, "%.*g", digits < MOST_DIGITS ? digits : MOST_DIGITS, number);
+    return text;
 }

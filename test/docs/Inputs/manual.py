@@ -2,6 +2,7 @@
 
 sessions DIR CLANG PLUGIN   runs each `console` block in DIR, beside its page's named C files
 fragments DIR               writes each other C block to DIR/page/heading.h and .inc
+python DIR                  writes the C files of the Python page to DIR, and its code as page.py
 links                       fails on a broken link or path, a page that the README lacks, or a name
                             of <ad.h> or an option that the reference lacks
 """
@@ -95,6 +96,20 @@ def fragments(output: str) -> Iterator[str]:
     return iter(())
 
 
+def python(output: str) -> Iterator[str]:
+    """A comment of the form `# = VALUE` becomes a check of its line."""
+    code = "import numpy.testing\n"
+    for block in blocks(ROOT / "docs/python.md"):
+        if name := FILE_NAME.match(block.code):
+            Path(output, name[1]).write_text(block.code)
+        elif block.language == "python":
+            check = r"numpy.testing.assert_allclose(\1, \2, 1e-3)"
+            code += re.sub(r"^(.+?) +# = (.*)", check, block.code, flags=re.M)
+    assert "assert_allclose" in code
+    Path(output, "page.py").write_text(code)
+    return iter(())
+
+
 def broken_links(page: Path) -> Iterator[str]:
     for path, section in re.findall(r"\]\((?!\w+:)([^)#\s]*)#?([^)\s]*)\)", prose(page)):
         target = page.parent / path if path else page
@@ -139,6 +154,7 @@ def links() -> Iterator[str]:
 TASKS: dict[str, Callable[..., Iterator[str]]] = {
     "sessions": sessions,
     "fragments": fragments,
+    "python": python,
     "links": links,
 }
 

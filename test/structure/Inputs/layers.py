@@ -48,6 +48,7 @@ LAYERS = [
     "plugin/mpi",
     "plugin/cuda",
     "plugin/handles",
+    "plugin/lending",
 ]
 SUFFIXES = (".c", ".cpp", ".cu", ".h", ".inc")
 

@@ -1,0 +1,30 @@
+# The Python package. A build has it whole in `python/`, for PYTHONPATH; a wheel gets the component `python`.
+find_package(Python 3.11 QUIET COMPONENTS Interpreter Development.Module)
+if(NOT Python_FOUND AND NOT SKBUILD)
+  message(STATUS "Leaving out the Python package: it needs Python 3.11 or later, with its headers")
+  return()
+endif()
+
+set(package ${CMAKE_CURRENT_BINARY_DIR}/libad)
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/libad libad/*.*)
+file(MAKE_DIRECTORY ${package}/plugin)
+foreach(source IN LISTS sources)
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/libad/${source} ${package}/${source} SYMBOLIC)
+endforeach()
+foreach(part libad.so include)
+  file(CREATE_LINK ../../../${part} ${package}/plugin/${part} SYMBOLIC)
+endforeach()
+file(CONFIGURE OUTPUT ${package}/llvm.txt CONTENT "${LLVM_VERSION_MAJOR}\n${AD_CLANG}\n")
+
+find_package(Threads REQUIRED)
+add_library(ad-python MODULE native/module.c native/run.c)
+target_include_directories(ad-python SYSTEM PRIVATE ${Python_INCLUDE_DIRS})
+target_link_libraries(ad-python PRIVATE Threads::Threads)
+set_target_properties(ad-python PROPERTIES PREFIX "" OUTPUT_NAME _native SUFFIX .abi3.so
+                                           LIBRARY_OUTPUT_DIRECTORY $<1:${package}>)
+add_dependencies(ad-python ad)
+
+install(TARGETS ad-python DESTINATION libad COMPONENT python EXCLUDE_FROM_ALL)
+install(FILES ${package}/llvm.txt DESTINATION libad COMPONENT python EXCLUDE_FROM_ALL)
+install(TARGETS ad ad-core ad-clang DESTINATION libad/plugin COMPONENT python EXCLUDE_FROM_ALL)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/include DESTINATION libad/plugin COMPONENT python EXCLUDE_FROM_ALL)
