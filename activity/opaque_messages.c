@@ -84,6 +84,6 @@ Problem mpi_problem(const Activity *activity, Value call, bool touches_derivativ
             "library for MPI 3 or later"};
     return (Problem){
         call, arena_format(activity->arena, "'%s' has no derivative rule", name_of(callee)),
-        "use the sends, receives, waits and blocking collectives that have one; or, if no "
+        "use the sends, receives, waits and collectives that have one; or, if no "
         "derivative should pass, move all ends of the call to functions with AD_INACTIVE"};
 }

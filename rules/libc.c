@@ -207,7 +207,8 @@ const KnownFunctions known_libc[] = {
     {"MPI_*", .traits = TRAIT_MPI},
     {"MPI_Bsend_init MPI_Cancel MPI_Imrecv MPI_Irecv MPI_Isend MPI_Isendrecv MPI_Isendrecv_replace "
      "MPI_Mrecv MPI_Recv MPI_Recv_init MPI_Request_free MPI_Request_get_status MPI_Rsend_init "
-     "MPI_Send MPI_Send_init MPI_Sendrecv MPI_Ssend_init MPI_Testany MPI_Testsome MPI_Waitsome",
+     "MPI_Send MPI_Send_init MPI_Sendrecv MPI_Ssend_init MPI_Start MPI_Startall MPI_Testany "
+     "MPI_Testsome MPI_Waitsome",
      .traits = TRAIT_PAIRED},
     {0},
 };

@@ -56,6 +56,7 @@ void __ad_record_forget(Record *record) {
     *place_in_table(record->family, record->handle) = record->next;
     drop_lock(&__ad_records.is_locked);
     record->facts = NULL;
+    record->arrays[0] = record->arrays[1] = (KeptArray){0};
     record->handle = NULL;
     record->next = __ad_spare_records;
     __ad_spare_records = record;

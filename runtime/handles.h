@@ -6,10 +6,20 @@
 #ifndef AD_RUNTIME_HANDLES_H
 #define AD_RUNTIME_HANDLES_H
 
+#include <stddef.h>
+
 typedef struct Record Record;
 
+/* What runtime/contexts/loans.c needs to know of a kept pointer, and what it notes. */
+typedef struct {
+    size_t bytes; /* 0 unless it leads to an array of the program's */
+    const void *_Atomic doubter,
+        *_Atomic finder; /* the threads whose last entry calls came to either answer */
+} KeptArray;
+
 struct Record {
-    void *kept[2];       /* all that a model may touch */
+    void *kept[2]; /* all that a model may touch */
+    KeptArray arrays[2];
     void *_Atomic facts; /* the family's own */
     const void *family, *handle;
     Record *older; /* among all records */
@@ -23,6 +33,17 @@ void __ad_record_forget(Record *record);
 Record *__ad_record_newest(void);
 /* The record's `kept`, as a context. */
 void **__ad_kept_by(Record *record);
+
+/* An array of a handle's that lies in memory which the entry call names. */
+typedef struct {
+    Record *record;
+    size_t side, name, offset;
+} Loan;
+
+/* The loan after `previous`, from that name to a handle of the family; or null. */
+const Loan *__ad_loans_next(const Loan *previous, const void *family, size_t name);
+/* Ends the program if an array of the record's may have a shadow that was not found. */
+void __ad_loans_check(const Record *record, const char *site);
 
 /* For a family: tells the plugin that only rules can follow the numbers that a handle leads to. */
 #define DEFINE_SEAL                                                                                \

@@ -1,73 +1,14 @@
 /* What a library's rules need done at the start of the root. A family asks by calling a marker.
  *
- * A handle from before the entry call may keep the addresses of the caller's arrays, as a plan of FFTW's
- * does. Memory under `ad_dup` has its shadow only by its own name. So where a program calls
- * `__ad_NAME_borrows`, the root first passes its arrays to `__ad_NAME_lend`, and its structs' pointers to
- * `__ad_NAME_lend_member`. Those are differentiated with it, and store the ones that handles keep.
+ * Where a program calls `__ad_NAME_borrows`, the root first lends its arrays to that family's handles, as
+ * loans.c describes.
  *
  * A family may need to tell what this entry call did to a handle from what earlier ones did. Where a program
- * calls `__ad_NAME_enters`, the root starts with `__ad_once_enter_NAME_call`. */
+ * calls `__ad_NAME_enters`, the root starts with `__ad_once_enter_NAME_call`, and the entry code
+ * ends with `__ad_once_leave_NAME_call`. */
 #include "plugin/handles/handles.h"
 
-#include "plugin/prepare/copy.h"
-#include "typeanalysis/shape.h"
-
-typedef struct {
-    Builder builder;
-    Value lend, lend_member;
-} Lender;
-
-static bool is_array_of_floats(const Shape *shape) {
-    if (!shape || !shape->fields.count)
-        return false;
-    vec_each (field, &shape->fields)
-        if (field->kind & ~(Kinds)KINDS_WHOLE_FLOATS)
-            return false;
-    return true;
-}
-
-static void lend_range(const Lender *lender, Value start, int64_t bytes) {
-    Value size = constant_i64(context_of(start), bytes > 0 ? bytes : 1);
-    build_call(lender->builder, lender->lend, (Value[]){start, size}, 2);
-}
-
-/* Only the first element is known to be there, and its pointers need not lead anywhere. */
-static void lend_members(const Lender *lender, Value pointer, const Shape *shape) {
-    enum { MOST_SCALARS = 2, MOST_POINTERS = 16 };
-    Builder builder = lender->builder;
-    vec_each (field, &shape->fields) {
-        bool is_array =
-            field->kind & KINDS_WHOLE_FLOATS && field->extent.bytes > MOST_SCALARS * field->unit;
-        bool are_pointers = field->kind == KIND_POINTER && is_array_of_floats(field->pointee);
-        int64_t count = are_pointers ? field->extent.bytes / field->unit : is_array;
-        for (int64_t i = 0; i < count && i < MOST_POINTERS; i++) {
-            Value offset =
-                constant_i64(context_of(pointer), field->extent.start.low + i * field->unit);
-            Value member = LLVMBuildSelect(builder, LLVMBuildIsNull(builder, pointer, ""), pointer,
-                                           build_offset(builder, pointer, offset), "");
-            if (is_array)
-                lend_range(lender, member, field->extent.bytes);
-            else
-                build_call(builder, lender->lend_member, &member, 1);
-        }
-    }
-}
-
-static void lend_arguments(const Copy *copy, const Lender *lender) {
-    for (unsigned i = 0; i < LLVMCountParams(copy->root); i++) {
-        Value pointer = LLVMGetParam(copy->root, i);
-        const Input *input = &copy->request->inputs[i];
-        const Shape *shape = input->shape;
-        if (!is_pointer(LLVMTypeOf(pointer)) || input->world == WORLD_CONTEXT)
-            continue;
-        if (is_array_of_floats(shape))
-            lend_range(lender, pointer, shape->bytes);
-        else if (shape && shape->bytes)
-            lend_members(lender, pointer, shape);
-        else if (input->world == WORLD_SHADOWED)
-            lend_range(lender, pointer, 1);
-    }
-}
+#include "plugin/generate/derivation.h"
 
 static Value named(const Copy *copy, const char *before, Name family, const char *after) {
     return LLVMGetNamedFunction(copy->unit->module,
@@ -75,7 +16,8 @@ static Value named(const Copy *copy, const char *before, Name family, const char
                                              (int)family.length, family.text, after));
 }
 
-static bool serve_marker(Copy *copy, const char *marker) {
+static bool serve_marker(Copy *copy, Value call) {
+    const char *marker = name_of(callee_of(call));
     Name family = name_from(marker);
     if (!drop_prefix(&family, "__ad_") || has_mark(copy->root, marker))
         return false;
@@ -88,30 +30,48 @@ static bool serve_marker(Copy *copy, const char *marker) {
         start = LLVMGetNextInstruction(start);
     position_before(builder, start);
     add_mark(copy->root, marker, "");
-    if (borrows) {
-        add_mark(copy->root, MAPS_GLOBALS, ""); /* a handle may keep one of those too */
-        lend_arguments(copy, &(Lender){builder, named(copy, "__ad_", family, "_lend"),
-                                       named(copy, "__ad_", family, "_lend_member")});
-    } else {
+    if (borrows)
+        lend_arguments(copy, named(copy, "__ad_", family, "_lend"),
+                       named(copy, "__ad_", family, "_lend_member"),
+                       LLVMConstIntGetSExtValue(operand(call, 0)));
+    else
         build_call(builder, named(copy, "__ad_once_enter_", family, "_call"), NULL, 0);
-    }
     return true;
 }
 
 static bool serve_markers(Copy *copy, Value function, UNUSED const Set *returning) {
     bool changed = false;
     each_instruction (call, function)
-        changed |= callee_of(call) && serve_marker(copy, name_of(callee_of(call)));
+        changed |= callee_of(call) && serve_marker(copy, call);
     return changed;
+}
+
+/* Each is given the tape, if the caller may change things before its reverse sweep. */
+static void leave_families(Derivation *derivation, Builder builder, Part part) {
+    Value tape = derivation->kept.at[0];
+    if (part != PART_FIRST || derivation->request->unchanged)
+        tape = LLVMConstNull(LLVMTypeOf(tape));
+    if (part == PART_SECOND)
+        return;
+    each_function (function, derivation->unit->module) {
+        Name family = name_from(name_of(function));
+        if (drop_prefix(&family, "__ad_once_leave_") && drop_suffix(&family, "_call") &&
+            has_mark(program_root(derivation->program)->function,
+                     arena_format(derivation->arena, "__ad_%.*s_enters", (int)family.length,
+                                  family.text)))
+            build_call(builder, function, &tape, 1);
+    }
 }
 
 /* An inner entry call is part of the outer one. */
 static void drop_inner_entries(UNUSED Copy *copy, UNUSED Value original, Value clone) {
     each_instruction (call, clone)
-        if (calls_function(call, "__ad_once_enter_*"))
+        if (calls_function(call, "__ad_once_enter_* __ad_once_leave_*"))
             LLVMInstructionEraseFromParent(call);
 }
 
 const Feature handles_feature = {.after = {[STAGE_SURVEY] = refuse_uses_of_sealed},
                                  .lower = drop_inner_entries,
-                                 .import = serve_markers};
+                                 .import = serve_markers,
+                                 .enter = settle_loans,
+                                 .leave = leave_families};

@@ -54,50 +54,20 @@ NEW_ARRAY_CALL(execute_dft_r2c);
 NEW_ARRAY_CALL(execute_dft_c2r);
 NEW_ARRAY_CALL(execute_r2r);
 
-/* Plans from before the entry call. plugin/handles has the root lend its arrays to them. */
+#define FAMILY STATE
+#include "runtime/loans.inc"
 
-/* The next plan after `previous` whose array on that side starts in the range. With `is_member`, the
- * range starts where `start` points to, and that pointer may never have been set. */
-static Record *__ad_once_find_borrower(Record *previous, Side side, char *start, size_t bytes,
-                                       int is_member) {
-    uintptr_t first = is_member && start ? *(uintptr_t *)start : (uintptr_t)start;
-    Record *record = previous ? previous->older : __ad_record_newest();
-    for (; record && first; record = record->older)
-        if (record->family == &STATE && record->facts &&
-            (uintptr_t)record->kept[side] - first < bytes)
-            return record;
-    return NULL;
+static Record *__ad_once_find_with_arrays(Plan plan, ad_site site) {
+    Record *record = __ad_record_of(&STATE, plan);
+    __ad_loans_check(record, site);
+    return record;
 }
-AD_WITHOUT_DERIVATIVE(__ad_once_find_borrower, "value value value value value", 0);
-
-static size_t __ad_once_find_offset(const Record *record, Side side, char *start) {
-    return (uintptr_t)record->kept[side] - (uintptr_t)start;
-}
-AD_WITHOUT_DERIVATIVE(__ad_once_find_offset, "value value value", 0);
-
-/* These store the addresses that a record has already, now with their shadows. */
-void NAMED(__ad_, lend)(char *array, size_t bytes) {
-    for (Side side = IN; side <= OUT; side++)
-        for (Record *at = NULL; (at = __ad_once_find_borrower(at, side, array, bytes, false));)
-            __ad_kept_by(at)[side] = array + __ad_once_find_offset(at, side, array);
-}
-
-void NAMED(__ad_, lend_member)(Real **member) {
-    for (Side side = IN; side <= OUT; side++)
-        for (Record *at = NULL; (at = __ad_once_find_borrower(at, side, (char *)member, 1, true));)
-            __ad_kept_by(at)[side] = *member;
-}
-
-/* It marks the programs that need those, and brings them along. */
-void NAMED(__ad_, borrows)(void) {
-    void *volatile needed[] = {NAMED(__ad_, lend), NAMED(__ad_, lend_member)};
-    (void)needed;
-}
-AD_WITHOUT_DERIVATIVE(NAMED(__ad_, borrows), "", 0);
+AD_WITHOUT_DERIVATIVE(__ad_once_find_with_arrays, "value site", 0);
 
 static void model_execute(Plan plan) {
-    NAMED(__ad_, borrows)();
-    void **kept = __ad_kept_by(__ad_once_find_record(plan));
+    enum { FEWEST_NUMBERS = 3 }; /* so a struct of a few parameters is left alone */
+    NAMED(__ad_, borrows)(FEWEST_NUMBERS);
+    void **kept = __ad_kept_by(__ad_once_find_with_arrays(plan, NULL));
     execute_on(plan, kept[IN], kept[OUT]);
 }
 AD_MODEL(FFTW(execute), model_execute);

@@ -89,6 +89,7 @@ static void record_plan(Planning *planning, Plan plan) {
     p->is_in_place = planning->arrays[IN] == planning->arrays[OUT];
     for (Side side = IN; side <= OUT; side++) {
         p->alignment[side] = FFTW(alignment_of)(planning->arrays[side]);
+        record->arrays[side] = (KeptArray){.bytes = runs_upwards(p) ? bytes_of(p, side) : 0};
         if (!planning->is_in_derivative)
             record->kept[side] = planning->arrays[side];
     }

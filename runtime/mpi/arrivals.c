@@ -1,8 +1,12 @@
-/* Receives that have been posted, and whose derivatives are still to be exchanged.
+/* Receives and non-blocking collectives that have been posted, and whose derivatives are still to come.
  *
  * Between two ranks, derivatives with one tag must be exchanged in the order of their messages,
  * which is that of posting, not of waiting. So a receive first waits for every earlier one that
- * could have taken its message. That cannot block: each such receive has been matched already. */
+ * could have taken its message. That cannot block: each such receive has been matched already.
+ *
+ * Adjoints of collectives depart where those ended, and all ranks must start them in one order. So a
+ * collective first waits for the earlier ones on its communicator. That blocks no more than the
+ * collective itself may: until all ranks have started it, and so the earlier ones too. */
 #include "runtime/mpi/state.h"
 
 /* The oldest first. A request is known by its value, wherever the program keeps it. */
@@ -14,7 +18,9 @@ struct {
 
 /* For a rerun, integers too must be logged when they have arrived. */
 static bool enlist(Message *receive) {
-    if (!(__ad_running_step() ? receive->sides[OUTPUT].span : receive->sides[OUTPUT].bytes))
+    const Buffer *output = &receive->sides[OUTPUT];
+    if (!(__ad_running_step() ? output->span : output->count) &&
+        !(is_collective(receive) && receive->channel))
         return false;
     lock(&__ad_mpi_pending.lock);
     receive->serial = __ad_mpi_pending.posted++;
@@ -37,16 +43,21 @@ static void delist(const Message *receive) {
 
 static void learn_from(Message *receive, const MPI_Status *status) {
     Buffer *buffer = &receive->sides[OUTPUT];
+    receive->is_matched = true;
+    if (is_collective(receive))
+        return;
     MPI_Count bytes = 0;
     MPI_Get_elements_x(status, MPI_BYTE, &bytes);
-    size_t rest = bytes % buffer->element_bytes;
-    if (rest && buffer->element_float_bytes != buffer->element_bytes)
-        __ad_fail_at(receive->site, "a message ends inside a datatype of floats and integers",
+    Contents contents = buffer->layout.contents;
+    size_t rest = bytes % buffer->element_bytes, width = bytes_in(contents);
+    if (rest && contents &&
+        (contents & (contents - 1) || buffer->element_count * width != buffer->element_bytes))
+        __ad_fail_at(receive->site, "a message ends inside a datatype of mixed types",
                      "send whole elements, or receive with the sender's datatype");
-    buffer->bytes = bytes / buffer->element_bytes * buffer->element_float_bytes + rest;
+    buffer->count =
+        bytes / buffer->element_bytes * buffer->element_count + (contents ? rest / width : 0);
     receive->peer = status->MPI_SOURCE;
     receive->tag = status->MPI_TAG;
-    receive->is_matched = true;
 }
 
 /* Leaves the request for the program to complete. */
@@ -76,32 +87,42 @@ bool __ad_mpi_received(Message *receive, const MPI_Status *status) {
     return true;
 }
 
-static Message *find_awaited(const MPI_Request *request) {
-    if (*request == MPI_REQUEST_NULL)
+/* The first after `previous`. Requests that were complete from the start may all have one value. */
+static Message *find_awaited(MPI_Request request, const Message *previous) {
+    if (request == MPI_REQUEST_NULL)
         return NULL;
     lock(&__ad_mpi_pending.lock);
-    Message *receive = __ad_mpi_pending.first;
-    while (receive && receive->request != *request)
+    Message *receive = previous ? previous->next : __ad_mpi_pending.first;
+    while (receive && receive->request != request)
         receive = receive->next;
     unlock(&__ad_mpi_pending.lock);
     return receive;
 }
 
 Message *__ad_mpi_awaited(const MPI_Request *request) {
-    return __ad_mpi_replay_choice(__ad_mpi_is_rerun() ? NULL : find_awaited(request));
+    return __ad_mpi_replay_choice(__ad_mpi_is_rerun() ? NULL : find_awaited(*request, NULL));
+}
+
+void __ad_mpi_check_not_awaited(const MPI_Request *request, ad_site site) {
+    if (find_awaited(*request, NULL))
+        __ad_fail_at(site, "this request is freed while its receive is under way",
+                     "wait for it first");
 }
 
 static bool could_take(const Message *rival, const Message *receive) {
+    if (is_collective(rival) || is_collective(receive))
+        return rival == receive || (is_collective(rival) && is_collective(receive) &&
+                                    rival->channel && rival->channel == receive->channel);
     return rival->channel == receive->channel && (rival->channel || rival->comm == receive->comm) &&
            (rival->peer == receive->peer || rival->peer == MPI_ANY_SOURCE) &&
            (rival->tag == receive->tag || rival->tag == MPI_ANY_TAG);
 }
 
-/* The receive itself, if no earlier one could have taken its message. */
+/* The message itself, if it is pending and no earlier one comes before it. */
 static Message *first_rival(const Message *receive) {
     lock(&__ad_mpi_pending.lock);
     Message *rival = __ad_mpi_pending.first;
-    while (!could_take(rival, receive))
+    while (rival && !could_take(rival, receive))
         rival = rival->next;
     unlock(&__ad_mpi_pending.lock);
     return rival;
@@ -122,19 +143,59 @@ Message *__ad_mpi_next_arrival(Message *receive) {
     return __ad_mpi_replay_choice(__ad_mpi_is_rerun() ? NULL : take_arrival(receive));
 }
 
-int __ad_mpi_wait_any(int count, MPI_Request *requests, int *index, MPI_Status *status,
-                      MPI_Request *completed) {
-    MPI_Status own, *seen = status == MPI_STATUS_IGNORE ? &own : status;
-    MPI_Request *before = resized(NULL, count * sizeof(MPI_Request));
+Message *__ad_mpi_next_before(Message *collective) {
+    Message *rival = __ad_mpi_is_rerun() ? NULL : first_rival(collective);
+    return __ad_mpi_replay_choice(rival ? take_arrival(rival) : NULL);
+}
+
+/* The real call overwrites the requests that it completes. */
+static MPI_Request *copy_requests(int count, const MPI_Request *requests) {
+    MPI_Request *copy = resized(NULL, count * sizeof(MPI_Request));
     for (int i = 0; i < count; i++)
-        before[i] = requests[i];
-    int error = MPI_Waitany(count, requests, index, seen);
-    *completed = *index == MPI_UNDEFINED ? MPI_REQUEST_NULL : before[*index];
+        copy[i] = requests[i];
+    return copy;
+}
+
+static void note_completed(MPI_Request request, const MPI_Status *status,
+                           const MPI_Request *requests) {
+    for (Message *message = NULL; (message = find_awaited(request, message));) {
+        learn_from(message, status);
+        message->completed_in = requests;
+    }
+}
+
+int __ad_mpi_complete_any(int count, MPI_Request *requests, int *index, int *flag,
+                          MPI_Status *status) {
+    MPI_Status own, *seen = status == MPI_STATUS_IGNORE ? &own : status;
+    MPI_Request *before = copy_requests(count, requests);
+    int error = flag ? MPI_Testany(count, requests, index, flag, seen)
+                     : MPI_Waitany(count, requests, index, seen);
+    if (*index != MPI_UNDEFINED)
+        note_completed(before[*index], seen, requests);
     free(before);
-    Message *receive = find_awaited(completed);
-    if (receive)
-        learn_from(receive, seen);
     return error;
+}
+
+int __ad_mpi_complete_some(int count, MPI_Request *requests, int *done, int *indices,
+                           MPI_Status *statuses, int waits) {
+    MPI_Status *own = statuses == MPI_STATUSES_IGNORE ? resized(NULL, count * sizeof *own) : NULL;
+    MPI_Status *seen = own ? own : statuses;
+    MPI_Request *before = copy_requests(count, requests);
+    int error = (waits ? MPI_Waitsome : MPI_Testsome)(count, requests, done, indices, seen);
+    for (int i = 0; *done != MPI_UNDEFINED && i < *done; i++)
+        note_completed(before[indices[i]], &seen[i], requests);
+    free(before);
+    free(own);
+    return error;
+}
+
+Message *__ad_mpi_completed(const MPI_Request *requests) {
+    lock(&__ad_mpi_pending.lock);
+    Message *message = __ad_mpi_is_rerun() || !requests ? NULL : __ad_mpi_pending.first;
+    while (message && message->completed_in != requests)
+        message = message->next;
+    unlock(&__ad_mpi_pending.lock);
+    return __ad_mpi_replay_choice(message);
 }
 
 bool __ad_mpi_are_complete(int count, const MPI_Request *requests) {
@@ -165,6 +226,6 @@ void __ad_remote_leave(uint64_t entered) {
     ad_site site = last && last->serial >= entered ? last->site : NULL;
     unlock(&__ad_mpi_pending.lock);
     if (site && !has_many_threads())
-        __ad_fail_at(site, "the differentiated function returns before this receive is complete",
+        __ad_fail_at(site, "the differentiated function returns before this call is complete",
                      "wait for its request in that function");
 }

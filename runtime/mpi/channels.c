@@ -73,7 +73,7 @@ void __ad_mpi_give_ordinal(Message *message) {
     if (!message->channel)
         return;
     if (!is_collective(message)) {
-        if (!message->sides[INPUT].bytes && !message->sides[OUTPUT].bytes)
+        if (!message->sides[INPUT].count && !message->sides[OUTPUT].count)
             return; /* its sender has not counted it */
         /* The tag comes first, since a program that keeps making up new ones counts upwards. */
         key = ((uint64_t)message->tag + 1) << 32 | (uint64_t)message->peer << 1 |

@@ -1,9 +1,6 @@
-/* Collective calls. Arguments that MPI ignores on a rank are not looked at there. */
+/* Collective calls, each in its blocking and its non-blocking form. Arguments that MPI ignores on a rank
+ * are not looked at there. */
 #include "runtime/mpi/model.h"
-
-static Message *open_collective(Pattern pattern, int root, MPI_Comm comm) {
-    return __ad_mpi_open_collective(pattern, root, comm, NULL);
-}
 
 /* The reverse sweep has no wildcards, and so needs no barrier. */
 static int model_of_MPI_Barrier(MPI_Comm comm) {
@@ -11,25 +8,16 @@ static int model_of_MPI_Barrier(MPI_Comm comm) {
     return MPI_Barrier(comm);
 }
 MODELLED(MPI_Barrier, V);
-
-static int model_of_MPI_Bcast(void *buffer, int count, MPI_Datatype type, int root, MPI_Comm comm) {
-    Message *message = open_collective(BROADCAST, root, comm);
-    __ad_mpi_block(message, OUTPUT, count, type);
-    if (__ad_mpi_is_root(message))
-        __ad_mpi_in_place(message);
-    writes(message, buffer);
-    int error = MPI_Bcast(buffer, count, type, root, comm);
-    finish(message);
-    return error;
-}
-MODELLED(MPI_Bcast, V V V V V);
+INERT(MPI_Ibarrier, V W);
 
 /* One rank's arguments for one side of a call. */
 typedef struct {
     const void *buffer;
     int count;
-    const int *counts, *displacements; /* of a `v` form */
+    const int *counts; /* of a `v` or `w` form */
+    const void *displacements;
     MPI_Datatype type;
+    const MPI_Datatype *types; /* of a `w` form */
 } Arguments;
 
 static void describe_block(Message *message, Side side, Arguments own) {
@@ -37,7 +25,7 @@ static void describe_block(Message *message, Side side, Arguments own) {
 }
 
 static void describe_blocks(Message *message, Side side, Arguments all) {
-    __ad_mpi_blocks(message, side, all.count, all.counts, all.displacements, all.type);
+    __ad_mpi_blocks(message, side, all.count, all.counts, all.displacements, all.type, all.types);
 }
 
 /* Of a rank that has the blocks of all. If its own is empty, the type of that need not match. */
@@ -46,108 +34,151 @@ static void describe_own_block(Message *message, Side side, Arguments own) {
         describe_block(message, side, own);
 }
 
-static Message *with_buffers(Message *message, Arguments input, Arguments output) {
-    reads(message, input.buffer);
-    writes(message, (void *)output.buffer);
-    return message;
+static void name_buffers(Message *message, const void *input, const void *output) {
+    reads(message, input);
+    writes(message, (void *)output);
 }
 
-static Message *open_reduction(Pattern pattern, Arguments input, Arguments output, MPI_Op op,
-                               int root, MPI_Comm comm) {
-    Message *message = open_collective(pattern, root, comm);
-    if (pattern == REDUCE_TO_ALL || __ad_mpi_is_root(message))
-        describe_block(message, OUTPUT, output);
-    if (input.buffer == MPI_IN_PLACE)
+static void describe_broadcast(Message *message, Arguments both) {
+    describe_block(message, OUTPUT, both);
+    if (__ad_mpi_is_root(message)) {
+        describe_block(message, INPUT, both);
         __ad_mpi_in_place(message);
-    else
-        describe_block(message, INPUT, input);
-    __ad_mpi_reduce_by(message, op, input.buffer == MPI_IN_PLACE ? output.buffer : input.buffer);
-    return with_buffers(message, input, output);
+    }
+    writes(message, (void *)both.buffer);
 }
 
 /* A gather or a scatter: the root has a block for each rank on the side `many`. */
-static Message *open_rooted(Side many, Arguments input, Arguments output, int root, MPI_Comm comm) {
-    Message *message = open_collective(many == OUTPUT ? GATHER : SCATTER, root, comm);
+static void describe_rooted(Message *message, Side many, Arguments input, Arguments output) {
     Arguments own = many == OUTPUT ? input : output;
     Side one = many == OUTPUT ? INPUT : OUTPUT;
-    if (!__ad_mpi_is_root(message)) {
+    if (__ad_mpi_is_root(message)) {
+        if (own.buffer == MPI_IN_PLACE)
+            __ad_mpi_root_stays(message);
+        else
+            describe_own_block(message, one, own);
+        describe_blocks(message, many, many == OUTPUT ? output : input);
+    } else {
         describe_block(message, one, own);
-        return with_buffers(message, input, output);
     }
-    if (own.buffer == MPI_IN_PLACE)
-        __ad_mpi_root_stays(message);
-    else
-        describe_own_block(message, one, own);
-    describe_blocks(message, many, many == OUTPUT ? output : input);
-    return with_buffers(message, input, output);
+    name_buffers(message, input.buffer, output.buffer);
 }
 
-static Message *open_to_all(Pattern pattern, Arguments input, Arguments output, MPI_Comm comm) {
-    Message *message = open_collective(pattern, 0, comm);
+static void describe_to_all(Message *message, Pattern pattern, Audience audience, Arguments input,
+                            Arguments output) {
+    __ad_mpi_set_audience(message, audience);
     describe_blocks(message, OUTPUT, output);
-    if (input.buffer == MPI_IN_PLACE)
+    if (input.buffer == MPI_IN_PLACE) {
+        describe_blocks(message, INPUT, output);
         __ad_mpi_in_place(message);
-    else if (pattern == ALL_TO_ALL)
+    } else if (pattern == ALL_TO_ALL) {
         describe_blocks(message, INPUT, input);
-    else
+    } else {
         describe_own_block(message, INPUT, input);
-    return with_buffers(message, input, output);
+    }
+    name_buffers(message, input.buffer, output.buffer);
 }
+
+static void describe_reduction(Message *message, const void *input, void *output, int count,
+                               const int *counts, MPI_Datatype type, MPI_Op op) {
+    __ad_mpi_reduce(message, input, output, count, counts, type, op);
+    name_buffers(message, input, output);
+}
+
+static void finish_in_order(Message *collective) {
+    for (Message *earlier = NULL; (earlier = __ad_mpi_next_before(collective));)
+        finish(earlier);
+    finish(collective);
+}
+
+#define UNWRAPPED(...) __VA_ARGS__
+
+/* The lists leave out the communicator. */
+#define COLLECTIVE(f, non_blocking, pattern, root, parameters, arguments, words, description)      \
+    static int model_of_MPI_##f(UNWRAPPED parameters, MPI_Comm comm) {                             \
+        Message *message = __ad_mpi_open_collective(pattern, root, comm, NULL);                    \
+        description;                                                                               \
+        int error = MPI_##f(UNWRAPPED arguments, comm);                                            \
+        finish_in_order(message);                                                                  \
+        return error;                                                                              \
+    }                                                                                              \
+    MODELLED(MPI_##f, words V);                                                                    \
+    static int model_of_MPI_##non_blocking(UNWRAPPED parameters, MPI_Comm comm,                    \
+                                           MPI_Request *request) {                                 \
+        Message *message = __ad_mpi_open_collective(pattern, root, comm, NULL);                    \
+        __ad_mpi_set_non_blocking(message);                                                        \
+        description;                                                                               \
+        __ad_mpi_exchange(message, 0, AT_START, false);                                            \
+        int error = MPI_##non_blocking(UNWRAPPED arguments, comm, request);                        \
+        post(message, request);                                                                    \
+        return error;                                                                              \
+    }                                                                                              \
+    MODELLED(MPI_##non_blocking, words V W)
 
 /* The ways in which a prototype gives a side: its parameters, their names, and its Arguments. */
 #define ONE_TAKES(side) void *side, int side##_count, MPI_Datatype side##_type
 #define ONE_NAMES(side) side, side##_count, side##_type
-#define ONE_GIVES(side) ((Arguments){side, side##_count, NULL, NULL, side##_type})
+#define ONE_GIVES(side) ((Arguments){side, side##_count, NULL, NULL, side##_type, NULL})
 #define ONE_WORDS V V V
 #define MANY_TAKES(side)                                                                           \
     void *side, const int *side##_counts, const int *side##_starts, MPI_Datatype side##_type
 #define MANY_NAMES(side) side, side##_counts, side##_starts, side##_type
-#define MANY_GIVES(side) ((Arguments){side, 0, side##_counts, side##_starts, side##_type})
+#define MANY_GIVES(side) ((Arguments){side, 0, side##_counts, side##_starts, side##_type, NULL})
 #define MANY_WORDS V R R V
+#define TYPED_TAKES(side)                                                                          \
+    void *side, const int *side##_counts, const void *side##_starts, const MPI_Datatype *side##_type
+#define TYPED_NAMES MANY_NAMES
+#define TYPED_GIVES(side)                                                                          \
+    ((Arguments){side, 0, side##_counts, side##_starts, MPI_DATATYPE_NULL, side##_type})
+#define TYPED_WORDS V R R R
 
-#define ROOTED(f, many, IN, OUT)                                                                   \
-    static int model_of_##f(const IN##_TAKES(in), OUT##_TAKES(out), int root, MPI_Comm comm) {     \
-        Message *message = open_rooted(many, IN##_GIVES(in), OUT##_GIVES(out), root, comm);        \
-        int error = f(IN##_NAMES(in), OUT##_NAMES(out), root, comm);                               \
-        finish(message);                                                                           \
-        return error;                                                                              \
-    }                                                                                              \
-    MODELLED(f, IN##_WORDS OUT##_WORDS V V)
+COLLECTIVE(Bcast, Ibcast, BROADCAST, root, (ONE_TAKES(both), int root), (ONE_NAMES(both), root),
+           ONE_WORDS V, describe_broadcast(message, ONE_GIVES(both)));
 
-#define TO_ALL(f, pattern, IN, OUT)                                                                \
-    static int model_of_##f(const IN##_TAKES(in), OUT##_TAKES(out), MPI_Comm comm) {               \
-        Message *message = open_to_all(pattern, IN##_GIVES(in), OUT##_GIVES(out), comm);           \
-        int error = f(IN##_NAMES(in), OUT##_NAMES(out), comm);                                     \
-        finish(message);                                                                           \
-        return error;                                                                              \
-    }                                                                                              \
-    MODELLED(f, IN##_WORDS OUT##_WORDS V)
+#define ROOTED(f, non_blocking, pattern, IN, OUT)                                                  \
+    COLLECTIVE(f, non_blocking, pattern, root, (const IN##_TAKES(in), OUT##_TAKES(out), int root), \
+               (IN##_NAMES(in), OUT##_NAMES(out), root), IN##_WORDS OUT##_WORDS V,                 \
+               describe_rooted(message, (pattern) == GATHER ? OUTPUT : INPUT, IN##_GIVES(in),      \
+                               OUT##_GIVES(out)))
 
-ROOTED(MPI_Gather, OUTPUT, ONE, ONE);
-ROOTED(MPI_Gatherv, OUTPUT, ONE, MANY);
-ROOTED(MPI_Scatter, INPUT, ONE, ONE);
-ROOTED(MPI_Scatterv, INPUT, MANY, ONE);
-TO_ALL(MPI_Allgather, GATHER_TO_ALL, ONE, ONE);
-TO_ALL(MPI_Allgatherv, GATHER_TO_ALL, ONE, MANY);
-TO_ALL(MPI_Alltoall, ALL_TO_ALL, ONE, ONE);
-TO_ALL(MPI_Alltoallv, ALL_TO_ALL, MANY, MANY);
+ROOTED(Gather, Igather, GATHER, ONE, ONE);
+ROOTED(Gatherv, Igatherv, GATHER, ONE, MANY);
+ROOTED(Scatter, Iscatter, SCATTER, ONE, ONE);
+ROOTED(Scatterv, Iscatterv, SCATTER, MANY, ONE);
 
-static int model_of_MPI_Reduce(const void *input, void *output, int count, MPI_Datatype type,
-                               MPI_Op op, int root, MPI_Comm comm) {
-    Message *message = open_reduction(REDUCE, (Arguments){input, count, .type = type},
-                                      (Arguments){output, count, .type = type}, op, root, comm);
-    int error = MPI_Reduce(input, output, count, type, op, root, comm);
-    finish(message);
-    return error;
-}
-MODELLED(MPI_Reduce, V V V V V V V);
+#define TO_ALL(f, non_blocking, pattern, audience, IN, OUT)                                        \
+    COLLECTIVE(f, non_blocking, pattern, 0, (const IN##_TAKES(in), OUT##_TAKES(out)),              \
+               (IN##_NAMES(in), OUT##_NAMES(out)), IN##_WORDS OUT##_WORDS,                         \
+               describe_to_all(message, pattern, audience, IN##_GIVES(in), OUT##_GIVES(out)))
 
-static int model_of_MPI_Allreduce(const void *input, void *output, int count, MPI_Datatype type,
-                                  MPI_Op op, MPI_Comm comm) {
-    Message *message = open_reduction(REDUCE_TO_ALL, (Arguments){input, count, .type = type},
-                                      (Arguments){output, count, .type = type}, op, 0, comm);
-    int error = MPI_Allreduce(input, output, count, type, op, comm);
-    finish(message);
-    return error;
-}
-MODELLED(MPI_Allreduce, V V V V V V);
+TO_ALL(Allgather, Iallgather, GATHER_TO_ALL, ALL_RANKS, ONE, ONE);
+TO_ALL(Allgatherv, Iallgatherv, GATHER_TO_ALL, ALL_RANKS, ONE, MANY);
+TO_ALL(Alltoall, Ialltoall, ALL_TO_ALL, ALL_RANKS, ONE, ONE);
+TO_ALL(Alltoallv, Ialltoallv, ALL_TO_ALL, ALL_RANKS, MANY, MANY);
+TO_ALL(Alltoallw, Ialltoallw, ALL_TO_ALL, ALL_RANKS, TYPED, TYPED);
+TO_ALL(Neighbor_allgather, Ineighbor_allgather, ALL_TO_ALL, NEIGHBOURS_ALIKE, ONE, ONE);
+TO_ALL(Neighbor_allgatherv, Ineighbor_allgatherv, ALL_TO_ALL, NEIGHBOURS_ALIKE, ONE, MANY);
+TO_ALL(Neighbor_alltoall, Ineighbor_alltoall, ALL_TO_ALL, NEIGHBOURS_APART, ONE, ONE);
+TO_ALL(Neighbor_alltoallv, Ineighbor_alltoallv, ALL_TO_ALL, NEIGHBOURS_APART, MANY, MANY);
+TO_ALL(Neighbor_alltoallw, Ineighbor_alltoallw, ALL_TO_ALL, NEIGHBOURS_APART, TYPED, TYPED);
+
+#define REDUCTION(f, non_blocking, pattern)                                                        \
+    COLLECTIVE(f, non_blocking, pattern, 0,                                                        \
+               (const void *in, void *out, int count, MPI_Datatype type, MPI_Op op),               \
+               (in, out, count, type, op), V V V V V,                                              \
+               describe_reduction(message, in, out, count, NULL, type, op))
+
+REDUCTION(Allreduce, Iallreduce, REDUCE_TO_ALL);
+REDUCTION(Scan, Iscan, SCAN);
+REDUCTION(Exscan, Iexscan, EXCLUSIVE_SCAN);
+REDUCTION(Reduce_scatter_block, Ireduce_scatter_block, REDUCE_AND_SCATTER);
+
+COLLECTIVE(Reduce_scatter, Ireduce_scatter, REDUCE_AND_SCATTER, 0,
+           (const void *in, void *out, const int *counts, MPI_Datatype type, MPI_Op op),
+           (in, out, counts, type, op), V V R V V,
+           describe_reduction(message, in, out, 0, counts, type, op));
+
+COLLECTIVE(Reduce, Ireduce, REDUCE, root,
+           (const void *in, void *out, int count, MPI_Datatype type, MPI_Op op, int root),
+           (in, out, count, type, op, root), V V V V V V,
+           describe_reduction(message, in, out, count, NULL, type, op));

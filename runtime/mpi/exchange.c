@@ -1,9 +1,13 @@
 /* Moves one part of a message: packs one side, communicates, and unpacks into the other.
  *
  * Each block that travels ends in one more number, its *stamp*, which is a hash of the message's
- * ordinal. So a rank notices when it is given the derivative of another message than it is at. */
+ * ordinal. So a rank notices when it is given the derivative of another message than it is at.
+ *
+ * A part *departs* and then *arrives*. Both happen at once, except in a non-blocking collective. There a
+ * tangent departs at the start and arrives at the end, and an adjoint goes the other way. */
 #include "runtime/mpi/state.h"
 
+#include <limits.h>
 #include <string.h>
 
 /* One side of one part. */
@@ -21,48 +25,79 @@ static Binding *binding_of(const Message *message, ad_part part, Side side) {
     return NULL;
 }
 
-static End open_end(const Message *message, ad_part part, Side side) {
-    side = message->is_in_place ? OUTPUT : side;
+static size_t count_in_blocks(const Message *message, const Buffer *buffer) {
+    size_t count = buffer->block_counts ? 0 : buffer->count;
+    for (int i = 0; buffer->block_counts && i < message->size; i++)
+        count += buffer->block_counts[i];
+    return count;
+}
+
+static End open_end(const Message *message, ad_part part, Side side, const Arithmetic *arithmetic) {
     const Buffer *buffer = &message->sides[side];
-    Binding *binding = binding_of(message, part, side);
-    size_t stamps = (buffer->block_bytes ? message->size : 1) * sizeof(long double);
-    return (End){buffer, binding, binding ? binding->address : NULL,
-                 resized(NULL, buffer->bytes + stamps)};
+    Binding *binding = binding_of(message, part, message->is_in_place ? OUTPUT : side);
+    End end = {buffer, binding, binding ? binding->address : NULL, NULL};
+    if (!arithmetic)
+        return end;
+    size_t count = count_in_blocks(message, buffer) + (buffer->block_counts ? message->size : 1);
+    if (count > INT_MAX)
+        __ad_fail_at(message->site, "this message has more numbers than an int can count",
+                     "send it in pieces");
+    end.packed = resized(NULL, count * arithmetic->bytes);
+    return end;
 }
 
 typedef enum { PACK, STORE, ADD, CLEAR } Action;
 
-static void act(Action action, char *memory, char *packed, size_t bytes,
-                const Arithmetic *arithmetic) {
-    if (action == PACK)
-        memcpy(packed, memory, bytes);
-    else if (action == STORE)
-        memcpy(memory, packed, bytes);
-    else if (action == ADD)
-        arithmetic->add(memory, packed, bytes / arithmetic->bytes);
-    else
-        memset(memory, 0, bytes);
+/* For numbers that are narrower than they travel. */
+static void convert(Action action, char *memory, const Arithmetic *own, char *packed, size_t count,
+                    const Arithmetic *arithmetic) {
+    for (; count; count--, memory += own->bytes, packed += arithmetic->bytes)
+        if (action == PACK)
+            arithmetic->set(packed, own->get(memory));
+        else
+            own->set(memory, arithmetic->get(packed) + (action == ADD ? own->get(memory) : 0));
 }
 
-static void walk(const End *end, Action action, const Arithmetic *arithmetic) {
-    size_t done = 0, total = end->address ? end->buffer->bytes : 0;
+/* Returns false if a derivative lies in untyped bytes. */
+static bool act(Action action, char *memory, Contents kind, char *packed, size_t count,
+                const Arithmetic *arithmetic) {
+    if (action == CLEAR || (kind == UNTYPED && action == STORE)) {
+        memset(memory, 0, count * bytes_in(kind));
+    } else if (kind == UNTYPED) {
+        for (size_t i = 0; action == PACK && i < count; i++) {
+            if (memory[i])
+                return false;
+            arithmetic->set(packed + i * arithmetic->bytes, 0);
+        }
+    } else if (kind != arithmetic->kind) {
+        convert(action, memory, __ad_mpi_widest(kind), packed, count, arithmetic);
+    } else if (action == ADD) {
+        arithmetic->add(memory, packed, count);
+    } else {
+        memcpy(action == PACK ? packed : memory, action == PACK ? memory : packed,
+               count * arithmetic->bytes);
+    }
+    return true;
+}
+
+static void walk(const Message *message, const End *end, Action action) {
+    const Arithmetic *arithmetic = __ad_mpi_arithmetic(message);
+    size_t done = 0, total = end->address ? end->buffer->count : 0;
     for (const Run *run = end->buffer->layout.runs; done < total; run++)
         for (ptrdiff_t i = 0; i < (ptrdiff_t)run->repeats && done < total; i++) {
-            size_t bytes = run->bytes < total - done ? run->bytes : total - done;
-            act(action, end->address + run->offset + i * run->stride, end->packed + done, bytes,
-                arithmetic);
-            done += bytes;
+            size_t count = run->count < total - done ? run->count : total - done;
+            if (!act(action, end->address + run->offset + i * run->stride, run->kind,
+                     arithmetic ? end->packed + done * arithmetic->bytes : NULL, count, arithmetic))
+                __ad_mpi_refuse_untyped(message);
+            done += count;
         }
 }
 
-static int count_of(const End *end, const Arithmetic *arithmetic) {
-    return (int)(end->buffer->bytes / arithmetic->bytes);
-}
-
-static void drop_losers(const Message *message, const End *input, const Arithmetic *arithmetic) {
-    for (int i = 0; message->wins && i < count_of(input, arithmetic); i++)
-        if (!message->wins[i])
-            memset(input->packed + i * arithmetic->bytes, 0, arithmetic->bytes);
+char *__ad_mpi_packed_input(const Message *message, const void *input) {
+    End end = open_end(message, 0, INPUT, __ad_mpi_arithmetic(message));
+    end.address = (char *)input;
+    walk(message, &end, PACK);
+    return end.packed;
 }
 
 /* Packed numbers as they travel. An empty block has no stamp, and so needs no message. */
@@ -76,14 +111,14 @@ static char *stamp_of(const Blocks *blocks, int index, const Arithmetic *arithme
            (size_t)(blocks->starts[index] + blocks->counts[index] - 1) * arithmetic->bytes;
 }
 
-static Blocks lay_out(const Message *message, const End *end, const Arithmetic *arithmetic) {
+static Blocks lay_out(const Message *message, const End *end) {
     const Buffer *buffer = end->buffer;
-    int count = buffer->block_bytes ? message->size : 1;
+    int count = buffer->block_counts ? message->size : 1;
     int *counts = resized(NULL, 2 * sizeof *counts * count);
     Blocks blocks = {end->packed, count, counts, counts + count};
     for (int i = 0, start = 0; i < count; start += counts[i++]) {
-        size_t bytes = buffer->block_bytes ? buffer->block_bytes[i] : buffer->bytes;
-        counts[i] = bytes ? (int)(bytes / arithmetic->bytes) + 1 : 0;
+        size_t own = buffer->block_counts ? buffer->block_counts[i] : buffer->count;
+        counts[i] = own ? (int)own + 1 : 0;
         blocks.starts[i] = start;
     }
     return blocks;
@@ -140,15 +175,27 @@ static char *own_block(const Message *message, const Blocks *blocks, const Arith
            blocks->starts[blocks->block_count > 1 ? message->rank : 0] * arithmetic->bytes;
 }
 
-static void communicate(const Message *message, Pattern pattern, Blocks out, Blocks in,
-                        const Arithmetic *arithmetic) {
+struct Transfer {
+    ad_part part;
+    Pattern pattern;
+    End from, to;
+    Blocks out, in;
+    MPI_Request request;
+    Transfer *next;
+};
+
+static void communicate(const Message *message, Transfer *transfer, const Arithmetic *arithmetic) {
+#define CALL(...) COMMUNICATE(message, &transfer->request, __VA_ARGS__, comm)
     MPI_Datatype type = arithmetic->datatype();
     MPI_Comm comm = message->channel->comm;
+    Blocks out = transfer->out, in = transfer->in;
     int peer = message->peer;
-    switch (pattern) {
+    switch (transfer->pattern) {
     case SEND:
-        if (*out.counts)
+        if (*out.counts) {
             __ad_mpi_send_off(message, out.numbers, *out.counts, type);
+            transfer->from.packed = NULL;
+        }
         break;
     case RECEIVE:
         if (*in.counts)
@@ -156,55 +203,68 @@ static void communicate(const Message *message, Pattern pattern, Blocks out, Blo
         break;
     case BROADCAST:
         memcpy(in.numbers, out.numbers, *out.counts * arithmetic->bytes);
-        MPI_Bcast(in.numbers, *in.counts, type, peer, comm);
+        CALL(Bcast, Ibcast, in.numbers, *in.counts, type, peer);
         break;
     case REDUCE:
-        MPI_Reduce(out.numbers, in.numbers, *out.counts, type, MPI_SUM, peer, comm);
+        CALL(Reduce, Ireduce, out.numbers, in.numbers, *out.counts, type, MPI_SUM, peer);
         break;
     case REDUCE_TO_ALL:
-        MPI_Allreduce(out.numbers, in.numbers, *out.counts, type, MPI_SUM, comm);
+        CALL(Allreduce, Iallreduce, out.numbers, in.numbers, *out.counts, type, MPI_SUM);
         break;
     case GATHER:
-        MPI_Gatherv(out.numbers, *out.counts, type, in.numbers, in.counts, in.starts, type, peer,
-                    comm);
+        CALL(Gatherv, Igatherv, out.numbers, *out.counts, type, in.numbers, in.counts, in.starts,
+             type, peer);
         break;
     case SCATTER:
-        MPI_Scatterv(out.numbers, out.counts, out.starts, type, in.numbers, *in.counts, type, peer,
-                     comm);
+        CALL(Scatterv, Iscatterv, out.numbers, out.counts, out.starts, type, in.numbers, *in.counts,
+             type, peer);
         break;
     case GATHER_TO_ALL:
-        MPI_Allgatherv(own_block(message, &out, arithmetic), in.counts[message->rank], type,
-                       in.numbers, in.counts, in.starts, type, comm);
+        CALL(Allgatherv, Iallgatherv, own_block(message, &out, arithmetic),
+             in.counts[message->rank], type, in.numbers, in.counts, in.starts, type);
         break;
     case REDUCE_AND_SCATTER:
-        MPI_Reduce_scatter(out.numbers, own_block(message, &in, arithmetic), out.counts, type,
-                           MPI_SUM, comm);
+        CALL(Reduce_scatter, Ireduce_scatter, out.numbers, own_block(message, &in, arithmetic),
+             out.counts, type, MPI_SUM);
         break;
-    case ALL_TO_ALL:
-        MPI_Alltoallv(out.numbers, out.counts, out.starts, type, in.numbers, in.counts, in.starts,
-                      type, comm);
+    default:
+        CALL(Alltoallv, Ialltoallv, out.numbers, out.counts, out.starts, type, in.numbers,
+             in.counts, in.starts, type);
     }
+#undef CALL
 }
 
-static void move(const Message *message, Pattern pattern, End *from, const End *to,
-                 const Arithmetic *arithmetic) {
-    bool sums = pattern == REDUCE || pattern == REDUCE_TO_ALL || pattern == REDUCE_AND_SCATTER;
-    int terms = sums ? message->size : 1;
+/* How many stamps add up in one. */
+static int terms_of(const Message *message, Pattern pattern) {
+    return pattern == REDUCE || pattern == REDUCE_TO_ALL || pattern == REDUCE_AND_SCATTER
+               ? message->size
+               : 1;
+}
+
+static void send_blocks(const Message *message, Transfer *transfer, const Arithmetic *arithmetic) {
+    const End *from = &transfer->from, *to = &transfer->to;
+    int terms = terms_of(message, transfer->pattern);
     double stamp = stamp_for(message, terms);
-    Blocks out = lay_out(message, from, arithmetic), in = lay_out(message, to, arithmetic);
-    insert_stamps(&out, from->buffer->bytes, stamp, arithmetic);
-    if (pattern == REDUCE_AND_SCATTER) { /* in place, it leaves out the blocks of the others */
-        memset(to->packed, 0, to->buffer->bytes + in.block_count * arithmetic->bytes);
-        set_stamps(&in, stamp * terms, arithmetic);
+    transfer->out = lay_out(message, from);
+    transfer->in = lay_out(message, to);
+    insert_stamps(&transfer->out, count_in_blocks(message, from->buffer) * arithmetic->bytes, stamp,
+                  arithmetic);
+    if (transfer->pattern == REDUCE_AND_SCATTER) { /* in place, it leaves out the others' blocks */
+        memset(to->packed, 0, (to->buffer->count + transfer->in.block_count) * arithmetic->bytes);
+        set_stamps(&transfer->in, stamp * terms, arithmetic);
     } else {
-        set_stamps(&in, 0, arithmetic); /* a shorter message leaves them so */
+        set_stamps(&transfer->in, 0, arithmetic); /* a shorter message leaves them so */
     }
-    communicate(message, pattern, out, in, arithmetic);
-    if (pattern == SEND && *out.counts)
-        from->packed = NULL;
-    bool is_in_order = remove_stamps(&in, stamp * terms, arithmetic);
-    free(out.counts);
-    free(in.counts);
+    communicate(message, transfer, arithmetic);
+}
+
+static void await_blocks(const Message *message, Transfer *transfer, const Arithmetic *arithmetic) {
+    int terms = terms_of(message, transfer->pattern);
+    if (message->is_non_blocking)
+        MPI_Wait(&transfer->request, MPI_STATUS_IGNORE);
+    bool is_in_order = remove_stamps(&transfer->in, stamp_for(message, terms) * terms, arithmetic);
+    free(transfer->out.counts);
+    free(transfer->in.counts);
     if (!is_in_order)
         __ad_fail_at(message->site, "another rank has sent the derivative of a different message",
                      "let all ranks make their entry calls in the same order, second halves "
@@ -216,20 +276,20 @@ static bool loses(const End *end, ad_facts mode) {
            (end->binding->facts & (AD_READ_BACK | AD_IN_REVERSE)) == (AD_READ_BACK | mode);
 }
 
-static void pack(const End *from, const Arithmetic *arithmetic) {
+static void pack(const Message *message, const End *from, const Arithmetic *arithmetic) {
     if (from->address)
-        walk(from, PACK, arithmetic);
+        walk(message, from, PACK);
     else if (loses(from, AD_IN_REVERSE))
-        arithmetic->poison(from->packed, count_of(from, arithmetic));
+        arithmetic->poison(from->packed, from->buffer->count);
     else
-        memset(from->packed, 0, from->buffer->bytes);
+        memset(from->packed, 0, from->buffer->count * arithmetic->bytes);
 }
 
 static void check_nothing_is_lost(const Message *message, const End *to,
                                   const Arithmetic *arithmetic) {
     static const char way_out[] = "give that memory a shadow, under ad_dup or ad_scratch; or wrap "
                                   "the sender's pointer in __ad_stop";
-    int count = count_of(to, arithmetic);
+    size_t count = to->buffer->count;
     if (loses(to, 0) && !arithmetic->are_zero(to->packed, count))
         __ad_fail_at(message->site, "active numbers are received in constant memory and read back",
                      way_out);
@@ -244,42 +304,72 @@ static Pattern transposed(Pattern pattern) {
     return pattern < REDUCE_TO_ALL ? (Pattern)(pattern ^ 1) : pattern;
 }
 
-static void apply(const Message *message, End *input, End *output, const Arithmetic *arithmetic) {
-    pack(input, arithmetic);
-    drop_losers(message, input, arithmetic);
-    move(message, message->pattern, input, output, arithmetic);
-    check_nothing_is_lost(message, output, arithmetic);
-    walk(output, STORE, arithmetic);
-}
-
-static void apply_transposed(const Message *message, End *input, End *output,
-                             const Arithmetic *arithmetic) {
-    pack(output, arithmetic);
-    walk(output, CLEAR, arithmetic);
-    move(message, transposed(message->pattern), output, input, arithmetic);
-    drop_losers(message, input, arithmetic);
-    check_nothing_is_lost(message, input, arithmetic);
-    if (input->address) {
-        input->binding->terms = input->packed;
-        input->packed = NULL;
+static void depart(Message *message, ad_part part, bool is_transposed,
+                   const Arithmetic *arithmetic) {
+    Transfer *transfer = resized(NULL, sizeof *transfer);
+    *transfer = (Transfer){part, is_transposed ? transposed(message->pattern) : message->pattern,
+                           open_end(message, part, is_transposed ? OUTPUT : INPUT, arithmetic),
+                           open_end(message, part, is_transposed ? INPUT : OUTPUT, arithmetic),
+                           .next = message->transfers};
+    message->transfers = transfer;
+    pack(message, &transfer->from, arithmetic);
+    if (is_transposed) {
+        walk(message, &transfer->from, CLEAR);
+        __ad_mpi_unfold(message, transfer->from.packed);
+    } else {
+        __ad_mpi_drop_losers(message, transfer->from.packed);
     }
+    send_blocks(message, transfer, arithmetic);
 }
 
-void __ad_mpi_exchange(Message *message, ad_part part, int is_transposed) {
+static void arrive(Message *message, ad_part part, bool is_transposed,
+                   const Arithmetic *arithmetic) {
+    Transfer **link = &message->transfers;
+    while ((*link)->part != part)
+        link = &(*link)->next;
+    Transfer *transfer = *link;
+    End *to = &transfer->to;
+    *link = transfer->next;
+    await_blocks(message, transfer, arithmetic);
+    (is_transposed ? __ad_mpi_drop_losers : __ad_mpi_fold)(message, to->packed);
+    check_nothing_is_lost(message, to, arithmetic);
+    if (!is_transposed) {
+        walk(message, to, STORE);
+    } else if (to->address) {
+        to->binding->terms = to->packed;
+        to->packed = NULL;
+    }
+    free(transfer->from.packed);
+    free(to->packed);
+    free(transfer);
+}
+
+static void pass_own_part(Message *message, Moment moment) {
+    if (!__ad_mpi_is_rerun() && moment == (message->is_non_blocking ? AT_START : AT_END))
+        __ad_mpi_give_ordinal(message);
+    if (moment == AT_START)
+        return;
+    __ad_mpi_await_winners(message);
+    __ad_mpi_replay(message);
+}
+
+void __ad_mpi_exchange(Message *message, ad_part part, Moment moment, int is_transposed) {
     if (!part) {
-        if (!__ad_mpi_is_rerun())
-            __ad_mpi_give_ordinal(message);
-        __ad_mpi_replay(message);
+        pass_own_part(message, moment);
         return;
     }
     const Arithmetic *arithmetic = __ad_mpi_arithmetic(message);
-    End input = open_end(message, part, INPUT), output = open_end(message, part, OUTPUT);
-    if (arithmetic)
-        (is_transposed ? apply_transposed : apply)(message, &input, &output, arithmetic);
-    else
-        walk(&output, CLEAR, NULL);
-    free(input.packed);
-    free(output.packed);
+    if (!arithmetic) {
+        End output = open_end(message, part, OUTPUT, NULL);
+        if (moment == AT_END)
+            walk(message, &output, CLEAR);
+        return;
+    }
+    bool is_first = moment == (is_transposed ? AT_END : AT_START);
+    if (is_first || !message->is_non_blocking)
+        depart(message, part, is_transposed, arithmetic);
+    if (!is_first || !message->is_non_blocking)
+        arrive(message, part, is_transposed, arithmetic);
 }
 
 void __ad_mpi_adds(void *buffer, size_t bytes, Message *message, Side side, ad_part part,
@@ -288,8 +378,7 @@ void __ad_mpi_adds(void *buffer, size_t bytes, Message *message, Side side, ad_p
     Binding *binding = bytes ? binding_of(message, part, side) : NULL;
     if (!binding || !binding->terms)
         return;
-    walk(&(End){&message->sides[side], binding, buffer, binding->terms}, ADD,
-         __ad_mpi_arithmetic(message));
+    walk(message, &(End){&message->sides[INPUT], binding, buffer, binding->terms}, ADD);
     free(binding->terms);
     binding->terms = NULL;
 }

@@ -8,10 +8,12 @@ __attribute__((weak)) void *dlsym(void *handle, const char *name);
 #define NEXT_LIBRARY ((void *)-1) // NOLINT(performance-no-int-to-ptr)
 
 /* A profiler that was preloaded still sees the call. */
-static void *next_definition(const char *name, void *fallback) {
+void *__ad_mpi_next_definition(const char *name, void *fallback) {
     void *next = dlsym ? dlsym(NEXT_LIBRARY, name) : NULL;
     return next ? next : fallback;
 }
+
+typedef const int *Ints;
 
 #define EACH_HOOK(X)                                                                               \
     X(Init, MPI_COMM_WORLD, (int *a, char ***b), (a, b))                                           \
@@ -23,14 +25,23 @@ static void *next_definition(const char *name, void *fallback) {
     X(Comm_split, *made, (MPI_Comm a, int b, int c, MPI_Comm *made), (a, b, c, made))              \
     X(Comm_split_type, *made, (MPI_Comm a, int b, int c, MPI_Info d, MPI_Comm *made),              \
       (a, b, c, d, made))                                                                          \
-    X(Cart_create, *made, (MPI_Comm a, int b, const int *c, const int *d, int e, MPI_Comm *made),  \
+    X(Cart_create, *made, (MPI_Comm a, int b, Ints c, Ints d, int e, MPI_Comm *made),              \
       (a, b, c, d, e, made))                                                                       \
-    X(Cart_sub, *made, (MPI_Comm a, const int *b, MPI_Comm *made), (a, b, made))                   \
+    X(Cart_sub, *made, (MPI_Comm a, Ints b, MPI_Comm * made), (a, b, made))                        \
+    X(Graph_create, *made, (MPI_Comm a, int b, Ints c, Ints d, int e, MPI_Comm *made),             \
+      (a, b, c, d, e, made))                                                                       \
+    X(Dist_graph_create, *made,                                                                    \
+      (MPI_Comm a, int b, Ints c, Ints d, Ints e, Ints f, MPI_Info g, int h, MPI_Comm *made),      \
+      (a, b, c, d, e, f, g, h, made))                                                              \
+    X(Dist_graph_create_adjacent, *made,                                                           \
+      (MPI_Comm a, int b, Ints c, Ints d, int e, Ints f, Ints g, MPI_Info h, int i,                \
+       MPI_Comm *made),                                                                            \
+      (a, b, c, d, e, f, g, h, i, made))                                                           \
     X(Intercomm_merge, *made, (MPI_Comm a, int b, MPI_Comm *made), (a, b, made))
 
 #define DEFINE_HOOK(name, comm, parameters, arguments)                                             \
     int __ad_hook_MPI_##name parameters {                                                          \
-        __typeof__(&PMPI_##name) next = next_definition("MPI_" #name, PMPI_##name);                \
+        __typeof__(&PMPI_##name) next = __ad_mpi_next_definition("MPI_" #name, PMPI_##name);       \
         int error = next arguments;                                                                \
         if (error == MPI_SUCCESS)                                                                  \
             __ad_mpi_join(comm);                                                                   \

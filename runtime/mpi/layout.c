@@ -2,71 +2,89 @@
  * the reverse sweep. */
 #include "runtime/mpi/state.h"
 
-static void append_bytes(Layout *layout, ptrdiff_t offset, size_t bytes) {
-    Run *last = layout->count ? &layout->runs[layout->count - 1] : NULL;
-    layout->bytes += bytes;
-    if (last && last->repeats == 1 && offset == last->offset + (ptrdiff_t)last->bytes) {
-        last->bytes += bytes;
+static void append_numbers(Layout *layout, ptrdiff_t offset, size_t count, Contents kind) {
+    Run *last = layout->run_count ? &layout->runs[layout->run_count - 1] : NULL;
+    last = last && last->kind == kind ? last : NULL;
+    layout->count += count;
+    if (last && last->repeats == 1 &&
+        offset == last->offset + (ptrdiff_t)(last->count * bytes_in(kind))) {
+        last->count += count;
         return;
     }
     if (last && last->repeats == 1)
         last->stride = offset - last->offset;
-    if (last && last->bytes == bytes &&
+    if (last && last->count == count &&
         offset == last->offset + (ptrdiff_t)last->repeats * last->stride) {
         last->repeats++;
         return;
     }
-    layout->runs = with_room(layout->runs, layout->count, sizeof(Run));
-    layout->runs[layout->count++] = (Run){offset, 0, bytes, 1};
+    layout->runs = with_room(layout->runs, layout->run_count, sizeof(Run));
+    layout->runs[layout->run_count++] = (Run){offset, 0, count, 1, kind};
 }
 
 void __ad_mpi_append_copies(Layout *layout, const Layout *element, ptrdiff_t offset,
                             ptrdiff_t extent, size_t count) {
+    const Run *first = element->runs;
     layout->contents |= element->contents;
     layout->is_unknown |= element->is_unknown;
     if (!element->count || !count)
         return;
-    if (element->count == 1 && (ptrdiff_t)element->runs->bytes == extent &&
-        element->runs->repeats == 1) {
-        append_bytes(layout, offset + element->runs->offset, count * element->bytes);
+    if (element->run_count == 1 && (ptrdiff_t)(first->count * bytes_in(first->kind)) == extent &&
+        first->repeats == 1) {
+        append_numbers(layout, offset + first->offset, count * first->count, first->kind);
         return;
     }
     for (; count; count--, offset += extent)
-        for (const Run *run = element->runs; run < element->runs + element->count; run++)
+        for (const Run *run = first; run < first + element->run_count; run++)
             for (ptrdiff_t i = 0; i < (ptrdiff_t)run->repeats; i++)
-                append_bytes(layout, offset + run->offset + i * run->stride, run->bytes);
+                append_numbers(layout, offset + run->offset + i * run->stride, run->count,
+                               run->kind);
 }
 
-static Contents contents_of_named(MPI_Datatype type) {
-    if (type == MPI_DOUBLE || type == MPI_C_DOUBLE_COMPLEX)
+static bool is_among(MPI_Datatype type, const MPI_Datatype *types, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (type == types[i])
+            return true;
+    return false;
+}
+
+#define IS_AMONG(type, ...)                                                                        \
+    is_among(type, (MPI_Datatype[]){__VA_ARGS__},                                                  \
+             sizeof((MPI_Datatype[]){__VA_ARGS__}) / sizeof(MPI_Datatype))
+
+/* C programs use Fortran's types too, whose widths depend on the library's build. */
+static Contents contents_of_named(MPI_Datatype type, size_t bytes) {
+    if (IS_AMONG(type, MPI_DOUBLE, MPI_C_DOUBLE_COMPLEX, MPI_CXX_DOUBLE_COMPLEX, MPI_DOUBLE_INT))
         return DOUBLES;
-    if (type == MPI_FLOAT || type == MPI_C_FLOAT_COMPLEX)
+    if (IS_AMONG(type, MPI_FLOAT, MPI_C_COMPLEX, MPI_C_FLOAT_COMPLEX, MPI_CXX_FLOAT_COMPLEX,
+                 MPI_FLOAT_INT))
         return FLOATS;
-    if (type == MPI_LONG_DOUBLE || type == MPI_C_LONG_DOUBLE_COMPLEX)
+    if (IS_AMONG(type, MPI_LONG_DOUBLE, MPI_C_LONG_DOUBLE_COMPLEX, MPI_CXX_LONG_DOUBLE_COMPLEX,
+                 MPI_LONG_DOUBLE_INT))
         return LONG_DOUBLES;
+    size_t width = IS_AMONG(type, MPI_REAL, MPI_DOUBLE_PRECISION)    ? bytes
+                   : IS_AMONG(type, MPI_COMPLEX, MPI_DOUBLE_COMPLEX) ? bytes / 2
+                                                                     : 0;
+    if (width)
+        return width == sizeof(double) ? DOUBLES : width == sizeof(float) ? FLOATS : UNTYPED;
     /* Characters are left out, since programs use them for any bytes. */
-    const MPI_Datatype integers[] = {
-        MPI_INT,           MPI_UNSIGNED,       MPI_LONG,
-        MPI_UNSIGNED_LONG, MPI_LONG_LONG,      MPI_UNSIGNED_LONG_LONG,
-        MPI_SHORT,         MPI_UNSIGNED_SHORT, MPI_INT16_T,
-        MPI_UINT16_T,      MPI_INT32_T,        MPI_UINT32_T,
-        MPI_INT64_T,       MPI_UINT64_T,       MPI_C_BOOL,
-        MPI_WCHAR,         MPI_AINT,           MPI_OFFSET,
-        MPI_COUNT,         MPI_2INT,           MPI_SHORT_INT,
-        MPI_LONG_INT,
-    };
-    for (size_t i = 0; i < sizeof integers / sizeof *integers; i++)
-        if (type == integers[i])
-            return 0;
-    return UNTYPED;
+    bool is_integer =
+        IS_AMONG(type, MPI_INT, MPI_UNSIGNED, MPI_LONG, MPI_UNSIGNED_LONG, MPI_LONG_LONG,
+                 MPI_UNSIGNED_LONG_LONG, MPI_SHORT, MPI_UNSIGNED_SHORT, MPI_INT16_T, MPI_UINT16_T,
+                 MPI_INT32_T, MPI_UINT32_T, MPI_INT64_T, MPI_UINT64_T, MPI_C_BOOL, MPI_CXX_BOOL,
+                 MPI_WCHAR, MPI_AINT, MPI_OFFSET, MPI_COUNT, MPI_2INT, MPI_SHORT_INT, MPI_LONG_INT);
+    return is_integer ? 0 : UNTYPED;
 }
 
-static Layout layout_of_named(MPI_Datatype type) {
-    Layout layout = {.contents = contents_of_named(type)};
-    int bytes = 0;
-    MPI_Type_size(type, &bytes);
-    if (layout.contents && bytes)
-        append_bytes(&layout, 0, bytes);
+static Layout layout_of_named(MPI_Datatype type, bool as_bytes) {
+    MPI_Aint lower = 0, bytes = 0;
+    MPI_Type_get_true_extent(type, &lower, &bytes);
+    Contents kind = as_bytes ? UNTYPED : contents_of_named(type, bytes);
+    Layout layout = {.contents = kind};
+    if (kind != UNTYPED && IS_AMONG(type, MPI_FLOAT_INT, MPI_DOUBLE_INT, MPI_LONG_DOUBLE_INT))
+        bytes -= sizeof(int);
+    if (kind && bytes)
+        append_numbers(&layout, 0, bytes / bytes_in(kind), kind);
     return layout;
 }
 
@@ -125,10 +143,10 @@ static void append_subarray(Layout *layout, const int *integers, int dimensions,
 }
 
 /* Adds the blocks that are made of the recipe's type number `index`. */
-static void append_ingredient(Layout *layout, const Recipe *recipe, int index) {
+static void append_ingredient(Layout *layout, const Recipe *recipe, int index, bool as_bytes) {
     MPI_Aint lower = 0, extent = 0;
     MPI_Type_get_extent(recipe->types[index], &lower, &extent);
-    Layout element = __ad_mpi_layout_of(recipe->types[index]);
+    Layout element = __ad_mpi_layout_of(recipe->types[index], as_bytes);
     int combiner = recipe->combiner;
     layout->contents |= element.contents;
     if (combiner == MPI_COMBINER_DUP || combiner == MPI_COMBINER_RESIZED) {
@@ -155,13 +173,13 @@ static bool is_named(MPI_Datatype type) {
     return combiner == MPI_COMBINER_NAMED;
 }
 
-Layout __ad_mpi_layout_of(MPI_Datatype type) {
+Layout __ad_mpi_layout_of(MPI_Datatype type, bool as_bytes) {
     Recipe recipe = {0};
     int integer_count = 0, address_count = 0;
     MPI_Type_get_envelope(type, &integer_count, &address_count, &recipe.type_count,
                           &recipe.combiner);
     if (!recipe.type_count)
-        return layout_of_named(type);
+        return layout_of_named(type, as_bytes);
     recipe.integers = resized(NULL, integer_count * sizeof(int));
     recipe.addresses = resized(NULL, address_count * sizeof(MPI_Aint));
     recipe.types = resized(NULL, recipe.type_count * sizeof(MPI_Datatype));
@@ -169,7 +187,7 @@ Layout __ad_mpi_layout_of(MPI_Datatype type) {
                           recipe.addresses, recipe.types);
     Layout layout = {0};
     for (int i = 0; i < recipe.type_count; i++) {
-        append_ingredient(&layout, &recipe, i);
+        append_ingredient(&layout, &recipe, i, as_bytes);
         if (!is_named(recipe.types[i]))
             MPI_Type_free(&recipe.types[i]);
     }

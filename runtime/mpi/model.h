@@ -28,8 +28,14 @@ static inline void writes(Message *message, void *buffer) {
 }
 
 static inline void finish(Message *message) {
-    __ad_mpi_exchange(message, 0, false);
+    __ad_mpi_exchange(message, 0, AT_END, false);
     __ad_mpi_close(message);
+}
+
+/* After the real call has made the request. */
+static inline void post(Message *message, const MPI_Request *request) {
+    if (!__ad_mpi_posted(message, request))
+        finish(message);
 }
 
 #endif

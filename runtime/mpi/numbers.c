@@ -15,35 +15,39 @@ static bool is_poison(float number) {
 }
 
 #define REAL float
+#define KIND FLOATS
 #define SINGLE MPI_FLOAT
 #define PAIR MPI_FLOAT_INT
 #define NAMED(name) float_##name
 #include "runtime/mpi/numbers.inc"
 
 #define REAL double
+#define KIND DOUBLES
 #define SINGLE MPI_DOUBLE
 #define PAIR MPI_DOUBLE_INT
 #define NAMED(name) double_##name
 #include "runtime/mpi/numbers.inc"
 
 #define REAL long double
+#define KIND LONG_DOUBLES
 #define SINGLE MPI_LONG_DOUBLE
 #define PAIR MPI_LONG_DOUBLE_INT
 #define NAMED(name) long_double_##name
 #include "runtime/mpi/numbers.inc"
 
-/* Types must match between ranks, so all come to the same answer without a word. */
+const Arithmetic *__ad_mpi_widest(Contents contents) {
+    return contents & LONG_DOUBLES ? &long_double_arithmetic
+           : contents & DOUBLES    ? &double_arithmetic
+           : contents & FLOATS     ? &float_arithmetic
+                                   : NULL;
+}
+
+/* Types must match between ranks, so all come to the same answer without a word. Only the `w` forms let
+ * each pair of ranks have its own. */
 const Arithmetic *__ad_mpi_arithmetic(const Message *message) {
     if (message->has_unknown_op)
         return NULL;
-    switch (message->sides[INPUT].layout.contents | message->sides[OUTPUT].layout.contents) {
-    case FLOATS:
-        return &float_arithmetic;
-    case DOUBLES:
-        return &double_arithmetic;
-    case LONG_DOUBLES:
-        return &long_double_arithmetic;
-    default:
-        return NULL;
-    }
+    return __ad_mpi_widest(message->has_many_types ? DOUBLES
+                                                   : message->sides[INPUT].layout.contents |
+                                                         message->sides[OUTPUT].layout.contents);
 }

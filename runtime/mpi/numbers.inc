@@ -1,13 +1,13 @@
-/* The arithmetic of one floating type: REAL, with the datatypes SINGLE and PAIR, under NAMED. */
+/* The arithmetic of one floating type: REAL, of KIND, with the datatypes SINGLE and PAIR, under NAMED. */
 
 static void NAMED(add)(void *sums, const void *terms, size_t count) {
     for (size_t i = 0; i < count; i++)
         ((REAL *)sums)[i] += ((const REAL *)terms)[i];
 }
 
-static void NAMED(set)(void *number, double value) { *(REAL *)number = (REAL)value; }
+static void NAMED(set)(void *number, long double value) { *(REAL *)number = (REAL)value; }
 
-static double NAMED(get)(const void *number) { return (double)*(const REAL *)number; }
+static long double NAMED(get)(const void *number) { return *(const REAL *)number; }
 
 static void NAMED(poison)(void *numbers, size_t count) {
     for (size_t i = 0; i < count; i++)
@@ -28,28 +28,15 @@ static bool NAMED(are_zero)(const void *numbers, size_t count) {
     return true;
 }
 
-static void NAMED(find_winners)(const Message *message, MPI_Op op, const void *numbers,
-                                size_t count) {
-    struct {
-        REAL value;
-        int rank;
-    } *pairs = resized(NULL, count * sizeof *pairs);
-    for (size_t i = 0; i < count; i++) {
-        pairs[i].value = ((const REAL *)numbers)[i];
-        pairs[i].rank = message->rank;
-    }
-    MPI_Allreduce(MPI_IN_PLACE, pairs, (int)count, PAIR, op, message->channel->comm);
-    for (size_t i = 0; i < count; i++)
-        message->wins[i] = pairs[i].rank == message->rank;
-    free(pairs);
-}
-
 static MPI_Datatype NAMED(datatype)(void) { return SINGLE; }
 
-static const Arithmetic NAMED(arithmetic) = {
-    sizeof(REAL),      NAMED(add),      NAMED(set),          NAMED(get),     NAMED(poison),
-    NAMED(has_poison), NAMED(are_zero), NAMED(find_winners), NAMED(datatype)};
+static MPI_Datatype NAMED(pair_datatype)(void) { return PAIR; }
 
+static const Arithmetic NAMED(arithmetic) = {
+    KIND, sizeof(REAL), 2 * sizeof(REAL), NAMED(add), NAMED(set), NAMED(get), NAMED(poison),
+    NAMED(has_poison), NAMED(are_zero), NAMED(datatype), NAMED(pair_datatype)};
+
+#undef KIND
 #undef REAL
 #undef SINGLE
 #undef PAIR

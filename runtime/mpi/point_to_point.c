@@ -1,4 +1,4 @@
-/* Sends, receives and their completion. Derivatives leave where a send starts, and arrive where a
+/* Sends and receives. Derivatives leave where a send starts, and arrive where a
  * receive is complete; adjoints go back between the same two points. */
 #include "runtime/mpi/model.h"
 
@@ -99,43 +99,7 @@ static int model_of_MPI_Irecv(void *buffer, int count, MPI_Datatype type, int so
                               MPI_Comm comm, MPI_Request *request) {
     Message *receive = open_receive(buffer, count, type, source, tag, comm);
     int error = MPI_Irecv(buffer, count, type, source, tag, comm, request);
-    if (!__ad_mpi_posted(receive, request))
-        finish(receive);
+    post(receive, request);
     return error;
 }
 MODELLED(MPI_Irecv, V V V V V V W);
-
-static int model_of_MPI_Wait(MPI_Request *request, MPI_Status *status) {
-    receive_derivatives(__ad_mpi_awaited(request));
-    return MPI_Wait(request, status);
-}
-MODELLED(MPI_Wait, W W);
-
-static int model_of_MPI_Waitall(int count, MPI_Request *requests, MPI_Status *statuses) {
-    for (int i = 0; i < count; i++)
-        receive_derivatives(__ad_mpi_awaited(&requests[i]));
-    return MPI_Waitall(count, requests, statuses);
-}
-MODELLED(MPI_Waitall, V W W);
-
-static int model_of_MPI_Waitany(int count, MPI_Request *requests, int *index, MPI_Status *status) {
-    MPI_Request completed = MPI_REQUEST_NULL;
-    int error = __ad_mpi_wait_any(count, requests, index, status, &completed);
-    receive_derivatives(__ad_mpi_awaited(&completed));
-    return error;
-}
-AD_MODEL(MPI_Waitany, model_of_MPI_Waitany);
-
-/* A real call could complete a receive unseen, so these look first, and then wait. */
-
-static int model_of_MPI_Test(MPI_Request *request, int *flag, MPI_Status *status) {
-    *flag = __ad_mpi_are_complete(1, request);
-    return *flag ? MPI_Wait(request, status) : MPI_SUCCESS;
-}
-AD_MODEL(MPI_Test, model_of_MPI_Test);
-
-static int model_of_MPI_Testall(int count, MPI_Request *requests, int *flag, MPI_Status *statuses) {
-    *flag = __ad_mpi_are_complete(count, requests);
-    return *flag ? MPI_Waitall(count, requests, statuses) : MPI_SUCCESS;
-}
-AD_MODEL(MPI_Testall, model_of_MPI_Testall);

@@ -56,28 +56,23 @@ static void replay_description(void *tape, Message *message) {
     message->binding_count = binding_count;
     message->output = output;
     for (Buffer *side = message->sides; side <= &message->sides[OUTPUT]; side++) {
-        side->layout.runs = replay_array(tape, side->layout.runs, side->layout.count * sizeof(Run));
-        side->block_bytes = replay_array(tape, side->block_bytes, message->size * sizeof(size_t));
+        side->layout.runs =
+            replay_array(tape, side->layout.runs, side->layout.run_count * sizeof(Run));
+        side->block_counts = replay_array(tape, side->block_counts, message->size * sizeof(size_t));
     }
-    message->wins = replay_array(tape, message->wins, message->win_count * sizeof(bool));
+    message->winners = replay_array(tape, message->winners, message->winner_count * sizeof(int));
     if (message->channel &&
         (__ad_is_rerun(tape) || __ad_budget_keep(tape, message->channel, drop_kept_channel)))
         message->channel->references++;
 }
 
-static void replay_output(void *tape, const Message *message) {
-    const Buffer *buffer = &message->sides[OUTPUT];
-    if (buffer->element_float_bytes != buffer->element_bytes) {
-        if (buffer->has_holes)
-            __ad_fail_at(message->site, "a rerun cannot replay integers in a datatype with holes",
-                         "receive the integers in a message of their own, side by side");
-        __ad_replay_bytes(tape, message->output, buffer->span);
-        return;
-    }
-    const Layout *layout = &buffer->layout;
-    for (const Run *run = layout->runs; run < layout->runs + layout->count; run++)
+static void replay_output(void *tape, Message *message) {
+    size_t count = message->received.run_count;
+    Run *runs = replay_array(tape, message->received.runs, count * sizeof(Run));
+    for (const Run *run = runs; run < runs + count; run++)
         for (ptrdiff_t i = 0; i < (ptrdiff_t)run->repeats; i++)
-            __ad_replay_bytes(tape, message->output + run->offset + i * run->stride, run->bytes);
+            __ad_replay_bytes(tape, message->output + run->offset + i * run->stride, run->count);
+    free(runs);
 }
 
 void __ad_mpi_replay(Message *message) {
@@ -92,7 +87,7 @@ void __ad_mpi_replay(Message *message) {
     replay_description(tape, message);
     replay_output(tape, message);
     /* The tape holds the message, and so must pay for it. */
-    size_t runs = message->sides[INPUT].layout.count + message->sides[OUTPUT].layout.count;
+    size_t runs = message->sides[INPUT].layout.run_count + message->sides[OUTPUT].layout.run_count;
     ad_allocate(tape, sizeof *message + message->binding_count * sizeof(Binding) +
-                          runs * sizeof(Run) + message->win_count);
+                          runs * sizeof(Run) + message->winner_count * sizeof(int));
 }

@@ -33,14 +33,14 @@ static size_t extent_of_buffer(int index, const void *buffer, size_t bytes, Mess
 }
 
 static void exchange_and_hold(ad_tape *tape, void **saved, Message *message, ad_part part,
-                              int is_transposed) {
+                              Moment moment, int is_transposed) {
     __ad_mpi_hold(tape, message);
-    __ad_mpi_exchange(message, part, is_transposed);
+    __ad_mpi_exchange(message, part, moment, is_transposed);
 }
 
-static void exchange_adjoints(const void *saved, Message *message, ad_part part,
+static void exchange_adjoints(const void *saved, Message *message, ad_part part, Moment moment,
                               int is_transposed) {
-    __ad_mpi_exchange(message, part, !is_transposed);
+    __ad_mpi_exchange(message, part, moment, !is_transposed);
 }
 
 /* NOLINTEND(misc-unused-parameters) */
@@ -49,7 +49,7 @@ AD_LIBRARY_RULE(__ad_mpi_reads, "reads:any value value value part facts", bind_d
                 0, 0, add_adjoints, extent_of_buffer);
 AD_LIBRARY_RULE(__ad_mpi_writes, "writes:any value value value part facts",
                 bind_derivative_of_write, 0, 0, add_adjoints, extent_of_buffer);
-AD_LIBRARY_RULE(__ad_mpi_exchange, "value part value", 0, __ad_mpi_exchange, exchange_and_hold,
-                exchange_adjoints, 0);
+AD_LIBRARY_RULE(__ad_mpi_exchange, "value part value value", 0, __ad_mpi_exchange,
+                exchange_and_hold, exchange_adjoints, 0);
 AD_LIBRARY_RULE(__ad_mpi_adds, "writes:any value value value part facts", 0, add_derivatives, 0,
                 add_adjoints, extent_of_buffer);

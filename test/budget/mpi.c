@@ -36,15 +36,49 @@ static void simulate(double *x) {
     MPI_Comm_free(&ring);
 }
 
+static double halo;
+static MPI_Request incoming;
+
+// One persistent request is from before the call, and the other is made anew in each step.
+static void overlap(double *x) {
+    for (int t = 0; t < STEPS; t++) {
+        struct {
+            double value;
+            int place;
+        } own = {x[2], rank}, best;
+        double sum = 0;
+        MPI_Request requests[4] = {incoming};
+        MPI_Send_init(x + t % 2, 1, MPI_DOUBLE, right, 0, MPI_COMM_WORLD, &requests[1]);
+        MPI_Startall(2, requests);
+        MPI_Iallreduce(&own, &best, 1, MPI_DOUBLE_INT, MPI_MAXLOC, MPI_COMM_WORLD, &requests[2]);
+        MPI_Iscan(x + 3, &sum, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD, &requests[3]);
+        for (int k = 0; k < 3 * rank; k++)
+            x[4] += 1e-3 * sin(x[4] * x[5]);
+        for (int done = 0, indices[4]; done != MPI_UNDEFINED;)
+            MPI_Waitsome(4, requests, &done, indices, MPI_STATUSES_IGNORE);
+        MPI_Request_free(&requests[1]);
+        for (int i = 0; i < LOCAL; i++)
+            x[i] += 1e-3 * sin(halo * x[i] + sum * best.value + best.place);
+    }
+}
+
+#define CHECK_WITHIN(f, budget)                                                                    \
+    do {                                                                                           \
+        Point whole = point(), rerun = point();                                                    \
+        __ad_autodiff(f, whole.x, whole.dx[0]);                                                    \
+        CHECK_THAT("without a budget", ad_tape_peak() > (budget));                                 \
+        __ad_autodiff(f, ad_budget, budget, rerun.x, rerun.dx[0]);                                 \
+        CHECK_THAT("with one", ad_tape_peak() <= (budget));                                        \
+        check_array("outputs", rerun.x, whole.x, LOCAL, TOL_EXACT);                                \
+        check_array("adjoints", rerun.dx[0], whole.dx[0], LOCAL, TOL_EXACT);                       \
+    } while (0)
+
 int main(int argc, char **argv) {
     start_ranks(argc, argv);
-    Point whole = point(), rerun = point();
-    __ad_autodiff(simulate, whole.x, whole.dx[0]);
     size_t budget = (size_t)(24 + 8 * rank) * KIB;
-    CHECK_THAT("without a budget", ad_tape_peak() > budget);
-    __ad_autodiff(simulate, ad_budget, budget, rerun.x, rerun.dx[0]);
-    CHECK_THAT("with one", ad_tape_peak() <= budget);
-    check_array("outputs", rerun.x, whole.x, LOCAL, TOL_EXACT);
-    check_array("adjoints", rerun.dx[0], whole.dx[0], LOCAL, TOL_EXACT);
+    CHECK_WITHIN(simulate, budget);
+    MPI_Recv_init(&halo, 1, MPI_DOUBLE, left, 0, MPI_COMM_WORLD, &incoming);
+    CHECK_WITHIN(overlap, budget);
+    MPI_Request_free(&incoming);
     return finish_ranks();
 }

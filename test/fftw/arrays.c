@@ -95,6 +95,32 @@ static void check_callers_arrays(const double *x) {
             check_close("Jacobian", jacobian[k][j], 2 * cos(M_PI * (j + 0.5) * k / N), TOL_EXACT);
 }
 
+static void execute_within(double *work, fftw_plan plan) { (void)work, fftw_execute(plan); }
+
+/* The output starts in the middle of an argument, which the function never touches by name. */
+#define CHECK_WITHIN(work, shadow)                                                                 \
+    do {                                                                                           \
+        fftw_plan plan = plan_for(work, (work) + N);                                               \
+        for (int i = 0; i < 2 * N; i++)                                                            \
+            (work)[i] = 1, (shadow)[i] = i == N + 1;                                               \
+        __ad_autodiff(execute_within, work, shadow, ad_const, plan);                               \
+        for (int j = 0; j < N; j++)                                                                \
+            check_close(#work, (shadow)[j], 2 * cos(M_PI * (j + 0.5) / N), TOL_EXACT);             \
+        fftw_destroy_plan(plan);                                                                   \
+    } while (0)
+
+static void check_offsets(void) {
+    enum { MAPPED = 1 << 20 };
+    static double global[2 * N];
+    double local[2 * N], shadow[2 * N];
+    double *heap = fftw_alloc_real(2 * N), *large = fftw_alloc_real(MAPPED);
+    double *heap_shadow = calloc(2 * N, sizeof *heap), *large_shadow = calloc(MAPPED, sizeof *heap);
+    CHECK_WITHIN(local, shadow);
+    CHECK_WITHIN(global, shadow);
+    CHECK_WITHIN(heap, heap_shadow);
+    CHECK_WITHIN(large, large_shadow);
+}
+
 /* A time loop that makes its plans itself, one of them anew in each step. */
 static double evolve(const double *x) {
     double *u = fftw_alloc_real(N), *v = fftw_alloc_real(N);
@@ -130,6 +156,7 @@ int main(void) {
     CHECK_MODES(made_once, N);
     CHECK_MODES(on_new_arrays, N);
     check_callers_arrays(any_point());
+    check_offsets();
 
     double dx[N] = {0};
     ad_tape_peak();

@@ -2,7 +2,8 @@
 // RUN: %clang_ad -O1 -c %s -o %t.o && %clang %t.o -lfftw3 -lm -o %t
 // RUN: not --crash %t guru64 2>&1 | FileCheck %s --check-prefixes=CHECK,UNSEEN
 // RUN: not --crash %t negative 2>&1 | FileCheck %s --check-prefixes=CHECK,NEGATIVE
-// RUN: not --crash %t offset 2>&1 | FileCheck %s --check-prefixes=CHECK,OFFSET
+// RUN: not --crash %t deep 2>&1 | FileCheck %s --check-prefix=DOUBT
+// RUN: not --crash %t pool 2>&1 | FileCheck %s --check-prefix=DOUBT
 // RUN: %clang %t.o -l:libfftw3.a -lm -o %t
 // RUN: not --crash %t static 2>&1 | FileCheck %s --check-prefixes=CHECK,UNSEEN
 #include <ad.h>
@@ -15,12 +16,23 @@ enum { N = 4 };
 static double sum(const double *x, double *work, fftw_plan plan) {
     for (int i = 0; i < N; i++)
         work[i] = work[N + i] = x[i];
-    // UNSEEN: errors.c:[[@LINE+3]]:{{.*}}libad has not seen this plan of FFTW's being made
-    // NEGATIVE: errors.c:[[@LINE+2]]:{{.*}}has a negative stride
-    // OFFSET: errors.c:{{.*}}error
+    // UNSEEN: errors.c:[[@LINE+2]]:{{.*}}libad has not seen this plan of FFTW's being made
+    // NEGATIVE: errors.c:[[@LINE+1]]:{{.*}}has a negative stride
     fftw_execute(plan);
     return work[0];
 }
+
+typedef struct {
+    double *array;
+} Inner;
+
+typedef struct {
+    Inner *inner;
+} Outer;
+
+// DOUBT: errors.c:[[@LINE+1]]:{{.*}}keeps an array that may lie in memory under ad_dup
+static void run(Outer *outer, fftw_plan plan) { (void)outer, fftw_execute(plan); }
+static void run_beside(double *work, fftw_plan plan) { (void)work, run(NULL, plan); }
 
 int main(int argc, char **argv) {
     double x[N] = {1, 2, 3, 4}, dx[N] = {0}, work[2 * N], dwork[2 * N] = {0};
@@ -35,8 +47,14 @@ int main(int argc, char **argv) {
     if (choice == 'n')
         plan = fftw_plan_guru_r2r(1, &(fftw_iodim){N, -1, 1}, 0, NULL, work + 2 * N - 1, work,
                                   &kind, FFTW_ESTIMATE);
-    if (choice == 'o')
-        plan = fftw_plan_r2r_1d(N, work + N, work, kind, FFTW_ESTIMATE);
+    if (choice == 'd') {
+        static double deep[N], shadow[N];
+        __ad_autodiff(run, &(Outer){&(Inner){deep}}, &(Outer){&(Inner){shadow}}, ad_const,
+                      fftw_plan_r2r_1d(N, deep, deep, kind, FFTW_ESTIMATE));
+    }
+    if (choice == 'p') /* the shadow has room for the array, but need not be meant for it */
+        __ad_autodiff(run_beside, work, (double[3 * N]){0}, ad_const,
+                      fftw_plan_r2r_1d(N, work + N, work + N, kind, FFTW_ESTIMATE));
     fprintf(stderr, "plain: %g\n", sum(x, work, plan));
     __ad_autodiff(sum, x, dx, work, dwork, ad_const, plan);
 }

@@ -70,6 +70,35 @@ static void particles(double *x) {
     free(arrived);
 }
 
+typedef struct {
+    char name[3];
+    float weight;
+    double place;
+} Mixed;
+
+// Numbers of two widths, and text.
+static void mixed(double *x) {
+    Mixed own[2] = {{"1", 0.5F, x[0] * x[1]}, {"2", 2, x[2]}}, arrived[2];
+    MPI_Datatype out, in;
+    MPI_Type_create_struct(3, (int[]){3, 1, 1},
+                           (MPI_Aint[]){0, offsetof(Mixed, weight), offsetof(Mixed, place)},
+                           (MPI_Datatype[]){MPI_CHAR, MPI_FLOAT, MPI_DOUBLE}, &out);
+    MPI_Type_dup(out, &in);
+    own[1].weight = (float)x[3];
+    shift(own, 2, out, arrived, 2, in);
+    for (int i = 0; i < 2; i++)
+        x[4 + i] = arrived[i].weight * arrived[i].place * (arrived[i].name[0] - '0');
+}
+
+static void check_mixed(void) {
+    double x[LOCAL] = {1, 2, 3, 4}, y[LOCAL] = {1, 2, 3, 4};
+    double dx[LOCAL] = {1, 1, 1, 1}, dy[LOCAL] = {[4] = 1, 1};
+    __ad_fwddiff(mixed, x, dx);
+    check_array("mixed, forward", dx + 4, (double[]){1.5, 14}, 2, TOL_EXACT);
+    __ad_autodiff(mixed, y, dy);
+    check_array("mixed, reverse", dy, (double[]){1, 0.5, 8, 6, 0, 0}, 6, TOL_EXACT);
+}
+
 // Text and constant bytes pass, and replace what was active.
 static void bytes(double *x) {
     static const double constants[] = {0.5, 2};
@@ -108,5 +137,6 @@ int main(int argc, char **argv) {
     CHECK_RANKS(particles);
     CHECK_RANKS(bytes);
     check_other_widths();
+    check_mixed();
     return finish_ranks();
 }

@@ -9,36 +9,36 @@
 
 static double leaves(double x, MPI_Win window) {
     // CHECK: errors.c:[[@LINE+2]]:5: error: 'MPI_Put' has no derivative rule
-    // CHECK: way out: use the sends, receives, waits and blocking collectives
+    // CHECK: way out: use the sends, receives, waits and collectives
     MPI_Put(&x, 1, MPI_DOUBLE, 0, 0, 1, MPI_DOUBLE, window);
     return 0;
 }
 
-static double arrives(double x) {
-    double one = 1, sum = 0;
-    // CHECK: errors.c:[[@LINE+1]]:5: error: 'MPI_Scan' has no derivative rule
-    MPI_Scan(&one, &sum, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+static double arrives(double x, MPI_Win window) {
+    double sum = 0;
+    // CHECK: errors.c:[[@LINE+1]]:5: error: 'MPI_Get' has no derivative rule
+    MPI_Get(&sum, 1, MPI_DOUBLE, 0, 0, 1, MPI_DOUBLE, window);
     return sum * x;
 }
 
 static double completes_unseen(double x) {
     double y = 0;
     MPI_Request request;
-    int count = 0, index = 0;
     MPI_Irecv(&y, 1, MPI_DOUBLE, 0, 0, MPI_COMM_WORLD, &request);
-    // CHECK: errors.c:[[@LINE+1]]:5: error: 'MPI_Waitsome' has no derivative rule
-    MPI_Waitsome(1, &request, &count, &index, MPI_STATUSES_IGNORE);
+    // CHECK: errors.c:[[@LINE+1]]:5: error: 'MPI_Cancel' has no derivative rule
+    MPI_Cancel(&request);
     return x * y;
 }
 
 // CHECK-NOT: error:
 static double integers_only(double x) {
     int one = 1, before = 0;
-    MPI_Exscan(&one, &before, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+    MPI_Reduce_local(&one, &before, 1, MPI_INT, MPI_SUM);
     return x * before * MPI_Wtick();
 }
 
 double all(MPI_Win window) {
-    return __ad_autodiff(leaves, 1.0, ad_const, window) + __ad_autodiff(arrives, 1.0) +
+    return __ad_autodiff(leaves, 1.0, ad_const, window) +
+           __ad_autodiff(arrives, 1.0, ad_const, window) +
            __ad_fwddiff(completes_unseen, 1.0, 1.0) + __ad_autodiff(integers_only, 1.0);
 }

@@ -38,7 +38,7 @@ static double product(double x) {
 }
 
 static double as_bytes(double x) {
-    // CHECK: errors_at_run_time.c:[[@LINE+1]]:5: error: active memory is sent with a datatype
+    // CHECK: errors_at_run_time.c:[[@LINE+1]]:5: error: active memory is sent with a datatype of bytes
     MPI_Send(&x, sizeof x, MPI_BYTE, 1 - rank, 0, MPI_COMM_WORLD);
     return x;
 }

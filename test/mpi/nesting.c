@@ -17,6 +17,20 @@ static void step(double *x) {
     x[0] *= largest * x[4];
 }
 
+static void later(double *x) {
+    double sums[2], least = 0, halo = 0;
+    MPI_Request requests[4];
+    MPI_Recv_init(&halo, 1, MPI_DOUBLE, left, 0, MPI_COMM_WORLD, &requests[2]);
+    MPI_Send_init(x + 3, 1, MPI_DOUBLE, right, 0, MPI_COMM_WORLD, &requests[3]);
+    MPI_Iscan(x, sums, 2, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD, &requests[rank % 2]);
+    MPI_Iallreduce(x + 2, &least, 1, MPI_DOUBLE, MPI_MIN, MPI_COMM_WORLD, &requests[1 - rank % 2]);
+    MPI_Startall(2, requests + 2);
+    MPI_Waitall(4, requests, MPI_STATUSES_IGNORE);
+    MPI_Request_free(&requests[2]);
+    MPI_Request_free(&requests[3]);
+    x[0] *= sin(sums[0] * least) * sums[1] * halo;
+}
+
 // Each replaces x with a derivative of f, from a start that depends on x as well.
 #define DEFINE_DERIVATIVE(name, entry, f)                                                          \
     static void name(double *x) {                                                                  \
@@ -30,6 +44,8 @@ static void step(double *x) {
 DEFINE_DERIVATIVE(tangent, __ad_fwddiff, step)
 DEFINE_DERIVATIVE(adjoint, __ad_autodiff, step)
 DEFINE_DERIVATIVE(adjoint_of_adjoint, __ad_autodiff, adjoint)
+DEFINE_DERIVATIVE(later_tangent, __ad_fwddiff, later)
+DEFINE_DERIVATIVE(later_adjoint, __ad_autodiff, later)
 
 static void wide_adjoint(double *x) {
     double dx[2][LOCAL] = {{1, x[0], 2}, {x[1], 0, 3, 4}};
@@ -44,6 +60,8 @@ int main(int argc, char **argv) {
     CHECK_RANKS(tangent);
     CHECK_RANKS(adjoint);
     CHECK_RANKS(adjoint_of_adjoint);
+    CHECK_RANKS(later_tangent);
+    CHECK_RANKS(later_adjoint);
     CHECK_RANKS_WIDE(wide_adjoint);
     return finish_ranks();
 }
