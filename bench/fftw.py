@@ -10,6 +10,8 @@ from common.table import Table
 
 TRANSFORMS = ["dft_1d", "dft_2d", "in_place", "r2c_2d", "c2r_2d", "dct_2d"]
 COLUMNS = ["call us", "gradient us", "/call"]
+# FFTW measures for seconds on a long axis, for the program's plan and again for the adjoint's.
+PLANNING_SECONDS = 300
 
 
 def main() -> int:
@@ -20,7 +22,7 @@ def main() -> int:
     table = Table("transform", COLUMNS)
     for transform in options.transforms:
         flags = [f"-DTRANSFORM={transform}", f"-DSIDE={options.side}", "-lfftw3"]
-        outcome = measure("fftw", flags, options)
+        outcome = measure("fftw", flags, options, setup_seconds=PLANNING_SECONDS)
         table.add(transform, times_and_ratio(outcome, COLUMNS), outcome.note())
     return 0 if all(table.rows) else 1
 

@@ -27,6 +27,7 @@ def measure(
     options: argparse.Namespace,
     tools: Mapping[str, Command] | None = None,
     arguments: Command = (),
+    setup_seconds: float = 0,
 ) -> Outcome:
     """Builds the driver once with each tool, by default libad alone; the programs take turns."""
     compilers = tools or {OURS: libad(options.plugin)}
@@ -38,7 +39,8 @@ def measure(
             program = Path(folder, tool)
             if not program.exists():
                 run([*compilers[tool], *build, program])
-            return parse_figures(run([program, *arguments], options.seconds + GRACE_SECONDS))
+            limit = setup_seconds + options.seconds + GRACE_SECONDS
+            return parse_figures(run([program, *arguments], limit))
 
         return best_in_turns(compilers, run_once, options.rounds)
 
