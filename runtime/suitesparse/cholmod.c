@@ -64,13 +64,15 @@ static void factorise(Factors *factors, const Pattern *pattern, const double *en
                 .itype = INDEX_TYPE,
                 .xtype = CHOLMOD_REAL,
                 .packed = true};
+    double shift[] = {pattern->is_shifted ? entries[entries_in(pattern)] : 0, 0};
     Common common;
     start_quietly(&common);
     for (int attempt = 0; attempt < 2 && (!attempt || common.status == CHOLMOD_NOT_POSDEF);
          attempt++) {
         LIBRARY(free_factor)(&factors->factor, &common);
         factors->factor = must_have(LIBRARY(analyze)(&a, &common));
-        must_have(LIBRARY(factorize)(&a, factors->factor, &common) ? factors : NULL);
+        must_have(LIBRARY(factorize_p)(&a, shift, NULL, 0, factors->factor, &common) ? factors
+                                                                                     : NULL);
         common.supernodal = CHOLMOD_SIMPLICIAL;
     }
     LIBRARY(finish)(&common);
@@ -130,40 +132,143 @@ INERT(Factor *, analyze_p, (Sparse * a, Int *order, Int *columns, size_t count, 
 INERT(double, rcond, (Factor * factor, Common *common), (factor, common), "value writes:int",
       COMMON_BYTES);
 
-ONCE(int, factorize, (Sparse * a, Factor *factor, Common *common), "value value writes:int",
-     COMMON_BYTES) {
-    return LIBRARY(factorize)(a, factor, common);
-}
-
 /* Programs read its members, such as `minor`. With no extent, reruns get those reads from the log. */
 static void __ad_once_has_changed(Factor *factor) {}
 AD_WITHOUT_DERIVATIVE(__ad_once_has_changed, "writes:int", 0);
 
-static Matrix copy_unpacked(const Sparse *a, Form form) {
-    const Int columns = (Int)a->ncol, *starts = a->p, *lengths = a->nz;
-    Int count = 0;
-    for (Int j = 0; j < columns; j++)
-        count += lengths[j];
-    Matrix kept = new_matrix((Int)a->nrow, columns, count, form);
-    kept.pattern->starts[0] = count = 0;
-    for (Int j = 0; j < columns; j++) {
-        copy_indices(kept.pattern->starts + columns + 1 + count, (Int *)a->i + starts[j],
-                     lengths[j]);
-        copy_numbers(kept.entries + count, (double *)a->x + starts[j], lengths[j]);
-        kept.pattern->starts[j + 1] = count += lengths[j];
+static Int length_of(const Sparse *a, Int column) {
+    const Int *starts = a->p;
+    return a->packed ? starts[column + 1] - starts[column] : ((Int *)a->nz)[column];
+}
+
+/* Of the first `count` columns, or of those in the list. */
+static Int count_entries(const Sparse *a, const Int *list, Int count) {
+    Int entries = 0;
+    for (Int j = 0; j < count; j++)
+        entries += length_of(a, list ? list[j] : j);
+    return entries;
+}
+
+/* The columns before it are complete. */
+static void set_column(Matrix to, Int column, const Int *rows, const double *entries, Int length) {
+    Int start = to.pattern->starts[column];
+    copy_indices(rows_in(to.pattern) + start, rows, length);
+    copy_numbers(to.entries + start, entries, length);
+    to.pattern->starts[column + 1] = start + length;
+}
+
+static void set_columns(Matrix to, Int first, const Sparse *a, const Int *list, Int count) {
+    for (Int j = 0; j < count; j++) {
+        Int column = list ? list[j] : j, start = ((Int *)a->p)[column];
+        set_column(to, first + j, (Int *)a->i + start, (double *)a->x + start,
+                   length_of(a, column));
     }
+}
+
+static Matrix copy_sparse(const Sparse *a, const Int *list, Int count) {
+    Form form = a->stype > 0 ? UPPER : a->stype < 0 ? LOWER : GRAM;
+    list = form == GRAM ? list : NULL;
+    count = list ? count : (Int)a->ncol;
+    if (a->packed && !list)
+        return copy_matrix((Int)a->nrow, count, form, a->p, a->i, a->x);
+    Matrix kept = new_matrix((Int)a->nrow, count, count_entries(a, list, count), form);
+    kept.pattern->starts[0] = 0;
+    set_columns(kept, 0, a, list, count);
     return kept;
 }
 
-MODEL(int, factorize, (Sparse * a, Factor *factor, Common *common)) {
+#define SHIFTED Sparse *a, double *shift, Int *list, size_t count, Factor *factor, Common *common
+
+ONCE(int, factorize, (SHIFTED), "value value value value value writes:int", COMMON_BYTES) {
+    return LIBRARY(factorize_p)(a, shift ? shift : (double[2]){0}, list, count, factor, common);
+}
+
+MODEL(int, factorize_p, (SHIFTED)) {
     if (a && factor && common && a->xtype != CHOLMOD_PATTERN) {
-        Form form = a->stype > 0 ? UPPER : a->stype < 0 ? LOWER : GRAM;
         __ad_once_find_real(a->xtype, a->dtype, NULL);
-        renew(factor, IS_CHANGED,
-              a->packed ? copy_matrix((Int)a->nrow, (Int)a->ncol, form, a->p, a->i, a->x)
-                        : copy_unpacked(a, form));
+        Matrix kept = copy_sparse(a, list, (Int)count);
+        if (shift) {
+            kept.pattern->is_shifted = true;
+            kept.entries[entries_in(kept.pattern)] = *shift;
+        }
+        renew(factor, IS_CHANGED, kept);
     }
-    int is_done = __ad_once_factorize(a, factor, common);
+    int is_done = __ad_once_factorize(a, shift, list, count, factor, common);
+    __ad_once_has_changed(factor);
+    return is_done;
+}
+
+MODEL(int, factorize, (Sparse * a, Factor *factor, Common *common)) {
+    return model_factorize_p(a, NULL, NULL, 0, factor, common);
+}
+
+/* An update joins the kept matrix as further columns. If there is none, the rest is constant. */
+
+static int __ad_once_find_fits(const Sparse *c, const Factor *factor, ad_site site) {
+    __ad_once_find_real(c->xtype, c->dtype, site);
+    return c->xtype == CHOLMOD_REAL && c->sorted && c->nrow == factor->n && c->ncol;
+}
+AD_WITHOUT_DERIVATIVE(__ad_once_find_fits, "value value site", 0);
+
+static int __ad_once_find_has_matrix(const Record *record, Int n) {
+    const Pattern *pattern = record->kept[PATTERN];
+    return is_in_this_call(((Version *)record->facts)->kept_at) && pattern && pattern->rows == n;
+}
+AD_WITHOUT_DERIVATIVE(__ad_once_find_has_matrix, "value value", 0);
+
+/* The rows of an update are those of the factor. */
+ONCE(void, find_unpermuted, (Int * rows, Int count, const Factor *factor), "writes:int value value",
+     (size_t)count * sizeof *rows) {
+    for (Int k = 0; k < count; k++)
+        rows[k] = ((Int *)factor->Perm)[rows[k]];
+}
+
+static void copy_kept_columns(Matrix to, Matrix from, Int first, Int end, Int distance) {
+    const Int *starts = from.pattern->starts;
+    for (Int j = first; j < end; j++)
+        set_column(to, j + distance, rows_in(from.pattern) + starts[j], from.entries + starts[j],
+                   starts[j + 1] - starts[j]);
+}
+
+static Matrix with_update(Matrix old, bool adds, const Sparse *c, const Factor *factor) {
+    const Pattern *before = old.pattern;
+    Int count = (Int)c->ncol, entries = count_entries(c, NULL, count);
+    Int place = before->columns - before->downdates;
+    Matrix sum = new_matrix(before->rows, before->columns + count, entries_in(before) + entries,
+                            (Form)before->form);
+    sum.pattern->updates = before->updates + (adds ? count : 0);
+    sum.pattern->downdates = before->downdates + (adds ? 0 : count);
+    sum.pattern->starts[0] = 0;
+    copy_kept_columns(sum, old, 0, place, 0);
+    set_columns(sum, place, c, NULL, count);
+    __ad_once_find_unpermuted(rows_in(sum.pattern) + sum.pattern->starts[place], entries, factor);
+    copy_kept_columns(sum, old, place, before->columns, count);
+    if (before->is_shifted) {
+        sum.pattern->is_shifted = true;
+        sum.entries[entries_in(sum.pattern)] = old.entries[entries_in(before)];
+    }
+    return sum;
+}
+
+#define UPDATE int adds, Sparse *c, Factor *factor, Common *common
+
+ONCE(int, updown, (UPDATE), "value value value writes:int", COMMON_BYTES) {
+    return LIBRARY(updown)(adds, c, factor, common);
+}
+
+MODEL(int, updown, (UPDATE)) {
+    if (c && factor && common && __ad_once_find_fits(c, factor, NULL)) {
+        Record *record = record_of(factor);
+        void **kept = __ad_kept_by(record);
+        Matrix none = new_matrix((Int)c->nrow, 0, 0, GRAM);
+        none.pattern->starts[0] = 0;
+        Matrix old = __ad_once_find_has_matrix(record, (Int)c->nrow)
+                         ? (Matrix){kept[PATTERN], kept[ENTRIES]}
+                         : none;
+        renew(factor, IS_CHANGED, with_update(old, adds, c, factor));
+        free_matrix(none);
+    }
+    int is_done = __ad_once_updown(adds, c, factor, common);
     __ad_once_has_changed(factor);
     return is_done;
 }
@@ -197,7 +302,7 @@ MODEL(Dense *, solve, (int system, Factor *factor, Dense *b, Common *common)) {
 
 static void __ad_once_refuse(ad_site site) {
     __ad_fail_at(site, "this call of CHOLMOD's has no derivative",
-                 "use cholmod_factorize on the whole matrix, and dense right sides");
+                 "use cholmod_factorize or cholmod_updown, and dense right sides");
 }
 AD_WITHOUT_DERIVATIVE(__ad_once_refuse, "site", 0);
 
@@ -240,12 +345,10 @@ MODEL(int, free_factor, (Factor * *factor, Common *common)) {
 #define TWO void *a, void *b
 #define FOUR TWO, void *c, void *d
 
-REFUSED(factorize_p, TWO, void *c, size_t count, Factor *factor);
 REFUSED(rowfac, TWO, void *c, size_t first, size_t end, Factor *factor);
 REFUSED(rowfac_mask, TWO, void *c, size_t first, size_t end, void *d, void *e, Factor *factor);
 REFUSED(rowfac_mask2, TWO, void *c, size_t first, size_t end, void *d, Int mark, void *e,
         Factor *factor);
-REFUSED(updown, int is_update, TWO);
 REFUSED(updown_solve, int is_update, FOUR);
 REFUSED(updown_mark, int is_update, FOUR, void *e);
 REFUSED(updown_mask, int is_update, FOUR, void *e, void *f);

@@ -30,14 +30,20 @@ typedef enum {
     GRAM, /* the entries' matrix times its transpose */
 } Form;
 
-/* Compressed columns. The starts of the columns are followed by the row of each entry. */
+/* Compressed columns. The starts of the columns are followed by the row of each entry.
+ *
+ * The last columns may be updates and then downdates, each of which adds or subtracts its product with its
+ * transpose. One more entry may follow all, which is added to the diagonal. */
 typedef struct {
     Int rows, columns, form;
+    Int updates, downdates, is_shifted;
     Int starts[];
 } Pattern;
 
 static inline Int entries_in(const Pattern *pattern) { return pattern->starts[pattern->columns]; }
 static inline Int *rows_in(const Pattern *p) { return (Int *)p->starts + p->columns + 1; }
+
+static inline bool has_updates(const Pattern *p) { return p->updates || p->downdates; }
 
 static inline size_t pattern_bytes(Int columns, Int entries) {
     return sizeof(Pattern) + ((size_t)columns + 1 + (size_t)entries) * sizeof(Int);
@@ -100,6 +106,7 @@ static inline Matrix new_matrix(Int rows, Int columns, Int entries, Form form) {
     matrix.pattern->rows = rows;
     matrix.pattern->columns = columns;
     matrix.pattern->form = form;
+    matrix.pattern->updates = matrix.pattern->downdates = matrix.pattern->is_shifted = 0;
     return matrix;
 }
 

@@ -28,7 +28,7 @@ static size_t solve_extent(int index, OPERANDS(ALONE)) {
     if (!pattern)
         return 0;
     return index == PATTERN_INDEX ? pattern_bytes(pattern->columns, entries_in(pattern))
-                                  : (size_t)entries_in(pattern) * sizeof *entries;
+                                  : (size_t)(entries_in(pattern) + pattern->is_shifted) * sizeof *entries;
 }
 
 static double column_times(const Pattern *pattern, const double *entries, Int j, const double *x) {
@@ -48,13 +48,24 @@ static bool counts_as_mirrored(Int form, int mode, Int row, Int column) {
     return form == GENERAL ? mode & TRANSPOSED : form == UPPER ? row < column : row > column;
 }
 
+static Int form_of(const Pattern *pattern, Int column) {
+    return column < pattern->columns - pattern->updates - pattern->downdates ? pattern->form : GRAM;
+}
+
+/* Of a column whose product with its transpose counts. */
+static double signed_product(const Pattern *pattern, const double *entries, Int j, const double *x) {
+    double sum = column_times(pattern, entries, j, x);
+    return j < pattern->columns - pattern->downdates ? sum : -sum;
+}
+
 /* y -= dA x. */
 static void subtract_change(const Pattern *pattern, int mode, const double *entries,
                             const double *changes, const double *x, double *y) {
-    const Int *rows = rows_in(pattern), form = pattern->form;
+    const Int *rows = rows_in(pattern);
     for (Int j = 0, columns = pattern->columns; j < columns; j++) {
-        double sum = form == GRAM ? column_times(pattern, entries, j, x) : 0;
-        double change = form == GRAM ? column_times(pattern, changes, j, x) : 0;
+        Int form = form_of(pattern, j);
+        double sum = form == GRAM ? signed_product(pattern, entries, j, x) : 0;
+        double change = form == GRAM ? signed_product(pattern, changes, j, x) : 0;
         for (Int k = pattern->starts[j], end = pattern->starts[j + 1]; k < end; k++) {
             if (form == GRAM) {
                 y[rows[k]] -= changes[k] * sum + entries[k] * change;
@@ -66,15 +77,18 @@ static void subtract_change(const Pattern *pattern, int mode, const double *entr
                 y[j] -= changes[k] * x[rows[k]];
         }
     }
+    for (Int i = 0; pattern->is_shifted && i < pattern->rows; i++)
+        y[i] -= changes[entries_in(pattern)] * x[i];
 }
 
 /* The transpose of that, from y to the changes. */
 static void subtract_outer(const Pattern *pattern, int mode, const double *entries, double *changes,
                            const double *x, const double *y) {
-    const Int *rows = rows_in(pattern), form = pattern->form;
+    const Int *rows = rows_in(pattern);
     for (Int j = 0, columns = pattern->columns; j < columns; j++) {
-        double of_x = form == GRAM ? column_times(pattern, entries, j, x) : x[j];
-        double of_y = form == GRAM ? column_times(pattern, entries, j, y) : y[j];
+        Int form = form_of(pattern, j);
+        double of_x = form == GRAM ? signed_product(pattern, entries, j, x) : x[j];
+        double of_y = form == GRAM ? signed_product(pattern, entries, j, y) : y[j];
         for (Int k = pattern->starts[j], end = pattern->starts[j + 1]; k < end; k++) {
             if (form == GRAM || counts_as_stored(form, mode, rows[k], j))
                 changes[k] -= y[rows[k]] * of_x;
@@ -82,6 +96,8 @@ static void subtract_outer(const Pattern *pattern, int mode, const double *entri
                 changes[k] -= of_y * x[rows[k]];
         }
     }
+    for (Int i = 0; pattern->is_shifted && i < pattern->rows; i++)
+        changes[entries_in(pattern)] -= y[i] * x[i];
 }
 
 static void solve_tangent(OPERANDS(WITH_SHADOW), int status) {

@@ -1,9 +1,14 @@
 /* The rules of UMFPACK, for real matrices. */
+#define _GNU_SOURCE /* for memfd_create */
+
 #include "runtime/suitesparse/family.h"
 
 #include "runtime/workspace.h"
 
+#include <stdio.h>
+#include <sys/mman.h>
 #include <umfpack.h>
+#include <unistd.h>
 
 #ifdef LONG
 #define NAMED(before, name) before##umfpack_dl_##name
@@ -27,8 +32,18 @@ _Thread_local double NAMED(__ad_, info)[UMFPACK_INFO];
 
 static void borrow(Factors *factors, void *handle, void *analysis) { factors->numeric = handle; }
 
-/* No call changes a handle. */
-static void copy_handle(Factors *factors) {}
+/* UMFPACK copies one only by way of a file, which here lies in memory. */
+static void copy_handle(Factors *factors) {
+    char path[sizeof "/proc/self/fd/2147483647"];
+    int file = memfd_create("libad", MFD_CLOEXEC);
+    snprintf(path, sizeof path, "/proc/self/fd/%d", file);
+    if (file < 0 || LIBRARY(save_numeric)(factors->numeric, path) != UMFPACK_OK ||
+        LIBRARY(load_numeric)(&factors->numeric, path) != UMFPACK_OK)
+        __ad_fail_at(NULL, "UMFPACK's factors cannot be copied for __ad_reverse",
+                     "mount /proc, and give the program more memory; or leave the factors as they "
+                     "are between the halves, and pass ad_unchanged");
+    close(file);
+}
 
 static void release(Factors *factors, bool owns_handle) {
     if (owns_handle)

@@ -3,7 +3,10 @@
  * A *version* is what a handle holds between two changes, and is known by its *stamp*. It borrows the
  * handle. If it has other users when the handle changes, it takes a copy; when the handle is freed, it
  * takes the handle. A tape is such a user, except under a budget. There a version that is gone is
- * factorised again from its matrix. One from before the entry call has none, so it stays until the next call. */
+ * factorised again from its matrix. One from before the entry call has none, so it stays until the next call.
+ *
+ * Between the halves of split mode nothing sees what happens to a handle. So at the end of the first, each
+ * version that it has solved with takes a copy, and is *detached* from the handle. */
 
 typedef uint64_t Stamp; /* odd if this entry call has the version's matrix */
 
@@ -16,7 +19,9 @@ struct Version {
     Stamp stamp;
     Stamp kept_at, solved_at; /* times on the clock of stamps */
     _Atomic int users;
-    bool owns_handle;
+    bool owns_handle, is_detached;
+    bool is_updated;    /* its matrix is a sum, which cannot be factorised again */
+    const void *solver; /* the thread whose entry call solved with it, or null for a worker */
     const void *keeper; /* the thread that kept its matrix */
     void *leftovers[2]; /* that matrix, for the tapes of earlier entry calls */
     Version *next, *next_inherited;
@@ -32,6 +37,7 @@ struct {
 
 _Thread_local struct {
     Stamp entered_at;
+    bool is_in_call;
     Version *inherited, *rebuilt;
 } NAMED(__ad_, thread);
 
@@ -99,9 +105,9 @@ static Version *held_or_rebuilt(Stamp stamp, System system, ad_site site) {
     Version *version = __ad_once_find_held(stamp);
     if (version)
         return version;
-    if (!system.pattern)
+    if (!system.pattern || has_updates(system.pattern))
         __ad_fail_at(site,
-                     "the factors of this solve are gone, and were made before the entry call",
+                     "the factors of this solve are gone, and cannot be computed again",
                      "factorise inside the differentiated function, or leave the factors as they "
                      "are until the reverse sweep");
     let_go(THREAD.rebuilt);
@@ -118,6 +124,7 @@ static Version *held_or_rebuilt(Stamp stamp, System system, ad_site site) {
 /* plugin/handles has the root call this, where the program calls the marker below. */
 void NAMED(__ad_once_enter_, call)(void) {
     THREAD.entered_at = tick();
+    THREAD.is_in_call = true;
     let_go(THREAD.rebuilt);
     THREAD.rebuilt = NULL;
     for (Version *next = NULL; THREAD.inherited; THREAD.inherited = next) {
@@ -127,17 +134,51 @@ void NAMED(__ad_once_enter_, call)(void) {
 }
 AD_WITHOUT_DERIVATIVE(NAMED(__ad_once_enter_, call), "", 0);
 
+/* And the entry code calls this, with the tape if the caller may change things before its reverse sweep. */
+void NAMED(__ad_once_leave_, call)(ad_tape *paused) {
+    THREAD.is_in_call = false;
+    if (!paused)
+        return;
+    take_lock(&STATE.is_locked);
+    for (Version **bucket = STATE.buckets; bucket < STATE.buckets + BUCKETS; bucket++)
+        for (Version *version = *bucket; version; version = version->next) {
+            if (!is_in_this_call(version->solved_at) || version->is_detached ||
+                (version->solver && version->solver != &THREAD))
+                continue;
+            if (!version->owns_handle)
+                copy_handle(&version->factors);
+            version->owns_handle = version->is_detached = true;
+            version->users++;
+            ad_release_with(paused, version, let_go);
+        }
+    drop_lock(&STATE.is_locked);
+}
+
 void NAMED(__ad_, enters)(void) {
-    void *volatile needed = NAMED(__ad_once_enter_, call);
+    void *volatile needed[] = {NAMED(__ad_once_enter_, call), NAMED(__ad_once_leave_, call)};
     (void)needed;
 }
 AD_WITHOUT_DERIVATIVE(NAMED(__ad_, enters), "", 0);
 
 /* Handles. The facts of a record are its version. */
 
+static void take_leftovers(Version *version, const Record *record) {
+    version->leftovers[PATTERN] = record->kept[PATTERN];
+    version->leftovers[ENTRIES] = record->kept[ENTRIES];
+}
+
 /* Makes sure that the handle has a version. */
 static Record *__ad_once_find_record(void *handle) {
     Record *record = __ad_record_of(&STATE, handle);
+    take_lock(&STATE.is_locked);
+    Version *detached = record->facts;
+    detached = detached && detached->is_detached ? detached : NULL;
+    if (detached) {
+        take_leftovers(detached, record);
+        record->kept[PATTERN] = record->kept[ENTRIES] = record->facts = NULL;
+    }
+    drop_lock(&STATE.is_locked);
+    let_go(detached);
     if (!record->facts) {
         Version *first = new_version(tick());
         take_lock(&STATE.is_locked);
@@ -164,6 +205,7 @@ static Stamp __ad_once_find_stamp(Record *record, void *analysis, Int n) {
     if (version->users == 1)
         borrow(&version->factors, (void *)record->handle, analysis);
     version->solved_at = tick();
+    version->solver = THREAD.is_in_call ? &THREAD : NULL;
     drop_lock(&STATE.is_locked);
     return version->stamp + (is_in_this_call(version->kept_at) && pattern && pattern->rows == n);
 }
@@ -174,8 +216,7 @@ static int __ad_once_hand_over(Record *record) {
     Version *version = record->facts;
     if (is_in_this_call(version->kept_at))
         return true;
-    version->leftovers[PATTERN] = record->kept[PATTERN];
-    version->leftovers[ENTRIES] = record->kept[ENTRIES];
+    take_leftovers(version, record);
     return false;
 }
 AD_WITHOUT_DERIVATIVE(__ad_once_hand_over, "value", 0);
@@ -186,7 +227,7 @@ typedef enum { IS_CHANGED, IS_FREED, IS_NEW } Fate;
 static int __ad_once_retire(Record *record, Fate fate) {
     Version *version = record->facts;
     if (fate != IS_NEW && is_in_this_call(version->solved_at) &&
-        !is_in_this_call(version->kept_at)) {
+        (!is_in_this_call(version->kept_at) || version->is_updated)) {
         version->users++;
         version->next_inherited = THREAD.inherited;
         THREAD.inherited = version;
@@ -202,12 +243,13 @@ static int __ad_once_retire(Record *record, Fate fate) {
 }
 AD_WITHOUT_DERIVATIVE(__ad_once_retire, "value value", 0);
 
-static void __ad_once_keep(Record *record) {
+static void __ad_once_keep(Record *record, int is_updated) {
     Version *version = record->facts;
+    version->is_updated = is_updated;
     version->kept_at = tick();
     version->keeper = &THREAD;
 }
-AD_WITHOUT_DERIVATIVE(__ad_once_keep, "value", 0);
+AD_WITHOUT_DERIVATIVE(__ad_once_keep, "value value", 0);
 
 /* For models. */
 
@@ -229,6 +271,6 @@ static void renew(void *handle, Fate fate, Matrix matrix) {
     void **kept = __ad_kept_by(record);
     kept[PATTERN] = matrix.pattern;
     kept[ENTRIES] = matrix.entries;
-    __ad_once_keep(record);
+    __ad_once_keep(record, has_updates(matrix.pattern));
     __ad_once_find_sealed(handle);
 }

@@ -54,7 +54,7 @@ static double solution(double a, int updates) {
     cholmod_factor *factor = factor_of(&a, &common);
     if (updates)
         // UPDATE: errors.c:[[@LINE+1]]:{{.*}}this call of CHOLMOD's has no derivative
-        cholmod_updown(1, NULL, factor, &common);
+        cholmod_rowdel(0, NULL, factor, &common);
     cholmod_dense *b = cholmod_ones(1, 1, CHOLMOD_REAL, &common);
     // PARTIAL: errors.c:[[@LINE+1]]:{{.*}}a solve with one factor of a sparse matrix
     return *(double *)cholmod_solve(CHOLMOD_D, factor, b, &common)->x;

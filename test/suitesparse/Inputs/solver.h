@@ -110,16 +110,17 @@ static void close_solver(Solver *s) {
 #ifdef CHOLMOD
 #include <suitesparse/cholmod.h>
 #define F(name) NAME(cholmod_##name, cholmod_l_##name)
-enum { VARIANTS = 4 };
+enum { VARIANTS = 6 };
 
 typedef struct {
     cholmod_common common;
     cholmod_factor *factor;
 } Solver;
 
-/* The upper triangle, the lower, the product with the transpose, and triplets from both triangles. */
+/* The upper triangle, the lower, the product with the transpose, and triplets from both triangles.
+ * Then with a shift: a product of some columns, and the upper triangle with updates and a downdate. */
 static cholmod_sparse *matrix_of(Solver *s, const double *a) {
-    int stype = variant == 1 ? -1 : variant != 2;
+    int stype = variant == 1 ? -1 : variant != 2 && variant != 4;
     if (variant == 3) {
         cholmod_triplet *t = F(allocate_triplet)(N, N, ENTRIES, stype, CHOLMOD_REAL, &s->common);
         for (Int column = 0; column < N; column++)
@@ -143,7 +144,25 @@ static void change(Solver *s, double *a) {
     cholmod_sparse *m = matrix_of(s, a);
     if (!s->factor)
         s->factor = F(analyze)(m, &s->common);
-    F(factorize)(m, s->factor, &s->common);
+    if (variant < 4)
+        F(factorize)(m, s->factor, &s->common);
+    else
+        F(factorize_p)(m, (double[]){a[1] * a[1] + 4, 0}, (Int[]){4, 0, 3}, 3, s->factor,
+                       &s->common);
+    for (int k = 0; variant == 5 && k < 3; k++) {
+        double c[] = {a[k + 1] / 2, 0.5, a[5] / 4};
+        cholmod_sparse update = {N,
+                                 2,
+                                 3,
+                                 (Int[]){0, 2, 3},
+                                 (Int[]){k, 4, 3},
+                                 .x = c,
+                                 .itype = m->itype,
+                                 .xtype = CHOLMOD_REAL,
+                                 .sorted = 1,
+                                 .packed = 1};
+        F(updown)(k != 1, &update, s->factor, &s->common);
+    }
     F(free_sparse)(&m, &s->common);
 }
 

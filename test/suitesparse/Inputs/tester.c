@@ -55,6 +55,36 @@ static double with(Solver *s, const double *x, int steps) {
     return dot(state, state, INPUTS);
 }
 
+/* It solves with the factors that it finds, or with its own, and leaves those. */
+static double leaves_factors(Solver *s, const double *x, int factorises) {
+    double a[ENTRIES];
+    fill_matrix(a, x);
+    if (factorises)
+        change(s, a);
+    return solved(s, factorises ? a : lasting_entries, x);
+}
+
+/* Plain code changes the factors, a second tape takes those, and plain code frees them. */
+#define CHECK_HALVES(...)                                                                          \
+    for (int factorises = 0; factorises < 2; factorises++) {                                       \
+        double want[2][INPUTS] = {0}, got[2][INPUTS] = {0}, other[ENTRIES];                        \
+        const double *x = any_point();                                                             \
+        ad_tape *tapes[2];                                                                         \
+        Solver s;                                                                                  \
+        open_solver(&s, lasting_entries);                                                          \
+        for (int k = 0; k < 2; k++) {                                                              \
+            __ad_autodiff(leaves_factors, ad_context, &s, x, want[k], factorises);                 \
+            tapes[k] = __ad_augment(leaves_factors, __VA_ARGS__, &s, x, got[k], factorises);       \
+            fill_matrix(other, x + 1 + k);                                                         \
+            change(&s, other);                                                                     \
+        }                                                                                          \
+        close_solver(&s);                                                                          \
+        for (int k = 0; k < 2; k++) {                                                              \
+            __ad_reverse(leaves_factors, tapes[k], ad_context, &s, x, got[k], factorises);         \
+            check_array("after plain changes", got[k], want[k], INPUTS, TOL_EXACT);                \
+        }                                                                                          \
+    }
+
 #ifdef SECOND
 static double long_before(const double *x) { return with(&lasting, x, STEPS); }
 
@@ -71,6 +101,7 @@ DEFINE_SLOPES(inside, INPUTS)
 static void check_more(void) {
     double first[INPUTS] = {0}, second[INPUTS] = {0};
     CHECK_MIXES(inside, INPUTS);
+    CHECK_HALVES(ad_budget, BUDGET, ad_context)
     __ad_autodiff(long_inside, any_point(), (double[INPUTS]){0});
     check_true("the tape would exceed the budget", ad_tape_peak() > 2 * BUDGET);
     __ad_autodiff(long_inside, ad_budget, BUDGET, any_point(), first);
@@ -82,6 +113,7 @@ static void check_more(void) {
 static double before(const double *x) { return with(&lasting, x, 2); }
 
 static void check_more(void) {
+    CHECK_HALVES(ad_context)
     CHECK_FIRST_ORDER(inside, INPUTS);
     CHECK_MODES(before, INPUTS);
 
