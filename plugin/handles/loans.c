@@ -169,7 +169,8 @@ static void add_name(Derivation *derivation, Value primal, Value shadow, Value f
                      Value shadow_bytes, unsigned flags) {
     build_runtime_call(derivation, "__ad_loans_name",
                        (Value[]){primal, shadow ? shadow : LLVMConstNull(LLVMTypeOf(primal)),
-                                 first_bytes, shadow_bytes ? shadow_bytes : build_i64(derivation, 0),
+                                 first_bytes,
+                                 shadow_bytes ? shadow_bytes : build_i64(derivation, 0),
                                  build_i64(derivation, flags)});
 }
 

@@ -47,10 +47,10 @@ static void *with_room(void *array, size_t count, size_t *capacity, size_t bytes
     if (count < *capacity)
         return array;
     *capacity = 2 * count + 8;
-    array = realloc(array, *capacity * bytes_each);
-    if (!array)
+    void *moved = realloc(array, *capacity * bytes_each);
+    if (!moved)
         __ad_fail(NO_MEMORY);
-    return array;
+    return moved;
 }
 
 /* Ends of objects. */
@@ -61,7 +61,7 @@ static size_t word_at(uintptr_t address) {
 
 /* Unknown unless a block of glibc's starts there. The word before one has its size and three flags, and so
  * has the word after it. As numbers in an array, both would be below 1e-308. */
-static Room room_in_heap(uintptr_t start) {
+static Room room_by_header(uintptr_t start) {
     enum { WORD = sizeof(size_t), FOLLOWS_USED = 1, IS_MAPPED = 2, IS_THREADS = 4, SLACK = 64 };
     const size_t arena = (size_t)64 << 20, largest = (size_t)1 << ADDRESS_BITS,
                  page = getpagesize();
@@ -82,6 +82,18 @@ static Room room_in_heap(uintptr_t start) {
     return is_block ? (Room){bytes - WORD, SLACK, true} : unknown;
 }
 
+/* A sanitizer has its own heap, and can be asked. */
+__attribute__((weak)) const char *__sanitizer_get_allocated_begin(uintptr_t address);
+__attribute__((weak)) size_t __sanitizer_get_allocated_size(const char *block);
+
+static Room room_in_heap(uintptr_t start) {
+    if (!__sanitizer_get_allocated_begin)
+        return room_by_header(start);
+    const char *block = __sanitizer_get_allocated_begin(start);
+    return (Room){block && (uintptr_t)block == start ? __sanitizer_get_allocated_size(block) : 0, 0,
+                  true};
+}
+
 static bool is_inside(uintptr_t address, const Place *place) {
     return address - place->start < place->room.bytes;
 }
@@ -89,12 +101,12 @@ static bool is_inside(uintptr_t address, const Place *place) {
 static Room room_of(Place *place) {
     if (place->room.is_final)
         return place->room;
-    each_name (name)
-        for (Place *other = &name->primal; other <= &name->shadow; other++)
-            if (is_inside(place->start, other)) {
-                size_t rest = other->room.bytes - (place->start - other->start);
-                return place->room = (Room){rest, other->room.slack, true};
-            }
+    each_name (name) {
+        const Place *other = is_inside(place->start, &name->primal) ? &name->primal : &name->shadow;
+        if (is_inside(place->start, other))
+            return place->room = (Room){other->room.bytes - (place->start - other->start),
+                                        other->room.slack, true};
+    }
     return place->room = room_in_heap(place->start);
 }
 

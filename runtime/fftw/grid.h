@@ -69,7 +69,8 @@ static void walk_levels(Action action, const Level *levels, int depth, Real *arr
     if (depth > 1)
         for (ptrdiff_t i = 0; i < level.count; i++)
             walk_levels(action, levels, depth - 1, array + i * level.step,
-                        packed ? packed + i * level.packed_step : NULL, factor);
+                        action == CLEAR || action == SCALE ? NULL : packed + i * level.packed_step,
+                        factor);
     else if (level.step != 1 || level.packed_step != 1 || action == SCALE)
         act_on_row(action, level, array, packed, factor);
     else if (action == CLEAR)

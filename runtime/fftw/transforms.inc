@@ -37,8 +37,9 @@ static void leave_planner(void) {
 }
 
 static void *must_have(void *memory) {
-    __ad_fail_if(!memory, "libad: error: no memory for the workspace of an FFTW rule\n"
-                          "  way out: give the program more memory");
+    if (!memory)
+        __ad_fail_at(NULL, "no memory for the workspace of an FFTW rule",
+                     "give the program more memory");
     return memory;
 }
 

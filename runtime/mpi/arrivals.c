@@ -17,34 +17,34 @@ struct {
 } __ad_mpi_pending;
 
 /* For a rerun, integers too must be logged when they have arrived. */
-static bool enlist(Message *receive) {
-    const Buffer *output = &receive->sides[OUTPUT];
+static bool enlist(Message *message) {
+    const Buffer *output = &message->sides[OUTPUT];
     if (!(__ad_running_step() ? output->span : output->count) &&
-        !(is_collective(receive) && receive->channel))
+        !(is_collective(message) && message->channel))
         return false;
     lock(&__ad_mpi_pending.lock);
-    receive->serial = __ad_mpi_pending.posted++;
-    *(__ad_mpi_pending.last ? &__ad_mpi_pending.last->next : &__ad_mpi_pending.first) = receive;
-    __ad_mpi_pending.last = receive;
+    message->serial = __ad_mpi_pending.posted++;
+    *(__ad_mpi_pending.last ? &__ad_mpi_pending.last->next : &__ad_mpi_pending.first) = message;
+    __ad_mpi_pending.last = message;
     unlock(&__ad_mpi_pending.lock);
     return true;
 }
 
-static void delist(const Message *receive) {
+static void delist(const Message *message) {
     lock(&__ad_mpi_pending.lock);
     Message **link = &__ad_mpi_pending.first, *previous = NULL;
-    for (; *link != receive; link = &previous->next)
+    for (; *link != message; link = &previous->next)
         previous = *link;
-    *link = receive->next;
+    *link = message->next;
     if (!*link)
         __ad_mpi_pending.last = previous;
     unlock(&__ad_mpi_pending.lock);
 }
 
-static void learn_from(Message *receive, const MPI_Status *status) {
-    Buffer *buffer = &receive->sides[OUTPUT];
-    receive->is_matched = true;
-    if (is_collective(receive))
+static void learn_from(Message *message, const MPI_Status *status) {
+    Buffer *buffer = &message->sides[OUTPUT];
+    message->is_matched = true;
+    if (is_collective(message))
         return;
     MPI_Count bytes = 0;
     MPI_Get_elements_x(status, MPI_BYTE, &bytes);
@@ -52,12 +52,12 @@ static void learn_from(Message *receive, const MPI_Status *status) {
     size_t rest = bytes % buffer->element_bytes, width = bytes_in(contents);
     if (rest && contents &&
         (contents & (contents - 1) || buffer->element_count * width != buffer->element_bytes))
-        __ad_fail_at(receive->site, "a message ends inside a datatype of mixed types",
+        __ad_fail_at(message->site, "a message ends inside a datatype of mixed types",
                      "send whole elements, or receive with the sender's datatype");
     buffer->count =
         bytes / buffer->element_bytes * buffer->element_count + (contents ? rest / width : 0);
-    receive->peer = status->MPI_SOURCE;
-    receive->tag = status->MPI_TAG;
+    message->peer = status->MPI_SOURCE;
+    message->tag = status->MPI_TAG;
 }
 
 /* Leaves the request for the program to complete. */
@@ -67,16 +67,16 @@ static bool is_complete(MPI_Request request, MPI_Status *status) {
     return flag;
 }
 
-static void await(Message *receive) {
+static void await(Message *message) {
     MPI_Status status;
-    while (!receive->is_matched)
-        if (is_complete(receive->request, &status))
-            learn_from(receive, &status);
+    while (!message->is_matched)
+        if (is_complete(message->request, &status))
+            learn_from(message, &status);
 }
 
-bool __ad_mpi_posted(Message *receive, const MPI_Request *request) {
-    receive->request = *request;
-    return enlist(receive);
+bool __ad_mpi_posted(Message *message, const MPI_Request *request) {
+    message->request = *request;
+    return enlist(message);
 }
 
 bool __ad_mpi_received(Message *receive, const MPI_Status *status) {
@@ -92,11 +92,11 @@ static Message *find_awaited(MPI_Request request, const Message *previous) {
     if (request == MPI_REQUEST_NULL)
         return NULL;
     lock(&__ad_mpi_pending.lock);
-    Message *receive = previous ? previous->next : __ad_mpi_pending.first;
-    while (receive && receive->request != request)
-        receive = receive->next;
+    Message *message = previous ? previous->next : __ad_mpi_pending.first;
+    while (message && message->request != request)
+        message = message->next;
     unlock(&__ad_mpi_pending.lock);
-    return receive;
+    return message;
 }
 
 Message *__ad_mpi_awaited(const MPI_Request *request) {
@@ -109,38 +109,38 @@ void __ad_mpi_check_not_awaited(const MPI_Request *request, ad_site site) {
                      "wait for it first");
 }
 
-static bool could_take(const Message *rival, const Message *receive) {
-    if (is_collective(rival) || is_collective(receive))
-        return rival == receive || (is_collective(rival) && is_collective(receive) &&
-                                    rival->channel && rival->channel == receive->channel);
-    return rival->channel == receive->channel && (rival->channel || rival->comm == receive->comm) &&
-           (rival->peer == receive->peer || rival->peer == MPI_ANY_SOURCE) &&
-           (rival->tag == receive->tag || rival->tag == MPI_ANY_TAG);
+static bool could_take(const Message *rival, const Message *message) {
+    if (is_collective(rival) || is_collective(message))
+        return rival == message || (is_collective(rival) && is_collective(message) &&
+                                    rival->channel && rival->channel == message->channel);
+    return rival->channel == message->channel && (rival->channel || rival->comm == message->comm) &&
+           (rival->peer == message->peer || rival->peer == MPI_ANY_SOURCE) &&
+           (rival->tag == message->tag || rival->tag == MPI_ANY_TAG);
 }
 
 /* The message itself, if it is pending and no earlier one comes before it. */
-static Message *first_rival(const Message *receive) {
+static Message *first_rival(const Message *message) {
     lock(&__ad_mpi_pending.lock);
     Message *rival = __ad_mpi_pending.first;
-    while (rival && !could_take(rival, receive))
+    while (rival && !could_take(rival, message))
         rival = rival->next;
     unlock(&__ad_mpi_pending.lock);
     return rival;
 }
 
-static Message *take_arrival(Message *receive) {
-    await(receive);
-    for (Message *rival = NULL; (rival = first_rival(receive)) != receive;) {
+static Message *take_arrival(Message *message) {
+    await(message);
+    for (Message *rival = NULL; (rival = first_rival(message)) != message;) {
         await(rival);
-        if (could_take(rival, receive))
-            receive = rival;
+        if (could_take(rival, message))
+            message = rival;
     }
-    delist(receive);
-    return receive;
+    delist(message);
+    return message;
 }
 
-Message *__ad_mpi_next_arrival(Message *receive) {
-    return __ad_mpi_replay_choice(__ad_mpi_is_rerun() ? NULL : take_arrival(receive));
+Message *__ad_mpi_next_arrival(Message *message) {
+    return __ad_mpi_replay_choice(__ad_mpi_is_rerun() ? NULL : take_arrival(message));
 }
 
 Message *__ad_mpi_next_before(Message *collective) {

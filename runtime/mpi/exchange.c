@@ -61,7 +61,7 @@ static void convert(Action action, char *memory, const Arithmetic *own, char *pa
 /* Returns false if a derivative lies in untyped bytes. */
 static bool act(Action action, char *memory, Contents kind, char *packed, size_t count,
                 const Arithmetic *arithmetic) {
-    if (action == CLEAR || (kind == UNTYPED && action == STORE)) {
+    if (action == CLEAR || !arithmetic || (kind == UNTYPED && action == STORE)) {
         memset(memory, 0, count * bytes_in(kind));
     } else if (kind == UNTYPED) {
         for (size_t i = 0; action == PACK && i < count; i++) {
@@ -113,7 +113,7 @@ static char *stamp_of(const Blocks *blocks, int index, const Arithmetic *arithme
 
 static Blocks lay_out(const Message *message, const End *end) {
     const Buffer *buffer = end->buffer;
-    int count = buffer->block_counts ? message->size : 1;
+    int count = buffer->block_counts && message->size > 1 ? message->size : 1;
     int *counts = resized(NULL, 2 * sizeof *counts * count);
     Blocks blocks = {end->packed, count, counts, counts + count};
     for (int i = 0, start = 0; i < count; start += counts[i++]) {

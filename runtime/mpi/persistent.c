@@ -2,10 +2,10 @@
  *
  * So each has a record, as runtime/handles.h describes, which keeps its buffer. Hooks make those of the
  * requests from before the entry call, in whatever file or library that happens. */
-#include "runtime/mpi/model.h"
 #include "runtime/mpi/state.h"
 
 #include "runtime/handles.h"
+#include "runtime/mpi/model.h"
 
 /* The facts of a record. */
 typedef struct {
