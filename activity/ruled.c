@@ -57,6 +57,42 @@ bool rule_must_have_shadow(const Activity *activity, Value call, unsigned index)
     return false;
 }
 
+/* What is read later. */
+
+static bool is_used_after(const Activity *activity, Value call, const Cell *cell) {
+    vec_each (reader, &cell->readers) {
+        bool is_used = LLVMIsALoadInst(*reader)           ? is_useful(activity, *reader)
+                       : call_kind(*reader) == CALL_RULED ? rule_is_useful(activity, *reader)
+                                                          : activity->read[cell->id].useful;
+        if (is_used && may_follow(activity->program, call, *reader))
+            return true;
+    }
+    return false;
+}
+
+static uint64_t entries_within(Extent extent, Position start, int64_t unit) {
+    uint64_t entries = 0;
+    for (int i = 0; i < 64; i++) {
+        Position entry = position_sum(start, position_steps(unit, i, i < 63 ? i : UNBOUNDED));
+        entries |= (uint64_t)extents_overlap((Extent){entry, unit}, extent) << i;
+    }
+    return entries;
+}
+
+uint64_t entries_read_later(const Activity *activity, Value call, unsigned index) {
+    int64_t unit =
+        allocated_bytes(activity->program->unit->module, described_argument(call, index).element);
+    uint64_t entries = 0;
+    vec_each (target, targets_of(activity->types, operand(call, index))) {
+        if (target->object->is_mapped || is_collapsed(target->object))
+            return UINT64_MAX;
+        vec_each (cell, &target->object->cells)
+            if (is_used_after(activity, call, *cell))
+                entries |= entries_within((*cell)->extent, target->position, unit);
+    }
+    return entries;
+}
+
 /* Pointers inside contexts. */
 
 bool is_declared_without_floats(const Object *object) {

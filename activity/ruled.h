@@ -14,6 +14,9 @@ bool rule_takes_shadow(const Activity *activity, Value call, unsigned index);
 bool rule_must_have_shadow(const Activity *activity, Value call, unsigned index);
 /* The same for one cell that it writes. */
 bool is_lost_if_constant(const Activity *activity, Value call, const Cell *cell);
+/* A bit for each entry of that array whose derivative the program may use after the call. The last bit
+ * stands for all further ones too. */
+uint64_t entries_read_later(const Activity *activity, Value call, unsigned index);
 
 /* A pointer in the shadow of a context is not fit for a rule if it is the primal's own, or has been
  * replaced by the time of the reverse sweep. */

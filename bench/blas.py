@@ -10,7 +10,7 @@ from common.options import positive
 from common.table import Table
 
 ROUTINES = ["dgemm", "dsymm", "dsyrk", "dtrsm", "dgemv", "dpotrf", "dgetrf", "dgesv"]
-ROUTINES += ["dgels", "dgbsv", "dpbsv"]
+ROUTINES += ["dgeqrf", "dgels", "dgels_residual", "dgbsv", "dpbsv", "dgtsv", "dptsv"]
 COLUMNS = ["call us", "gradient us", "/call"]
 
 

@@ -22,14 +22,15 @@ static Type element_named(Context context, Name name) {
 bool read_argument(Context context, const char **words, Argument *argument) {
     Name word = next_word(words);
     *argument = (Argument){.use = USE_VALUE, .is_guess = drop_suffix(&word, "?")};
-    if (drop_prefix(&word, "reads"))
+    argument->is_relayed = drop_prefix(&word, "relays");
+    if (argument->is_relayed || drop_prefix(&word, "reads"))
         argument->use = USE_READS;
     else if (drop_prefix(&word, "writes"))
         argument->use = USE_WRITES;
     else if (drop_prefix(&word, "fills"))
         argument->use = USE_FILLS;
     else
-        return name_is_in(word, "value part facts site room handle");
+        return name_is_in(word, "value part facts site room handle later");
     argument->element = element_named(context, word);
     return argument->element || (!word.length && argument->use != USE_FILLS);
 }

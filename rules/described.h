@@ -17,6 +17,7 @@ typedef struct {
     /* Of the array behind a pointer; null for a context, with all that it reaches; and void for a
      * buffer whose type only run time tells. */
     Type element;
+    bool is_relayed; /* it is read, and is constant wherever the other arguments are */
     bool is_guess; /* the types of C++ suggest `use`, and the function's body has not settled it */
 } Argument;
 

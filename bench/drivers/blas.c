@@ -22,6 +22,12 @@ void dpbsv_(const char *uplo, const int *n, const int *kd, const int *nrhs, doub
 void dgels_(const char *trans, const int *m, const int *n, const int *nrhs, double *a,
             const int *lda, double *b, const int *ldb, double *work, const int *lwork, int *info,
             size_t length);
+void dgeqrf_(const int *m, const int *n, double *a, const int *lda, double *tau, double *work,
+             const int *lwork, int *info);
+void dgtsv_(const int *n, const int *nrhs, double *dl, double *d, double *du, double *b,
+            const int *ldb, int *info);
+void dptsv_(const int *n, const int *nrhs, double *d, double *e, double *b, const int *ldb,
+            int *info);
 
 static const int n = SIZE;
 enum { SQUARE = SIZE * SIZE, ALL = 3 * SQUARE };
@@ -46,19 +52,25 @@ ROUTINE_OF(dtrsm, SQUARE, SQUARE,
 ROUTINE_OF(dgemv, SIZE, 0, cblas_dgemv(CblasColMajor, CblasNoTrans, n, n, 1, a, n, b, 1, 0, c, 1))
 ROUTINE_OF(dpotrf, SQUARE, SQUARE, dpotrf_("L", &n, c, &n, &(int){0}, 1))
 ROUTINE_OF(dgetrf, SQUARE, SQUARE, int pivots[SIZE]; dgetrf_(&n, &n, c, &n, pivots, &(int){0}))
+ROUTINE_OF(dgeqrf, SQUARE, SQUARE, static double tau[SIZE], work[64 * SIZE];
+           dgeqrf_(&n, &n, c, &n, tau, work, &(int){64 * SIZE}, &(int){0}))
 
 /* As most programs do, these use the solution and leave the factors. */
-#define SOLVER_OF(name, unknowns, ...)                                                             \
-    ROUTINE_OF(name, unknowns, unknowns, int info = 0;                                             \
+#define SOLVER_OF(name, used, ...)                                                                 \
+    ROUTINE_OF(name, used, SIZE, int info = 0;                                                     \
                double *factors = memcpy(malloc(SQUARE * sizeof *a), a, SQUARE * sizeof *a);        \
                __VA_ARGS__; free(factors))
 
 static const int one = 1, band = BAND;
 
 SOLVER_OF(dgesv, SIZE, int pivots[SIZE]; dgesv_(&n, &one, factors, &n, pivots, c, &n, &info))
-SOLVER_OF(dgels, SIZE, static double work[64 * SIZE];
-          dgels_("N", &n, &(int){SIZE / 2}, &one, factors, &n, c, &n, work, &(int){64 * SIZE},
-                 &info, 1))
+
+/* Below its solution, least squares leaves the residual in another basis. The second uses that too. */
+#define FIT                                                                                        \
+    static double work[64 * SIZE];                                                                 \
+    dgels_("N", &n, &(int){SIZE / 2}, &one, factors, &n, c, &n, work, &(int){64 * SIZE}, &info, 1)
+SOLVER_OF(dgels, SIZE / 2, FIT)
+SOLVER_OF(dgels_residual, SIZE, FIT)
 
 /* These work in place too. In c, the right-hand side is followed by a band with BAND diagonals on each
  * side. Its array has `rows`, with the diagonal in `row`. */
@@ -72,6 +84,15 @@ BAND_SOLVER_OF(dgbsv, 3 * BAND + 1, 2 * BAND, static int pivots[SQUARE];
                dgbsv_(&order, &band, &band, &one, factors, &height, pivots, c, &order, &info))
 BAND_SOLVER_OF(dpbsv, BAND + 1, 0,
                dpbsv_("L", &order, &band, &one, factors, &height, c, &order, &info, 1))
+
+/* Here the diagonals follow one another, from the main one. */
+#define TRIDIAGONAL_SOLVER_OF(name, diagonals, ...)                                                \
+    ROUTINE_OF(name, SQUARE / ((diagonals) + 1), SQUARE, int info = 0;                             \
+               const int order = name##_outputs; double *d = c + order;                            \
+               for (int j = 0; j < order; j++) d[j] += 4 * SIZE; __VA_ARGS__)
+
+TRIDIAGONAL_SOLVER_OF(dgtsv, 3, dgtsv_(&order, &one, d + order, d, d + 2 * order, c, &order, &info))
+TRIDIAGONAL_SOLVER_OF(dptsv, 2, dptsv_(&order, &one, d, d + order, c, &order, &info))
 
 #define PASTED(a, b) a##b
 #define OF(name, what) PASTED(name, what)

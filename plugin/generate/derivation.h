@@ -93,6 +93,7 @@ struct Derivation {
         Map classes_of, group_of;
     } scopes;
     bool has_infinities; /* among its derivatives: see linear.c */
+    bool has_jumps;      /* among its tangents, likewise */
 };
 
 /* derivation.c */

@@ -164,6 +164,7 @@ void declare_bodies(Derivation *derivation) {
     if (derivation->copy.has_failed)
         return;
     derivation->has_infinities = may_make_infinities(derivation);
+    derivation->has_jumps = may_use_jumps(derivation);
     derivation->untyped.adopts_pointers = adopts_pointers(derivation);
     if (is_reverse(derivation))
         choose_usual_kind(derivation);

@@ -2,12 +2,15 @@
  *
  * In those products zero times infinity is zero, whichever factor is the zero. The modes multiply along
  * a path in opposite orders, so they would disagree otherwise. A zero derivative is always guarded
- * against an infinite partial. The other guard is needed only if a derivative can become infinite. */
+ * against an infinite partial. The other guard is needed only if a derivative can become infinite.
+ * It lets a tangent of NaN through where that may stand for a jump, which a zero does not undo. */
 #include "plugin/generate/linear.h"
 
+#include "activity/ruled.h"
 #include "ir/bridge.h"
 #include "plugin/generate/rule_calls.h"
 #include "plugin/generate/untyped.h"
+#include "rules/described.h"
 #include "rules/operators.h"
 #include "rules/scalar.h"
 
@@ -34,6 +37,16 @@ bool may_make_infinities(const Derivation *derivation) {
     vec_each (instruction, &derivation->program->instructions)
         if (may_make_infinity(derivation, *instruction))
             return true;
+    return false;
+}
+
+bool may_use_jumps(const Derivation *derivation) {
+    vec_each (call, &derivation->program->instructions) {
+        int later = is_reverse(derivation) ? -1 : supplied_argument(*call, "later");
+        if (later > 0 && calls_rule(derivation, *call) &&
+            entries_read_later(derivation->activity, *call, (unsigned)later - 1))
+            return true;
+    }
     return false;
 }
 
@@ -99,6 +112,10 @@ static Value apply_partial(Derivation *derivation, Builder builder, Partial part
                         : build_times(derivation, builder, derivative, partial.factor);
     if (partial.second_factor)
         product = build_times(derivation, builder, product, partial.second_factor);
+    if (derivation->has_jumps)
+        product = LLVMBuildSelect(builder,
+                                  LLVMBuildFCmp(builder, LLVMRealUNO, derivative, derivative, ""),
+                                  derivative, product, "");
     return partial.mask ? masked(builder, partial.mask, product) : product;
 }
 

@@ -31,6 +31,7 @@ void join_atomically(const Derivation *derivation, Builder builder, Value access
  * operand, and the transpose. What that needs of the primal is built in the forward sweep. */
 
 bool may_make_infinities(const Derivation *derivation);
+bool may_use_jumps(const Derivation *derivation);
 bool passes_derivative_of(const Derivation *derivation, Value instruction, unsigned index);
 bool moves_lanes(Value instruction); /* into a vector, out of one, or from the first to all */
 Value push_forward(Derivation *derivation, Value instruction, unsigned index, Value tangent);

@@ -86,11 +86,13 @@ static void add_shadow(Derivation *derivation, RuledCall *ruled, unsigned index)
 static Value build_has_active_input(Derivation *derivation, Value call, const Value *shadows) {
     Builder builder = derivation->builder;
     Value any = LLVMConstNull(LLVMInt1TypeInContext(derivation->unit->context));
-    for (unsigned i = 0; i < operand_count(call); i++)
-        if (shadows[i] && described_argument(call, i).use != USE_FILLS)
+    for (unsigned i = 0; i < operand_count(call); i++) {
+        Argument argument = described_argument(call, i);
+        if (shadows[i] && argument.use != USE_FILLS && !argument.is_relayed)
             any = LLVMBuildOr(builder, any, LLVMBuildIsNotNull(builder, shadows[i], ""), "");
         else if (is_varied(derivation->activity, operand(call, i)))
             return constant_true(derivation->unit->context);
+    }
     return any;
 }
 
@@ -126,6 +128,11 @@ static RuledCall *open_call(Derivation *derivation, Value call) {
         each_hook (supply, derivation->session, supply)
             ruled->supplied[i] =
                 ruled->supplied[i] ? ruled->supplied[i] : supply(derivation, call, i);
+    int later = supplied_argument(call, "later");
+    if (later > 0)
+        ruled->supplied[later] =
+            build_i64(derivation,
+                      (int64_t)entries_read_later(derivation->activity, call, (unsigned)later - 1));
     if (!is_remote_call(call))
         check_outputs(derivation, call, ruled->shadows);
     return ruled;

@@ -31,6 +31,8 @@
 #ifndef CBLAS
 #include "runtime/blas/lapack_routines.inc"
 
+#include "runtime/blas/lapack_outputs.inc"
+
 #include "runtime/blas/lapack_solve.inc"
 
 #include "runtime/blas/lapack_factors.inc"
@@ -40,7 +42,11 @@
 #include "runtime/blas/lapack_auxiliary.inc"
 #include "runtime/blas/lapack_band.inc"
 #include "runtime/blas/lapack_inverse.inc"
+#include "runtime/blas/lapack_reflectors.inc"
+
 #include "runtime/blas/lapack_qr.inc"
+
+#include "runtime/blas/lapack_least_squares.inc"
 #include "runtime/blas/lapack_selection.inc"
 #include "runtime/blas/lapack_svd.inc"
 #include "runtime/blas/lapack_tridiagonal.inc"

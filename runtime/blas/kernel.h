@@ -109,6 +109,13 @@ static inline void nothing_after(Call call, Call d, Int status) {
     (void)call, (void)d, (void)status;
 }
 
+/* Defines `augment_NAME` for a kernel whose reverse rule reads no operand. */
+#define KEEPS_NOTHING(name)                                                                        \
+    static inline Int augment_##name(ad_tape *tape, Saved *saved, Call call, States is) {          \
+        (void)tape, (void)saved, (void)is;                                                         \
+        return call_##name(call);                                                                  \
+    }
+
 /* The kernels of every precision. Each writes only the entries of its output that are stored. */
 
 DECLARE_KERNEL(combine)
@@ -203,9 +210,21 @@ static inline Matrix copy_by_columns(Matrix m) {
     return copy;
 }
 
-static inline void put_back(Matrix copy, Matrix m) {
-    assign(copy, m);
-    free(copy.at);
+static inline Matrix zeros(Int rows, Int columns) {
+    Matrix made = temporary(rows, columns);
+    clear(made);
+    return made;
+}
+
+/* A copy by columns that also has the entries which `m` does not store. */
+static inline Matrix expanded(Matrix m) {
+    Matrix full = zeros(m.rows, m.columns);
+    assign(m, with(m.form & STRUCTURE, full));
+    if (m.form & MIRRORED)
+        assign(adjoint(m), with(adjoint(m).form & STRUCTURE, full));
+    for (Int i = 0; m.form & UNIT && i < smaller(m.rows, m.columns); i++)
+        *entry(full, i, i) = 1;
+    return full;
 }
 
 static inline Matrix copy_on_tape(ad_tape *tape, Matrix m) {

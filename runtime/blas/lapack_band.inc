@@ -19,8 +19,9 @@ static inline Int solve_band(Matrix order, Matrix shape, Matrix array, Matrix b)
     array.rows = shape.below + shape.above + 1;
     Matrix diagonals = copy_by_columns(array), sides = copy_by_columns(b);
     Int status = solve_by_columns(order, shape, diagonals, sides);
-    put_back(diagonals, array);
-    put_back(sides, b);
+    relay(array, b, sides, b);
+    relay(array, absent, diagonals, array);
+    free(diagonals.at), free(sides.at);
     return status;
 }
 
@@ -84,14 +85,6 @@ static inline void divide_by_band(Matrix m, bool is_lower, Matrix c) {
         }
 }
 
-/* A seed that is zero may still have a derivative, so under a further one its model says no. */
-__attribute__((noinline)) static bool is_negligible(VIEW(seed, ALONE)) {
-    return turns_out_zero(GATHER(seed, seed));
-}
-
-static bool is_never_negligible(VIEW(seed, ALONE)) { return (void)GATHER(seed, seed), false; }
-AD_MODEL(is_negligible, is_never_negligible);
-
 /* Cholesky. */
 
 #define L(i, j) (*entry(l, i, j))
@@ -113,7 +106,7 @@ static inline void push_band_cholesky(Matrix order, Matrix factor, Matrix tangen
 
 static inline void pull_band_cholesky(Matrix order, Matrix factor, Matrix seed) {
     (void)order;
-    if (is_negligible(SPREAD(seed)))
+    if (is_negligible(seed))
         return;
     Matrix l = as_dense(lower_half(factor)), d = as_dense(lower_half(seed));
     for (Int j = l.rows - 1; j >= 0; j--) {
@@ -179,7 +172,7 @@ static inline void push_band_lu(Matrix order, Matrix factors, Matrix tangent) {
 }
 
 static inline void pull_band_lu(Matrix order, Matrix factors, Matrix seed) {
-    if (is_negligible(SPREAD(seed)))
+    if (is_negligible(seed))
         return;
     Matrix l = as_dense(factors), d = as_dense(seed);
     for (Int j = l.rows - 1; j >= 0; j--) {

@@ -4,9 +4,41 @@
 DECLARE_KERNEL(eigenvalues)
 DECLARE_KERNEL(eigenvectors)
 
+/* Sorted values that differ by no more than this count as equal: their gap would be rounding. */
+static inline Real resolution_of(Matrix w) {
+    if (w.rows == 0)
+        return 0;
+    Real first = absolute(real_part(w.at[0])), last = absolute(real_part(w.at[w.rows - 1]));
+    return 16 * (IS_SINGLE ? __FLT_EPSILON__ : (Real)__DBL_EPSILON__) *
+           (first > last ? first : last);
+}
+
+static inline bool equals_next(Matrix w, Int index) {
+    return index >= 0 && index + 1 < w.rows &&
+           absolute(real_part(w.at[index + 1] - w.at[index])) <= resolution_of(w);
+}
+
+static inline bool is_tied(Matrix w, Int index) {
+    return equals_next(w, index - 1) || equals_next(w, index);
+}
+
+/* `v` has the vectors of the values from `first` on. Rules note ties too, for a further derivative. */
+static inline void note_ties(Matrix w, Int first, Matrix v) {
+    for (Int j = 0; j < v.columns; j++)
+        if (is_tied(w, first + j))
+            note_jumping_column(v, j);
+}
+
+static inline Int find_eigenvectors(Call call) {
+    Int status = call_eigenvectors(call);
+    if (status == 0)
+        note_ties(call.b, 0, call.c);
+    return status;
+}
+
 static inline Int decompose(bool has_vectors, Matrix matrix, Scalar *w) {
     Call call = {.b = strided(w, matrix.rows, 1), .c = matrix};
-    return has_vectors ? call_eigenvectors(call) : call_eigenvalues(call);
+    return has_vectors ? find_eigenvectors(call) : call_eigenvalues(call);
 }
 
 #define EIGEN_OPERANDS Letter jobz, Letter uplo, Size n, Scalar *a, Size lda, Real *w
@@ -19,9 +51,12 @@ static inline Int decompose(bool has_vectors, Matrix matrix, Scalar *w) {
 
 static inline Int decompose_hermitian(bool has_vectors, Matrix matrix, Real *w) {
     Matrix values = temporary_vector(matrix.rows);
-    Int status = decompose(has_vectors, matrix, values.at);
-    for (Int i = 0; status >= 0 && i < matrix.rows; i++)
-        w[i] = real_part(values.at[i]);
+    Call call = {.b = values, .c = matrix};
+    Int status = has_vectors ? call_eigenvectors(call) : call_eigenvalues(call);
+    if (status >= 0)
+        relay_reals(matrix.at, NULL, (Real *)values.at, w, matrix.rows, 1, 2, 0, 1, 0);
+    if (status == 0 && has_vectors)
+        note_ties(values, 0, matrix);
     free(values.at);
     return status;
 }
@@ -90,20 +125,16 @@ static Int run_eigen(Option job, Call call) {
 static Int run_eigenvectors(Call call) { return run_eigen("V", call); }
 static Int run_eigenvalues(Call call) { return run_eigen("N", call); }
 
-/* Sorted values that differ by no more than this count as equal: their gap would be rounding. */
-static inline Real resolution_of(Matrix w) {
-    if (w.rows == 0)
-        return 0;
-    Real first = absolute(real_part(w.at[0])), last = absolute(real_part(w.at[w.rows - 1]));
-    return 16 * (IS_SINGLE ? __FLT_EPSILON__ : (Real)__DBL_EPSILON__) *
-           (first > last ? first : last);
-}
+/* As `is_negligible`, for one number. */
+__attribute__((noinline)) static bool stays_zero(bool is_zero) { return is_zero; }
+static bool never_stays_zero(bool is_zero) { return (void)is_zero, false; }
+AD_MODEL(stays_zero, never_stays_zero);
 
-/* Without a gap this is NaN, but only where a derivative of the vectors is asked for. */
+/* Without a gap this is NaN, unless the tangent keeps the vectors or the program does not use them. */
 static inline Scalar over_gap(Scalar value, Real gap, Real resolution) {
     if (absolute(gap) > resolution)
         return value / gap;
-    return value == 0 ? 0 : value * __builtin_nanf("");
+    return stays_zero(value == 0) ? 0 : value * __builtin_nanf("");
 }
 
 static inline void divide_by_gaps(Matrix m, Matrix w) {
@@ -145,16 +176,12 @@ static inline void pull_phases(Matrix v, Matrix d) {
     }
 }
 
-static inline void spoil_both_after(Int status, Call d) {
-    spoil_after(status, d.b);
-    spoil_after(status, whole(d.c));
-}
-
 static inline void after_eigenvectors(Call call, Call d, Int status) {
     if (status != 0)
-        return spoil_both_after(status, d);
+        return spoil_both_after(status, d.b, whole(d.c));
     if (!d.c.at)
         return clear(d.b);
+    note_ties(call.b, 0, call.c);
     drop_imaginary_diagonal(d.c);
     Matrix v = whole(call.c), moved = temporary_like(v), m = temporary_like(v);
     product(1, d.c, v, 0, moved);
@@ -169,15 +196,21 @@ static inline void after_eigenvectors(Call call, Call d, Int status) {
 }
 
 static inline Int augment_eigenvectors(ad_tape *tape, Saved *saved, Call call, States is) {
-    Int status = call_eigenvectors(call);
+    Int status = find_eigenvectors(call);
     saved->b = kept(tape, call.b, is.b, is.c);
     saved->c = with(call.c.form & STRUCTURE, kept(tape, whole(call.c), is.c, is.c));
     return status;
 }
 
+static inline void reverse_failure(Int status, Call d) {
+    spoil_both_after(status, d.b, d.c);
+    if (status > 0)
+        clear(d.b);
+}
+
 static inline void reverse_eigenvectors(Saved saved, Call d) {
     if (saved.status != 0)
-        return spoil_both_after(saved.status, d);
+        return reverse_failure(saved.status, (Call){.b = d.b, .c = whole(d.c)});
     if (!d.c.at)
         return clear(d.b);
     pull_phases(saved.c, d.c);
@@ -206,11 +239,13 @@ static inline void before_eigenvalues(Call call, Call d) {
     if (d.b.at && d.c.at) {
         Matrix v = temporary_copy(call.c), w = temporary_like(call.b);
         Matrix moved = temporary_like(whole(v));
-        Int status = call_eigenvectors((Call){.b = w, .c = v});
+        Int status = find_eigenvectors((Call){.b = w, .c = v});
         drop_imaginary_diagonal(d.c);
         product(1, d.c, whole(v), 0, moved);
         for (Int j = 0; status == 0 && j < v.columns; j++)
             inner(conjugated(column_of(v, j)), column_of(moved, j), element(d.b, j));
+        if (status != 0)
+            spoil(d.b);
         free(v.at);
         free(w.at);
         free(moved.at);
@@ -222,12 +257,12 @@ static inline Int augment_eigenvalues(ad_tape *tape, Saved *saved, Call call, St
     if (!(is.b & is.c & AD_ACTIVE))
         return call_eigenvalues(call);
     saved->c = copy_on_tape(tape, call.c);
-    return call_eigenvectors((Call){.b = call.b, .c = saved->c});
+    return find_eigenvectors((Call){.b = call.b, .c = saved->c});
 }
 
 static inline void reverse_eigenvalues(Saved saved, Call d) {
     if (saved.status != 0)
-        return spoil_both_after(saved.status, d);
+        return reverse_failure(saved.status, d);
     clear(d.c);
     if (d.b.at && d.c.at) {
         Matrix v = whole(saved.c), scaled = temporary_copy(v);

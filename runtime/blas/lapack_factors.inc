@@ -151,13 +151,6 @@ static Int run_lu(Call call) {
                   LAPACK_MATRIX(c));
 }
 
-/* What a failure leaves has no derivative, so one that would pass becomes NaN. After a negative
- * status nothing has changed. */
-static inline void spoil_after(Int status, Matrix d) {
-    if (status > 0 && d.at)
-        scale(__builtin_nanf(""), with(OFTEN_ZERO, d));
-}
-
 /* The library takes the diagonal of a Hermitian matrix as real. */
 static inline void drop_imaginary_diagonal(Matrix d) {
     for (Int i = 0; IS_COMPLEX && d.at && d.form & MIRRORED && i < d.rows; i++)
@@ -205,26 +198,3 @@ static inline void pull_solution(Saved saved, Call d) {
 
 FACTORISATION(cholesky, solution);
 FACTORISATION(lu, solution);
-
-#if !IS_COMPLEX
-/* A kernel that gives c no derivative: it becomes NaN, unless c is OFTEN_ZERO and it is zero. */
-
-static inline void spoil(Matrix d) {
-    if (d.at)
-        scale(__builtin_nanf(""), d);
-}
-
-#define SPOILING_KERNEL(name, a_use)                                                               \
-    static inline void before_##name(Call call, Call d) { (void)call, spoil(d.c); }                \
-    static inline Int augment_##name(ad_tape *tape, Saved *saved, Call call, States is) {          \
-        (void)tape, (void)saved, (void)is;                                                         \
-        return call_##name(call);                                                                  \
-    }                                                                                              \
-    static inline void reverse_##name(Saved saved, Call d) { (void)saved, spoil(d.c); }            \
-    KERNEL(name, a_use, READS, WRITES, before_##name, nothing_after, augment_##name, reverse_##name)
-
-/* This one leaves the values alone. */
-DECLARE_KERNEL(undefine)
-static Int run_undefine(Call call) { return (void)call, 0; }
-SPOILING_KERNEL(undefine, READS);
-#endif

@@ -42,8 +42,8 @@ typedef Real Value;
         return __VA_ARGS__;                                                                        \
     }
 
-/* Models one that has no status in Fortran, by a statement. */
-#define AUXILIARY(name, parameters, ...) BOTH_FORMS(name, parameters, (__VA_ARGS__, 0))
+/* Models one that has no status in Fortran, likewise. */
+#define AUXILIARY BOTH_FORMS
 
 /* Models the form without a workspace, of a routine whose other form has one. */
 #define CHECKED_FORM(name, parameters, ...)                                                        \
@@ -51,6 +51,7 @@ typedef Real Value;
 
 /* Each calls a routine in the layout of the matrix `m`. A status fits 32 bits, as a dense size does. */
 #define LAPACK_WORK(name, m, ...) (int32_t)LAPACK_SYMBOL(name##_work)(LAYOUT_OF(m) __VA_ARGS__)
+#define LAPACK_AUXILIARY LAPACK
 #define LAPACK_EITHER(name, m, arguments, workspace, instead)                                      \
     ((m).form & UNCHECKED                                                                          \
          ? LAPACK_WORK(name, m, OPENED arguments OPENED workspace)                                 \
@@ -76,6 +77,7 @@ typedef const Real *Value;
     ROUTINE(void, name, OPENED parameters) { __VA_ARGS__; }
 #define CHECKED_FORM(name, parameters, ...)
 
+#define LAPACK_AUXILIARY(name, m, ...) (BLAS(name, __VA_ARGS__), 0)
 #define LAPACK_EITHER(name, m, arguments, workspace, instead)                                      \
     LAPACK_WORK(name, m, OPENED arguments OPENED workspace)
 #define LAPACK_WORK(name, m, ...)                                                                  \

@@ -1,164 +1,271 @@
-/* geqrf, orgqr, ormqr and gels. Their models are Householder's algorithm in blocks, on the kernels of
- * BLAS. So the reflectors and their factors have derivatives like any other numbers.
+/* geqrf. The *turn* W is the first columns of the skew matrix Q^T dQ. With the vectors in V, whose top is
+ * V1, and with S the upper triangle of V^T V with its diagonal halved,
  *
- * Reflector j is I - tau[j] v v^T, where v is 1 on the diagonal and stored below it. The work is
- * done in copies, since any of the caller's arrays may be constant memory. */
+ *     strictly_lower(W) = strictly_lower(Q^T dA R^-1)        dR = Q^T dA - W R
+ *     dV = X - V upper(V1^-1 X1)                             X = -Q W V1^-T S
+ *
+ * The last holds since I - Q = V S^-1 V^T, whose first columns are an LU factorisation. These take
+ * many operations, so they serve narrow blocks of columns, and the rules of ormqr serve the rest. */
 
-static inline void check_sizes(bool are_valid) {
-    __ad_fail_if(!are_valid, "libad: error: a LAPACK call has more reflectors or columns than Q\n"
-                             "  way out: check its sizes m, n and k");
-}
+/* In it, b is tau and c the matrix. */
+DECLARE_KERNEL(qr)
 
-/* c = Q c or Q^T c, where Q is the product of `count` reflectors from the first. With their vectors
- * in V, and Y = V diag(tau), Q is I - V (I + strictly_upper(Y^T V))^-1 Y^T. Nothing divides by tau,
- * which may be zero. */
-static inline void reflect(Matrix a, const Real *tau, Int first, Int count, bool is_transposed,
-                           Matrix all) {
-    Matrix c = block(all, first, 0, all.rows - first, all.columns);
-    Matrix v = temporary(c.rows, count), y = temporary(c.rows, count);
-    for (Int j = 0; j < count; j++)
-        for (Int i = 0; i < c.rows; i++) {
-            Real value = i > j ? *entry(a, first + i, first + j) : i == j;
-            *entry(v, i, j) = value;
-            *entry(y, i, j) = value * tau[first + j];
-        }
-    Matrix t = strictly_upper(temporary(count, count)), w = temporary(count, c.columns);
-    product(1, transposed(y), v, 0, t);
-    product(1, transposed(is_transposed ? v : y), c, 0, w);
-    divide(1, with(UNIT, is_transposed ? transposed(t) : t), w);
-    product(-1, is_transposed ? y : v, w, 1, c);
-    free(v.at), free(y.at), free(t.at), free(w.at);
-}
+/* A last column of one entry has none. */
+static inline Int reflector_count(Matrix m) { return larger(smaller(m.rows - 1, m.columns), 0); }
 
-/* The same for all the reflectors in `a`. A block that is wider than c would mostly make its t. */
-static inline void apply_q(Matrix a, const Real *tau, bool is_transposed, Matrix c) {
-    enum { NARROWEST = 4, WIDEST = 128 };
-    Int width = smaller(larger(c.columns, NARROWEST), WIDEST);
-    Int blocks = c.columns > 0 ? (a.columns + width - 1) / width : 0;
-    for (Int i = 0; i < blocks; i++) {
-        Int first = (is_transposed ? i : blocks - 1 - i) * width;
-        reflect(a, tau, first, smaller(width, a.columns - first), is_transposed, c);
-    }
-}
-
-/* Turns x into its image and its reflector, and gives tau. If x is zero below its first entry, the
- * library takes the identity, and so jumps. This takes the reflector of the points nearby. */
-static inline Real make_reflector(Matrix x) {
-    if (x.rows == 1)
-        return 0;
-    Real norm = euclidean_norm(x);
-    if (norm == 0) {
-        call_undefine((Call){.c = x});
-        return *x.at;
-    }
-    /* The columns of a matrix of low rank shrink until their reciprocals would overflow. */
-    Real tiny = IS_SINGLE ? 0x1p-100F : (Real)0x1p-960, unit = norm < tiny ? tiny : 1;
-    if (norm < tiny) {
-        scale(1 / tiny, x);
-        norm = euclidean_norm(x);
-    }
-    Real old = *x.at, image = __builtin_signbit(old) ? norm : -norm;
-    scale(1 / (old - image), part(x, 1, x.rows - 1));
-    *x.at = image * unit;
-    return (image - old) / image;
-}
-
-/* Recursion on halves, as a loop: each run of 2^k reflectors is applied to the next 2^k columns. That
- * puts the work into large products, and each entry on the tape log n times. */
-static inline void factorise_qr(Matrix a, Real *tau) {
-    Int reflectors = smaller(a.rows, a.columns);
-    for (Int j = 0; j < a.columns; j++) {
-        Int run = j & -j, first = j - run, count = smaller(j, reflectors) - first;
-        if (count > 0)
-            reflect(a, tau, first, count, true,
-                    block(a, 0, j, a.rows, smaller(run, a.columns - j)));
-        if (j < reflectors)
-            tau[j] = make_reflector(part(column_of(a, j), j, a.rows - j));
-    }
-}
-
-static inline Int factorise_into(Matrix a, Real *tau) {
-    Matrix factors = copy_by_columns(a), scales = temporary_vector(smaller(a.rows, a.columns));
-    factorise_qr(factors, scales.at);
-    put_back(factors, a);
-    put_back(scales, strided(tau, scales.rows, 1));
-    return 0;
+/* The library skips a column that is zero below the diagonal, and leaves 0 in tau. Nearby, that is 2,
+ * and the row of R has the other sign. */
+static inline Int factorise_qr(Matrix a, Real *tau) {
+    Int status = call_qr((Call){.b = strided(tau, smaller(a.rows, a.columns), 1), .c = a});
+    for (Int j = 0; status == 0 && j < reflector_count(a); j++)
+        if (tau[j] == 0)
+            note_jump(tau, 0, j, 1, 1);
+    return status;
 }
 
 static Int workspace_geqrf(QUERY_PARAMETERS);
 WITH_WORKSPACE(geqrf, (Size m, Size n, Real *a, Size lda, Real *tau),
-               workspace_geqrf(size(m), size(n), 0, 0, 0),
-               factorise_into(GENERAL(a, m, n, lda), tau))
+               workspace_geqrf(size(m), size(n), 0, 0, 0), factorise_qr(GENERAL(a, m, n, lda), tau))
 WORKSPACE(geqrf, SIZE(m), SIZE(n), NOWHERE, none, ANSWER);
 
-static inline Int form_q(Matrix a, Int reflectors, const Real *tau) {
-    check_sizes(0 <= reflectors && reflectors <= a.columns && a.columns <= a.rows);
-    Matrix q = temporary(a.rows, a.columns);
-    fill(0, 1, q);
-    apply_q(block(a, 0, 0, a.rows, reflectors), tau, false, q);
-    put_back(q, a);
-    return 0;
+static Int run_qr(Call call) {
+    Matrix m = call.c, work = workspace(workspace_geqrf(m.rows, m.columns, 0, 0, 0));
+    Int status = LAPACK_EITHER(
+        geqrf, m, (SIZE(m.rows), SIZE(m.columns), LAPACK_MATRIX(m), call.b.at), (, WORK(work)), ());
+    free(work.at);
+    return status;
 }
 
-static Int workspace_orgqr(QUERY_PARAMETERS);
-WITH_WORKSPACE(orgqr, (Size m, Size n, Size k, Real *a, Size lda, const Real *tau),
-               workspace_orgqr(size(m), size(n), size(k), 0, 0),
-               form_q(GENERAL(a, m, n, lda), size(k), tau))
-WORKSPACE(orgqr, SIZE(m), SIZE(n), SIZE(k), NOWHERE, none, ANSWER);
+/* The rules work with the factors of the matrices nearby, which are smooth. */
+typedef struct {
+    Matrix factors, tau;
+} Qr;
 
-static inline Int multiply_by_q(Option side, Option operation, Matrix a, const Real *tau,
-                                Matrix c) {
-    bool is_transposed = is_rather(operation, TRANSPOSE, AS_IT_IS) == is(side, LEFT_SIDE);
-    check_sizes(a.columns <= seen_from(side, c).rows);
-    Matrix copy = temporary_copy(seen_from(side, c));
-    apply_q(a, tau, is_transposed, copy);
-    put_back(copy, seen_from(side, c));
-    return 0;
+static inline Matrix below_diagonal(Matrix m, Int column) {
+    return part(column_of(m, column), column + 1, m.rows - column - 1);
 }
 
-static Int workspace_ormqr(QUERY_PARAMETERS);
-WITH_WORKSPACE(ormqr,
-               (Letter side, Letter trans, Size m, Size n, Size k, const Real *a, Size lda,
-                const Real *tau, Real *c, Size ldc),
-               workspace_ormqr(size(m), size(n), size(k), *letter(side), *letter(trans)),
-               multiply_by_q(letter(side), letter(trans), GENERAL(a, k, k, lda), tau,
-                             GENERAL(c, m, n, ldc)))
-WORKSPACE(ormqr, CHARACTER(&first), CHARACTER(&second), SIZE(m), SIZE(n), SIZE(k), NOWHERE, none,
-          NOWHERE, ANSWER);
+static inline bool was_skipped(Matrix factors, Int column) {
+    return are_zero(entry(factors, column + 1, column), factors.rows - column - 1);
+}
 
-/* With the tall matrix, the solution of least squares; with its transpose, that of least norm. */
-static inline Int solve_by_qr(Matrix tall, bool is_transposed, Matrix x) {
-    Int n = tall.columns;
-    if (n <= 0 || x.columns <= 0 || largest_entry(tall) == 0)
-        return clear(x), 0;
-    Matrix tau = temporary_vector(n), r = upper(block(tall, 0, 0, n, n));
-    factorise_qr(tall, tau.at);
-    if (!is_transposed)
-        apply_q(tall, tau.at, true, x);
-    Int status = call_checked_divide(
-        (Call){.a = is_transposed ? transposed(r) : r, .c = block(x, 0, 0, n, x.columns)});
-    if (is_transposed && status == 0) {
-        clear(block(x, n, 0, x.rows - n, x.columns));
-        apply_q(tall, tau.at, false, x);
+/* Between the library's R and that of the matrices nearby. */
+static inline void flip_skipped_rows(Qr qr, Matrix m) {
+    for (Int j = 0; j < qr.tau.rows; j++)
+        if (was_skipped(qr.factors, j))
+            scale(-1, part(row_of(m, j), j, m.columns - j));
+}
+
+static inline Qr open_qr(Matrix factors) {
+    Qr qr = {copy_by_columns(factors), temporary_vector(reflector_count(factors))};
+    for (Int j = 0; j < qr.tau.rows; j++) {
+        Real square = 1;
+        inner(below_diagonal(qr.factors, j), below_diagonal(qr.factors, j), &square);
+        qr.tau.at[j] = 2 / square;
     }
-    free(tau.at);
+    flip_skipped_rows(qr, qr.factors);
+    return qr;
+}
+
+static inline void close_qr(Qr qr) { free(qr.factors.at), free(qr.tau.at); }
+
+static inline Matrix top_rows(Qr qr, Matrix m) { return first_rows(m, qr.factors.columns); }
+static inline Matrix triangle_of(Qr qr) { return upper(top_rows(qr, qr.factors)); }
+static inline Matrix top_of_vectors(Qr qr) { return unit_lower(top_rows(qr, qr.factors)); }
+
+static inline void times_q(Qr qr, Matrix c) {
+    reflect(first_columns(qr.factors, qr.tau.rows), qr.tau, c);
+}
+
+static inline void over_q(Qr qr, Matrix c) { times_q((Qr){qr.factors, inverted(qr.tau)}, c); }
+
+static inline bool has_zero_pivot(Matrix factors, Int count) {
+    for (Int j = 0; j < count; j++)
+        if (*entry(factors, j, j) == 0)
+            return true;
+    return false;
+}
+
+static inline Matrix room_for_turn(Matrix m) { return zeros(m.rows, smaller(m.rows, m.columns)); }
+
+/* The caller frees it. */
+static inline Matrix halved_gram(Matrix v) {
+    Matrix s = upper(temporary(v.columns, v.columns));
+    product(1, transposed(v), v, 0, s);
+    scale(0.5F, diagonal(s));
+    return s;
+}
+
+static inline void push_vectors(Qr qr, Matrix turn, Matrix d) {
+    Matrix v = expanded(unit_lower(qr.factors)), s = halved_gram(v);
+    Matrix x = temporary_copy(turn);
+    times_q(qr, x);
+    divide(-1, top_of_vectors(qr), transposed(x));
+    multiply(1, transposed(s), transposed(x));
+    Matrix top = temporary_copy(top_rows(qr, x));
+    divide(1, top_of_vectors(qr), top);
+    product(-1, v, upper(top), 1, x);
+    assign(strictly_lower(x), strictly_lower(d));
+    free(v.at), free(s.at), free(x.at), free(top.at);
+}
+
+static inline void pull_vectors(Qr qr, Matrix turn, Matrix d) {
+    Matrix seed = strictly_lower(d);
+    if (is_negligible(seed))
+        return;
+    Matrix v = expanded(unit_lower(qr.factors)), s = halved_gram(v);
+    Matrix x = expanded(seed), top = zeros(v.columns, v.columns);
+    clear(seed);
+    product(-1, transposed(v), x, 0, upper(top));
+    divide(1, transposed(top_of_vectors(qr)), top);
+    add(1, top, top_rows(qr, x));
+    multiply(1, s, transposed(x));
+    divide(-1, transposed(top_of_vectors(qr)), transposed(x));
+    over_q(qr, x);
+    add(1, x, turn);
+    free(v.at), free(s.at), free(x.at), free(top.at);
+}
+
+/* For factors with more rows than columns. Turns dA into their tangent, and fills in the turn. */
+static inline void push_tall(Qr qr, Matrix turn, Matrix d) {
+    Matrix top = top_rows(qr, turn);
+    over_q(qr, d);
+    assign(d, turn);
+    divide(1, transposed(triangle_of(qr)), transposed(turn));
+    clear(upper(top));
+    add(-1, transposed(strictly_lower(top)), strictly_upper(top));
+    product(-1, top, triangle_of(qr), 1, top_rows(qr, d));
+    push_vectors(qr, turn, d);
+}
+
+/* Its transpose, which uses up a seed of the turn too. */
+static inline void pull_tall(Qr qr, Matrix turn, Matrix d) {
+    Matrix top = top_rows(qr, turn);
+    pull_vectors(qr, turn, d);
+    product(-1, with(OFTEN_ZERO, top_rows(qr, d)), transposed(triangle_of(qr)), 1, top);
+    add(-1, transposed(strictly_upper(top)), strictly_lower(top));
+    clear(upper(top));
+    divide(1, triangle_of(qr), transposed(turn));
+    add(1, turn, d);
+    times_q(qr, d);
+}
+
+/* tau is 2 / v^T v. */
+
+static inline void push_tau(Qr qr, Matrix d, Real *dtau) {
+    for (Int j = 0; j < qr.tau.rows; j++) {
+        Real sum = 0;
+        inner(below_diagonal(qr.factors, j), below_diagonal(d, j), &sum);
+        dtau[j] = -qr.tau.at[j] * qr.tau.at[j] * sum;
+    }
+}
+
+static inline void pull_tau(Qr qr, Matrix d, const Real *dtau) {
+    for (Int j = 0; j < qr.tau.rows; j++)
+        add(-qr.tau.at[j] * qr.tau.at[j] * dtau[j], below_diagonal(qr.factors, j),
+            below_diagonal(d, j));
+}
+
+/* Blocks. Each starts on the diagonal. */
+
+enum { BLOCK_WIDTH = 64 };
+
+static inline Qr block_of(Qr qr, Int first) {
+    Int width = smaller(BLOCK_WIDTH, qr.tau.rows - first);
+    return (Qr){block(qr.factors, first, first, qr.factors.rows - first, width),
+                part(qr.tau, first, width)};
+}
+
+static inline Matrix within(Qr at, Matrix m) {
+    Int first = m.rows - at.factors.rows;
+    return block(m, first, first, at.factors.rows, at.tau.rows);
+}
+
+static inline Matrix beyond(Qr at, Matrix m) {
+    Int first = m.rows - at.factors.rows, next = first + at.tau.rows;
+    return block(m, first, next, at.factors.rows, m.columns - next);
+}
+
+static inline void push_qr(Qr qr, Matrix d, Matrix given_dtau) {
+    Matrix values = expanded(upper(qr.factors)), dtau = temporary_like(qr.tau);
+    times_q(qr, values);
+    for (Int first = 0; first < qr.tau.rows; first += BLOCK_WIDTH) {
+        Qr at = block_of(qr, first);
+        Matrix turn = temporary_like(at.factors), own = part(dtau, first, at.tau.rows);
+        push_tall(at, turn, within(at, d));
+        push_tau(at, within(at, d), own.at);
+        push_reflections((Call){.a = at.factors, .b = inverted(at.tau), .c = beyond(at, values)},
+                         (Call){.a = within(at, d), .b = own, .c = beyond(at, d)});
+        free(turn.at);
+    }
+    flip_skipped_rows(qr, d);
+    for (Int j = 0; given_dtau.at && j < dtau.rows; j++) {
+        bool jumps = was_skipped(qr.factors, j) && !is_negligible(below_diagonal(d, j));
+        given_dtau.at[j] = jumps ? __builtin_nanf("") : dtau.at[j];
+    }
+    free(values.at), free(dtau.at);
+}
+
+/* Q undoes Q^T, so its P is the negative of the one that was used. */
+static inline void pull_beyond(Qr at, Matrix c, Call d) {
+    Panel forth = make_panel(at.factors, inverted(at.tau), 0, at.tau.rows);
+    Panel back = make_panel(at.factors, at.tau, 0, at.tau.rows);
+    Matrix p = temporary(at.tau.rows, c.columns);
+    find_p(back, c, p);
+    scale(-1, p);
+    pull_panel(forth, at.tau.at, p, c, d.c, d);
+    close_panel(forth), close_panel(back), free(p.at);
+}
+
+static inline void pull_qr(Qr qr, Matrix d, Matrix given_dtau) {
+    Matrix values = expanded(upper(qr.factors)), dtau = temporary_like(qr.tau);
+    given_dtau.rows = dtau.rows;
+    assign(given_dtau, dtau);
+    flip_skipped_rows(qr, d);
+    for (Int i = (qr.tau.rows + BLOCK_WIDTH - 1) / BLOCK_WIDTH - 1; i >= 0; i--) {
+        Qr at = block_of(qr, i * BLOCK_WIDTH);
+        Matrix turn = zeros(at.factors.rows, at.tau.rows);
+        Matrix own = part(dtau, i * BLOCK_WIDTH, at.tau.rows);
+        pull_beyond(at, beyond(at, values),
+                    (Call){.a = within(at, d), .b = own, .c = beyond(at, d)});
+        pull_tau(at, within(at, d), own.at);
+        pull_tall(at, turn, within(at, d));
+        times_q(at, within(at, values));
+        free(turn.at);
+    }
+    free(values.at), free(dtau.at);
+}
+
+static inline void after_qr(Call call, Call d, Int status) {
+    if (status != 0)
+        return;
+    clear(d.b);
+    if (!d.c.at)
+        return;
+    if (has_zero_pivot(call.c, reflector_count(call.c)))
+        return spoil_both_after(1, d.b, d.c);
+    Qr qr = open_qr(call.c);
+    push_qr(qr, d.c, d.b);
+    close_qr(qr);
+}
+
+static inline Int augment_qr(ad_tape *tape, Saved *saved, Call call, States is) {
+    Int status = call_qr(call);
+    saved->c = kept(tape, call.c, is.c, is.c);
     return status;
 }
 
-/* The LQ factorisation of a wide matrix is the QR of its transpose. */
-static inline Int solve_least_squares(Option operation, Matrix a, Matrix b) {
-    b.rows = as_tall(a).rows;
-    Matrix factors = copy_by_columns(as_tall(a)), x = copy_by_columns(b);
-    Int status =
-        solve_by_qr(factors, is_rather(operation, TRANSPOSE, AS_IT_IS) != (a.rows < a.columns), x);
-    put_back(factors, as_tall(a));
-    put_back(x, b);
-    return status;
+static inline void reverse_qr(Saved saved, Call d) {
+    if (saved.status != 0)
+        return;
+    if (d.c.at && has_zero_pivot(saved.c, reflector_count(saved.c))) {
+        spoil_both_after(1, d.b, d.c);
+    } else if (d.c.at) {
+        Qr qr = open_qr(saved.c);
+        pull_qr(qr, d.c, d.b);
+        close_qr(qr);
+    }
+    clear(d.b);
 }
 
-static Int workspace_gels(QUERY_PARAMETERS);
-WITH_WORKSPACE(gels,
-               (Letter trans, Size m, Size n, Size nrhs, Real *a, Size lda, Real *b, Size ldb),
-               workspace_gels(size(m), size(n), size(nrhs), *letter(trans), 0),
-               solve_least_squares(letter(trans), GENERAL(a, m, n, lda), RIGHT_HAND_SIDES))
-WORKSPACE(gels, CHARACTER(&first), SIZE(m), SIZE(n), SIZE(k), NOWHERE, NOWHERE, ANSWER);
+KERNEL(qr, READS, FILLS, WRITES, nothing_before, after_qr, augment_qr, reverse_qr);

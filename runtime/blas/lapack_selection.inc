@@ -1,5 +1,5 @@
-/* syevr. The derivative of one eigenvector needs all the others, so the model takes its numbers from
- * a whole decomposition. The library's own call only tells which of them to take, and their signs. */
+/* syevr. The library's call gives the values. The derivative of one eigenvector needs all the others, so
+ * the model takes the derivatives from a whole decomposition. */
 
 #define SELECTION_OPERANDS                                                                         \
     Letter jobz, Letter range, Letter uplo, Size n, Real *a, Size lda, Value vl, Value vu,         \
@@ -10,7 +10,7 @@
 enum { JOB, RANGE, FIRST, LAST, LOWEST, HIGHEST, TOLERANCE, FOUND, VALUES };
 DECLARE_KERNEL(select)
 
-/* Where the selected eigenvalues start among all. */
+/* Where the eigenvalues in an interval start among all. */
 static inline Int first_match(const Real *all, Int n, const Real *selected, Int count) {
     Int best = 0;
     Real least = __builtin_inff();
@@ -23,17 +23,37 @@ static inline Int first_match(const Real *all, Int n, const Real *selected, Int 
     return best;
 }
 
-static inline void take_selection(Matrix v, const Real *all, const Real *selected, Real *w,
-                                  Matrix z) {
-    Int first = first_match(all, v.rows, selected, z.columns);
+/* Gives the selected values, and then their vectors, to those of a whole decomposition from `first` on. */
+static inline void take_values(const Real *selected, Int first, Matrix z, Matrix all, Matrix v) {
     for (Int j = 0; j < z.columns; j++) {
-        w[j] = all[first + j];
-        Real agreement = 0;
+        const Real *given = selected + (j + 1) * v.rows;
+        Real *own = entry(v, 0, first + j), agreement = 0;
+        all.at[first + j] = with_value(stopped(selected[j]), all.at[first + j]);
         for (Int i = 0; i < z.rows; i++)
-            agreement += selected[(j + 1) * v.rows + i] * *entry(v, i, first + j);
+            agreement += given[i] * own[i];
         for (Int i = 0; i < z.rows; i++)
-            *entry(z, i, j) = (agreement < 0 ? -1 : 1) * *entry(v, i, first + j);
+            own[i] = with_value(stopped(given[i]), agreement < 0 ? -own[i] : own[i]);
     }
+}
+
+static inline Int take_selection(Matrix matrix, const Real *wanted, Real *w, Matrix z) {
+    const Real *selected = wanted + VALUES;
+    Matrix v = copy_by_columns(matrix), values = temporary_vector(v.rows);
+    Call call = {.b = values, .c = with(BY_HALVES, v)};
+    Int status = z.rows ? call_eigenvectors(call) : call_eigenvalues(call);
+    if (status == 0) {
+        Int first = wanted[FIRST] > 0 ? (Int)wanted[FIRST] - 1
+                                      : first_match(values.at, v.rows, selected, z.columns);
+        Matrix all = temporary_copy(values);
+        take_values(selected, first, z, all, v);
+        relay(matrix, absent, dense(all.at + first, z.columns, 1, 0), dense(w, z.columns, 1, 0));
+        relay(matrix, absent, block(v, 0, first, z.rows, z.columns), z);
+        if (z.rows)
+            note_ties(values, first, z);
+        free(all.at);
+    }
+    free(v.at), free(values.at);
+    return status;
 }
 
 static inline Int select_eigenvalues(int order, int form, SELECTION_OPERANDS) {
@@ -55,14 +75,9 @@ static inline Int select_eigenvalues(int order, int form, SELECTION_OPERANDS) {
     Int found = (Int)wanted[FOUND];
     if (status >= 0)
         set_integer(m, found);
-    if (status == 0 && found > 0) {
-        Matrix v = temporary_copy(matrix), all = temporary_vector(rows);
-        status = decompose(has_vectors, with(BY_HALVES, v), all.at);
-        take_selection(v, all.at, wanted + VALUES, w,
-                       general(order, z, has_vectors ? rows : 0, found, size(ldz)));
-        free(v.at);
-        free(all.at);
-    }
+    if (status == 0 && found > 0)
+        status = take_selection(matrix, wanted, w,
+                                general(order, z, has_vectors ? rows : 0, found, size(ldz)));
     free(numbers.at);
     return status;
 }

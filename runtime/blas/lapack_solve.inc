@@ -40,8 +40,8 @@ WITHOUT_DERIVATIVE(copy_integers, "value reads:int writes:int", extent_of_intege
 
 static inline Matrix kept_pivots(ad_tape *tape, Matrix a, ad_state state) {
     if (state & AD_OVERWRITTEN) {
-        void *copy = ad_allocate(tape, (size_t)length(a) * sizeof(int64_t));
-        copy_integers(length(a), a.at, copy);
+        void *copy = ad_allocate(tape, (size_t)span(a) * sizeof(int64_t));
+        copy_integers(span(a), a.at, copy);
         a.at = copy;
     }
     return a;

@@ -37,6 +37,28 @@ static inline Sides tall_sides_in(Matrix array, Matrix a) {
     return a.rows < a.columns ? (Sides){all.v, all.u} : all;
 }
 
+/* On the longer side, a singular value of zero is tied with the vectors that complete the basis. */
+static inline void note_singular_ties(Matrix s, Matrix side) {
+    for (Int j = 0; j < side.columns; j++)
+        if ((j < s.rows && is_tied(s, j)) ||
+            (side.rows > s.rows && s.at[smaller(j, s.rows - 1)] <= resolution_of(s)))
+            note_jumping_column(side, j);
+}
+
+static inline void note_ties_of_sides(Matrix s, Sides sides) {
+    note_singular_ties(s, sides.u);
+    note_singular_ties(s, sides.v);
+}
+
+/* This kernel leaves the values of c alone, and gives them no derivative. */
+DECLARE_KERNEL(undefine)
+static Int run_undefine(Call call) { return (void)call, 0; }
+static inline void before_undefine(Call call, Call d) { (void)call, spoil(d.c); }
+KEEPS_NOTHING(undefine)
+static inline void reverse_undefine(Saved saved, Call d) { (void)saved, spoil(d.c); }
+KERNEL(undefine, READS, READS, WRITES, before_undefine, nothing_after, augment_undefine,
+       reverse_undefine);
+
 /* The kernel takes the vectors that complete a basis as constant. Projecting them again changes only
  * their derivative. One is then determined; how the library turns several is not. */
 static inline void follow_complement(Matrix u) {
@@ -74,8 +96,9 @@ static inline Int decompose_singular(char left, char right, Matrix a, Real *s, M
         if (a.form & COMPLETE)
             follow_complement(tall_sides_in(array, a).u);
         Sides all = sides_in(array, a);
-        assign(block(all.u, 0, 0, a.rows, wanted.u.columns), wanted.u);
-        assign(block(all.v, 0, 0, a.columns, wanted.v.columns), wanted.v);
+        relay(a, absent, all.u, wanted.u);
+        relay(a, absent, transposed(all.v), transposed(wanted.v));
+        note_ties_of_sides(strided(s, rank, 1), wanted);
     }
     free(array.at);
     return status;
@@ -173,6 +196,7 @@ static inline void after_singular_vectors(Call call, Call d, Int status) {
     if (status > 0)
         return spoil(d.b), spoil(d.c);
     Sides at = tall_sides_in(call.c, call.a);
+    note_ties_of_sides(call.b, at);
     Int rank = at.v.rows;
     Matrix moved = temporary(at.u.rows, rank), p = temporary(rank, rank);
     product(1, as_tall(d.a), at.v, 0, moved);
@@ -197,8 +221,15 @@ static inline void after_singular_vectors(Call call, Call d, Int status) {
     free(moved.at), free(p.at);
 }
 
-static inline Int augment_singular_vectors(ad_tape *tape, Saved *saved, Call call, States is) {
+static inline Int find_singular_vectors(Call call) {
     Int status = call_singular_vectors(call);
+    if (status == 0)
+        note_ties_of_sides(call.b, tall_sides_in(call.c, call.a));
+    return status;
+}
+
+static inline Int augment_singular_vectors(ad_tape *tape, Saved *saved, Call call, States is) {
+    Int status = find_singular_vectors(call);
     saved->b = kept(tape, call.b, is.b, is.a);
     saved->c = kept(tape, call.c, is.c, is.a);
     return status;
@@ -224,13 +255,12 @@ static inline void reverse_singular_vectors(Saved saved, Call d) {
     if (saved.status < 0)
         return;
     if (saved.status > 0) {
-        spoil(d.a);
+        if (!(is_negligible(d.b) && is_negligible(d.c)))
+            spoil(d.a);
     } else if (d.a.at && saved.c.at) {
         Sides at = tall_sides_in(saved.c, saved.a);
         Int rank = at.v.rows;
-        Matrix moved = temporary(at.u.rows, rank), p = temporary(rank, rank);
-        clear(moved);
-        clear(p);
+        Matrix moved = zeros(at.u.rows, rank), p = zeros(rank, rank);
         if (d.b.at)
             assign(d.b, diagonal(p));
         if (d.c.at)
@@ -262,7 +292,7 @@ static inline Int augment_singular_values(ad_tape *tape, Saved *saved, Call call
     call.c = room_for_sides(call.a);
     call.c.at = ad_allocate(tape, bytes_of(call.c));
     saved->c = call.c;
-    return call_singular_vectors(call);
+    return find_singular_vectors(call);
 }
 
 KERNEL(singular_values, READS, FILLS, READS, before_singular_values, nothing_after,

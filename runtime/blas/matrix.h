@@ -33,6 +33,7 @@ enum {
     BY_HALVES = 1 << 18, /* the decomposition is the one that divides and conquers */
     COMPLETE = 1 << 19,  /* all singular vectors of the longer side are wanted */
     ALIASED = 1 << 20,   /* a matrix that may overlap the one that it is copied from */
+    INVERTED = 1 << 21,  /* the routine takes the transpose of Q, or of its matrix */
 };
 
 /* Sizes and sides are those of the matrix that is meant, whatever is in memory. */
@@ -99,6 +100,12 @@ static inline Scalar *entry(Matrix m, Int row, Int column) {
 
 static inline Matrix block(Matrix m, Int row, Int column, Int rows, Int columns) {
     return (Matrix){entry(m, row, column), rows, columns, m.lead, 0, 0, m.form};
+}
+
+static inline Matrix first_rows(Matrix m, Int count) { return block(m, 0, 0, count, m.columns); }
+static inline Matrix first_columns(Matrix m, Int count) { return block(m, 0, 0, m.rows, count); }
+static inline Matrix rows_from(Matrix m, Int row) {
+    return block(m, row, 0, m.rows - row, m.columns);
 }
 
 static inline Matrix column_of(Matrix m, Int column) {

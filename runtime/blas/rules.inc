@@ -15,6 +15,20 @@ static inline void pull_beta(Saved saved, Call d) {
     scale(conjugate(saved.beta), d.c);
 }
 
+/* A tangent of NaN marks a jump. A factor that is zero only at this point does not undo that, but the
+ * library would drop the term. */
+static inline bool hides_nan(const Scalar *factor, const Scalar *dfactor, Matrix d) {
+    Scalar sum = 0;
+    if (dfactor && *factor == 0 && d.at)
+        inner(d, d, &sum);
+    return sum != sum;
+}
+
+static inline void spoil(Matrix d) {
+    if (d.at)
+        scale(__builtin_nanf(""), d);
+}
+
 /* c = alpha a + beta c */
 
 /* Programs add a vector to itself, and shift one by copying. Rows of one matrix interleave. */
@@ -28,6 +42,8 @@ static inline bool overlap(Matrix a, Matrix c) {
 static inline void before_combine(Call call, Call d) {
     if (!d.c.at)
         return;
+    if (hides_nan(call.alpha, d.alpha, d.a) || hides_nan(call.beta, d.beta, d.c))
+        return spoil(d.c);
     combine(*call.alpha, d.a, *call.beta, d.c);
     push_beta(call, d);
     if (d.alpha)
@@ -93,6 +109,8 @@ KERNEL(inner, READS, READS, WRITES, before_inner, nothing_after, augment_inner, 
 static inline void before_product(Call call, Call d) {
     if (!d.c.at)
         return;
+    if (hides_nan(call.alpha, d.alpha, d.a) || hides_nan(call.alpha, d.alpha, d.b))
+        return spoil(d.c);
     scale(*call.beta, d.c);
     push_beta(call, d);
     if (d.a.at)

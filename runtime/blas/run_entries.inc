@@ -72,8 +72,9 @@ static bool turns_out_zero(Matrix m) {
         return true;
     for (Int j = 0; j < stored(m).columns; j++) {
         Matrix column = stored_column(stored(m), j);
-        for (Int i = 0; i < column.rows; i++)
-            if (column.at[i * magnitude(column.lead)] != 0)
+        Int step = magnitude(column.lead), run = step == 1 ? column.rows : 1;
+        for (Int i = 0; i < column.rows; i += run)
+            if (!are_zero(column.at + i * step, run))
                 return false;
     }
     return true;

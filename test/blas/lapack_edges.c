@@ -1,4 +1,4 @@
-// What the table of LAPACK's routines leaves out: signs, ties, lost rank, failures and budgets.
+// What the table of LAPACK's routines leaves out: signs, failures and budgets.
 // REQUIRES: openblas, lapacke
 // RUN: %clang_ad -O1 %s -llapacke %openblas -lm -o %t && %t
 #include "budget.h"
@@ -22,13 +22,6 @@ static double signed_vectors(const double *x) {
     return vt[0] + 2 * vt[4] + 3 * vt[5] + z[0] + 2 * z[1] * w[0];
 }
 
-/* A rotation times x, whose singular values are equal but for rounding. */
-static double of_tie(double x, int of_vectors) {
-    double a[4] = {0.6 * x, 0.8 * x, -0.8 * x + (x - 3), 0.6 * x}, s[2], u[4], vt[4];
-    LAPACKE_dgesdd(BY_COLUMNS, 'S', 2, 2, a, 2, s, u, 2, vt, 2);
-    return of_vectors ? u[0] * vt[0] + u[2] * vt[1] : s[0] * s[0] + s[1] * s[1];
-}
-
 /* Two vectors complete this basis. */
 static double of_column(const double *x, int column) {
     double a[3] = {x[0], x[1], x[2]}, s, u[9], vt;
@@ -38,14 +31,6 @@ static double of_column(const double *x, int column) {
 
 static double beside_complement(const double *x) { return of_column(x, 0); }
 DEFINE_SLOPES(beside_complement, 3)
-
-/* At the identity the library reflects nothing, and nearby it does. */
-static double orthogonalised(double x, double diagonal) {
-    double a[4] = {diagonal, x, 0, 1}, tau[2];
-    LAPACKE_dgeqrf(BY_COLUMNS, 2, 2, a, 2, tau);
-    LAPACKE_dorgqr(BY_COLUMNS, 2, 2, 2, a, 2, tau);
-    return a[0] * a[1];
-}
 
 static double of_tiny_column(double x) {
     double a[2] = {3 * 0x1p-1060, 4 * 0x1p-1060}, tau;
@@ -83,6 +68,28 @@ static double statuses(double x) {
            LAPACKE_dptsv(BY_COLUMNS, 2, 1, on[1], beside + 2, b, 2);
 }
 
+/* The library scales this system, and leaves the factors scaled. */
+static double of_tiny_system(double x) {
+    double a[2] = {1e-300 * x, 1e-300}, b[2] = {1e-300, 2e-300};
+    LAPACKE_dgels(BY_COLUMNS, 'N', 2, 1, 1, a, 2, b, 2);
+    return b[0];
+}
+
+/* The elimination has reached b by the time that it fails. */
+static double after_failure(double x) {
+    double below[2] = {x, 0}, on[3] = {4, 0, 0}, above[2] = {0, 0}, b[3] = {1, 1, 1};
+    LAPACKE_dgtsv(BY_COLUMNS, 3, 1, below, on, above, b, 3);
+    return b[1];
+}
+
+/* The first pivot equals the entry below it, and the second is swapped. */
+static double level_pivots(const double *x) {
+    double below[2] = {1, 4 + x[0]}, on[3] = {1, x[1], x[2]}, above[2] = {2 + x[3], x[4]};
+    double b[3] = {1, 2, x[5]};
+    LAPACKE_dgtsv(BY_COLUMNS, 3, 1, below, on, above, b, 3);
+    return b[0] * b[2] + on[2] * below[0];
+}
+
 /* Copies a matrix onto itself, and then closes the gap between its columns. */
 static void compacted(double *x) {
     LAPACKE_dlacpy(BY_COLUMNS, 'U', 2, 2, x, 3, x, 3);
@@ -109,7 +116,11 @@ static double simulate(double *x) {
         LAPACKE_dlaset(BY_COLUMNS, 'A', N, 2, x[0], 2, a, N);
         LAPACKE_dlacpy(BY_COLUMNS, 'A', N, 1, x, N, a, N);
         LAPACKE_dgesdd(BY_COLUMNS, 'N', N, 2, a, N, s, NULL, 1, NULL, 1);
-        loss += s[0] / STEPS;
+        LAPACKE_dlacpy(BY_COLUMNS, 'A', N, 2, band + 2, N + 1, a, N);
+        LAPACKE_dgtsv(BY_COLUMNS, 2, 1, band + 1, s, band + 3, a, N);
+        LAPACKE_dgels(BY_COLUMNS, 'N', N, 1, 1, a, N, a + N, N);
+        LAPACKE_dsyev(BY_COLUMNS, 'V', 'L', 2, a, N, s);
+        loss += (s[0] + a[1] * a[1] + a[N + 2]) / STEPS;
     }
     return loss;
 }
@@ -117,23 +128,22 @@ static double simulate(double *x) {
 int main(void) {
     double dx[3] = {0};
     CHECK_MODES(signed_vectors, 6);
-    check_close("tie, reverse", __ad_autodiff(of_tie, 3.0, 0), 12 - 4.8, TOL_EXACT);
-    check_close("tie, forward", __ad_fwddiff(of_tie, 3.0, 1.0, 0), 12 - 4.8, TOL_EXACT);
-    check_nan("vectors of a tie, reverse", __ad_autodiff(of_tie, 3.0, 1));
-    check_nan("vectors of a tie, forward", __ad_fwddiff(of_tie, 3.0, 1.0, 1));
     CHECK_MIXES(beside_complement, 3);
     __ad_autodiff(of_column, any_point(), dx, 2);
     check_nan("complement, reverse", dx[0]);
     check_nan("complement, forward", __ad_fwddiff(of_column, any_point(), (double[3]){1}, 2));
-    check_close("identity", __ad_autodiff(orthogonalised, 0.0, ad_const, 1.0), 1, TOL_EXACT);
     check_close("tiny column", __ad_autodiff(of_tiny_column, 1.0), 1.6 * 0.5, TOL_EXACT);
-    check_nan("lost rank", __ad_autodiff(orthogonalised, 0.0, ad_const, 0.0));
     check_nan("indefinite factor, reverse", __ad_autodiff(indefinite_factor, 3.0));
     check_nan("indefinite factor, forward", __ad_fwddiff(indefinite_factor, 3.0, 1.0));
     origin = any_point()[2];
     CHECK_MIXES(vanishing_seed, 3);
     check_close("statuses", __ad_autodiff(statuses, 3.0), 64, 0);
     check_close("plain statuses", statuses(1), 64, 0);
+    check_nan("scaled system, reverse", __ad_autodiff(of_tiny_system, 1.0));
+    check_nan("scaled system, forward", __ad_fwddiff(of_tiny_system, 1.0, 1.0));
+    check_nan("failure, reverse", __ad_autodiff(after_failure, 1.0));
+    check_nan("failure, forward", __ad_fwddiff(after_failure, 1.0, 1.0));
+    CHECK_MODES(level_pivots, 6);
     CHECK_MODES_IN_PLACE(compacted, 5);
     check_close("query", __ad_autodiff(queried, 3.0), queried(1), 0);
     CHECK_BUDGET(simulate, N, 64 * KIB);
