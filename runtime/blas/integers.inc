@@ -24,6 +24,6 @@ static size_t extent_of_integer(int index, Integer value) {
     (void)index, (void)value;
     return integer_bytes();
 }
-WITHOUT_DERIVATIVE(integer, "reads:int", extent_of_integer);
+AD_WITHOUT_DERIVATIVE(integer, "reads:int", extent_of_integer);
 
 #endif

@@ -100,10 +100,6 @@ static size_t extent(int index, OPERANDS(ALONE)) {
     AD_LIBRARY_RULE(kernel_##name, KERNEL_WORDS(a_use, b_use, c_use), flat_before_##name,          \
                     flat_after_##name, flat_augment_##name, flat_reverse_##name, extent)
 
-/* A function through which no derivative passes. Its body stays closed. It needs no extent if it
- * touches only local variables of its caller. */
-#define WITHOUT_DERIVATIVE(f, words, extent) AD_LIBRARY_RULE(f, words, 0, 0, 0, 0, extent)
-
 static inline void nothing_before(Call call, Call d) { (void)call, (void)d; }
 static inline void nothing_after(Call call, Call d, Int status) {
     (void)call, (void)d, (void)status;

@@ -107,7 +107,7 @@ static size_t extent_of_place(int index, void *place, Int value) {
     (void)value;
     return extent_of_integer(index, place);
 }
-WITHOUT_DERIVATIVE(set_integer, "writes:int value", extent_of_place);
+AD_WITHOUT_DERIVATIVE(set_integer, "writes:int value", extent_of_place);
 
 static inline void *integer_at(const void *integers, Int index) {
     return (char *)integers + (size_t)index * integer_bytes();
@@ -129,7 +129,7 @@ enum { QUERY = -1 };
         LAPACK_WORK(name, absent, __VA_ARGS__);                                                    \
         return (Int)real_part(best);                                                               \
     }                                                                                              \
-    WITHOUT_DERIVATIVE(workspace_##name, "value value value value value", 0)
+    AD_WITHOUT_DERIVATIVE(workspace_##name, "value value value value value", 0)
 #define QUERY_PARAMETERS Int m, Int n, Int k, char first, char second
 #define NOWHERE none, SIZE(lead)
 #define ANSWER &best, SIZE(QUERY)

@@ -121,4 +121,4 @@ static Int run_select(Call call) {
 }
 
 static Int kernel_select(OPERANDS(ALONE)) { return run_select(PRIMALS); }
-WITHOUT_DERIVATIVE(kernel_select, KERNEL_WORDS(READS, "writes:int", WRITES), extent);
+AD_WITHOUT_DERIVATIVE(kernel_select, KERNEL_WORDS(READS, "writes:int", WRITES), extent);

@@ -8,7 +8,7 @@ static Int pivot(const void *pivots, Int index) { return integer(integer_at(pivo
 static size_t extent_to_pivot(int argument, const void *pivots, Int index) {
     return (size_t)(index + 1) * extent_of_integer(argument, pivots);
 }
-WITHOUT_DERIVATIVE(pivot, "reads:int value", extent_to_pivot);
+AD_WITHOUT_DERIVATIVE(pivot, "reads:int value", extent_to_pivot);
 
 static inline void swap_rows(Matrix m, Int row, Int other) {
     for (Int j = 0; other != row && j < m.columns; j++) {
@@ -36,7 +36,7 @@ static void copy_integers(Int count, const void *from, void *to) {
 static size_t extent_of_integers(int index, Int count, const void *from, void *to) {
     return (size_t)count * extent_of_integer(index, index == 1 ? from : to);
 }
-WITHOUT_DERIVATIVE(copy_integers, "value reads:int writes:int", extent_of_integers);
+AD_WITHOUT_DERIVATIVE(copy_integers, "value reads:int writes:int", extent_of_integers);
 
 static inline Matrix kept_pivots(ad_tape *tape, Matrix a, ad_state state) {
     if (state & AD_OVERWRITTEN) {

@@ -21,7 +21,7 @@ static size_t extent_of_vector(int index, Int n, const Real *x, Int incx) {
     (void)index;
     return (size_t)span(strided(x, n, incx)) * sizeof *x;
 }
-WITHOUT_DERIVATIVE(index_of_largest, "value " READS " value", extent_of_vector);
+AD_WITHOUT_DERIVATIVE(index_of_largest, "value " READS " value", extent_of_vector);
 
 NAMED_ROUTINE(Int, IAMAX, Integer n, const Real *x, Integer incx) {
     return index_of_largest(integer(n), x, integer(incx));
@@ -45,8 +45,8 @@ static size_t extent_of_terms(int index, Int n, const Real *start, const Real *x
         return start ? sizeof *start : 0;
     return index == 2 ? extent_of_vector(index, n, x, incx) : extent_of_vector(index, n, y, incy);
 }
-WITHOUT_DERIVATIVE(summed_in_double, "value " READS " " READS " value " READS " value",
-                   extent_of_terms);
+AD_WITHOUT_DERIVATIVE(summed_in_double, "value " READS " " READS " value " READS " value",
+                      extent_of_terms);
 
 static inline double dot_in_double(const Real *start, DOT_OPERANDS) {
     Matrix first = vector(x, integer(n), incx), second = vector(y, integer(n), incy);

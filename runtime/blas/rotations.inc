@@ -42,7 +42,7 @@ typedef struct {
 } Givens;
 
 static void make_givens(Givens *made);
-WITHOUT_DERIVATIVE(make_givens, WRITES, 0);
+AD_WITHOUT_DERIVATIVE(make_givens, WRITES, 0);
 
 ROUTINE(void, rotg, Real *a, Real *b, Real *c, Real *s) {
     Givens made = {stopped(*a), stopped(*b), 0, 0};
@@ -68,7 +68,7 @@ typedef struct {
 } Modified;
 
 static void make_modified(Modified *made);
-WITHOUT_DERIVATIVE(make_modified, WRITES, 0);
+AD_WITHOUT_DERIVATIVE(make_modified, WRITES, 0);
 
 /* Before any rescaling. */
 static inline Modified modified_by_formula(Modified in, int kind) {
