@@ -209,7 +209,7 @@ static inline void pull_steps(Elimination e, Matrix c) {
         }
         for (Int i = c.rows - 2; i >= 0; i--) {
             Real pivot = *entry(c, i, k) - e.multiples[i] * top;
-            if (e.swaps[i])
+            if (__builtin_expect(e.swaps[i], false))
                 *entry(c, i + 1, k) = pivot;
             else
                 *entry(c, i + 1, k) = top, top = pivot;
