@@ -1,6 +1,7 @@
 /* What allocations, calls and returns contribute to the type analysis. */
 #include "typeanalysis/solver.h"
 
+#include "rules/operators.h"
 #include "typeanalysis/effects.h"
 
 void evaluate_allocation(Solver *solver, Value allocation) {
@@ -83,6 +84,24 @@ void evaluate_inert(Solver *solver, Value instruction) {
         evaluate_library_call(solver, instruction, instruction_access(solver, instruction));
 }
 
+/* A vector instruction on integers may move the bits of floats, as a shuffle of bytes does. One that makes
+ * shorts of wider floats gives halves. Each lane is taken out as an integer, so no use expects a float. */
+static bool may_return_fragments(Solver *solver, Value call) {
+    Type type = LLVMTypeOf(call), lane = scalar_type(type);
+    if (!has_trait(solver->types->program, call, TRAIT_INTRINSIC) || !is_vector(type) ||
+        !is_integer(lane) || LLVMGetIntTypeWidth(lane) == 1 || is_stopped_copy(call))
+        return false;
+    for (unsigned i = 0; i < operand_count(call); i++) {
+        Value given = operand(call, i);
+        Type own = scalar_type(LLVMTypeOf(given));
+        if (is_float(own)
+                ? LLVMGetIntTypeWidth(lane) <= 16 && stored_bytes(solver->module, own) > 2
+                : !LLVMIsAConstant(given) && value_content(solver, given)->held & KINDS_FLOATING)
+            return true;
+    }
+    return false;
+}
+
 /* It may read, write and keep whatever its arguments reach. An atomic update touches one scalar. */
 void evaluate_opaque(Solver *solver, Value instruction) {
     Access *access = instruction_access(solver, instruction);
@@ -99,5 +118,7 @@ void evaluate_opaque(Solver *solver, Value instruction) {
     /* An integer that it returns may be the bits of a float. */
     add_to_value(solver, instruction,
                  value_content(solver, instruction)->expected & KINDS_WHOLE_FLOATS, NULL);
+    if (may_return_fragments(solver, instruction))
+        add_to_value(solver, instruction, KIND_FRAGMENT, NULL);
     add_foreign_result(solver, instruction);
 }

@@ -14,10 +14,12 @@ const Access *access_of(const TypeFacts *types, Value instruction) {
 }
 
 Kinds kinds_of(const TypeFacts *types, Value value) {
-    if (!is_integer(LLVMTypeOf(value)))
+    if (!is_integer(scalar_type(LLVMTypeOf(value))))
         return kind_of_type(LLVMTypeOf(value));
     const Content *content = map_get(&types->content_of, value);
-    return content ? content->held : 0;
+    Kinds held = content ? content->held : 0;
+    /* A vector of integers is left only around a call, which must not swallow a float's bits. */
+    return is_vector(LLVMTypeOf(value)) ? KIND_INTEGER | (held & KINDS_FLOATING) : held;
 }
 
 Object *object_of(const TypeFacts *types, Value origin) {
