@@ -397,7 +397,28 @@ static void connect_phi(Scalarizer *s, Value phi) {
     }
 }
 
+/* GVN takes a lane out of a vector that was loaded earlier by shifting one wide integer. */
+static void restore_extraction(Unit *unit, Value truncation) {
+    Value bits = operand(truncation, 0);
+    uint64_t shift = 0, width = bit_count(unit->module, LLVMTypeOf(truncation));
+    if (opcode_of(bits) == LLVMLShr && LLVMIsAConstantInt(operand(bits, 1))) {
+        shift = LLVMConstIntGetZExtValue(operand(bits, 1));
+        bits = operand(bits, 0);
+    }
+    Type vector = opcode_of(bits) == LLVMBitCast ? LLVMTypeOf(operand(bits, 0)) : NULL;
+    if (!vector || !is_vector(vector) || bit_count(unit->module, scalar_type(vector)) != width ||
+        shift % width)
+        return;
+    position_before(unit->builder, truncation);
+    Value lane = build_lane(unit->builder, operand(bits, 0), (unsigned)(shift / width));
+    replace_instruction(truncation,
+                        LLVMBuildBitCast(unit->builder, lane, LLVMTypeOf(truncation), ""));
+}
+
 bool scalarize(Unit *unit, Value function) {
+    each_instruction (instruction, function)
+        if (opcode_of(instruction) == LLVMTrunc && is_integer(LLVMTypeOf(instruction)))
+            restore_extraction(unit, instruction);
     Scalarizer s = {.unit = unit,
                     .builder = unit->builder,
                     .directions = find_directions(unit->arena, function)};
