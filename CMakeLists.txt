@@ -14,6 +14,7 @@ endif()
 option(AD_WERROR "Treat warnings as errors" OFF)
 
 include(cmake/llvm.cmake)
+include(cmake/machines.cmake)
 include(cmake/cuda.cmake)
 
 set(CMAKE_C_STANDARD 11)
@@ -46,7 +47,6 @@ function(ad_add_to_core)
   endforeach()
 endfunction()
 
-set(AD_RUNTIME_BITCODE ${PROJECT_BINARY_DIR}/runtime/runtime.bc)
 set(AD_DEVICE_BITCODE ${PROJECT_BINARY_DIR}/runtime/device.bc)
 
 add_subdirectory(runtime)

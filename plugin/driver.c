@@ -214,17 +214,19 @@ static void serve_module(Session *session) {
 }
 
 static void refuse_target(Unit *unit) {
-    const char *cause = arena_format(unit->arena, "libad does not support the target '%s'",
-                                     LLVMGetTarget(unit->module));
+    const char *cause = "libad does not support the target";
+    const char *way_out = "compile for Linux on x86-64 or AArch64, with pointers of 64 bits";
+    if (!unit->target->is_unsupported) {
+        cause = "this build of libad has no runtime for the target";
+        way_out = "install that machine's C headers, and build libad again: CMake says what it "
+                  "leaves out";
+    }
+    cause = arena_format(unit->arena, "%s '%s'", cause, LLVMGetTarget(unit->module));
     Values functions = functions_with_requests(unit);
     vec_each (function, &functions)
         each_instruction (call, *function)
             if (is_request(call) && !unit->failed)
-                report_problem(unit,
-                               (Problem){call, cause,
-                                         "compile for Linux on x86-64 or AArch64, with pointers "
-                                         "of 64 bits"},
-                               NULL);
+                report_problem(unit, (Problem){call, cause, way_out}, NULL);
 }
 
 bool differentiate_module(Module module, Options options) {
@@ -244,7 +246,7 @@ bool differentiate_module(Module module, Options options) {
         open(&session);
     record_notes(&session);
     mark_mixed_unions(&unit, options.mixed_unions);
-    if (unit.target->is_unsupported)
+    if (!has_runtime(unit.target))
         refuse_target(&unit);
     if (!unit.failed)
         (options.before_link ? prepare_for_link : serve_module)(&session);

@@ -1,5 +1,6 @@
 #include "rules/call.h"
 
+#include "ir/target.h"
 #include "rules/operators.h"
 #include "rules/table.h"
 
@@ -58,7 +59,9 @@ static Value declare_c_function(Module module, const ScalarRule *rule, Type real
         parameters[i] = type_of_letter(parameter_letter(rule, i), real);
     Type result = type_of_letter(result_letter(rule), real);
     char name[MAX_NAME];
-    snprintf(name, sizeof name, "%s%s", rule->name, width_suffix(real));
+    bool is_long_double = LLVMGetTypeKind(real) == LLVMFP128TypeKind &&
+                          target_info(module)->machine == MACHINE_AARCH64;
+    snprintf(name, sizeof name, "%s%s", rule->name, is_long_double ? "l" : width_suffix(real));
     return declare_function(module, name,
                             LLVMFunctionType(result, parameters, parameter_count(rule), false));
 }

@@ -12,6 +12,8 @@ const KnownFunctions known_intrinsics[] = {
     {"llvm.memcpy llvm.memcpy.inline", "w-n-", .role = ROLE_COPY},
     {"llvm.memset llvm.memset.inline", "w-n-", .role = ROLE_FILL},
     {"llvm.memmove", "w-n-", .role = ROLE_MOVE},
+    {"llvm.aarch64.dmb llvm.aarch64.dsb llvm.aarch64.hint llvm.aarch64.isb llvm.aarch64.prefetch",
+     "-"},
     {"llvm.allow.runtime.check llvm.allow.ubsan.check llvm.annotation llvm.assume llvm.clear_cache "
      "llvm.codeview.annotation llvm.debugtrap llvm.donothing llvm.expect "
      "llvm.expect.with.probability llvm.experimental.noalias.scope.decl llvm.get.rounding "

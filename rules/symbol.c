@@ -96,6 +96,7 @@ static const struct {
     {LLVMFloatTypeKind, "f"},    {LLVMFloatTypeKind, "f32"},     {LLVMDoubleTypeKind, ""},
     {LLVMX86_FP80TypeKind, "l"}, {LLVMX86_FP80TypeKind, "f64x"}, {LLVMFP128TypeKind, "f128"},
     {LLVMFP128TypeKind, "l"},    {LLVMDoubleTypeKind, "f64"},    {LLVMDoubleTypeKind, "f32x"},
+    {LLVMFP128TypeKind, "f64x"},
 };
 
 const char *width_suffix(Type type) {

@@ -1,19 +1,25 @@
-# The runtime is one piece of bitcode inside the plugin, and each family of library rules another.
+# The runtime is one piece of bitcode inside the plugin, and each family of library rules another. Each
+# machine has its own, since clang has settled the ABI, `long double` and the system calls by then.
 include(families.cmake)
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
      *.c budget/*.c contexts/*.c contraction/*.c cuda/*.c models/*.c solve/*.c sparse/*.c threads/*.c)
 list(FILTER sources EXCLUDE REGEX "/family.c$")
 
-foreach(source IN LISTS sources)
-  string(REPLACE "/" "_" part "${source}.bc")
-  set(part ${CMAKE_CURRENT_BINARY_DIR}/${part})
-  ad_compile_bitcode(${part} ${source})
-  list(APPEND parts ${part})
+foreach(machine IN LISTS AD_MACHINES)
+  set(parts "")
+  foreach(source IN LISTS sources)
+    string(REPLACE "/" "_" part "${source}.${machine}.bc")
+    set(part ${CMAKE_CURRENT_BINARY_DIR}/${part})
+    ad_compile_bitcode(${part} ${source} ${AD_FLAGS_FOR_${machine}})
+    list(APPEND parts ${part})
+  endforeach()
+  set(stem ${CMAKE_CURRENT_BINARY_DIR}/runtime.${machine})
+  add_custom_command(OUTPUT ${stem}.bc COMMAND ${AD_LLVM_LINK} ${parts} -o ${stem}.bc DEPENDS ${parts})
+  list(APPEND runtimes ${stem}.bc)
+  ad_list_bitcode(runtime ${machine} runtime ${stem} ${stem}.bc)
 endforeach()
 
-add_custom_command(OUTPUT ${AD_RUNTIME_BITCODE} COMMAND ${AD_LLVM_LINK} ${parts} -o ${AD_RUNTIME_BITCODE}
-                   DEPENDS ${parts})
-add_custom_target(ad-runtime DEPENDS ${AD_RUNTIME_BITCODE})
+add_custom_target(ad-runtime DEPENDS ${runtimes})
 add_dependencies(ad-core ad-runtime)
 
 # Never built: it tells clang-tidy and editors the flags of what becomes the host's bitcode.

@@ -18,12 +18,8 @@
 #define TEMPLATE "special.inc"
 #include "each_width.h"
 
-#if defined(__FLOAT128__) || LDBL_MANT_DIG == 113
 #ifdef __FLOAT128__
 #define REAL __float128
-#else
-#define REAL long double
-#endif
 #define DIGITS 113
 #define W(name) name##f128
 #include "special.inc"

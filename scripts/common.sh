@@ -38,5 +38,6 @@ need_llvm() {
 configure() {
     need_llvm 22
     need_packages libsuitesparse-dev libsundials-dev libopenblas-dev libdnnl-dev zlib1g-dev python3-dev
+    need_packages libc6-dev-arm64-cross
     cmake -S . -B "$AD_BUILD" --log-level=WARNING "$@"
 }

@@ -37,4 +37,9 @@ def optional_features():
     return {name for name, present in found.items() if present}
 
 
-config.available_features |= optional_features()
+def machine_features():
+    """The host's name, and `runtime-NAME` for each machine that the plugin has been built for."""
+    return {config.machines[0], *(f"runtime-{machine}" for machine in config.machines)}
+
+
+config.available_features |= optional_features() | machine_features()

@@ -114,7 +114,7 @@ bool resolve_indirect_calls(Copy *copy, const TypeFacts *types);
 bool guess_all_by_type(Copy *copy, Value function);
 bool is_guess(Value call);
 
-/* varargs.c, for a target with `has_sysv_varargs`. */
+/* varargs.c, for a target with `has_varargs`. */
 Value expand_variadic_function(Unit *unit, Value function);
 void expand_list_copies(Unit *unit, Value function);
 void pack_variadic_call(Unit *unit, Value call, Value expanded);
@@ -176,6 +176,9 @@ void expand_constrained_operations(Unit *unit, Value function);
 void expand_x86_intrinsics(Builder builder, Value function);
 /* SSE's minimum or maximum: `a` if it compares so with `b`, and `b` at a tie or a NaN. */
 Value build_x86_extreme(Builder builder, LLVMRealPredicate predicate, Value a, Value b);
+
+/* neon.c */
+void expand_neon_intrinsics(Builder builder, Value function);
 
 /* assembly.c */
 void expand_assembly(Unit *unit, Value function);

@@ -22,6 +22,20 @@ Value private_callee(Value instruction) {
     return callee && is_private(callee) ? callee : NULL;
 }
 
+static bool is_scalable(Type type) {
+    if (is_struct(type) && member_count(type))
+        return is_scalable(member_type(type, 0));
+    return LLVMGetTypeKind(type) == LLVMScalableVectorTypeKind;
+}
+
+/* Such a vector has no fixed number of scalars to be split into. */
+static bool uses_scalable_vector(Value instruction) {
+    for (unsigned i = 0; i < operand_count(instruction); i++)
+        if (is_scalable(LLVMTypeOf(operand(instruction, i))))
+            return true;
+    return is_scalable(LLVMTypeOf(instruction));
+}
+
 static Problem find_refusal(Copy *copy, Value function) {
     each_instruction (instruction, function) {
         Value callee = callee_of(instruction);
@@ -34,6 +48,9 @@ static Problem find_refusal(Copy *copy, Value function) {
         if (LLVMIsACallBrInst(instruction))
             return (Problem){instruction, "an assembly goto cannot be differentiated",
                              "use a switch"};
+        if (uses_scalable_vector(instruction))
+            return (Problem){instruction, "a function with SVE's types cannot be differentiated",
+                             "write a plain loop, which clang vectorises for SVE; or use NEON"};
         each_hook (refuse, copy->session, refuse) {
             Problem problem = refuse(copy, instruction);
             if (problem.cause)
@@ -43,8 +60,7 @@ static Problem find_refusal(Copy *copy, Value function) {
             return (Problem){instruction, "this entry call is part of what it differentiates",
                              "write each order of derivative as a function of its own"};
     }
-    if (LLVMIsFunctionVarArg(LLVMGlobalGetValueType(function)) &&
-        !copy->unit->target->has_sysv_varargs)
+    if (LLVMIsFunctionVarArg(LLVMGlobalGetValueType(function)) && !copy->unit->target->has_varargs)
         return (Problem){first_instruction(function),
                          "variadic functions cannot be differentiated on this target",
                          "pass the arguments in an array"};
@@ -92,6 +108,7 @@ static Value clone_privately(Copy *copy, Value function, Value body) {
     drop_handlers(clone);
     note_callers(function, clone);
     add_mark(clone, private_mark, "");
+    remove_mark(clone, PRISTINE_MARK);
     const UserRules *rules = user_rules_of(copy->session, function);
     if (LLVMIsFunctionVarArg(LLVMGlobalGetValueType(clone)))
         clone = expand_variadic_function(unit, clone);
@@ -99,6 +116,7 @@ static Value clone_privately(Copy *copy, Value function, Value body) {
     fold_fixed_pointers(unit->arena, clone);
     expand_stops(copy->session, clone);
     expand_x86_intrinsics(unit->builder, clone);
+    expand_neon_intrinsics(unit->builder, clone);
     expand_assembly(unit, clone);
     each_hook (lower, copy->session, lower)
         lower(copy, function, clone);

@@ -8,20 +8,21 @@
 
 static const char shipped_mark[] = "ad-shipped";
 
-#define FAMILY(name, path) EMBED(name, path ".bc") EMBED(name##_symbols, path ".symbols")
+#define BITCODE(machine, name, stem) EMBED(name, stem ".bc") EMBED(name##_symbols, stem ".symbols")
 #include "families.def"
-#undef FAMILY
+#undef BITCODE
 
 typedef struct {
+    Machine machine;
     Embedded bitcode;
     const char *symbols; /* that it defines, one to a line */
 } Family;
 
 static const Family families[] = {
-#define FAMILY(name, path) {EMBEDDED(name), name##_symbols_start},
+#define BITCODE(machine, name, stem) {machine, EMBEDDED(name), name##_symbols_start},
 #include "families.def"
-#undef FAMILY
-    {{NULL, NULL}, NULL}};
+#undef BITCODE
+    {0}};
 
 /* The builds of a library with a Fortran interface end its names in different ways. Its family ends
  * them in placeholders, and is linked with the endings of the build that the program calls. */
@@ -124,6 +125,8 @@ bool link_family_for(Session *session, Value function) {
     if (!LLVMIsDeclaration(function) || LLVMGetIntrinsicID(function))
         return false;
     for (const Family *family = families; family->symbols; family++) {
+        if (family->machine != session->unit->target->machine)
+            continue;
         int spelling = spelling_for(arena, family, name_of(function));
         if (spelling >= 0 &&
             set_add(arena, &session->linked_families, family->bitcode.start + spelling)) {

@@ -6,25 +6,42 @@
 
 #include <llvm-c/BitReader.h>
 
-EMBED(runtime, AD_RUNTIME_BITCODE)
+#define BITCODE(machine, name, stem) EMBED(name, stem ".bc")
+#include "runtime.def"
+#undef BITCODE
 EMBED(device, AD_DEVICE_BITCODE)
 
-static const Embedded parts[] = {[RUNTIME_FOR_DEVICE] = EMBEDDED(device),
-                                 [RUNTIME_FOR_ALL] = EMBEDDED(runtime)};
+static const Embedded runtimes[MACHINES] = {
+#define BITCODE(machine, name, stem) [machine] = EMBEDDED(name),
+#include "runtime.def"
+#undef BITCODE
+};
+
+bool has_runtime(const TargetInfo *target) {
+    return !target->is_unsupported && runtimes[target->machine].start;
+}
+
+/* A file without entry calls compiles for any target, and what it takes, as for `__ad_stop`, is portable. */
+static Embedded bitcode_of(const Runtime *runtime, RuntimePart part) {
+    const TargetInfo *target = runtime->unit->target;
+    if (part == RUNTIME_FOR_DEVICE)
+        return (Embedded)EMBEDDED(device);
+    return runtimes[has_runtime(target) ? target->machine : HOST_MACHINE];
+}
 
 static Module catalogue_of(Runtime *runtime, RuntimePart part) {
+    Embedded bitcode = bitcode_of(runtime, part);
     if (!runtime->catalogues[part])
-        LLVMGetBitcodeModuleInContext2(
-            runtime->unit->context,
-            LLVMCreateMemoryBufferWithMemoryRange(parts[part].start, embedded_bytes(parts[part]),
-                                                  "libad", false),
-            &runtime->catalogues[part]);
+        LLVMGetBitcodeModuleInContext2(runtime->unit->context,
+                                       LLVMCreateMemoryBufferWithMemoryRange(
+                                           bitcode.start, embedded_bytes(bitcode), "libad", false),
+                                       &runtime->catalogues[part]);
     return runtime->catalogues[part];
 }
 
 static void link_part(Runtime *runtime, RuntimePart part, const char *only) {
-    bridge_link_library(runtime->unit->module, parts[part].start, embedded_bytes(parts[part]),
-                        only);
+    Embedded bitcode = bitcode_of(runtime, part);
+    bridge_link_library(runtime->unit->module, bitcode.start, embedded_bytes(bitcode), only);
 }
 
 static RuntimePart part_with(Runtime *runtime, const char *name) {
@@ -68,14 +85,31 @@ static void link_device_part(Runtime *runtime) {
     link_part(runtime, RUNTIME_FOR_DEVICE, NULL);
 }
 
+/* Under AArch64's -mbranch-protection, a call through a pointer traps unless its callee has a landing
+ * pad. The module promises those, but only the functions that clang has made ask for one. */
+static void add_landing_pads(Module module) {
+    static const char name[] = "branch-target-enforcement";
+    LLVMMetadataRef flag = LLVMGetModuleFlag(module, name, strlen(name));
+    if (!flag || LLVMIsNull(operand(LLVMMetadataAsValue(LLVMGetModuleContext(module), flag), 0)))
+        return;
+    each_function (function, module)
+        if (!LLVMIsDeclaration(function))
+            add_mark(function, name, "");
+}
+
 void runtime_link(Runtime *runtime) {
     if (runtime->unit->target->is_gpu)
         link_device_part(runtime);
     link_part(runtime, RUNTIME_FOR_ALL, NULL);
+    /* runtime/thread_end.h has it weak for other C libraries, and a static link would leave it out. */
+    Value hook = LLVMGetNamedFunction(runtime->unit->module, "__cxa_thread_atexit_impl");
+    if (hook && LLVMIsDeclaration(hook) && has_glibc(runtime->unit->module))
+        LLVMSetLinkage(hook, LLVMExternalLinkage);
+    add_landing_pads(runtime->unit->module);
 }
 
 void runtime_close(Runtime *runtime) {
-    for (unsigned i = 0; i < COUNT_OF(parts); i++)
+    for (unsigned i = 0; i < RUNTIME_PARTS; i++)
         if (runtime->catalogues[i])
             LLVMDisposeModule(runtime->catalogues[i]);
 }

@@ -12,6 +12,8 @@ typedef struct {
     Module catalogues[RUNTIME_PARTS]; /* their prototypes; read when first asked for */
 } Runtime;
 
+/* Whether derivatives can be made for it. The build leaves out a machine whose headers it lacks. */
+bool has_runtime(const TargetInfo *target);
 /* Whether the program itself calls the runtime, even without a derivative. */
 bool uses_runtime(Module module);
 /* Declares a function of the runtime in the unit. Null if it has none of that name. */

@@ -6,12 +6,15 @@
 // RUN: not %{compile} --target=x86_64-windows-gnu 2>&1 | FileCheck %s
 // RUN: not %{compile} --target=aarch64_be-linux-gnu 2>&1 | FileCheck %s
 // RUN: %{compile} --target=i686-linux-gnu -DPLAIN
-// RUN: %{compile} --target=aarch64-linux-gnu
+// RUN: not %{compile} --target=arm64-apple-macos 2>&1 | FileCheck %s
+// RUN: %if runtime-aarch64 %{ %{compile} --target=aarch64-linux-gnu %} %else %{ \
+// RUN:   not %{compile} --target=aarch64-linux-gnu 2>&1 | FileCheck %s --check-prefix=LEFT-OUT %}
 #include <ad.h>
 
 double square(double x) { return x * x; }
 
 #ifndef PLAIN
+// LEFT-OUT: targets.c:[[@LINE+2]]:{{.*}} has no runtime for the target
 // CHECK: targets.c:[[@LINE+1]]:{{.*}} libad does not support the target
 double slope(double x) { return __ad_autodiff(square, x); }
 #endif

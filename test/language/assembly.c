@@ -1,4 +1,5 @@
 // Empty assembly is the identity, and one instruction of SSE has that instruction's derivative.
+// REQUIRES: x86_64
 // RUN: %check
 // RUN: %clang_ad -O2 -masm=intel -DINTEL %s -lm -o %t && %t
 #include "idioms.h"

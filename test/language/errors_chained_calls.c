@@ -1,5 +1,6 @@
 // A derivative must not get lost between two pieces of unseen code, of which the first has the active
 // input and the second the active output.
+// REQUIRES: x86_64
 // RUN: %check_error
 #include <ad.h>
 

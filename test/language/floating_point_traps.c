@@ -1,5 +1,6 @@
 // Partials that are infinite or NaN raise no SIGFPE, wherever LLVM would move them, and the traps are on
 // again afterwards. They are turned on in another file, or for SSE alone.
+// REQUIRES: x86_64
 // RUN: %clang -DLIBRARY -c %s -o %t.o
 // REDEFINE: %{flags} = %t.o
 // RUN: %check

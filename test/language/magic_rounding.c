@@ -1,4 +1,5 @@
 // Adding a magic constant rounds, with the slope 0, and error-free transformations keep their slopes.
+// REQUIRES: x86_64
 // RUN: %check
 // RUN: %clang_ad -O2 -frounding-math %s -lm -o %t && %t
 #include "idioms.h"

@@ -1,4 +1,5 @@
 // Assembly on an active value is refused at its line, unless it is empty or one known instruction.
+// REQUIRES: x86_64
 // RUN: %check_error
 #include "modes.h"
 

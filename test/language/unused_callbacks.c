@@ -1,5 +1,6 @@
 // An indirect call may reach only what C's types and members let flow there. The other callbacks have
 // the same type in IR, and the derivative must hold nothing of them.
+// REQUIRES: x86_64
 // RUN: %check
 // RUN: %emit_ir -O0 | FileCheck %s
 #include "contexts.h"

@@ -1,4 +1,5 @@
 // An address in a snapshot takes less tape than a 16-byte number, but is no use without the snapshot.
+// REQUIRES: x86_64
 // RUN: %check
 #include "modes.h"
 

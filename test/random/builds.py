@@ -78,17 +78,21 @@ ROTATIONS = {
 }
 
 
-def targets() -> list[tuple[str, ...]]:
-    """Those that this machine can run. Their number is odd, so that each meets each mode."""
+def targets(is_emulated: bool) -> list[tuple[str, ...]]:
+    """Those that can run here. Their number is odd, so that each meets each mode."""
+    plain_math = "-fno-math-errno"
+    if is_emulated:
+        sve = "-march=armv8.2-a+sve"
+        return [(sve, plain_math), (plain_math,), (), ("-mcpu=neoverse-v2",), (sve,)]
     features = set(Path("/proc/cpuinfo").read_text().split())
     avx2 = ("-mavx2", "-mfma") if {"avx2", "fma"} <= features else ()
-    native, plain_math = "-march=native", "-fno-math-errno"
+    native = "-march=native"
     return [(native, plain_math), (*avx2, plain_math), (), (native,), avx2]
 
 
-def tuned(rotation: Sequence[Sequence[Build]]) -> list[list[Build]]:
+def tuned(rotation: Sequence[Sequence[Build]], is_emulated: bool) -> list[list[Build]]:
     """The same modes for large programs, for each target and with nothing that stops tuning."""
-    settings = itertools.cycle(itertools.product(["-O3", "-O2"], targets()))
+    settings = itertools.cycle(itertools.product(["-O3", "-O2"], targets(is_emulated)))
 
     def retargeted(build: Build) -> Build:
         level, target = next(settings)
@@ -130,6 +134,7 @@ class Toolchain:
     plugin: Path
     flags: tuple[str, ...]  # for every build
     workspace: Path
+    emulator: tuple[str, ...] = ()  # the command that runs a program for another machine
 
     def command(self, build: Build) -> list[str]:
         flags = ["-w", "-fverify-intermediate-code", "-fplugin-arg-ad-verify"]
@@ -146,7 +151,8 @@ class Toolchain:
             source.write_text(harness.source(cases, build.modes))
             files = [str(source), str(self.workspace / "driver.o"), "-lm", "-o", str(executable)]
             command = [*self.command(build), "-fno-crash-diagnostics", *files]
-            return compile_program(command, cases[0][0].is_hostile) or run_program(executable)
+            failure = compile_program(command, cases[0][0].is_hostile)
+            return failure or run_program([*self.emulator, str(executable)])
 
 
 def execute(command: list[str], seconds: int) -> tuple[int | None, str]:
@@ -177,8 +183,8 @@ def compile_program(command: list[str], may_refuse: bool) -> Failure | None:
     return Failure("link error" if "linker command failed" in output else "refusal", output)
 
 
-def run_program(executable: Path) -> Failure | None:
-    status, output = execute([str(executable)], RUN_SECONDS)
+def run_program(command: list[str]) -> Failure | None:
+    status, output = execute(command, RUN_SECONDS)
     if status == 0:
         return None
     if status is None:

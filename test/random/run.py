@@ -28,6 +28,7 @@ FLAGS = {  # what an option adds to every build
     "sanitize": ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"],
     "context": ["-DIN_CONTEXT"],
     "imprecise": ["-fplugin-arg-ad-collapse-all"],
+    "aarch64": ["--target=aarch64-linux-gnu", "-fuse-ld=lld", "-static"],
 }
 
 
@@ -93,7 +94,7 @@ class Tester:
     def builds(self, batch: int) -> list[Build]:
         rotation = ROTATIONS[self.request.suite]
         if self.request.kind == "large":
-            rotation = tuned(rotation)
+            rotation = tuned(rotation, bool(self.toolchain.emulator))
         if self.all_builds:
             return list(dict.fromkeys(itertools.chain.from_iterable(rotation)))
         return rotation[batch % len(rotation)]
@@ -132,7 +133,7 @@ def report(finding: Finding, toolchain: Toolchain, folder: Path | None) -> None:
     source = folder.resolve() / f"seed-{seeds}.c"
     executable = str(source.with_suffix(""))
     compilation = [*toolchain.command(finding.build), str(source), "-lm", "-o", executable]
-    command = f"{shlex.join(compilation)} && {shlex.quote(executable)}"
+    command = f"{shlex.join(compilation)} && {shlex.join([*toolchain.emulator, executable])}"
     folder.mkdir(parents=True, exist_ok=True)
     source.write_text(f"// {command}\n{harness.stand_alone(finding.cases, finding.build.modes)}")
     print(f"    {command}", flush=True)
@@ -167,6 +168,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--context", action="store_true", help="pass all memory under ad_context and ad_wrt")
     add("--hostile", action="store_true", help="overlap arguments, leak addresses, enable traps")
     add("--imprecise", action="store_true", help="force the analyses to their least precision")
+    add("--aarch64", action="store_true", help="compile for AArch64, and run under qemu-aarch64")
     add("--clang", default="clang-22", help="the compiler")
     arguments = parser.parse_args()
     if not arguments.plugin.is_file():
@@ -204,7 +206,8 @@ def main() -> int:
     with tempfile.TemporaryDirectory(prefix="libad-random-") as workspace:
         flags = [flag for option in FLAGS if vars(arguments)[option] for flag in FLAGS[option]]
         plugin = arguments.plugin.resolve()
-        toolchain = Toolchain(arguments.clang, plugin, tuple(flags), Path(workspace))
+        emulator = ("qemu-aarch64",) if arguments.aarch64 else ()
+        toolchain = Toolchain(arguments.clang, plugin, tuple(flags), Path(workspace), emulator)
         outcomes = run(arguments, toolchain)
     failures = [outcome for outcome in outcomes if not outcome.is_allowed]
     print(f"{arguments.count} programs, {summary(failures, 'failed')}")

@@ -45,7 +45,7 @@ define void @intrinsic_without_flags(float %x) {
 
 ; PARTIAL-LABEL: @other_widths(
 ; PARTIAL: call float @hypotf(
-; PARTIAL: call fp128 @__ad_tanh_slopef128(
+; PARTIAL: call fp128 @__ad_tanh_slope{{f128|l}}(
 define void @other_widths(half %h, fp128 %q) {
   %angle = call half @llvm.atan2.f16(half %h, half %h)
   %t = call fp128 @llvm.tanh.f128(fp128 %q)

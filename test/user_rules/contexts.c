@@ -1,4 +1,5 @@
 // A rule for a function with a callback and a context, whose members are constant or active.
+// REQUIRES: x86_64
 // RUN: %check
 #include "modes.h"
 

@@ -1,4 +1,5 @@
 // A function takes the derivative of another, and keeps its own value.
+// REQUIRES: x86_64
 // REDEFINE: %{flags} = %S/Inputs/library.c
 // RUN: %check
 #include "Inputs/rules.h"

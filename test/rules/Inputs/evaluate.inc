@@ -6,9 +6,12 @@
 #elif DIGITS == 53
 #define MANGLED "f64"
 #define MULTIPLY "__muldc3"
-#else
+#elif DIGITS == 64
 #define MANGLED "f80"
 #define MULTIPLY "__mulxc3"
+#else
+#define MANGLED "f128"
+#define MULTIPLY "__multc3"
 #endif
 
 REAL W(llvm_maxnum)(REAL, REAL) __asm__("llvm.maxnum." MANGLED);

@@ -140,7 +140,7 @@ static void W(check_extremes)(void) {
     W(check_point)("atanh", near_one, 0, 1 / (gap * (2 - gap)), 0);
     W(check_point)("fdiv", big, big, small, -small);
     W(check_point)("pow", small, 4, 2 * small, 0);
-    W(check_point)("lgamma", 1, 0, -0.577215664901532860607L, 0);
+    W(check_point)("lgamma", 1, 0, -0.577215664901532860606512090082402431L, 0);
     W(check_point)("lgamma", big, 0, logl(big), 0);
     W(check_point)("lgamma", -small, 0, big, 0);
 
