@@ -72,9 +72,10 @@ static __attribute__((noinline)) void *find_and_remember(const Tape *tape, void 
         return primal;
     char *shadow = entry_in(tape->map, TABLE_SHADOWS, primal, direction);
     uintptr_t distance = (uintptr_t)shadow - address;
+    /* On Arm, only a release lets a thread that follows the distance find the zone there. */
     if (!direction && !zone_around(primal))
         __atomic_store_n(recent_for(tape, address),
-                         distance << (TAG_BITS - ALIGNED_BITS) | tag_of(address), __ATOMIC_RELAXED);
+                         distance << (TAG_BITS - ALIGNED_BITS) | tag_of(address), __ATOMIC_RELEASE);
     return shadow;
 }
 
