@@ -97,6 +97,8 @@ bool bridge_wants_remarks(LLVMContextRef context);
 void bridge_remark(LLVMBasicBlockRef block, LLVMMetadataRef location, const char *text);
 __attribute__((noreturn)) void bridge_give_up(const char *message);
 void bridge_report_text(LLVMModuleRef module, const char *message);
+/* Those that the compiler would remove at a signal, before the process is replaced. */
+void bridge_remove_temporary_files(void);
 
 /* Dominators, loops and scalar evolution of one function: bridge_flow.cpp. A loop is named by its
  * header. */

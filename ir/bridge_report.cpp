@@ -4,6 +4,7 @@
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/IR/Module.h>
+#include <llvm/Support/Signals.h>
 
 using namespace llvm;
 
@@ -30,5 +31,7 @@ void bridge_remark(LLVMBasicBlockRef block, LLVMMetadataRef location, const char
 void bridge_report_text(LLVMModuleRef module, const char *message) {
     unwrap(module)->getContext().diagnose(compat::PlainDiagnostic(Twine(message), DS_Error));
 }
+
+void bridge_remove_temporary_files() { sys::RunInterruptHandlers(); }
 
 void bridge_give_up(const char *message) { report_fatal_error(message, /*gen_crash_diag=*/false); }

@@ -111,7 +111,7 @@ static Values functions_with_requests(Unit *unit) {
     return functions;
 }
 
-static bool mentions_libad(Module module) {
+bool mentions_libad(Module module) {
     each_function (function, module)
         if (is_request_function(function))
             return true;
@@ -184,6 +184,8 @@ static void serve_module(Session *session) {
     mark_namesakes(unit);
     Values pristine = adopt_pristine_bodies(session);
     adopt_user_rules(session);
+    each_hook (adopt, session, adopt_module)
+        adopt(session);
     read_callee_flow(session);
     Values askers = wants_remarks(unit) ? functions_with_requests(unit) : (Values){0};
     vec_each (function, &askers)

@@ -15,6 +15,8 @@ __attribute__((visibility("default"))) bool options_set(Options *options, const 
 
 /* Serves every request; or, before a link, leaves them and all functions ready for it. */
 bool differentiate_module(LLVMModuleRef module, Options options);
+/* Whether it has entry calls or rules, or calls the runtime. */
+bool mentions_libad(LLVMModuleRef module);
 
 typedef enum { PRINT_TYPES, PRINT_ACTIVITY } Printer;
 

@@ -3,6 +3,7 @@
 
 #include "ir/compat.h"
 #include "plugin/driver.h"
+#include "plugin/flang.h"
 
 #include <llvm/IR/Module.h>
 #include <llvm/Passes/PassBuilder.h>
@@ -54,6 +55,12 @@ bool parsePass(StringRef name, ModulePassManager &passes,
 }
 
 void addToolPasses(PassBuilder &builder) {
+    if (runs_in_flang()) {
+        builder.registerPipelineStartEPCallback([](ModulePassManager &passes, OptimizationLevel) {
+            passes.addPass(AdPass(differentiate_for_flang));
+        });
+        return;
+    }
     builder.registerPipelineParsingCallback(parsePass);
     builder.registerFullLinkTimeOptimizationEarlyEPCallback(
         [](ModulePassManager &passes, OptimizationLevel) { passes.addPass(differentiation({})); });

@@ -28,13 +28,9 @@ static void build_index(void) {
         const KnownFunctions *rows;
         bool has_prototypes;
         Traits traits;
-    } parts[] = {{known_intrinsics},
-                 {known_runtime, true},
-                 {known_libc, true},
-                 {known_cxx},
-                 {known_threads, false, TRAIT_THREADS},
-                 {known_cuda, true},
-                 {known_device}};
+    } parts[] = {{known_intrinsics}, {known_runtime, true}, {known_libc, true},
+                 {known_cxx},        {known_fortran},       {known_threads, false, TRAIT_THREADS},
+                 {known_cuda, true}, {known_device}};
     static Arena arena;
     for (unsigned i = 0; i < COUNT_OF(parts); i++)
         for (const KnownFunctions *row = parts[i].rows; row->names; row++)

@@ -26,6 +26,6 @@ typedef struct {
 
 /* Each ends with an empty row. */
 extern const KnownFunctions known_intrinsics[], known_runtime[], known_libc[], known_cxx[],
-    known_threads[], known_cuda[], known_device[];
+    known_fortran[], known_threads[], known_cuda[], known_device[];
 
 #endif

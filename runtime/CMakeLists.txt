@@ -2,7 +2,7 @@
 # machine has its own, since clang has settled the ABI, `long double` and the system calls by then.
 include(families.cmake)
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
-     *.c budget/*.c contexts/*.c contraction/*.c cuda/*.c models/*.c solve/*.c sparse/*.c threads/*.c)
+     *.c budget/*.c contexts/*.c contraction/*.c cuda/*.c fortran/*.c models/*.c solve/*.c sparse/*.c threads/*.c)
 list(FILTER sources EXCLUDE REGEX "/family.c$")
 
 foreach(machine IN LISTS AD_MACHINES)
@@ -38,6 +38,7 @@ add_subdirectory(cublas)
 add_subdirectory(cudnn)
 add_subdirectory(device)
 add_subdirectory(fftw)
+add_subdirectory(fortran)
 add_subdirectory(nn)
 add_subdirectory(suitesparse)
 add_subdirectory(solve)

@@ -3,10 +3,7 @@
  * perhaps a buffer. */
 #include "plugin/expand/expansion.h"
 
-#include "ir/bridge.h"
 #include "plugin/prepare/copy.h"
-
-#include <llvm-c/DebugInfo.h>
 
 Indices further_operands(const Expansion *expansion) {
     const Request *request = expansion->request;
@@ -34,16 +31,7 @@ static Value declare_inner_function(const Expansion *expansion, Type result, boo
                      : LLVMInt64TypeInContext(expansion->context));
     if (takes_buffer)
         vec_push(expansion->arena, &parameters, pointer_type(expansion->context));
-    Value function = function_like(request->function, result, &parameters);
-    remove_mark(function, PRISTINE_MARK);
-
-    /* A clone's debug information puts it where the request's function is: at the entry call. */
-    Value clone = bridge_clone_function(request->function);
-    LLVMMetadataRef subprogram = LLVMGetSubprogram(clone);
-    LLVMDeleteFunction(clone);
-    if (subprogram)
-        LLVMSetSubprogram(function, subprogram);
-    return function;
+    return function_at(request->function, result, &parameters);
 }
 
 /* Constants stay, for callbacks and globals. */
@@ -70,14 +58,7 @@ Inner open_inner(const Expansion *expansion, Type result, bool takes_buffer) {
     Inner inner = {*expansion, function, operands_inside(expansion, function)};
     inner.expansion.builder = LLVMCreateBuilderInContext(expansion->context);
     inner.expansion.requests = (Values){0};
-    open_block(inner.expansion.builder, function);
-    LLVMMetadataRef scope = LLVMGetSubprogram(function);
-    Value call = expansion->request->call;
-    if (scope)
-        LLVMSetCurrentDebugLocation2(
-            inner.expansion.builder,
-            LLVMDIBuilderCreateDebugLocation(expansion->context, LLVMGetDebugLocLine(call),
-                                             LLVMGetDebugLocColumn(call), scope, NULL));
+    open_at(inner.expansion.builder, function, expansion->request->call);
     return inner;
 }
 

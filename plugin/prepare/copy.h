@@ -69,6 +69,9 @@ void detach_failing_paths(Copy *copy);
 /* functions.c */
 /* A function of another type that takes over the name and the attributes, but no body yet. */
 Value function_like(Value function, Type result, const Types *parameters);
+/* One that errors and debuggers place where `like` is; and its first block, with the builder at a call's line. */
+Value function_at(Value like, Type result, const Types *parameters);
+void open_at(Builder builder, Value function, Value call);
 /* Moves the body, and gives it the leading parameters of `to`. */
 void move_function(Value from, Value to);
 Value build_call_like(Unit *unit, Value call, Value callee, const Values *arguments);

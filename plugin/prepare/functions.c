@@ -3,6 +3,8 @@
 
 #include "ir/bridge.h"
 
+#include <llvm-c/DebugInfo.h>
+
 static void copy_function_attributes(Value from, Value to) {
     bool is_call = LLVMIsACallInst(from);
     unsigned count = (is_call ? LLVMGetCallSiteAttributeCount
@@ -56,4 +58,25 @@ Value pass_argument(Unit *unit, Value call, unsigned index) {
     LLVMBuildMemCpy(unit->builder, copy, 1, operand(call, index), 1,
                     constant_i64(unit->context, allocated_bytes(unit->module, type)));
     return copy;
+}
+
+/* A clone's debug information is its own, and lies where the original's does. */
+Value function_at(Value like, Type result, const Types *parameters) {
+    Value function = function_like(like, result, parameters);
+    remove_mark(function, PRISTINE_MARK);
+    Value clone = bridge_clone_function(like);
+    LLVMMetadataRef subprogram = LLVMGetSubprogram(clone);
+    LLVMDeleteFunction(clone);
+    if (subprogram)
+        LLVMSetSubprogram(function, subprogram);
+    return function;
+}
+
+void open_at(Builder builder, Value function, Value call) {
+    open_block(builder, function);
+    LLVMMetadataRef scope = LLVMGetSubprogram(function);
+    if (scope)
+        LLVMSetCurrentDebugLocation2(
+            builder, LLVMDIBuilderCreateDebugLocation(context_of(call), LLVMGetDebugLocLine(call),
+                                                      LLVMGetDebugLocColumn(call), scope, NULL));
 }

@@ -61,6 +61,7 @@ struct Feature {
     /* The module. */
     bool (*is_used_by)(Module); /* though it may have no entry call */
     void (*open_module)(Session *);
+    void (*adopt_module)(Session *); /* all bodies and rules are known, and no request is served */
     void (*close_module)(Session *); /* the outermost derivatives are made, and not yet tuned */
     bool (*link)(Session *);         /* adds the runtime */
 

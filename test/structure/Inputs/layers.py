@@ -17,6 +17,7 @@ LAYERS = [
     "runtime/device",
     "runtime/cuda",
     "runtime/models",
+    "runtime/fortran",
     "runtime/sparse",
     "runtime/solve",
     "runtime/blas",
@@ -49,6 +50,7 @@ LAYERS = [
     "plugin/cuda",
     "plugin/handles",
     "plugin/lending",
+    "plugin/fortran",
 ]
 SUFFIXES = (".c", ".cpp", ".cu", ".h", ".inc")
 
