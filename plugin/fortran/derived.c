@@ -54,7 +54,7 @@ static int64_t number(Value constant, unsigned index) {
 /* Of a descriptor, or of an address in an integer. */
 static Value pointee(Value constant, unsigned index) {
     Value address = member(member(constant, index), 0);
-    return LLVMIsNull(address)            ? NULL
+    return LLVMIsNull(address) || LLVMIsUndef(address) ? NULL
            : LLVMIsAConstantExpr(address) ? operand(address, 0)
                                           : address;
 }

@@ -2,6 +2,10 @@
  * with some members inserted, or copies it whole. The rank and the declared type of a variable never change. */
 #include "plugin/fortran/fortran.h"
 
+#include "ir/metadata.h"
+
+static const char component_note[] = "ad.component";
+
 enum { HEAD_MEMBERS = 7, LONGEST_SEARCH = 8 };
 
 bool is_descriptor_type(Type type) {
@@ -72,16 +76,44 @@ static void learn(Described *own, Described other) {
 
 static bool is_whole_copy(Value call) { return calls_function(call, "llvm.memcpy"); }
 
-/* The type that an address computation arrives at. */
-static Type target_of(Value address, Type *parent, unsigned *index) {
+/* The type that an address computation arrives at. Of a derived type's component, it also tells what its table says. */
+static Type target_of(Value address, Described *component) {
     Type type = LLVMGetGEPSourceElementType(address);
     for (unsigned i = 2; i < operand_count(address); i++) {
         int64_t member = 0;
-        constant_integer(operand(address, i), &member);
-        *parent = type, *index = is_struct(type) ? (unsigned)member : 0;
-        type = member_type(type, *index);
+        if (is_struct(type))
+            constant_integer(operand(address, i), &member);
+        if (component && is_struct(type) && i + 1 == operand_count(address))
+            *component = describe_component(type, (unsigned)member, module_of(address));
+        type = member_type(type, (unsigned)member);
     }
     return type;
+}
+
+/* The linker merges structs of one layout, after which their names no longer tell the type. */
+void note_components(Module module) {
+    Context context = LLVMGetModuleContext(module);
+    each_function (function, module)
+        each_instruction (address, function) {
+            Described own = {0};
+            if (!LLVMIsAGetElementPtrInst(address) || !is_descriptor_type(target_of(address, NULL)))
+                continue;
+            target_of(address, &own);
+            Value table = own.derived ? own.derived : LLVMConstNull(LLVMTypeOf(address));
+            LLVMMetadataRef pair[] = {LLVMValueAsMetadata(constant_i64(context, own.type)), LLVMValueAsMetadata(table)};
+            set_metadata(address, component_note, LLVMMDNodeInContext2(context, pair, 2));
+        }
+}
+
+static Described of_component(Value address) {
+    Described own = of_layout(target_of(address, NULL));
+    Value note = metadata_of(address, component_note), pair[2];
+    if (!note)
+        return own;
+    LLVMGetMDNodeOperands(note, pair);
+    own.type = (TypeCode)LLVMConstIntGetZExtValue(pair[0]);
+    own.derived = LLVMIsAGlobalVariable(pair[1]);
+    return own;
 }
 
 /* How the code around it uses a pointer that it has not made. */
@@ -146,16 +178,9 @@ static Described describe(Value pointer, unsigned depth) {
             }
         return own;
     }
-    Type parent = NULL, layout = NULL;
-    unsigned index = 0;
-    if (LLVMIsAGetElementPtrInst(pointer) &&
-        is_descriptor_type(layout = target_of(pointer, &parent, &index))) {
-        own = of_layout(layout);
-        if (parent && is_struct(parent))
-            learn(&own, describe_component(parent, index, module_of(pointer)));
-        return own;
-    }
-    layout = layout_in_uses(pointer);
+    if (LLVMIsAGetElementPtrInst(pointer) && is_descriptor_type(target_of(pointer, NULL)))
+        return of_component(pointer);
+    Type layout = layout_in_uses(pointer);
     return layout ? of_layout(layout) : own;
 }
 

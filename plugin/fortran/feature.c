@@ -9,8 +9,9 @@ static bool has_entry_calls(Module module) {
 }
 
 static void open_module(Session *session) {
-    if (!session->options.is_in_compiler)
-        mend_modulos(session->unit->module);
+    size_t length = 0;
+    if (strcmp(LLVMGetSourceFileName(session->unit->module, &length), "FIRModule") == 0)
+        note_components(session->unit->module);
     if (has_entry_calls(session->unit->module))
         lower_entry_calls(session);
 }

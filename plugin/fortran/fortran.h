@@ -25,6 +25,8 @@ bool is_descriptor_type(Type type);
 Type descriptor_type(Context context, unsigned rank, bool with_addendum);
 int rank_in(Type layout);
 bool has_addendum(Type layout);
+/* Comes before any link. */
+void note_components(Module module);
 Described describe_descriptor(Value pointer);
 /* The member of a descriptor's value at those indices, or null. */
 Value member_in(Value built, const unsigned *indices, unsigned count);
@@ -47,9 +49,8 @@ Described describe_component(Type parent, unsigned index, Module module);
 Value call_model(Session *session, Builder builder, const char *name, const Value *known,
                  const Value *arguments, unsigned count);
 
-/* promises.c */
+/* tags.c */
 void mend_tags(Value function);
-void mend_modulos(Module module);
 
 /* models.c */
 void apply_models(Copy *copy, Value original, Value clone);

@@ -1,8 +1,8 @@
-/* Mends two promises of flang 22's that do not hold.
- *
- * Its tags for alias analysis say that a procedure's dummy arguments never meet, which is false between two calls
+/* flang's tags for alias analysis say that a procedure's dummy arguments never meet, which is false between two calls
  * once both are inlined. Only the difference between a descriptor and data stays; `noalias` says the rest. */
 #include "plugin/fortran/fortran.h"
+
+#include "ir/metadata.h"
 
 static Value operand_of_node(Value node, unsigned index) {
     enum { MOST_OPERANDS = 4 };
@@ -21,39 +21,27 @@ static bool is_named(Value type, const char *prefix) {
     return name && length >= strlen(prefix) && memcmp(name, prefix, strlen(prefix)) == 0;
 }
 
-static Value common_tag(Context context, const char *name) {
+static LLVMMetadataRef common_tag(Context context, const char *name) {
     static const char root_name[] = "Fortran";
     LLVMMetadataRef zero = LLVMValueAsMetadata(constant_i64(context, 0));
     LLVMMetadataRef text = LLVMMDStringInContext2(context, root_name, strlen(root_name));
     LLVMMetadataRef parts[] = {LLVMMDStringInContext2(context, name, strlen(name)),
                                LLVMMDNodeInContext2(context, &text, 1), zero};
     LLVMMetadataRef type = LLVMMDNodeInContext2(context, parts, COUNT_OF(parts));
-    return LLVMMetadataAsValue(
-        context, LLVMMDNodeInContext2(context, (LLVMMetadataRef[]){type, type, zero}, 3));
+    return LLVMMDNodeInContext2(context, (LLVMMetadataRef[]){type, type, zero}, 3);
 }
 
 static void mend_tag(Value access) {
     static const char *const kept[] = {"descriptor member", "any data access"};
     Context context = context_of(access);
-    unsigned kind = LLVMGetMDKindIDInContext(context, "tbaa", strlen("tbaa"));
-    Value tag = LLVMGetMetadata(access, kind);
+    Value tag = metadata_of(access, "tbaa");
     const char *name = NULL;
     for (Value type = tag ? operand_of_node(tag, 1) : NULL; type; type = operand_of_node(type, 1)) {
         for (unsigned i = 0; i < COUNT_OF(kept); i++)
             name = is_named(type, kept[i]) ? kept[i] : name;
         if (is_named(type, "Flang "))
-            LLVMSetMetadata(access, kind, name ? common_tag(context, name) : NULL);
+            set_metadata(access, "tbaa", name ? common_tag(context, name) : NULL);
     }
-}
-
-/* It inlines `cshift` with a modulo that is marked as never wrapping, which is poison for a negative shift. The plain
- * code is mended too, so that it agrees with its derivative. */
-void mend_modulos(Module module) {
-    each_function (function, module)
-        each_instruction (sum, function)
-            if (opcode_of(sum) == LLVMAdd && opcode_of(operand(sum, 0)) == LLVMSRem &&
-                operand(operand(sum, 0), 1) == operand(sum, 1))
-                LLVMSetNUW(sum, false);
 }
 
 void mend_tags(Value function) {
