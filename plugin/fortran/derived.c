@@ -55,8 +55,8 @@ static int64_t number(Value constant, unsigned index) {
 static Value pointee(Value constant, unsigned index) {
     Value address = member(member(constant, index), 0);
     return LLVMIsNull(address) || LLVMIsUndef(address) ? NULL
-           : LLVMIsAConstantExpr(address) ? operand(address, 0)
-                                          : address;
+           : LLVMIsAConstantExpr(address)              ? operand(address, 0)
+                                                       : address;
 }
 
 static Values entries(Arena *arena, Value constant, unsigned index) {

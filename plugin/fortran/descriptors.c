@@ -100,7 +100,8 @@ void note_components(Module module) {
                 continue;
             target_of(address, &own);
             Value table = own.derived ? own.derived : LLVMConstNull(LLVMTypeOf(address));
-            LLVMMetadataRef pair[] = {LLVMValueAsMetadata(constant_i64(context, own.type)), LLVMValueAsMetadata(table)};
+            LLVMMetadataRef pair[] = {LLVMValueAsMetadata(constant_i64(context, own.type)),
+                                      LLVMValueAsMetadata(table)};
             set_metadata(address, component_note, LLVMMDNodeInContext2(context, pair, 2));
         }
 }
