@@ -5,6 +5,8 @@
 #include "rules/cuda.h"
 #include "rules/symbol.h"
 
+#include <ctype.h>
+
 #define STOP "wrap its arguments in __ad_stop if no derivative should pass"
 #define RULE "a rule (AD_TANGENT_RULE, AD_ADJOINT_RULE, AD_SAME_AS, AD_INACTIVE)"
 #define LINK "compile both files with the plugin and -flto"
@@ -67,9 +69,26 @@ static bool bypasses_rules(Arena *arena, Name name) {
            TRAIT_PAIRED;
 }
 
+static Problem fortran_binding_problem(Arena *arena, Value call, Name name,
+                                       bool touches_derivatives) {
+    const char *called = name_of(callee_of(call));
+    if (!drop_suffix(&name, "_f08ts"))
+        drop_suffix(&name, "_f08");
+    Name in_c = name_from(
+        arena_format(arena, "%c%.*s", toupper(*name.text), (int)name.length - 1, name.text + 1));
+    if (has_prefix(name.text, "file_") || !(touches_derivatives || bypasses_rules(arena, in_c)))
+        return (Problem){0};
+    return (Problem){
+        call, arena_format(arena, "MPI's Fortran binding '%s' has no derivative", called),
+        "compile <ad/mpi_fortran.c> into the program with -flto, as docs/fortran.md shows, "
+        "and use the calls that it lists, through mpif.h or the module mpi"};
+}
+
 Problem mpi_problem(const Activity *activity, Value call, bool touches_derivatives) {
     Value callee = callee_of(call);
-    Name name = name_from(callee ? name_of(callee) : "");
+    Name name = name_from(callee ? name_of(callee) : ""), binding = name;
+    if (drop_prefix(&binding, "mpi_") && drop_suffix(&binding, "_"))
+        return fortran_binding_problem(activity->arena, call, binding, touches_derivatives);
     if (!(drop_prefix(&name, "MPI_") || drop_prefix(&name, "PMPI_")) ||
         has_prefix(name.text, "File_") ||
         !(touches_derivatives || bypasses_rules(activity->arena, name)))

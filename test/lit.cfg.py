@@ -60,7 +60,6 @@ config.substitutions += [
     ("%check_error", " && ".join(map(fail_to_build, ["-O0", "-O2"]))),
     ("%check", " && ".join(map(build_and_run, CHECKED_BUILDS))),
     ("%{flags}", ""),
-    ("%openmpi_cflags", config.openmpi_cflags),
     ("%emit_scalar_ir", "%emit_ir -O2 -fno-vectorize -fno-slp-vectorize -fno-unroll-loops"),
     ("%emit_ir", "%clang_ad -S -emit-llvm %s -o -"),
     (
@@ -69,6 +68,7 @@ config.substitutions += [
         "-Wall -Wextra -Werror -I %root/test/include",
     ),
     ("%clang", quoted(TOOLS / "clang")),
+    ("%flang", quoted(TOOLS / "flang")),
     ("%opt_ad", f"{quoted(TOOLS / 'opt')} -load-pass-plugin=%plugin"),
     ("%adrt", f"-L{quoted(Path(config.plugin).parent)} -ladrt"),
     ("%link_ad", "-flto -fuse-ld=lld -Wl,--load-pass-plugin=%plugin"),

@@ -26,6 +26,7 @@ def optional_features():
         "gcc": all(map(shutil.which, ["gcc", "g++"])),
         "scipy": importlib.util.find_spec("scipy") is not None,
         "openmp": links(f"#include <omp.h>\n{empty}", "-fopenmp"),
+        "flang": Path(config.plugin).with_name("include").joinpath("ad.mod").exists(),
         "adrt": Path(config.plugin).with_name("libadrt.so").exists(),
         "fashion-mnist": Path("/usr/share/datasets/fashion-mnist").exists()
         and links(f"#include <zlib.h>\n{empty}", "-lz"),

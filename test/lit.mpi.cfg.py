@@ -40,5 +40,5 @@ for name in PACKAGES:
         (f"%check_{name}", check(name)),
         (f"%{name}_run", LAUNCHERS[name]),
         (f"%{name}_flags", flags),
+        (f"%{name}_cflags", flags_of(name, "--cflags")),
     ]
-config.openmpi_cflags = flags_of("openmpi", "--cflags")

@@ -99,3 +99,18 @@ INERT(MPI_Type_get_true_extent, V W W);
 INERT(MPI_Type_indexed, V R R V W);
 INERT(MPI_Type_size, V W);
 INERT(MPI_Type_vector, V V V V W);
+
+/* Fortran's handles, for <ad/mpi_fortran.c>. Some libraries convert them by a cast. */
+INERT(MPI_Status_c2f, R W);
+INERT(MPI_Status_f2c, R W);
+#ifndef MPI_Comm_f2c
+#define CONVERTED(Name)                                                                            \
+    INERT(MPI_##Name##_c2f, V);                                                                    \
+    INERT(MPI_##Name##_f2c, V)
+CONVERTED(Comm);
+CONVERTED(Group);
+CONVERTED(Info);
+CONVERTED(Op);
+CONVERTED(Request);
+CONVERTED(Type);
+#endif

@@ -52,7 +52,7 @@ static bool is_among(MPI_Datatype type, const MPI_Datatype *types, size_t count)
     is_among(type, (MPI_Datatype[]){__VA_ARGS__},                                                  \
              sizeof((MPI_Datatype[]){__VA_ARGS__}) / sizeof(MPI_Datatype))
 
-/* C programs use Fortran's types too, whose widths depend on the library's build. */
+/* The widths of Fortran's types depend on the library's build. */
 static Contents contents_of_named(MPI_Datatype type, size_t bytes) {
     if (IS_AMONG(type, MPI_DOUBLE, MPI_C_DOUBLE_COMPLEX, MPI_CXX_DOUBLE_COMPLEX, MPI_DOUBLE_INT))
         return DOUBLES;
@@ -62,9 +62,10 @@ static Contents contents_of_named(MPI_Datatype type, size_t bytes) {
     if (IS_AMONG(type, MPI_LONG_DOUBLE, MPI_C_LONG_DOUBLE_COMPLEX, MPI_CXX_LONG_DOUBLE_COMPLEX,
                  MPI_LONG_DOUBLE_INT))
         return LONG_DOUBLES;
-    size_t width = IS_AMONG(type, MPI_REAL, MPI_DOUBLE_PRECISION)    ? bytes
-                   : IS_AMONG(type, MPI_COMPLEX, MPI_DOUBLE_COMPLEX) ? bytes / 2
-                                                                     : 0;
+    size_t width = IS_AMONG(type, MPI_REAL, MPI_DOUBLE_PRECISION, MPI_REAL4, MPI_REAL8) ? bytes
+                   : IS_AMONG(type, MPI_COMPLEX, MPI_DOUBLE_COMPLEX, MPI_COMPLEX8, MPI_COMPLEX16)
+                       ? bytes / 2
+                       : 0;
     if (width)
         return width == sizeof(double) ? DOUBLES : width == sizeof(float) ? FLOATS : UNTYPED;
     /* Characters are left out, since programs use them for any bytes. */
@@ -72,7 +73,8 @@ static Contents contents_of_named(MPI_Datatype type, size_t bytes) {
         IS_AMONG(type, MPI_INT, MPI_UNSIGNED, MPI_LONG, MPI_UNSIGNED_LONG, MPI_LONG_LONG,
                  MPI_UNSIGNED_LONG_LONG, MPI_SHORT, MPI_UNSIGNED_SHORT, MPI_INT16_T, MPI_UINT16_T,
                  MPI_INT32_T, MPI_UINT32_T, MPI_INT64_T, MPI_UINT64_T, MPI_C_BOOL, MPI_CXX_BOOL,
-                 MPI_WCHAR, MPI_AINT, MPI_OFFSET, MPI_COUNT, MPI_2INT, MPI_SHORT_INT, MPI_LONG_INT);
+                 MPI_WCHAR, MPI_AINT, MPI_OFFSET, MPI_COUNT, MPI_2INT, MPI_SHORT_INT, MPI_LONG_INT,
+                 MPI_INTEGER, MPI_INTEGER4, MPI_INTEGER8, MPI_2INTEGER, MPI_LOGICAL);
     return is_integer ? 0 : UNTYPED;
 }
 

@@ -1,6 +1,6 @@
 // The models that allocate, move and sort keep the library's behaviour, and carry derivatives.
 //
-// COVERS: realloc reallocarray posix_memalign bcopy qsort qsort_r bsearch
+// COVERS: realloc reallocarray posix_memalign bcopy qsort qsort_r bsearch gcvt
 // RUN: %check
 #define _GNU_SOURCE
 #include <ad.h>
@@ -81,6 +81,12 @@ static double sorted_downwards(const double *x) {
     return weighted_squares(v, N);
 }
 
+/* The text is read through the pointer that comes back. */
+static double by_its_digits(const double *x) {
+    char text[32];
+    return (gcvt(0.25, 30, text)[2] - '0') * weighted_squares(x, N);
+}
+
 #define CHECK_BOTH_MODES(f)                                                                        \
     do {                                                                                           \
         double x[N], dx[N] = {0}, v[N], value;                                                     \
@@ -97,5 +103,6 @@ int main(void) {
     CHECK_BOTH_MODES(aligned);
     CHECK_BOTH_MODES(sorted_records);
     CHECK_BOTH_MODES(sorted_downwards);
+    CHECK_BOTH_MODES(by_its_digits);
     return check_status();
 }

@@ -1,6 +1,7 @@
 """Reads the README and docs/ for the tests of this folder.
 
-sessions DIR CLANG PLUGIN   runs each `console` block in DIR, beside its page's named C files
+sessions DIR CLANG PLUGIN PAGE...
+                            runs each `console` block in DIR, beside its page's named files
 fragments DIR               writes each other C block to DIR/page/heading.h and .inc
 python DIR                  writes the C files of the Python page to DIR, and its code as page.py
 links                       fails on a broken link or path, a page that the README lacks, or a name
@@ -17,11 +18,12 @@ from shlex import quote
 
 ROOT = Path(__file__).resolve().parents[3]
 README = ROOT / "README.md"
-PAGES = [README, *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [README, *sorted(ROOT.glob("docs/**/*.md"))]
+TESTS = list(ROOT.glob("test/docs/*.test"))
 
 FENCE = r"^```(?P<language>\w*)\n(?P<code>(?s:.*?))^```$"
 HEADING = r"^#+ (?P<heading>.*)"
-FILE_NAME = re.compile(r"/\* (\w+\.[ch]) \*/\n")
+FILE_NAME = re.compile(r"(?:/\*|!|#) (\w+\.(?:c|h|f90|py))(?: \*/)?\n")
 AT_FILE_SCOPE = re.compile(r"#|AD_|static |__global__ |__device__ |[\w:<>]+ \**\w+\(")
 
 
@@ -54,6 +56,8 @@ def run_session(session: str, folder: Path, clang: str, plugin: str) -> Iterator
     for step in re.split(r"^\$ ", session, flags=re.M)[1:]:
         command, _, expected = step.partition("\n")
         command = command.replace("build/libad.so", quote(plugin))
+        command = command.replace("build/include", quote(str(Path(plugin).with_name("include"))))
+        command = command.replace("flang-22", quote(str(Path(clang).with_name("flang"))))
         command = command.replace("clang-22", f"{quote(clang)} -Wall -Wextra")
         run = subprocess.run(f"({command}) 2>&1", shell=True, cwd=folder, stdout=subprocess.PIPE)
         printed = run.stdout.decode()
@@ -63,8 +67,8 @@ def run_session(session: str, folder: Path, clang: str, plugin: str) -> Iterator
             yield f"$ {step}ended with {run.returncode} and printed\n{printed}"
 
 
-def sessions(output: str, clang: str, plugin: str) -> Iterator[str]:
-    for page in PAGES:
+def sessions(output: str, clang: str, plugin: str, *pages: str) -> Iterator[str]:
+    for page in map(ROOT.joinpath, pages):
         folder = Path(output, page.stem)
         folder.mkdir(parents=True)
         for block in blocks(page):
@@ -86,7 +90,7 @@ def split_scopes(code: str) -> tuple[str, str]:
 def fragments(output: str) -> Iterator[str]:
     for page in PAGES:
         folder = Path(output, page.stem)
-        folder.mkdir(parents=True)
+        folder.mkdir(parents=True, exist_ok=True)
         for block in blocks(page):
             if block.language in ("c", "cpp", "cuda") and not FILE_NAME.match(block.code):
                 for suffix, code in zip([".h", ".inc"], split_scopes(block.code), strict=True):
@@ -144,8 +148,11 @@ def links() -> Iterator[str]:
     for page in PAGES:
         yield from broken_links(page)
         yield from missing_paths(page)
-        if page != README and f"](docs/{page.name}) |" not in README.read_text():
+        if page != README and f"]({page.relative_to(ROOT)}) |" not in README.read_text():
             yield f"the README's table lacks {page.name}"
+        is_tested = any(str(page.relative_to(ROOT)) in test.read_text() for test in TESTS)
+        if not is_tested and any(block.language == "console" for block in blocks(page)):
+            yield f"no test runs the commands of {page.name}"
     documented = set(re.findall(r"[\w-]+", (ROOT / "docs/reference.md").read_text()))
     yield from (f"the reference lacks {name}" for name in sorted(public_names() - documented))
 
