@@ -20,14 +20,36 @@ static bool has_one_size(const Cell *cell) {
     return true;
 }
 
+/* Whether the code may get its address other than from the root's parameters. */
+static bool is_found_by_name(const Derivation *derivation, const Object *global) {
+    vec_each (each, &derivation->program->instructions) {
+        if (LLVMIsALoadInst(*each) && points_to(derivation->types, *each, global))
+            return true;
+        for (unsigned i = 0; i < operand_count(*each); i++)
+            if (LLVMIsAConstant(operand(*each, i)) &&
+                points_to(derivation->types, operand(*each, i), global))
+                return true;
+    }
+    return false;
+}
+
+/* The caller's memory must come by one parameter alone, whose group leaves the layout open. */
 static bool is_offered(const Derivation *derivation, const Object *object) {
-    return object->kind == OBJECT_OUTSIDE && object->worlds == WORLD_SHADOWED &&
-           LLVMIsAArgument(object->origin) &&
-           derivation->request->groups[parameter_index(object->origin)].layout_flag;
+    const Request *request = derivation->request;
+    if (object->worlds != WORLD_SHADOWED)
+        return false;
+    if (object->kind == OBJECT_OUTSIDE)
+        return LLVMIsAArgument(object->origin) &&
+               request->groups[parameter_index(object->origin)].layout_flag;
+    unsigned names = 0, offers = 0;
+    for (unsigned i = 0; i < LLVMCountParams(request->function); i++)
+        if (object->kind == OBJECT_GLOBAL && request->inputs[i].global == object->origin)
+            names++, offers += request->groups[i].layout_flag != 0;
+    return names == 1 && offers == 1 && !is_found_by_name(derivation, object);
 }
 
 static bool can_interleave(const Derivation *derivation, const Object *object) {
-    if (object->kind == OBJECT_GLOBAL || (object->worlds && !is_offered(derivation, object)) ||
+    if (((object->kind == OBJECT_GLOBAL || object->worlds) && !is_offered(derivation, object)) ||
         object_may_be_constant(derivation->activity, object))
         return false;
     vec_each (cell, &object->cells)
