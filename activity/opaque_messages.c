@@ -19,6 +19,10 @@ static Problem callee_problem(const Program *program, Value call, bool by_global
         return (Problem){call,
                          "no derivative can pass through a thread that the function starts itself",
                          "use OpenMP, or start the threads outside and make an entry call in each"};
+    if (calls_function(call, "__ad_join_* __ad_sparse_* ad_sparse_free"))
+        return (Problem){
+            call, "a sparse Jacobian or Hessian cannot be differentiated again",
+            "give ad_into a dense array, or make this call outside the differentiated function"};
     if (launch_problem(call).cause)
         return launch_problem(call);
     if (traits_of_name(name_of(callee)) & TRAIT_CXX_LIBRARY)

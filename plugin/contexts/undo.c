@@ -73,7 +73,7 @@ static bool can_put_back(const TypeFacts *types, Effects effects) {
 
 static bool changes_handle(Value call) {
     return calls_function(call, "__ad_once_*") &&
-           !calls_function(call, "__ad_once_find_* __ad_once_enter_*");
+           !calls_function(call, "__ad_once_find_* __ad_once_enter_* __ad_once_solve_*");
 }
 
 /* Whether it does input or output, draws random numbers, or calls code that may. A function with a rule

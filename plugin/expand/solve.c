@@ -1,12 +1,16 @@
 /* A solve is a call of its solver. A derivative runs a *model* in its place:
  *
  *     u = solver(), without a derivative
+ *     r = residual(u)
  *     A = the residual's Jacobian by u, factored, and constant from here on
- *     once for each order of derivative: u -= inverse(A) residual(u), in the derivatives alone
+ *     once for each order of derivative: u -= inverse(A) r, in the derivatives alone; r = residual(u)
  *
  * At a solution those steps move no value. But each makes the derivatives of u exact to one more order, since its
  * error is that of the last times the distance from the point at which A was taken. One step is the implicit
- * function theorem. The order is a constant in the model, to which each derivative that imports it adds 1. */
+ * function theorem. The order is a constant in the model, to which each derivative that imports it adds 1.
+ *
+ * The analyses do not see the residual's calls that find A. The first call, which they see, has written the same
+ * memory, so its old bytes are kept by then. The last gives that memory the derivatives of the solution. */
 #include "plugin/expand/expansion.h"
 
 #include "plugin/session/user_rules.h"
@@ -15,7 +19,7 @@
 
 #include <float.h>
 
-static const char model_mark[] = "ad-solve-model", factoriser_name[] = "__ad_once_factorise";
+static const char model_mark[] = "ad-solve-model", factoriser_name[] = "__ad_once_solve_factorise";
 
 static Array unknowns_of(const Inner *inner) {
     const Group *group = inner->expansion.request->input;
@@ -83,13 +87,16 @@ static Value define_factoriser(const Expansion *outer) {
                                            (Value[]){own, rounding, build_site(expansion)}));
 }
 
-/* The words of a rule for a function of the request's parameters, and perhaps further ones. */
+/* The words of a rule for a function of the request's parameters, and perhaps further ones. The model has a call of
+ * its own that stands for the writing of the unknowns, since that one knows their size. */
 static const char *describe_parameters(const Expansion *expansion, Value function, bool writes) {
     const Request *request = expansion->request;
     const char *words = "";
     for (unsigned i = 0; i < LLVMCountParams(function); i++) {
+        const Group *group = &request->groups[i];
+        bool is_written = writes && group->kind != GROUP_CONST && group != request->input;
         const char *word = !is_pointer(LLVMTypeOf(LLVMGetParam(function, i))) ? "value"
-                           : writes && request->groups[i].kind != GROUP_CONST ? "writes"
+                           : is_written                                       ? "writes"
                                                                               : "reads";
         words = arena_format(expansion->arena, "%s%s%s", words, i ? " " : "", word);
     }
@@ -104,16 +111,14 @@ static void call_on_unknowns(const Inner *inner, const char *step, Value *argume
                 arguments);
 }
 
-static Array build_residual(const Inner *inner) {
+static void build_residual(const Inner *inner, Array residual) {
     const Expansion *expansion = &inner->expansion;
-    Array residual = reserve_array(expansion, unknowns_of(inner), 1);
     clear_array(expansion, residual, 1);
     call_with_operands(expansion, given(expansion, expansion->request->residual), inner->operands,
                        residual.start);
-    return residual;
 }
 
-static void build_newton_steps(const Inner *inner, Value factors) {
+static void build_newton_steps(const Inner *inner, Value factors, Array residual) {
     const Expansion *expansion = &inner->expansion;
     Builder builder = expansion->builder;
     Array unknowns = unknowns_of(inner);
@@ -121,18 +126,20 @@ static void build_newton_steps(const Inner *inner, Value factors) {
     Value order = call_helper(expansion, "__ad_solve_order", (Value[]){zero});
     Block before = LLVMGetInsertBlock(builder);
     Block loop = LLVMAppendBasicBlockInContext(expansion->context, inner->function, "");
+    Block again = LLVMAppendBasicBlockInContext(expansion->context, inner->function, "");
     Block done = LLVMAppendBasicBlockInContext(expansion->context, inner->function, "");
     LLVMBuildBr(builder, loop);
     LLVMPositionBuilderAtEnd(builder, loop);
     Value step = LLVMBuildPhi(builder, LLVMTypeOf(zero), "");
-    Array residual = build_residual(inner);
     call_on_unknowns(
         inner, "newton",
         (Value[]){factors, unknowns.start, residual.start, unknowns.count, build_site(expansion)});
-    release_array(expansion, residual);
     Value next = LLVMBuildNSWAdd(builder, step, unknowns.batch, "");
-    LLVMBuildCondBr(builder, LLVMBuildICmp(builder, LLVMIntSLT, next, order, ""), loop, done);
-    LLVMAddIncoming(step, (Value[]){zero, next}, (Block[]){before, loop}, 2);
+    LLVMBuildCondBr(builder, LLVMBuildICmp(builder, LLVMIntSLT, next, order, ""), again, done);
+    LLVMPositionBuilderAtEnd(builder, again);
+    build_residual(inner, residual);
+    LLVMBuildBr(builder, loop);
+    LLVMAddIncoming(step, (Value[]){zero, next}, (Block[]){before, again}, 2);
     LLVMPositionBuilderAtEnd(builder, done);
 }
 
@@ -142,7 +149,7 @@ static Value define_model(const Expansion *outer) {
     rules->inactive_words = describe_parameters(outer, solver, true);
     add_mark(solver, IS_SOLVER, "");
     rules = rules_for(outer->session, factoriser);
-    rules->is_library = true;
+    rules->is_library = outer->session->has_library_rules = true;
     rules->tangent_words = rules->adjoint_words = describe_parameters(outer, factoriser, false);
 
     Inner inner = open_inner(outer, result_type(solver), false);
@@ -152,14 +159,20 @@ static Value define_model(const Expansion *outer) {
     add_mark(inner.function, model_mark, "");
     call_on_unknowns(&inner, "forget", (Value[]){unknowns.start, unknowns.count});
     Value result = call_with_operands(expansion, solver, inner.operands, NULL);
+    call_on_unknowns(&inner, "solved", (Value[]){unknowns.start, unknowns.count});
+    Array residual = reserve_array(expansion, unknowns, 1);
+    build_residual(&inner, residual);
     Value bytes = call_with_operands(expansion, factoriser, inner.operands, NULL);
     Type pointer = pointer_type(expansion->context);
     Value factors = build_named_call(expansion->builder, "malloc", pointer, &bytes, 1);
-    call_helper(expansion, "__ad_once_take_factors", (Value[]){factors, bytes});
-    build_newton_steps(&inner, factors);
+    call_helper(expansion, "__ad_once_solve_take_factors", (Value[]){factors, bytes});
+    build_newton_steps(&inner, factors, residual);
     LLVMBuildFree(expansion->builder, factors);
-    /* What the residual leaves in its workspace has the solution's derivatives too. */
-    release_array(expansion, build_residual(&inner));
+    release_array(expansion, residual);
+    /* In memory of its own, the last residual needs no derivative. */
+    residual = reserve_array(expansion, unknowns, 1);
+    build_residual(&inner, residual);
+    release_array(expansion, residual);
     return close_inner(&inner, result);
 }
 

@@ -47,6 +47,8 @@ bool Reader::readGroup() {
                      : group.value->getType();
     if (group.type->isReferenceType() && !readReference(group))
         return false;
+    if (marker && entry.mode == Mode::Solve && !checkMarkerFitsCall(*marker, at))
+        return false;
     if (!marker && !(marker = impliedMarker(group.type)))
         return error(at, "parameter %0, of type %1, needs a marker: 'ad_const' or 'ad_dup'",
                      position(), group.type);

@@ -3,7 +3,8 @@
  * records: see runtime/sparse/. Either is an integer in the bits of the derivative, and 0 for a constant. So all
  * that only moves tangents moves these too.
  *
- * All that a call with a rule writes is joined with all that it reads. */
+ * All that a call with a rule writes is joined with all that it reads. A family can say more: behind `__ad_is_tracing`,
+ * it sets the dependencies in plain C, and leaves the values to a function without a derivative. */
 #include "plugin/generate/keep.h"
 #include "plugin/generate/rule_calls.h"
 #include "rules/described.h"
@@ -88,6 +89,9 @@ static bool is_active_array(const RuledCall *ruled, unsigned index) {
 Value join_ruled_call(Derivation *derivation, const RuledCall *ruled) {
     Builder builder = derivation->builder;
     Value call = ruled->call, all = build_i64(derivation, 0);
+    const UserRules *rules = rules_of(derivation, call);
+    if (rules->is_library && !rules->before && !rules->after && !rules->reverse)
+        return NULL;
     for (unsigned i = 0; i < operand_count(call); i++) {
         Value number = is_float(LLVMTypeOf(operand(call, i)))
                            ? tangent_of(derivation, operand(call, i))

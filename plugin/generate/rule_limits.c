@@ -98,10 +98,10 @@ static Problem library_problem(const Derivation *derivation, Value call) {
 }
 
 static Problem call_problem(const Derivation *derivation, Value call) {
-    if (is_library_call(call))
-        return library_problem(derivation, call);
     if (derivation->request->traces)
         return (Problem){0};
+    if (is_library_call(call))
+        return library_problem(derivation, call);
     const UserRules *rules = user_rules_of(derivation->session, callee_of(call));
     const char *name = source_name(derivation->arena, callee_of(call));
     bool is_used = uses_rule(derivation->activity, call);

@@ -101,6 +101,12 @@ static void settle_calls(Value function, const char *modelled) {
     }
 }
 
+static void fold_tracing(const Copy *copy, Value function) {
+    each_instruction (call, function)
+        if (calls_function(call, "__ad_is_tracing"))
+            replace_instruction(call, LLVMConstInt(LLVMTypeOf(call), copy->request->traces, false));
+}
+
 static Value clone_privately(Copy *copy, Value function, Value body) {
     Unit *unit = copy->unit;
     Value clone = bridge_clone_function(body);
@@ -114,6 +120,7 @@ static Value clone_privately(Copy *copy, Value function, Value body) {
         clone = expand_variadic_function(unit, clone);
     expand_list_copies(unit, clone);
     fold_fixed_pointers(unit->arena, clone);
+    fold_tracing(copy, clone);
     expand_stops(copy->session, clone);
     expand_x86_intrinsics(unit->builder, clone);
     expand_neon_intrinsics(unit->builder, clone);

@@ -24,6 +24,7 @@
 
 #include "runtime/blas/rules.inc"
 #if !IS_COMPLEX
+#include "runtime/blas/dependencies.inc"
 #include "runtime/blas/real_rules.inc"
 #endif
 

@@ -63,13 +63,26 @@ static size_t extent(int index, OPERANDS(ALONE)) {
     return m.at ? (size_t)span(m) * (m.form & PIVOTS ? integer_bytes() : sizeof(Scalar)) : 0;
 }
 
+#define SPREAD_CALL(function, call)                                                                \
+    function((call).alpha, (call).beta, SPREAD((call).a), SPREAD((call).b), SPREAD((call).c))
+
 /* Declares `Int call_NAME(Call)`, for the rules to use. */
 #define DECLARE_KERNEL(name)                                                                       \
     static Int kernel_##name(OPERANDS(ALONE));                                                     \
+    static Int call_##name(Call call) { return SPREAD_CALL(kernel_##name, call); }
+
+/* The same for a kernel whose `trace_NAME` says what its entries depend on. */
+#if IS_COMPLEX
+#define DECLARE_TRACED_KERNEL DECLARE_KERNEL
+#else
+#define DECLARE_TRACED_KERNEL(name)                                                                \
+    static Int kernel_##name(OPERANDS(ALONE));                                                     \
+    static Int trace_##name(OPERANDS(ALONE));                                                      \
     static Int call_##name(Call call) {                                                            \
-        return kernel_##name(call.alpha, call.beta, SPREAD(call.a), SPREAD(call.b),                \
-                             SPREAD(call.c));                                                      \
+        return __ad_is_tracing() ? SPREAD_CALL(trace_##name, call)                                 \
+                                 : SPREAD_CALL(kernel_##name, call);                               \
     }
+#endif
 
 /* Defines a kernel by the uses of its views, and by these functions:
  *
@@ -114,9 +127,9 @@ static inline void nothing_after(Call call, Call d, Int status) {
 
 /* The kernels of every precision. Each writes only the entries of its output that are stored. */
 
-DECLARE_KERNEL(combine)
+DECLARE_TRACED_KERNEL(combine)
 DECLARE_KERNEL(inner)
-DECLARE_KERNEL(product)
+DECLARE_TRACED_KERNEL(product)
 DECLARE_KERNEL(multiply)
 DECLARE_KERNEL(divide)
 

@@ -15,6 +15,9 @@ PURE float __ad_with_valuef(float value, float like);
 PURE double __ad_with_value(double value, double like);
 PURE long double __ad_with_valuel(long double value, long double like);
 
+/* Whether this code is being differentiated for its dependencies, to find a sparse pattern. */
+PURE int __ad_is_tracing(void);
+
 #define BY_WIDTH(name, value) _Generic((value), float: name##f, double: name, long double: name##l)
 
 /* `value`, without a derivative. */

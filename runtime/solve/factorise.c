@@ -26,7 +26,7 @@ void umfpack_dl_free_numeric(void **numeric);
 
 _Thread_local Factors *__ad_solve_newest;
 
-void __ad_once_take_factors(Factors *factors, size_t bytes) {
+void __ad_once_solve_take_factors(Factors *factors, size_t bytes) {
     __ad_fail_if(!factors, NO_MEMORY);
     __builtin_memcpy(factors, __ad_solve_newest, bytes);
     free(__ad_solve_newest);

@@ -44,13 +44,17 @@ static inline Parts parts_of(const Factors *factors) {
 void __ad_solve_by_float(const Factors *factors, float *vector, int is_transposed);
 void __ad_solve_by_double(const Factors *factors, double *vector, int is_transposed);
 
+/* Do nothing, but count as writing the unknowns. So a rerun, which skips the solver, gets them from the log. */
+void __ad_once_solve_wrote_float(float *unknowns, int64_t count);
+void __ad_once_solve_wrote_double(double *unknowns, int64_t count);
+
 /* Fail unless the Newton step is small beside the unknowns. */
-void __ad_once_check_solution_float(const float *unknowns, const float *step, int64_t count,
-                                    const char *site);
-void __ad_once_check_solution_double(const double *unknowns, const double *step, int64_t count,
-                                     const char *site);
+void __ad_once_solve_check_float(const float *unknowns, const float *step, int64_t count,
+                                 const char *site);
+void __ad_once_solve_check_double(const double *unknowns, const double *step, int64_t count,
+                                  const char *site);
 
 /* Moves the factors that this thread has just made into `bytes` bytes of the caller's. */
-void __ad_once_take_factors(Factors *factors, size_t bytes);
+void __ad_once_solve_take_factors(Factors *factors, size_t bytes);
 
 #endif

@@ -28,9 +28,19 @@
         return index < 2 ? (size_t)count * sizeof *step : 0;                                       \
     }                                                                                              \
                                                                                                    \
+    static void keep_tangent_##Real(Real *unknowns, Real *tangent, int64_t count) {}               \
+    static void keep_adjoint_##Real(const void *saved, Real *unknowns, Real *adjoint,              \
+                                    int64_t count) {}                                              \
+                                                                                                   \
+    static size_t written_##Real(int index, Real *unknowns, int64_t count) {                       \
+        return (size_t)count * sizeof *unknowns;                                                   \
+    }                                                                                              \
+                                                                                                   \
+    AD_LIBRARY_RULE(__ad_once_solve_wrote_##Real, "writes:" word " value", keep_tangent_##Real, 0, \
+                    0, keep_adjoint_##Real, written_##Real);                                       \
     AD_LIBRARY_RULE(__ad_solve_by_##Real, "reads:int writes:" word " value", 0, tangent_##Real, 0, \
                     reverse_##Real, extent_##Real);                                                \
-    AD_WITHOUT_DERIVATIVE(__ad_once_check_solution_##Real,                                         \
+    AD_WITHOUT_DERIVATIVE(__ad_once_solve_check_##Real,                                            \
                           "reads:" word " reads:" word " value reads:int", checked_##Real);
 /* NOLINTEND(bugprone-macro-parentheses) */
 
@@ -39,4 +49,4 @@ DEFINE_RULES(double, "f64")
 
 static size_t taken(int index, Factors *factors, size_t bytes) { return bytes; }
 
-AD_WITHOUT_DERIVATIVE(__ad_once_take_factors, "fills:int value", taken);
+AD_WITHOUT_DERIVATIVE(__ad_once_solve_take_factors, "fills:int value", taken);

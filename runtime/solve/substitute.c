@@ -48,8 +48,12 @@ static const double allowed_share = 1e-2, allowed_step = 1e-5;
             free(work);                                                                            \
     }                                                                                              \
                                                                                                    \
-    void __ad_once_check_solution_##Real(const Real *unknowns, const Real *step, int64_t count,    \
-                                         const char *site) {                                       \
+    void __ad_once_solve_wrote_##Real(Real *unknowns, int64_t count) {                             \
+        (void)unknowns, (void)count;                                                               \
+    }                                                                                              \
+                                                                                                   \
+    void __ad_once_solve_check_##Real(const Real *unknowns, const Real *step, int64_t count,       \
+                                      const char *site) {                                          \
         double largest = 0;                                                                        \
         for (int64_t i = 0; i < count; i++)                                                        \
             largest =                                                                              \

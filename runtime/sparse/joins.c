@@ -1,8 +1,12 @@
 /* The sums of the two domains of dependencies: see plugin/generate/dependencies.c. Each takes the bits of
  * two derivatives, and the size of the number that they belong to. */
 #include "runtime/failure.h"
+#include "runtime/models/model.h"
 #include "runtime/sparse/graph.h"
 #include "runtime/tape.h"
+
+/* In a private copy, a constant takes the place of this call. */
+INLINED int __ad_is_tracing(void) { return 0; }
 
 /* Both primes lie just below a power of two, so the carry goes around to the lowest bit. */
 INLINED uint64_t __ad_join_fingerprints(Tape *tape, uint64_t a, uint64_t b, size_t bytes,

@@ -148,11 +148,13 @@ static void add_move(State *state, const Colouring *colouring, const Index line[
         side = !side;
     Sweeps *sweeps = &state->sweeps[side];
     Index colour = colouring->of[side][line[side]] - 1, width = state->call.width[side];
-    if (sweeps->moves)
-        sweeps->moves[sweeps->first_move[colour / width + 1]++] =
-            (Move){place_in(&sweeps->shadows[!side], line[!side], colour % width), to};
-    else
+    if (!sweeps->from) {
         sweeps->first_move[colour / width + 2]++;
+        return;
+    }
+    size_t move = sweeps->first_move[colour / width + 1]++;
+    sweeps->from[move] = place_in(&sweeps->shadows[!side], line[!side], colour % width);
+    sweeps->to[move] = to;
 }
 
 static void add_moves(State *state, const Colouring *colouring) {
@@ -171,7 +173,8 @@ static void plan_moves(State *state, const Colouring *colouring) {
     for (Sweeps *sweeps = state->sweeps; sweeps <= &state->sweeps[ROWS]; sweeps++) {
         for (size_t i = 0; i < sweeps->seeds.lines; i++)
             sweeps->first_move[i + 2] += sweeps->first_move[i + 1];
-        sweeps->moves = new_array(Move, sweeps->first_move[sweeps->seeds.lines + 1]);
+        sweeps->from = new_array(Index, sweeps->first_move[sweeps->seeds.lines + 1]);
+        sweeps->to = new_array(Index, sweeps->first_move[sweeps->seeds.lines + 1]);
     }
     add_moves(state, colouring);
 }

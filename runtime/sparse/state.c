@@ -49,7 +49,8 @@ void __ad_sparse_drop_plan(State *state) {
     for (Sweeps *sweeps = state->sweeps; sweeps <= &state->sweeps[ROWS]; sweeps++) {
         free_shadows(sweeps->shadows);
         free_pattern(&sweeps->seeds);
-        free(sweeps->moves);
+        free(sweeps->from);
+        free(sweeps->to);
         free(sweeps->first_move);
         *sweeps = (Sweeps){0};
     }

@@ -22,16 +22,11 @@ typedef struct {
     size_t bytes, stride, lane_stride;
 } Shadow;
 
-/* A move takes a number of a shadow to its place among the values. */
-typedef struct {
-    Index from, to;
-} Move;
-
 /* What the sweeps of one side do. Line s of `seeds` has the places of the ones in the shadow of sweep s. */
 typedef struct {
     Shadow shadows[2];
     Pattern seeds;
-    Move *moves;
+    Index *from, *to; /* by move, which takes a number of a shadow to its place among the values */
     size_t *first_move; /* by sweep, and one more */
     Index seeded;       /* the sweep whose seeds are in place, counted from 1; or 0 */
     bool is_clean;      /* nothing else is in the shadows that a sweep could find */

@@ -53,19 +53,23 @@ static void probe(State *state, Side side) {
 
 void __ad_sparse_collect(State *state, Side side) {
     const Sweeps *sweeps = &state->sweeps[side];
-    const char *from = sweeps->shadows[!side].start;
+    const char *shadow = sweeps->shadows[!side].start;
     double *values = state->matrix->values;
-    const Move *moves = sweeps->moves;
+    const Index *from = sweeps->from, *to = sweeps->to;
     size_t first = sweeps->first_move[state->sweep], end = sweeps->first_move[state->sweep + 1];
     if (!has_fact(state, MAY_TRACE))
         probe(state, side);
     else if (state->call.number_bytes[!side] == sizeof(float))
         for (size_t i = first; i < end; i++)
-            values[moves[i].to] = ((const float *)from)[moves[i].from];
+            values[to[i]] = ((const float *)shadow)[from[i]];
+    else if (end - first == (size_t)state->matrix->count) /* all, and so in their order */
+#pragma clang loop vectorize(disable) unroll_count(8)
+        for (size_t i = 0; i < end - first; i++)
+            values[i] = ((const double *)shadow)[from[first + i]];
     else
 #pragma clang loop vectorize(disable) unroll_count(8)
         for (size_t i = first; i < end; i++)
-            values[moves[i].to] = ((const double *)from)[moves[i].from];
+            values[to[i]] = ((const double *)shadow)[from[i]];
     state->sweep++;
 }
 
