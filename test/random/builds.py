@@ -58,6 +58,7 @@ SETTINGS = [
 ]
 WIDE_MODES = ("wide_forward", "wide_reverse", "wide_split")
 JACOBIAN_MODES = ("jacobian_forward", "jacobian_backward")
+SPARSE_MODES = ("sparse_jacobian", "sparse_hessian")
 UNTUNED = ("store-all", "outline-all")  # options that leave no nest to be tuned
 MIXES = [f"{outer}_over_{inner}" for outer in BOTH_MODES for inner in BOTH_MODES]
 
@@ -71,6 +72,7 @@ ROTATIONS = {
         for (level, options), mode in zip(SETTINGS * 2, ["budget", "wide_budget"] * 7, strict=True)
     ],
     "jacobian": [[Build(*setting, JACOBIAN_MODES)] for setting in SETTINGS],
+    "sparse": [[Build(*setting, SPARSE_MODES)] for setting in SETTINGS],
     "second": [
         [Build(*setting, (mix,))]
         for setting, mix in zip(SETTINGS * len(MIXES), MIXES * len(SETTINGS), strict=True)

@@ -63,6 +63,10 @@ def entry(program: Program, mode: str) -> str:
     if mode.startswith("jacobian"):
         options = f"{mode.replace('jacobian', 'ad')}, {program.width}, {groups(program)[2]}"
         return f"OF_SLOTS(all_{name}, {f})\nENTRY({name}, CALL_JACOBIAN(all_{name}, {options}))"
+    if mode.startswith("sparse"):
+        side = ["", "ad_forward, ", "", "ad_backward, "][program.seed % 4] * ("jacobian" in mode)
+        options = f"{program.seed // 4 % 4}, {side}ad_width, {program.width}"
+        return f"OF_SLOTS(all_{name}, {f})\n{outer}({name}, all_{name}, {options})"
     return f"ENTRY({name}, CALL_{outer}({f}))"
 
 

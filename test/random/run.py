@@ -175,6 +175,8 @@ def parse_arguments() -> argparse.Namespace:
         parser.error(f"{arguments.plugin} does not exist")
     if arguments.kind == "large" and (arguments.parallel or arguments.hostile):
         parser.error("large programs are neither parallel nor hostile")
+    if arguments.order == "sparse" and arguments.hostile:
+        parser.error("sparse matrices are not tested on hostile programs")
     return arguments
 
 

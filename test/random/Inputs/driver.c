@@ -124,6 +124,23 @@ void multiply(double jacobian[SLOTS][SLOTS], struct state *d) {
     }
 }
 
+void start_again(struct state *s) { prepare(s, current); }
+
+void compare_entries(const ad_sparse *sparse, double dense[SLOTS][SLOTS], int is_mirrored) {
+    double entries[SLOTS][SLOTS] = {0};
+    for (int64_t line = 0; line < SLOTS; line++)
+        for (int64_t k = sparse->starts[line]; k < sparse->starts[line + 1]; k++) {
+            int64_t row = sparse->by_columns ? sparse->indices[k] : line;
+            int64_t column = sparse->by_columns ? line : sparse->indices[k];
+            entries[row][column] = sparse->values[k];
+            if (is_mirrored)
+                entries[column][row] = sparse->values[k];
+        }
+    for (int row = 0; row < SLOTS; row++)
+        compare(current, &(struct mode){.name = "sparse"}, "row", entries[row], dense[row], SLOTS);
+    memcpy(dense, entries, sizeof entries);
+}
+
 int main(int argc, char **argv) {
     executable = argv[0];
     long skipped = argc > 1 ? strtol(argv[1], NULL, 10) : 0;

@@ -180,3 +180,54 @@ extern const struct program *const programs[]; /* ends with a null pointer */
 
 /* Multiplies d[0] by the matrix from the left, and d[1] from the right. */
 void multiply(double jacobian[SLOTS][SLOTS], struct state *d);
+
+/* Sparse matrices: each entry keeps one from call to call, while the point, the sizes and so the path change. It makes
+ * the dense call first. The last arguments are options. */
+#define OTHER_GROUPS                                                                               \
+    s->x - s->cells, s->y - s->cells, s->model.weights - s->cells, CONSTANT, constants,            \
+        s->model.order, CONSTANT, s->history, s->n
+
+#define DENSE_THEN_SPARSE(entry, f, layout, ...)                                                   \
+    static ad_sparse sparse = {.by_columns = (layout) % 2, .lower = (layout) / 2};                 \
+    double dense[SLOTS][SLOTS];                                                                    \
+    entry(f, ad_into, dense, __VA_ARGS__);                                                         \
+    start_again(s);                                                                                \
+    entry(f, ad_into, &sparse, __VA_ARGS__)
+
+#define SPARSE_JACOBIAN(name, of_slots, layout, ...)                                               \
+    static void name(struct state *s, struct state *d, const double *constants) {                  \
+        DENSE_THEN_SPARSE(__ad_jacobian, of_slots, layout, __VA_ARGS__, IN_PLACE, OTHER_GROUPS);   \
+        compare_entries(&sparse, dense, 0);                                                        \
+        s->scalar = scatter(s->cells, &s->model);                                                  \
+        multiply(dense, d);                                                                        \
+    }
+
+/* Of the sum of all slots, with d[1] for weights. d[0] is multiplied by it. */
+#define SPARSE_HESSIAN(name, of_slots, layout, ...)                                                \
+    static double sum_##name(const double *in, double *out, const double *factors, int x, int y,   \
+                             int weights, const double *c, const int *order, double *history,      \
+                             int n) {                                                              \
+        double slots[SLOTS], sum = 0;                                                              \
+        memcpy(slots, in, sizeof slots);                                                           \
+        of_slots(slots, x, y, weights, c, order, history, n);                                      \
+        for (int i = 0; i < SLOTS; i++)                                                            \
+            sum += factors[i] * slots[i], out[i] = __ad_stop(slots[i]);                            \
+        return sum;                                                                                \
+    }                                                                                              \
+    static void name(struct state *s, struct state *d, const double *constants) {                  \
+        double out[SLOTS], factors[SLOTS];                                                         \
+        memcpy(factors, d[1].cells, sizeof factors);                                               \
+        DENSE_THEN_SPARSE(__ad_hessian, sum_##name, layout, __VA_ARGS__, ad_input, s->cells,       \
+                          SLOTS, CONSTANT, out, CONSTANT, factors, OTHER_GROUPS);                  \
+        compare_entries(&sparse, dense, sparse.lower);                                             \
+        memcpy(s->cells, out, sizeof out);                                                         \
+        s->scalar = scatter(s->cells, &s->model);                                                  \
+        multiply(dense, d);                                                                        \
+        memcpy(d[1].cells, factors, sizeof factors);                                               \
+        d[1].scalar = scatter(factors, &d[1].model);                                               \
+    }
+
+/* Puts the arguments and the globals back as the entry found them. */
+void start_again(struct state *s);
+/* Compares the two, and leaves the sparse matrix's entries in the dense one. */
+void compare_entries(const ad_sparse *sparse, double dense[SLOTS][SLOTS], int is_mirrored);

@@ -30,7 +30,7 @@ TARGET_LINES = 36
 MIN_ENTRY_LINES = 16
 UNTYPED_ENTRY_LINES = 28
 MIN_INPUTS_USED = 4
-CALLS = {"plain": 3, "first": 3, "width": 1, "budget": 1, "second": 2, "jacobian": 2}
+CALLS = {"plain": 3, "first": 3, "width": 1, "budget": 1, "second": 2, "jacobian": 2, "sparse": 4}
 
 
 def draw(seed: int, request: Request) -> list[tuple[Program, Answer]]:
@@ -122,7 +122,7 @@ def write_statements(b: Builder, request: Request) -> None:
         b.constructs += control.ALWAYS
     if request.is_hostile:
         hostile.enable(b, request.suite)
-    if request.is_hostile or request.suite == "jacobian":
+    if request.is_hostile or request.suite in ("jacobian", "sparse"):
         state.enable(b)
     if request.is_parallel:
         b.constructs = [c for c in b.constructs if c is not control.side_effect] + parallel.ALWAYS

@@ -31,6 +31,10 @@ def of_suite(program: Program, sweeps: Sweeps) -> Shadows:
     if program.suite == "jacobian":
         products = first["forward"] + first["reverse"]
         return first | {"jacobian_forward": products, "jacobian_backward": products}
+    if program.suite == "sparse":
+        second = [Shadow(v, sweeps.second_adjoints(w, v, plus=[0.0] * len(w))), Shadow(w, w)]
+        products = first["forward"] + first["reverse"]
+        return first | {"sparse_jacobian": products, "sparse_hessian": second}
     return first | {"split": first["reverse"]}
 
 
