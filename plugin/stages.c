@@ -30,6 +30,8 @@ static void linearise_stage(Derivation *derivation) {
 static void emit_stage(Derivation *derivation) {
     if (is_reverse(derivation))
         close_sweeps(derivation);
+    if (derivation->request->traces)
+        drop_idle_numbers(derivation);
     derivation->result = build_entry(derivation);
     finish_bodies(derivation);
 }

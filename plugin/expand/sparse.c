@@ -87,7 +87,7 @@ static void build_sweep(const Sparse *sparse, Step step) {
     if (step == STEP_ADJOINT) {
         draft_operand(&draft, load_slot(jacobian->builder, sparse->tape));
         ignore_result(&draft, width);
-    } else {
+    } else if (step > STEP_DETECT) {
         pass_primal(&draft);
     }
     if (step == STEP_DETECT) {

@@ -27,6 +27,10 @@ Value build_join(const Derivation *derivation, Builder builder, Value a, Value b
 void join_atomically(const Derivation *derivation, Builder builder, Value access, Value address,
                      Value derivative);
 
+/* steering.c: for such a request, when its dependencies have been built. */
+
+void drop_idle_numbers(Derivation *derivation);
+
 /* linear.c: how the derivative of an arithmetic, move or bit operation follows from that of one
  * operand, and the transpose. What that needs of the primal is built in the forward sweep. */
 

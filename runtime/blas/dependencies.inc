@@ -13,7 +13,7 @@ static inline void depend_by_entries(Call call) {
 }
 
 static Int combine_values(OPERANDS(ALONE)) { return run_combine(PRIMALS); }
-WITHOUT_DERIVATIVE(combine_values, KERNEL_WORDS(READS, READS, WRITES), extent);
+AD_WITHOUT_DERIVATIVE(combine_values, KERNEL_WORDS(READS, READS, WRITES), extent);
 
 static Int trace_combine(OPERANDS(ALONE)) {
     Call call = PRIMALS;

@@ -3,7 +3,7 @@
  *     check, and if the path is new: detect, until the graph fits
  *     a forward sweep for each chunk of the columns' colours
  *     if rows have colours: augment, and an adjoint sweep for each chunk
- *     if not, and the function has effects or has not run: a plain call
+ *     if not, and the function has effects or no forward sweep has run: a plain call
  */
 #include "runtime/sparse/state.h"
 
@@ -179,7 +179,8 @@ static Step sweep_forward(State *state) {
     state->sweep = 0;
     if (state->sweeps[ROWS].seeds.lines)
         return run(state, STEP_AUGMENT);
-    return has_fact(state, HAS_EFFECTS) || !state->has_run ? run(state, STEP_PLAIN) : finish(state);
+    bool has_results = state->sweeps[COLUMNS].seeds.lines && !has_fact(state, HAS_EFFECTS);
+    return has_results ? finish(state) : run(state, STEP_PLAIN);
 }
 
 static Step step_after(State *state) {

@@ -5,7 +5,7 @@
 typedef enum {
     STEP_DONE,
     STEP_CHECK,   /* a sweep over fingerprints */
-    STEP_DETECT,  /* one over handles */
+    STEP_DETECT,  /* one over handles. These two may leave wrong numbers */
     STEP_FORWARD, /* one over tangents. These three put back what they change */
     STEP_AUGMENT, /* the function, onto a tape */
     STEP_ADJOINT, /* a sweep over that tape */

@@ -11,6 +11,30 @@ static void carry(const float *x, double *y, int n) {
             y[i] = x[i] + 1e-300 * x[(i + (int)x[i]) % n];
 }
 
+/* Numbers steer through memory. */
+static void steered(const double *x, double *y, int n) {
+    for (int i = 0; i < n; i++)
+        y[i] = x[i] * x[i];
+    for (int i = 1; i < n; i++)
+        y[i] += y[i - 1] > 1 ? x[0] : 0;
+}
+
+static void constants(const double *x, double *y, int n) { y[0] = n, y[1] = __ad_stop(x[1]); }
+
+static void check_steering(void) {
+    double x[N], y[N], dense[N * N];
+    ad_sparse matrix = {0};
+    for (int point = 0; point < 4; point++) {
+        fill(x, N, point);
+        __ad_jacobian(steered, ad_into, dense, ad_input, x, N, ad_output, y, N, N);
+        __ad_jacobian(steered, ad_into, &matrix, ad_input, x, N, ad_output, y, N, N);
+        check_sparse("steered", &matrix, dense, -1, 2, 0);
+    }
+    __ad_jacobian(constants, ad_into, &matrix, ad_input, x, 2, ad_output, y, 2, 3);
+    check_true("results without entries", !matrix.count && y[0] == 3 && y[1] == x[1]);
+    ad_sparse_free(&matrix);
+}
+
 int main(int argc, char **argv) {
     (void)argv;
     static const float thirds[] = {0.5F, 1.5F, 0.5F, 7, 1.5F, 2.5F};
@@ -31,5 +55,6 @@ int main(int argc, char **argv) {
         indices = matrix.indices;
     }
     ad_sparse_free(&matrix);
+    check_steering();
     return check_status();
 }
