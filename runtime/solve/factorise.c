@@ -24,21 +24,37 @@ int64_t umfpack_dl_get_numeric(int64_t *lower_starts, int64_t *lower_indices, do
 void umfpack_dl_free_symbolic(void **symbolic);
 void umfpack_dl_free_numeric(void **numeric);
 
-_Thread_local Factors *__ad_solve_newest;
+/* What this thread has just factored waits until the caller has memory of its size. */
+typedef struct Waiting {
+    void (*move)(struct Waiting *, Factors *to);
+    void *factors; /* in our form, or in UMFPACK's, which the rest is for */
+    const ad_sparse *matrix;
+    double rounding;
+    const char *site;
+} Waiting;
+
+_Thread_local Waiting __ad_solve_waiting;
 
 void __ad_once_solve_take_factors(Factors *factors, size_t bytes) {
-    __ad_fail_if(!factors, NO_MEMORY);
-    __builtin_memcpy(factors, __ad_solve_newest, bytes);
-    free(__ad_solve_newest);
-    __ad_solve_newest = NULL;
+    (void)bytes;
+    __ad_solve_waiting.move(&__ad_solve_waiting, factors);
 }
 
-static Parts new_factors(Factors sizes) {
-    free(__ad_solve_newest);
-    __ad_solve_newest = malloc(bytes_of_factors(&sizes));
-    __ad_fail_if(!__ad_solve_newest, NO_MEMORY);
-    *__ad_solve_newest = sizes;
-    return parts_of(__ad_solve_newest);
+static void move_dense(Waiting *waiting, Factors *to) {
+    __ad_fail_if(!to, NO_MEMORY);
+    __builtin_memcpy(to, waiting->factors, bytes_of_factors(waiting->factors));
+    free(waiting->factors);
+    waiting->factors = NULL;
+}
+
+static Parts new_dense_factors(int64_t n) {
+    Factors sizes = {n, n * (n + 1) / 2, n * (n + 1) / 2},
+            *factors = malloc(bytes_of_factors(&sizes));
+    __ad_fail_if(!factors, NO_MEMORY);
+    *factors = sizes;
+    free(__ad_solve_waiting.factors); /* if an error's handler has left the last call */
+    __ad_solve_waiting = (Waiting){.move = move_dense, .factors = factors};
+    return parts_of(factors);
 }
 
 _Noreturn static void refuse_singular(const char *site) {
@@ -87,7 +103,7 @@ static void eliminate(double *matrix, int64_t n, Parts parts, double rounding, c
 
 /* The matrix is row-major. Each of these two returns the size of the factors. */
 size_t __ad_solve_factor_dense(double *matrix, int64_t n, double rounding, const char *site) {
-    Parts parts = new_factors((Factors){n, n * (n + 1) / 2, n * (n + 1) / 2});
+    Parts parts = new_dense_factors(n);
     for (int64_t i = 0; i < n; i++) {
         double size = largest_of(matrix + i * n, n, 1);
         if (!(size > 0 && size <= DBL_MAX))
@@ -106,7 +122,7 @@ size_t __ad_solve_factor_dense(double *matrix, int64_t n, double rounding, const
             parts.upper.values[entry] = matrix[parts.rows[other] * n + k];
         }
     }
-    return bytes_of_factors(__ad_solve_newest);
+    return bytes_of_factors(__ad_solve_waiting.factors);
 }
 
 static void close_site(void *own) {
@@ -122,14 +138,19 @@ ad_sparse *__ad_solve_jacobian(SolveSite *site) {
     return &site->jacobian;
 }
 
-static void check_status(int64_t status, void **numeric, const char *site) {
-    if (status == UMFPACK_OK)
-        return;
+_Noreturn static void refuse_factors(void **numeric, const char *site) {
     umfpack_dl_free_numeric(numeric);
-    if (status == UMFPACK_SINGULAR)
-        refuse_singular(site);
     __ad_fail_at(site, "no memory for the factors of the residual's Jacobian",
                  "give the program more memory, or solve for fewer unknowns at a time");
+}
+
+static void check_status(int64_t status, void **numeric, const char *site) {
+    if (status == UMFPACK_SINGULAR) {
+        umfpack_dl_free_numeric(numeric);
+        refuse_singular(site);
+    }
+    if (status != UMFPACK_OK)
+        refuse_factors(numeric, site);
 }
 
 static void check_pivots(const ad_sparse *matrix, Parts parts, double rounding, const char *site) {
@@ -145,11 +166,37 @@ static void check_pivots(const ad_sparse *matrix, Parts parts, double rounding, 
     }
 }
 
+static Factors sizes_of(void *numeric) {
+    Factors sizes = {0};
+    int64_t columns = 0, pivots = 0;
+    umfpack_dl_get_lunz(&sizes.lower_entries, &sizes.upper_entries, &sizes.unknowns, &columns,
+                        &pivots, numeric);
+    return sizes;
+}
+
+static void move_sparse(Waiting *waiting, Factors *to) {
+    void *numeric = waiting->factors;
+    int64_t scales_multiply = 0;
+    waiting->factors = NULL;
+    if (!to)
+        refuse_factors(&numeric, waiting->site);
+    *to = sizes_of(numeric);
+    Parts parts = parts_of(to);
+    check_status(umfpack_dl_get_numeric(parts.lower.starts, parts.lower.indices, parts.lower.values,
+                                        parts.upper.starts, parts.upper.indices, parts.upper.values,
+                                        parts.rows, parts.columns, NULL, &scales_multiply,
+                                        parts.scales, numeric),
+                 &numeric, waiting->site);
+    umfpack_dl_free_numeric(&numeric);
+    for (int64_t i = 0; !scales_multiply && i < to->unknowns; i++)
+        parts.scales[i] = 1 / parts.scales[i];
+    check_pivots(waiting->matrix, parts, waiting->rounding, waiting->site);
+}
+
 size_t __ad_solve_factor_sparse(SolveSite *own, double rounding, const char *site) {
     const ad_sparse *matrix = &own->jacobian;
-    Factors sizes = {matrix->rows, 0, 0};
     void *numeric = NULL;
-    if (!sizes.unknowns)
+    if (!matrix->rows)
         return __ad_solve_factor_dense(NULL, 0, rounding, site);
     if (matrix->grew || !own->symbolic) {
         umfpack_dl_free_symbolic(&own->symbolic);
@@ -161,18 +208,8 @@ size_t __ad_solve_factor_sparse(SolveSite *own, double rounding, const char *sit
     check_status(umfpack_dl_numeric(matrix->starts, matrix->indices, matrix->values, own->symbolic,
                                     &numeric, NULL, NULL),
                  &numeric, site);
-    int64_t rows = 0, columns = 0, pivots = 0, scales_multiply = 0;
-    umfpack_dl_get_lunz(&sizes.lower_entries, &sizes.upper_entries, &rows, &columns, &pivots,
-                        numeric);
-    Parts parts = new_factors(sizes);
-    check_status(umfpack_dl_get_numeric(parts.lower.starts, parts.lower.indices, parts.lower.values,
-                                        parts.upper.starts, parts.upper.indices, parts.upper.values,
-                                        parts.rows, parts.columns, NULL, &scales_multiply,
-                                        parts.scales, numeric),
-                 &numeric, site);
-    umfpack_dl_free_numeric(&numeric);
-    for (int64_t i = 0; !scales_multiply && i < sizes.unknowns; i++)
-        parts.scales[i] = 1 / parts.scales[i];
-    check_pivots(matrix, parts, rounding, site);
+    Factors sizes = sizes_of(numeric);
+    free(__ad_solve_waiting.factors);
+    __ad_solve_waiting = (Waiting){move_sparse, numeric, matrix, rounding, site};
     return bytes_of_factors(&sizes);
 }
