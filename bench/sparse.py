@@ -16,6 +16,7 @@ from common.toolchain import BENCH, OURS
 
 SIZES = {"stencil": 64, "mesh": 40, "network": 500, "control": 100}
 PEER_SECONDS = 1800  # most of it for compiling
+PEER_CC = "gcc -O1 -march=native -fno-math-errno"
 MIB = 1 << 20
 
 
@@ -41,10 +42,13 @@ def compare(names: list[str], options: argparse.Namespace) -> None:
     with tempfile.TemporaryDirectory() as folder:
         colours = Path(folder, "colours")
         if options.colpack:
-            run(["g++", "-fopenmp", BENCH / "drivers/colours.cc", "-lColPack", "-o", colours])
+            run(["g++", "-fopenmp", BENCH / "drivers/colours.cpp", "-lColPack", "-o", colours])
         for name in names:
             ours = sparse_figures(name, SIZES[name], options, folder)
-            row = ours | {"first ms": 1e3 * ours["first_s"], "prepared us": 1e6 * ours["prepared_s"]}
+            row = ours | {
+                "first ms": 1e3 * ours["first_s"],
+                "prepared us": 1e6 * ours["prepared_s"],
+            }
             row["/function"] = ours["prepared_s"] / ours["call_s"]
             if options.colpack:
                 star = ["star"] if name == "control" else []
@@ -58,7 +62,7 @@ def grow(options: argparse.Namespace) -> None:
     table = Table("unknowns", columns)
     for side in options.sides:
         ours = sparse_figures("stencil", side, options)
-        row = [ours["directions"], 1e3 * ours["first_s"], ours["bytes"] / MIB]
+        row = [ours["directions"], 1e3 * ours["first_s"], ours["mib"]]
         row += [1e3 * ours["prepared_s"], ours["prepared_s"] / ours["call_s"]]
         table.add(f"{ours['inputs']:.0f}", dict(zip(columns, row, strict=True)))
 
@@ -79,7 +83,7 @@ def main() -> int:
     add_names(parser, "part", [*SIZES, "growth", "steady"])
     add = parser.add_argument
     add("--casadi", metavar="PYTHON", help="compare with CasADi, which this Python has")
-    add("--peer-cc", default="gcc -O1 -march=native -fno-math-errno", help="compiles CasADi's C; or empty")
+    add("--peer-cc", default=PEER_CC, help="compiles CasADi's C; or empty")
     add("--cache", type=Path, default=Path.home() / ".cache/libad/casadi", help="keeps that code")
     add("--colpack", action="store_true", help="compare the colours with ColPack's")
     add("--sides", type=positive, nargs="+", default=[64, 224, 708], help="of the growing stencil")

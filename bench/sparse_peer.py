@@ -79,7 +79,8 @@ def check_and_time(function: Any, arguments: list[Any], wanted: Any, seconds: fl
         buffers.set_arg(i, memoryview(argument))
     for i, result in enumerate(results):
         buffers.set_res(i, memoryview(result))
-    times, end = [], time.monotonic() + seconds
+    times: list[float] = []
+    end = time.monotonic() + seconds
     while len(times) < 3 or time.monotonic() < end:
         times.append(timeit.timeit(call, number=10) / 10)
     if ca.mmax(ca.fabs(ca.DM(function.sparsity_out(0), results[0]) - wanted)) > 1e-10:

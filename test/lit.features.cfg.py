@@ -19,6 +19,7 @@ def optional_features():
         "nlopt": links(f"#include <nlopt.h>\n{empty}", "-lnlopt"),
         "gsl": links(f"#include <gsl/gsl_vector.h>\n{empty}", "-lgsl", "-lgslcblas", "-lm"),
         "sundials": links(f"#include <cvode/cvode.h>\n{empty}", "-lsundials_cvode"),
+        "ipopt": links(f"#include <coin/IpStdCInterface.h>\n{empty}", "-lipopt"),
         "fftw": links(f"#include <fftw3.h>\n{empty}", "-lfftw3", "-lfftw3f"),
         "suitesparse": links(
             f"#include <suitesparse/klu.h>\n{empty}", "-lklu", "-lumfpack", "-lcholmod"

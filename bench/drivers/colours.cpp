@@ -1,5 +1,5 @@
 /* Prints the fewest colours that ColPack's orderings find for the matrix in a file: by columns or by rows, or with
- * a second argument in a star colouring. */
+ * a second argument in a star colouring. NO-TIDY, as ColPack is optional. */
 #include <ColPack/ColPackHeaders.h>
 #include <climits>
 

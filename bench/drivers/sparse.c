@@ -3,8 +3,6 @@
 #include "sparse_problems.h"
 #include "turns.h"
 
-#include <sys/resource.h>
-
 static double x[N], y[N], numbers[NUMBERS];
 static int indices[INDICES];
 static volatile int size = SIZE;
@@ -75,28 +73,22 @@ static void leave_in(const char *folder) {
     fclose(file);
 }
 
-static double peak_bytes(void) {
-    struct rusage usage;
-    getrusage(RUSAGE_SELF, &usage);
-    return 1024.0 * (double)usage.ru_maxrss;
-}
-
 int main(int argc, char **argv) {
     choose(indices);
     for (int i = 0; i < NUMBERS; i++)
         numbers[i] = 1 + draw(1000) / 1000.0;
     sum_at(0);
-    double before = peak_bytes();
+    double before = peak_rss_mib();
     clock_t start = clock();
     derive();
-    double first = (double)(clock() - start) / CLOCKS_PER_SEC, bytes = peak_bytes() - before;
+    double first = (double)(clock() - start) / CLOCKS_PER_SEC, mib = peak_rss_mib() - before;
     if (!is_right()) {
         fprintf(stderr, "the matrix differs from finite differences\n");
         return 1;
     }
     if (argc > 1)
         leave_in(argv[1]);
-    printf("sparse first_s=%.3e bytes=%.0f inputs=%d entries=%ld directions=%d", first, bytes, N,
+    printf("sparse first_s=%.3e mib=%.1f inputs=%d entries=%ld directions=%d", first, mib, N,
            (long)matrix.count, matrix.directions);
     time_in_turns("", (struct task){"call_s", call}, (struct task){"prepared_s", derive});
     return 0;

@@ -62,6 +62,7 @@ static Bool hand_over(const ad_sparse *matrix, Index *rows, Index *columns, doub
 
 /* Ipopt's callbacks take more than these need. */
 #pragma clang diagnostic ignored "-Wunused-parameter"
+/* NOLINTBEGIN(misc-unused-parameters) */
 
 static Bool on_effort(Index n, double *x, Bool is_new, double *value, void *data) {
     *value = effort(x);
@@ -92,9 +93,11 @@ static Bool on_hessian(Index n, double *x, Bool is_new, double weight, Index m, 
         fill_hessian(x, weight, multipliers);
     return hand_over(&hessian, rows, columns, values);
 }
+/* NOLINTEND(misc-unused-parameters) */
 
 /* With an argument, Ipopt also compares all derivatives with its finite differences. */
 int main(int argc, char **argv) {
+    (void)argv;
     static Node nodes[INTERVALS + 1], low[INTERVALS + 1], high[INTERVALS + 1];
     static double zeros[M];
     for (int k = 0; k <= INTERVALS; k++) {

@@ -60,9 +60,11 @@ __attribute__((noinline)) void __ad_undo_add_thread(Undo *undo, uintptr_t frame)
     while (i < undo->thread_count && undo->threads[i].low != own.low)
         i++;
     if (i == undo->thread_count) {
-        undo->threads = realloc(undo->threads, (i + 1) * sizeof own);
+        Frames *threads = realloc(undo->threads, (i + 1) * sizeof own);
+        if (!threads)
+            __ad_fail(NO_MEMORY);
+        undo->threads = threads;
         __atomic_store_n(&undo->thread_count, i + 1, __ATOMIC_RELAXED);
-        __ad_fail_if(!undo->threads, NO_MEMORY);
         undo->threads[i] = own;
     }
     undo->threads[i].high = own.high > undo->threads[i].high ? own.high : undo->threads[i].high;

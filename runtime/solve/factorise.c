@@ -41,7 +41,8 @@ void __ad_once_solve_take_factors(Factors *factors, size_t bytes) {
 }
 
 static void move_dense(Waiting *waiting, Factors *to) {
-    __ad_fail_if(!to, NO_MEMORY);
+    if (!to)
+        __ad_fail(NO_MEMORY);
     __builtin_memcpy(to, waiting->factors, bytes_of_factors(waiting->factors));
     free(waiting->factors);
     waiting->factors = NULL;
@@ -50,7 +51,8 @@ static void move_dense(Waiting *waiting, Factors *to) {
 static Parts new_dense_factors(int64_t n) {
     Factors sizes = {n, n * (n + 1) / 2, n * (n + 1) / 2},
             *factors = malloc(bytes_of_factors(&sizes));
-    __ad_fail_if(!factors, NO_MEMORY);
+    if (!factors)
+        __ad_fail(NO_MEMORY);
     *factors = sizes;
     free(__ad_solve_waiting.factors); /* if an error's handler has left the last call */
     __ad_solve_waiting = (Waiting){.move = move_dense, .factors = factors};

@@ -13,7 +13,7 @@ static void substitute(Triangle by_rows, Triangle by_columns, double *work, int6
             sum -= by_rows.values[i] * work[by_rows.indices[i]];
         work[k] = sum / by_rows.values[diagonal];
     }
-    for (int64_t k = n - 1; k >= 0; k--) {
+    for (int64_t k = n; k-- > 0;) {
         int64_t diagonal = by_columns.starts[k + 1] - 1;
         double known = work[k] /= by_columns.values[diagonal];
         for (int64_t i = by_columns.starts[k]; i < diagonal; i++)
@@ -33,7 +33,8 @@ static const double allowed_share = 1e-2, allowed_step = 1e-5;
         Parts parts = parts_of(factors);                                                           \
         double few[MOST_DENSE_UNKNOWNS];                                                           \
         double *work = n <= MOST_DENSE_UNKNOWNS ? few : malloc((size_t)n * sizeof *work);          \
-        __ad_fail_if(!work, NO_MEMORY);                                                            \
+        if (!work)                                                                                 \
+            __ad_fail(NO_MEMORY);                                                                  \
         for (int64_t k = 0; k < n; k++)                                                            \
             work[k] = is_transposed ? vector[parts.columns[k]]                                     \
                                     : vector[parts.rows[k]] * parts.scales[parts.rows[k]];         \

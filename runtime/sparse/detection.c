@@ -22,6 +22,7 @@ static void seed(State *state, bool as_fingerprints) {
     if (as_fingerprints && state->has_fingerprints_seeded)
         return;
     char *start = state->traced[COLUMNS].start;
+    __builtin_assume(start);
     for (Index i = 0; i < state->call.count[COLUMNS]; i++)
         if (state->call.number_bytes[COLUMNS] == sizeof(float))
             ((uint32_t *)start)[i] = 1 + (as_fingerprints ? by_chance(i) % (SHORT_MODULUS - 1) : i);

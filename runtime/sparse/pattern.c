@@ -33,6 +33,7 @@ Pattern __ad_sparse_transpose(const Pattern *pattern) {
     return (Pattern){pattern->crossings, pattern->lines, starts, indices};
 }
 
+/* NOLINTBEGIN(clang-analyzer-security.ArrayBound): it takes the count of entries for 0 */
 Pattern __ad_sparse_unite(const Pattern *a, const Pattern *b) {
     Pattern both = {a->lines, a->crossings, new_array(size_t, (size_t)a->lines + 1),
                     new_array(Index, count_entries(a) + count_entries(b))};
@@ -51,3 +52,4 @@ Pattern __ad_sparse_unite(const Pattern *a, const Pattern *b) {
     }
     return both;
 }
+/* NOLINTEND(clang-analyzer-security.ArrayBound) */

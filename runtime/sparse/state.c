@@ -17,6 +17,11 @@ _Noreturn void __ad_sparse_refuse_size(const State *state) {
                  "differentiate less at a time");
 }
 
+_Noreturn static void refuse_memory(const State *state) {
+    __ad_fail_at(state->site, "no memory for the shadows of this call",
+                 "check the counts, or give the program more memory");
+}
+
 /* Directions that lie apart do so by an odd number of cache lines, and so fall into different sets. */
 void __ad_sparse_reserve(const State *state, Shadow shadows[2], uint32_t width,
                          const uint32_t is_interleaved[2]) {
@@ -33,8 +38,7 @@ void __ad_sparse_reserve(const State *state, Shadow shadows[2], uint32_t width,
                             ? shadows[COLUMNS].start
                             : aligned_alloc(CACHE_LINE, shadow->bytes);
         if (!shadow->start)
-            __ad_fail_at(state->site, "no memory for the shadows of this call",
-                         "check the counts, or give the program more memory");
+            refuse_memory(state);
     }
 }
 
@@ -116,7 +120,7 @@ State *__ad_sparse_open(ad_sparse *matrix, const char *site, uint32_t facts, int
                  {forward_width, backward_width},
                  {{layouts & 1, layouts & 2}, {layouts & 4, layouts & 8}}};
     /* An error handler may have left the last call by `longjmp`. */
-    if (state->step != STEP_DONE || __builtin_memcmp(&call, &state->call, sizeof call))
+    if (state->step != STEP_DONE || __builtin_memcmp(&call, &state->call, sizeof call) != 0)
         forget_call(state);
     state->matrix = matrix, state->site = site, state->call = call;
     state->step = STEP_DONE, state->has_run = false, state->kept_count = 0;
@@ -127,16 +131,22 @@ State *__ad_sparse_open(ad_sparse *matrix, const char *site, uint32_t facts, int
     return state;
 }
 
+static void *resized(const State *state, void *block, size_t bytes) {
+    void *larger = realloc(block, bytes);
+    if (!larger)
+        refuse_memory(state);
+    return larger;
+}
+
 void __ad_sparse_keep(State *state, char *home, size_t bytes) {
     size_t used = 0;
     for (size_t i = 0; i < state->kept_count; i++)
         used += state->kept[i].bytes;
-    state->kept = realloc(state->kept, (state->kept_count + 1) * sizeof *state->kept);
-    if (used + bytes > state->copy_bytes || !state->copies)
-        state->copies = realloc(state->copies, (state->copy_bytes = used + bytes) + 1);
-    if (!state->kept || !state->copies)
-        __ad_fail_at(state->site, "no memory for the shadows of this call",
-                     "check the counts, or give the program more memory");
+    state->kept = resized(state, state->kept, (state->kept_count + 1) * sizeof *state->kept);
+    if (used + bytes > state->copy_bytes || !state->copies) {
+        state->copies = resized(state, state->copies, used + bytes + 1);
+        state->copy_bytes = used + bytes;
+    }
     state->kept[state->kept_count++] = (Kept){home, bytes};
     if (bytes)
         __builtin_memcpy(state->copies + used, home, bytes);

@@ -45,7 +45,24 @@ static void draw(const double *in, double *out) {
         out[i] = in[i] * in[rand() % N];
 }
 
+/* The input is a global, which these also reach by its name and through a table. */
+static void by_name(const double *in, double *out) {
+    for (int i = 0; i < N; i++)
+        out[i] = in[i] * x[(i + 1) % N];
+}
+
+static void by_table(const double *in, double *out, int which) {
+    static const double *const table[] = {x, work};
+    for (int i = 0; i < N; i++)
+        out[i] = in[i] * table[which][(i + 1) % N];
+}
+
 int main(void) {
+    CHECK_SPARSE(__ad_jacobian, by_name, 2L * N, 2, 0, ad_input, x, N, ad_output, y, N);
+    check_close("by name", dense[1], x[0], 0);
+    CHECK_SPARSE(__ad_jacobian, by_table, 2L * N, 2, 0, ad_input, x, N, ad_output, y, N,
+                 opaque_int(0));
+    check_close("by table", dense[1], x[0], 0);
     CHECK_SPARSE(__ad_jacobian, advance, 3L * N, 3, TOL_EXACT, ad_input, x, N, ad_output, y, N,
                  ad_context, &model);
     check_true("one call", model.calls == 1);
