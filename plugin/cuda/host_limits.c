@@ -65,12 +65,25 @@ static bool takes_device_memory_of_context(const Activity *activity, Value call)
     return false;
 }
 
+/* Its work is named by a handle, so the analyses would see it touch nothing. */
+static Problem graph_problem(Value call) {
+    if (call_kind(call) != CALL_PLAIN ||
+        !calls_function(call, "cudaGraphLaunch* cuGraphLaunch* cudaStreamBeginCapture* cuLaunch*"))
+        return (Problem){0};
+    return (Problem){
+        call,
+        "the kernels of a graph or of the driver have no derivatives, and may touch active memory",
+        "launch them with <<< >>>, and capture the whole entry call instead; or, if no "
+        "derivative should pass, move this to a function with AD_INACTIVE"};
+}
+
 void find_cuda_call_limits(Derivation *derivation) {
     vec_each (call, &derivation->program->instructions) {
         Problem problem = {*call, copy_obstacle(derivation, *call),
                            "keep active numbers in arrays of float or double, and pass pointers "
                            "to kernels as arguments"};
         refuse(derivation, problem);
+        refuse(derivation, graph_problem(*call));
         if (takes_device_memory_of_context(derivation->activity, *call))
             refuse(derivation, device_context_problem(*call));
     }

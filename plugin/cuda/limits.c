@@ -33,7 +33,26 @@ static bool is_unordered_exchange(const Derivation *derivation, Value access) {
                                : writes_derivatives(derivation->activity, access));
 }
 
+static bool reads_texture(Value instruction) {
+    return is_assembly_with(instruction, "tex.") || is_assembly_with(instruction, "tld4") ||
+           is_assembly_with(instruction, "suld.") ||
+           calls_function(instruction, "llvm.nvvm.tex.* llvm.nvvm.tld4.* llvm.nvvm.suld.*");
+}
+
+/* A fetch gives a struct, whose members are what has an activity. */
+static bool gives_useful(const Derivation *derivation, Value value) {
+    each_use (use, value)
+        if (LLVMIsAExtractValueInst(LLVMGetUser(use)) && gives_useful(derivation, LLVMGetUser(use)))
+            return true;
+    return is_useful(derivation->activity, value);
+}
+
 static Problem instruction_problem(const Derivation *derivation, Value instruction) {
+    if (reads_texture(instruction) && gives_useful(derivation, instruction))
+        return (Problem){
+            instruction, "a texture or a surface may hold active numbers, and has no shadow",
+            "read the memory through a pointer, as with __ldg; or, if it holds constants "
+            "that stay the same, fetch them in a function with AD_INACTIVE"};
     if (is_reverse(derivation) && is_fence(instruction))
         return (Problem){instruction,
                          "reverse mode cannot follow threads that are ordered by a fence, or by a "

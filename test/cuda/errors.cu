@@ -1,5 +1,5 @@
 // Device code that cannot be differentiated is an error at its line, on the side that can tell.
-// RUN: not %clang_cuda --cuda-device-only -c %s -o %t.o 2>&1 | FileCheck %s --check-prefix=DEVICE --implicit-check-not='fatal error'
+// RUN: not %clang_cuda --cuda-device-only -c %s -o %t.o 2>&1 | FileCheck %s --check-prefix=DEVICE --implicit-check-not='fatal error' --implicit-check-not='error: a texture'
 // RUN: not %clang_cuda --cuda-host-only -c %s -o %t.o 2>&1 | FileCheck %s --check-prefix=HOST
 // RUN: not %clang_cuda --cuda-host-only -DSOURCE -fsyntax-only %s 2>&1 | FileCheck %s --check-prefix=SOURCE
 #include <ad.h>
@@ -80,6 +80,23 @@ IN_KERNEL(ruled)
 __global__ void compact(const float *x, float *y, int *count) { y[atomicAdd(count, 1)] = x[0]; }
 void compacts(float *x) { compact<<<1, 1>>>(x, x + 1, nullptr); }
 FROM_HOST(compacts)
+
+__global__ void sample(cudaTextureObject_t texture, float *y) {
+    // DEVICE-DAG: errors.cu:[[@LINE+1]]:{{.*}} error: a texture or a surface may hold active numbers
+    y[0] *= tex1Dfetch<float>(texture, 0);
+}
+__device__ float look_up(cudaTextureObject_t table) { return tex2D<float>(table, 0, 0); }
+AD_INACTIVE(look_up);
+__global__ void sample_table(cudaTextureObject_t table, float *y) { y[0] *= look_up(table); }
+void samples(float *x) {
+    sample<<<1, 1>>>(0, x);
+    sample_table<<<1, 1>>>(0, x);
+}
+FROM_HOST(samples)
+
+// HOST-DAG: :[[@LINE+1]]:{{.*}} error: the kernels of a graph
+void launches_graph(float *) { cudaGraphLaunch(nullptr, nullptr); }
+FROM_HOST(launches_graph)
 
 __global__ void elsewhere(float *x);
 // HOST-DAG: :[[@LINE+1]]:{{.*}} error: this launch has no derivative
