@@ -9,24 +9,30 @@ const KnownFunctions known_cuda[] = {
     {"__ad_cuda_allocate", "n---", .role = ROLE_ALLOCATE},
     {"__ad_cuda_copy", "w-n---", .role = ROLE_COPY},
     {"__ad_cuda_fill", "w-n--", .role = ROLE_FILL},
-    {"__ad_cuda_clear", "wn-", .role = ROLE_FILL},
+    {"__ad_cuda_clear __ad_cuda_clear_new", "wn-", .role = ROLE_FILL},
     {"__ad_cuda_release __ad_cuda_release_cublas __ad_cuda_release_cudnn __ad_cuda_release_stream",
      "f", .role = ROLE_FREE},
-    {"cudaDeviceSynchronize cudaGetLastError cudaPeekAtLastError", ""},
-    {"__ad_cuda_check __ad_cuda_memory_kind cudaEventDestroy cudaEventQuery cudaEventSynchronize "
+    {"__ad_cuda_copy_rows", "---------"},
+    {"__ad_cuda_close __ad_cuda_leave cudaDeviceSynchronize cudaGetLastError cudaPeekAtLastError",
+     ""},
+    {"__ad_cuda_check __ad_cuda_enter __ad_cuda_set_device cudaDeviceDisablePeerAccess "
+     "cudaEventDestroy cudaEventQuery cudaEventSynchronize "
      "cudaStreamQuery cudaStreamSynchronize",
      "-"},
-    {"cudaDeviceSetLimit cudaEventRecord", "--"},
+    {"cudaDeviceEnablePeerAccess cudaDeviceSetLimit cudaEventRecord", "--"},
+    {"cudaMemAdvise", "----"},
+    {"cudaMemPrefetchAsync", "-----"},
     {"cudaFuncSetAttribute cudaStreamWaitEvent", "---"},
     {"__cudaPushCallConfiguration", "------"},
     {"cudaEventCreate cudaGetDevice cudaGetDeviceCount", "w"},
     {"cudaEventCreateWithFlags cudaGetDeviceProperties", "w-"},
-    {"cudaDeviceGetAttribute cudaEventElapsedTime", "w--"},
+    {"cudaDeviceCanAccessPeer cudaDeviceGetAttribute cudaEventElapsedTime", "w--"},
     {"cudaMemGetInfo", "ww"},
     {"__cudaPopCallConfiguration", "wwww"},
     {"__ad_cuda_symbol cudaGetErrorName cudaGetErrorString", "-", RESULT_FOREIGN},
-    {"__ad_cuda_create_stream", "--", RESULT_FOREIGN},
-    {"__ad_cuda_create_cublas __ad_cuda_create_cudnn", "w", RESULT_FOREIGN},
+    {"__ad_cuda_create_stream", "--", RESULT_FOREIGN, .traits = TRAIT_FIRST_RUN},
+    {"__ad_cuda_create_cublas __ad_cuda_create_cudnn", "w", RESULT_FOREIGN,
+     .traits = TRAIT_FIRST_RUN},
 
     /* The handles and descriptors of cuBLAS and cuDNN. Their arithmetic has library rules. */
     {"cublas* cudnn*", .traits = TRAIT_CUDA | TRAIT_CUDA_LIBRARY},
@@ -62,10 +68,21 @@ const KnownFunctions known_cuda[] = {
     {0},
 };
 
+bool is_ruled_launch(Value instruction) {
+    return call_kind(instruction) == CALL_RULED &&
+           strstr(name_of(callee_of(instruction)), ".launch");
+}
+
+bool orders_device_work(Value call) {
+    return calls_function(call, "__cudaPopCallConfiguration __cudaPushCallConfiguration "
+                                "cudaDeviceSynchronize cudaEventRecord cudaEventSynchronize "
+                                "cudaStreamSynchronize cudaStreamWaitEvent");
+}
+
 bool is_ruled_on_device(Value instruction) {
     return call_kind(instruction) == CALL_RULED &&
            (traits_of_name(mark_of(instruction, STANDS_FOR)) & TRAIT_CUDA_LIBRARY ||
-            strstr(name_of(callee_of(instruction)), ".launch"));
+            is_ruled_launch(instruction));
 }
 
 Problem launch_problem(Value call) {

@@ -12,6 +12,11 @@ bool is_cuda_memory_call(Value instruction);
 /* A call with a rule whose pointers lead to the device's memory: a launch, or a library's call. */
 bool is_ruled_on_device(Value instruction);
 
+bool is_ruled_launch(Value instruction);
+
+/* A call that leaves nothing behind but an order, and that a rerun must make again. */
+bool orders_device_work(Value call);
+
 bool uses_cuda(const Program *program);
 
 /* Why a call that launches a kernel has been left without a rule. No cause for any other call. */

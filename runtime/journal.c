@@ -160,6 +160,7 @@ static void forget_in_line(Journal *journal, Line **link, size_t first, size_t e
 }
 
 void __ad_journal_forget(Journal *journal, char *address, size_t bytes) {
+    __ad_far_forget(&journal->far, journal->meter, address, bytes);
     for (size_t piece = 0; bytes && journal->line_count; address += piece, bytes -= piece) {
         piece = within_line(address, bytes);
         Line **link = link_to(journal, address);
@@ -200,6 +201,7 @@ void __ad_journal_merge(Journal *older, Journal *newer) {
             fill_word(*link, line->bytes, word, line->held[word]);
         free(line);
     }
+    __ad_far_merge(&older->far, newer->far, newer->meter);
     disown_lines(newer);
 }
 
@@ -207,6 +209,7 @@ void __ad_journal_restore(Journal *journal) {
     each_line (line, journal)
         for (size_t word = 0; word < WORDS; word++)
             copy_word(line->start, line->bytes, word, line->held[word]);
+    __ad_far_restore(journal->far);
     __ad_journal_clear(journal);
 }
 
@@ -227,6 +230,7 @@ void __ad_journal_swap(Journal *journal) {
     each_line (line, journal)
         for (size_t word = 0; word < WORDS; word++)
             swap_word(line, word);
+    __ad_far_renew(journal->far, true);
 }
 
 static void visit_line(const Line *line, Visitor *visit, void *context) {
@@ -251,5 +255,6 @@ void __ad_journal_visit(const Journal *journal, Visitor *visit, void *context) {
 void __ad_journal_clear(Journal *journal) {
     each_line (line, journal)
         free(line);
+    __ad_far_forget(&journal->far, journal->meter, NULL, SIZE_MAX);
     disown_lines(journal);
 }

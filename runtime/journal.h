@@ -3,6 +3,8 @@
 #ifndef AD_RUNTIME_JOURNAL_H
 #define AD_RUNTIME_JOURNAL_H
 
+#include "runtime/far.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -17,6 +19,7 @@ typedef struct {
     size_t *meter; /* gains and loses what the journal allocates and frees */
     Line **buckets;
     size_t bucket_count, line_count;
+    FarRange *far; /* which only forgetting, merging, restoring, swapping and clearing look at */
 } Journal;
 
 /* How much of a range lies in the line where it starts. */

@@ -46,6 +46,7 @@ def build_and_run(build, prefix=""):
 
 root = quote(config.cuda_root)
 device = f"--cuda-path={root} -Wno-unknown-cuda-version --cuda-gpu-arch=sm_80"
+device += f" -isystem {root}/include/cccl"
 nn_entry = f"-rdynamic -Wl,--whole-archive {quote(str(NN_EMULATED))} -Wl,--no-whole-archive"
 
 config.available_features |= features()
@@ -58,6 +59,7 @@ config.substitutions += [
     ("%build_cuda_c", " && ".join(BUILD_C)),
     ("%build_cuda", " && ".join(BUILD)),
     ("%clang_cuda", f"%clang_ad -O2 {device}"),
+    ("%ptxas", f"{root}/bin/ptxas"),
     ("%cuda_headers", f"-isystem {root}/include"),
     ("%cuda_libraries", f"-L{root}/lib64 -Wl,-rpath,{root}/lib64 -lcudart -lstdc++ -lm"),
     ("%cuda_emulator", f"{quote(config.cuda_emulator)} -lstdc++ -lm"),

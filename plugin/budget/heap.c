@@ -1,6 +1,7 @@
 /* Tells the runtime what a step allocates and frees. */
 #include "plugin/budget/reruns.h"
 
+#include "rules/cuda.h"
 #include "rules/library.h"
 
 bool is_tracked(const Reruns *reruns, const Object *object) {
@@ -44,10 +45,16 @@ Value allocate_tracked_shadow(Derivation *derivation, Builder builder, Value tap
     bool is_callers = object->worlds & WORLD_SHADOWED;
     Value release = is_callers ? user_release_for(allocation) : NULL;
     Value shadow =
-        call_runtime(derivation, builder, "__ad_budget_shadow",
-                     (Value[]){tape, allocation, bytes,
-                               or_null(derivation, release ? callee_of(allocation) : NULL),
-                               or_null(derivation, release), build_i64(derivation, is_callers)});
+        is_cuda_memory_call(allocation)
+            ? call_runtime(derivation, builder, "__ad_cuda_budget_shadow",
+                           (Value[]){tape, allocation, bytes, build_i64(derivation, is_callers),
+                                     operand(allocation, 1), operand(allocation, 2),
+                                     operand(allocation, 3)})
+            : call_runtime(derivation, builder, "__ad_budget_shadow",
+                           (Value[]){tape, allocation, bytes,
+                                     or_null(derivation, release ? callee_of(allocation) : NULL),
+                                     or_null(derivation, release),
+                                     build_i64(derivation, is_callers)});
     return is_interleaved(derivation, allocation) ? shadow : in_each_lane(derivation, shadow);
 }
 
@@ -105,6 +112,10 @@ void reuse_blocks(Reruns *reruns) {
         bool has_contents = has_trait(derivation->program, call, TRAIT_ZEROES);
         const Object *object = object_of(derivation->types, call);
         bool must_stay = set_has(&reruns->used_as_bits, object) || is_collapsed(object);
+        if (is_cuda_memory_call(call)) { /* which is always aligned alike */
+            release = runtime_declare(&derivation->session->runtime, "__ad_cuda_release");
+            must_stay = false;
+        }
         position_after(builder, call);
         Value memory = build_runtime_call(
             derivation, "__ad_budget_allocated",

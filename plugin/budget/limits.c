@@ -1,7 +1,9 @@
 /* What cannot be run again. */
 #include "plugin/budget/reruns.h"
 
+#include "rules/cuda.h"
 #include "rules/described.h"
+#include "typeanalysis/threads.h"
 
 static void check_rule(Reruns *reruns, Value call) {
     const Derivation *derivation = reruns->derivation;
@@ -24,15 +26,48 @@ static void check_rule(Reruns *reruns, Value call) {
                      "make that call outside the function that has the rule");
 }
 
+static bool touches_variable_of_device(const TypeFacts *types, Value call) {
+    const Access *access = access_of(types, call);
+    for (unsigned i = 0; i < 2; i++)
+        vec_each (cell, i ? &access->read : &access->written)
+            if ((*cell)->object == types->foreign)
+                return true;
+    return false;
+}
+
+/* A checkpoint holds memory and the current device, and nothing else that CUDA keeps. */
+static void check_cuda_call(Reruns *reruns, Value call) {
+    const TypeFacts *types = reruns->derivation->types;
+    if (!reruns->step)
+        refuse_rerun(reruns, call, "it keeps no copy of device memory", "use ad_budget");
+    else if (is_concurrent(types, call))
+        refuse_rerun(reruns, call, "threads make this call of CUDA",
+                     "call it outside the parallel region");
+    else if (calls_function(call,
+                            "cublasSet* cudaEventDestroy cudnnDerive* cudnnDestroy* cudnnSet*"))
+        refuse_rerun(reruns, call, "a checkpoint does not hold handles, descriptors and events",
+                     "set them up before the entry call, and destroy them after it");
+    else if (calls_function(call, "__ad_cuda_copy __ad_cuda_fill") &&
+             touches_variable_of_device(types, call))
+        refuse_rerun(reruns, call, "a checkpoint does not hold this variable of the device",
+                     "set it before the entry call, or pass the value to the kernels");
+    else if (is_cuda_memory_call(call) && set_has(&reruns->replayed, call))
+        refuse_rerun(reruns, call,
+                     "it reads memory that a call without a derivative may have written",
+                     "let the plugin see that function, or copy before the entry call");
+    else if (calls_function(call, "cudaLaunch*"))
+        refuse_rerun(reruns, call, "nothing tells what this kernel writes",
+                     "write AD_KERNEL(name); after its definition");
+}
+
 static void check_call(Reruns *reruns, Value call) {
     const TypeFacts *types = reruns->derivation->types;
     Traits traits = describe_callee(types->program, call)->traits;
     if (traits & TRAIT_SETS_ROUNDING)
         refuse_rerun(reruns, call, "a checkpoint does not hold the rounding mode",
                      "set it before the entry call");
-    else if (traits & TRAIT_CUDA || traits_of_name(mark_of(call, STANDS_FOR)) & TRAIT_CUDA_LIBRARY)
-        refuse_rerun(reruns, call, "a checkpoint does not hold device memory",
-                     "call __ad_augment and __ad_reverse for a few steps at a time");
+    else if (traits & TRAIT_CUDA || is_ruled_on_device(call))
+        check_cuda_call(reruns, call);
     else if (call == types->orphan)
         refuse_rerun(reruns, call, "this directive binds to the team that makes the entry call",
                      "start the parallel region inside the step");

@@ -40,6 +40,7 @@ typedef struct {
     VEC(Contact) contacts;
     VEC(Contact) atomics, barriers; /* of threads: the former need their order logged */
     VEC(Body *) regions;
+    bool has_device;
     unsigned turn_count;                /* that have been built */
     Set in_turn;                        /* instructions for which a thread waits for its turn */
     Set skipped, replayed;              /* instructions */

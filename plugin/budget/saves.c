@@ -2,6 +2,7 @@
  * change before the rerun. */
 #include "plugin/budget/reruns.h"
 
+#include "rules/cuda.h"
 #include "rules/described.h"
 #include "typeanalysis/threads.h"
 
@@ -59,7 +60,7 @@ static bool runs_in_rerun(const Reruns *reruns, Value instruction) {
            !replays_itself(reruns->derivation->program, instruction);
 }
 
-static bool wants(Derivation *derivation, const MemoryOperand *own) {
+static bool is_wanted(Derivation *derivation, const MemoryOperand *own) {
     Reruns *reruns = reruns_of(derivation);
     Value at = own->instruction;
     if (!runs_in_rerun(reruns, at))
@@ -81,8 +82,26 @@ static bool wants(Derivation *derivation, const MemoryOperand *own) {
                                : clobber.is_lost || clobber.stores.count;
 }
 
+/* Only run time tells where such memory lies. */
+static bool may_be_on_device(const Derivation *derivation, Value instruction) {
+    return is_cuda_memory_call(instruction) || is_ruled_on_device(instruction) ||
+           (reruns_of(derivation)->has_device && is_remote_call(instruction));
+}
+
+static bool wants(Derivation *derivation, const MemoryOperand *own) {
+    return !may_be_on_device(derivation, own->instruction) && is_wanted(derivation, own);
+}
+
+/* A launch saves its own, as it knows the extents. */
+static bool wants_for_cuda(Derivation *derivation, const MemoryOperand *own) {
+    return may_be_on_device(derivation, own->instruction) && is_wanted(derivation, own) &&
+           !is_ruled_launch(own->instruction);
+}
+
 static const Journal journal = {wants, build_extent, "__ad_budget_reads", "__ad_budget_writes",
                                 "__ad_budget_writes_scalar"};
+static const Journal cuda_journal = {wants_for_cuda, build_extent, "__ad_cuda_budget_reads",
+                                     "__ad_cuda_budget_writes", NULL};
 
 /* Nothing tells how much of it a rule reads, so a large one is taken for a table that stays. */
 static bool global_may_change(const Reruns *reruns, const Effects *of_calls, Value global) {
@@ -123,8 +142,11 @@ static void save_globals_of_rule(Reruns *reruns, const Body *body, const Effects
 void save_before_writes(Reruns *reruns) {
     Derivation *derivation = reruns->derivation;
     Effects of_calls = effects_of_all_calls(derivation);
+    reruns->has_device = uses_cuda(derivation->program);
     vec_each (body, &reruns->bodies) {
         build_journal(derivation, *body, &journal);
+        if (reruns->has_device)
+            build_journal(derivation, *body, &cuda_journal);
         vec_each (call, &(*body)->routine->instructions)
             if (call_kind(*call) == CALL_RULED && runs_in_rerun(reruns, *call))
                 save_globals_of_rule(reruns, *body, &of_calls, *call);

@@ -2,6 +2,7 @@
 #include "plugin/budget/reruns.h"
 
 #include "ir/bridge.h"
+#include "rules/cuda.h"
 #include "rules/described.h"
 #include "rules/threads.h"
 #include "typeanalysis/threads.h"
@@ -103,6 +104,9 @@ static bool is_shared_atomic_write(const TypeFacts *types, Value write) {
 bool is_skipped(const TypeFacts *types, const Set *unread, Value instruction) {
     if (is_shared_atomic_write(types, instruction))
         return true;
+    /* The release of a stream or a handle must wait for the last rerun. */
+    if (orders_device_work(instruction) || is_cuda_memory_call(instruction))
+        return false;
     switch (operation_of(types->program, instruction)) {
     case OPERATION_STORE:
     case OPERATION_COPY:

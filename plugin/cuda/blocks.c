@@ -88,7 +88,7 @@ static void clear_shared_shadows(Derivation *derivation) {
 }
 
 void enter_device_derivative(Derivation *derivation, UNUSED Builder builder, Part part) {
-    if (!is_on_device(derivation) || part == PART_SECOND)
+    if (part == PART_SECOND)
         return;
     clear_shared_shadows(derivation);
     lend_local_tape(derivation, derivation->kept.at[0]);
@@ -126,8 +126,9 @@ static Value whole_warp_barrier(const Program *program) {
 /* The reverse sweep ends where the function began. The caller counts on the barriers since. */
 void leave_device_derivative(Derivation *derivation, Builder builder, Part part) {
     const Request *request = derivation->request;
-    if (!is_on_device(derivation) || part == PART_SECOND || !is_reverse(derivation) ||
-        is_derived_kernel(request) || ends_kernel(request->call))
+    return_tape_slot(derivation);
+    if (part == PART_SECOND || !is_reverse(derivation) || is_derived_kernel(request) ||
+        ends_kernel(request->call))
         return;
     if (has_block_barrier(derivation->program))
         build_runtime_call(derivation, "__ad_block_leave", NULL);

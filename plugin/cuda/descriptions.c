@@ -50,6 +50,7 @@ Description read_description(Unit *unit, const char *text) {
     description.has_tangent = strchr(modes, 't') != NULL;
     description.has_adjoint = strchr(modes, 'a') != NULL;
     description.prints = strchr(modes, 'p') != NULL;
+    description.most_threads = (unsigned)strtoul(modes + strcspn(modes, "0123456789"), NULL, 10);
     while (*rest)
         vec_push(unit->arena, &description.leaves,
                  read_leaf(unit->context, next_field(&rest, " ")));

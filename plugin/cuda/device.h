@@ -7,9 +7,14 @@
 #include "plugin/cuda/lower.h"
 #include "plugin/reverse/sweep.h"
 
+typedef struct Demands Demands;
+
 typedef struct {
-    Set own_reads;  /* see ownership.c */
-    Map shadows_of; /* by shared variable */
+    bool uses_cuda;   /* from the host */
+    Demands *demands; /* of a kernel that the host launches */
+    Map sums_of;      /* by loop of the host: see sweeps.c */
+    Set own_reads;    /* see ownership.c */
+    Map shadows_of;   /* by shared variable */
 } Device;
 
 Device *device_of(const Derivation *derivation);
@@ -32,6 +37,18 @@ Value allocate_cuda_shadow(Derivation *derivation, Builder builder, Value tape,
                            const Object *object, Value memory, Value bytes);
 bool move_cuda_range(Derivation *derivation, Builder builder, const Range *range,
                      bool is_transposed);
+
+/* sweeps.c: what the host's derivative tells runtime/cuda/order.h, and its loops' sums. */
+
+void enter_host_derivative(Derivation *derivation, Builder builder, Part part);
+void leave_host_derivative(Derivation *derivation, Builder builder, Part part);
+bool reverse_ruled_call(Sweep *sweep, Value call);
+void reach_loop_of_launches(Sweep *sweep, const Loop *loop, bool is_done);
+
+/* demands.c: what a launched kernel touches, and then what it tapes. */
+
+void find_demands(Derivation *derivation);
+void add_tape_to_demands(Derivation *derivation);
 
 /* origins.c: where values come from, across the entry call. */
 
@@ -65,6 +82,7 @@ Value shuffle_derivative(Derivation *derivation, Builder builder, Value shuffle,
 
 /* Gives the tape its first bytes, unless it outlasts the entry call. */
 void lend_local_tape(Derivation *derivation, Value tape);
+void return_tape_slot(Derivation *derivation);
 /* Comes before the plan. Fills `withdrawn` of the overwrites. */
 void withdraw_outputs(Derivation *derivation);
 /* Comes after the plan is carried out. */

@@ -1,5 +1,6 @@
 /* Makes the generated code fit for the device, and links what it calls. */
 #include "plugin/cuda/device.h"
+#include "plugin/cuda/kernels.h"
 
 #include "ir/bridge.h"
 #include "ir/compat.h"
@@ -179,6 +180,7 @@ bool finish_device_module(Session *session) {
             add_attribute(*function, LLVMAttributeFunctionIndex, "alwaysinline");
     each_function (function, unit->module)
         lower_writes(session, function);
+    add_bounded_kernels(unit);
     Value generated = session->generated.count ? session->generated.at[0] : NULL;
     runtime_link(&session->runtime);
     link_libdevice(session);

@@ -3,6 +3,7 @@
 #include "plugin/cuda/kernels.h"
 
 #include "ir/bridge.h"
+#include "runtime/cuda/demands.h"
 
 static const char record_prefix[] = "__ad_kernel";
 
@@ -34,12 +35,42 @@ static Value add_handle(Unit *unit, Value like, const char *name) {
     return handle;
 }
 
-static Value handle_for(Unit *unit, Value stub, bool is_wanted, const char *suffix) {
-    if (!is_wanted)
-        return LLVMConstNull(pointer_type(unit->context));
+static Value add_variable_handle(Unit *unit, Value like, const char *name) {
+    Value handle = add_handle(unit, NULL, name);
+    if (!like)
+        return handle;
+    Value text = add_string(unit->module, name);
+    Value no = LLVMConstNull(LLVMInt32TypeInContext(unit->context));
+    Value bytes = constant_i64(unit->context, MOST_TERMS * sizeof(Term));
+    Value arguments[] = {operand(like, 0), handle, text, text, no, bytes, no, no};
+    position_before(unit->builder, like);
+    build_named_call(unit->builder, "__cudaRegisterVar", LLVMVoidTypeInContext(unit->context),
+                     arguments, COUNT_OF(arguments));
+    return handle;
+}
+
+/* The `Derivative` of runtime/cuda/launch.h. */
+static Value add_derivative(Unit *unit, Value stub, const Description *description,
+                            bool is_adjoint) {
+    Arena *arena = unit->arena;
+    Value null = LLVMConstNull(pointer_type(unit->context));
+    if (!(is_adjoint ? description->has_adjoint : description->has_tangent))
+        return null;
     Value like = registration_of(unit->module, stub);
-    const char *name = like ? constant_string(unit->arena, operand(like, NAME_OPERAND)) : "kernel";
-    return add_handle(unit, like, arena_format(unit->arena, "%s%s", name, suffix));
+    const char *name = arena_format(
+        arena, "%s%s", like ? constant_string(arena, operand(like, NAME_OPERAND)) : "kernel",
+        is_adjoint ? ADJOINT_SUFFIX : TANGENT_SUFFIX);
+    Value fields[] = {
+        add_handle(unit, like, name),
+        description->most_threads > ROOMY_THREADS
+            ? add_handle(unit, like, arena_format(arena, "%s" BOUNDED_SUFFIX, name))
+            : null,
+        add_variable_handle(unit, like, arena_format(arena, "%s" DEMANDS_SUFFIX, name)), null};
+    Value derivative = add_constant(
+        unit->module, LLVMConstStructInContext(unit->context, fields, COUNT_OF(fields), false),
+        "ad.derivative");
+    LLVMSetGlobalConstant(derivative, false);
+    return derivative;
 }
 
 static Value list_variables(Unit *unit, Value call) {
@@ -59,8 +90,8 @@ void register_derivatives(Session *session, Value call, const Description *descr
     for (unsigned i = 0; i < description->leaves.count; i++)
         kinds[i] = (char)description->leaves.at[i].kind;
     Value fields[] = {stub,
-                      handle_for(unit, stub, description->has_tangent, TANGENT_SUFFIX),
-                      handle_for(unit, stub, description->has_adjoint, ADJOINT_SUFFIX),
+                      add_derivative(unit, stub, description, false),
+                      add_derivative(unit, stub, description, true),
                       add_string(unit->module, kinds),
                       list_variables(unit, call),
                       operand(call, WORDS_OPERAND)};

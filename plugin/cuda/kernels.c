@@ -2,9 +2,16 @@
  * known only on the host, so it is told at run time. */
 #include "plugin/cuda/kernels.h"
 
+#include "ir/bridge.h"
 #include "plugin/cuda/lower.h"
 #include "plugin/generate/shadows.h"
 #include "plugin/prepare/copy.h"
+#include "runtime/cuda/demands.h"
+
+#include <stdlib.h>
+
+/* Marks a derivative kernel with the threads of a block that its bounded form must fit. */
+#define NEEDS_BOUND "ad-needs-bound"
 
 static Value open_function(Unit *unit, Value kernel, const Types *parameters, const char *suffix) {
     Value function = function_like(kernel, LLVMVoidTypeInContext(unit->context), parameters);
@@ -44,7 +51,48 @@ static Value build_body(Unit *unit, Value kernel, const Description *description
     return body;
 }
 
-/* A derivative needs more registers, and must still fit any block that the plain kernel does. */
+Value demands_of(Unit *unit, Value derived) {
+    enum { GLOBAL_SPACE = 1 };
+    const char *name = arena_format(unit->arena, "%s" DEMANDS_SUFFIX, name_of(derived));
+    Value variable = LLVMGetNamedGlobal(unit->module, name);
+    if (variable)
+        return variable;
+    Type type = LLVMArrayType2(LLVMInt8TypeInContext(unit->context), MOST_TERMS * sizeof(Term));
+    variable = LLVMAddGlobalInAddressSpace(unit->module, type, name, GLOBAL_SPACE);
+    LLVMSetLinkage(variable, LLVMWeakODRLinkage);
+    LLVMSetInitializer(variable, LLVMConstNull(type));
+    return variable;
+}
+
+/* A derivative needs more registers than the plain kernel, whose bounds would make it spill. The host takes
+ * a bounded form only for a block that the other does not fit. */
+static void lift_bounds(Unit *unit, Value derived, unsigned threads) {
+    unsigned promised = (unsigned)strtoul(mark_of(derived, "nvvm.maxntid"), NULL, 10);
+    if (threads > ROOMY_THREADS)
+        add_mark(
+            derived, NEEDS_BOUND,
+            arena_format(unit->arena, "%u", promised && promised < threads ? promised : threads));
+    remove_mark(derived, "nvvm.maxntid");
+    remove_mark(derived, "nvvm.minctasm");
+    remove_mark(derived, "nvvm.maxnreg");
+}
+
+/* Unless it is told that one block is enough, ptxas spills to fit more. */
+void add_bounded_kernels(Unit *unit) {
+    each_function (derived, unit->module) {
+        if (!has_mark(derived, NEEDS_BOUND) || LLVMIsDeclaration(derived))
+            continue;
+        Value bounded = bridge_clone_function(derived);
+        const char *name = arena_format(unit->arena, "%s" BOUNDED_SUFFIX, name_of(derived));
+        LLVMSetValueName2(bounded, name, strlen(name));
+        LLVMSetLinkage(bounded, LLVMWeakODRLinkage);
+        LLVMSetFunctionCallConv(bounded, LLVMPTXKernelCallConv);
+        add_mark(bounded, "nvvm.maxntid", mark_of(derived, NEEDS_BOUND));
+        add_mark(bounded, "nvvm.minctasm", "1");
+        remove_mark(bounded, NEEDS_BOUND);
+    }
+}
+
 static Value open_kernel(Unit *unit, Value kernel, const Description *description,
                          bool is_adjoint) {
     Types types = {0};
@@ -53,13 +101,17 @@ static Value open_kernel(Unit *unit, Value kernel, const Description *descriptio
         if (leaf->kind != LEAF_INTEGER)
             vec_push(unit->arena, &types, is_adjoint ? pointer_type(unit->context) : leaf->type);
     }
+    for (unsigned i = 0; is_adjoint && i < TAPE_PARAMETERS; i++)
+        vec_push(unit->arena, &types,
+                 i == TAPE_MEMORY ? pointer_type(unit->context)
+                                  : LLVMInt64TypeInContext(unit->context));
     Value derived =
         open_function(unit, kernel, &types, is_adjoint ? ADJOINT_SUFFIX : TANGENT_SUFFIX);
     LLVMSetLinkage(derived, LLVMWeakODRLinkage);
     LLVMSetFunctionCallConv(derived, LLVMPTXKernelCallConv);
     add_mark(derived, DERIVED_KERNEL, "");
-    if (!has_mark(derived, "nvvm.maxntid"))
-        add_mark(derived, "nvvm.maxntid", "1024");
+    lift_bounds(unit, derived, description->most_threads);
+    demands_of(unit, derived);
     return derived;
 }
 

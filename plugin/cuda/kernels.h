@@ -10,6 +10,8 @@
 
 #define TANGENT_SUFFIX "__ad_tangent"
 #define ADJOINT_SUFFIX "__ad_adjoint"
+#define BOUNDED_SUFFIX "_bounded"
+#define DEMANDS_SUFFIX "_demands"
 #define RETURNER "__ad_cuda_returner"
 
 /* One scalar in a kernel's arguments. */
@@ -24,7 +26,8 @@ typedef struct {
 typedef struct {
     const char *name;
     bool has_tangent, has_adjoint;
-    bool prints; /* which its derivatives do not */
+    bool prints;           /* which its derivatives do not */
+    unsigned most_threads; /* of a block, in any launch */
     VEC(Leaf) leaves;
 } Description;
 
@@ -38,6 +41,10 @@ void adopt_kernel_descriptions(Session *session);
 /* kernels.c and handles.c: what the two sides make of one description. */
 
 void derive_kernel(Session *session, Value call, const Description *description);
+/* The variable that holds those of a derivative kernel. */
+Value demands_of(Unit *unit, Value derived);
+/* Copies each derivative kernel that needs a bounded form, once it is complete. */
+void add_bounded_kernels(Unit *unit);
 void register_derivatives(Session *session, Value call, const Description *description);
 void register_returner(Session *session);
 /* The `Kernel` of runtime/cuda/launch.h for a stub, or null. */

@@ -26,10 +26,21 @@ typedef struct {
     Value last;     /* a further argument for the target, or null */
 } Form;
 
+/* Clang lists the arguments in an `alloca` with a count, which SROA leaves alone, and them with it. */
+static void give_list_a_type(Builder builder, Value list) {
+    int64_t count = 0;
+    if (!LLVMIsAAllocaInst(list) || !constant_integer(operand(list, 0), &count) || count == 1)
+        return;
+    position_before(builder, list);
+    replace_instruction(list, build_entry_alloca(builder, LLVMArrayType2(LLVMGetAllocatedType(list),
+                                                                         (uint64_t)count)));
+}
+
 static void load_arguments(Launch *launch) {
     Unit *unit = launch->unit;
     Builder builder = unit->builder;
     Type pointer = pointer_type(unit->context);
+    give_list_a_type(builder, operand(launch->call, ARGUMENTS_OPERAND));
     position_before(builder, launch->call);
     vec_each (leaf, &launch->description.leaves) {
         Value index = constant_i64(unit->context, leaf->parameter);

@@ -1,12 +1,31 @@
-/* Keeps a thread's tape in its registers and its local memory. */
+/* Keeps a thread's tape in its registers and its local memory, as far as it fits. */
 #include "plugin/cuda/device.h"
 
 #include "plugin/generate/keep.h"
+#include "runtime/cuda/demands.h"
+#include "runtime/cuda/launch.h"
 
-enum { LOCAL_TAPE_BYTES = 2048, LARGEST_LOCAL_BLOCK = 1 << 14, MOST_WITHDRAWN = 16 };
+enum { LARGEST_LOCAL_BLOCK = 1 << 14, MOST_WITHDRAWN = 16 };
 
 static bool takes_tape(const Derivation *derivation) {
     return LLVMGetFirstUse(body_of(derivation, program_root(derivation->program)->function)->tape);
+}
+
+static bool takes_slot(const Derivation *derivation) {
+    return is_derived_kernel(derivation->request) && is_reverse(derivation) &&
+           takes_tape(derivation);
+}
+
+static Value tape_parameter(const Derivation *derivation, unsigned index) {
+    Value kernel = function_of(derivation->request->call);
+    return LLVMGetParam(kernel, LLVMCountParams(kernel) - TAPE_PARAMETERS + index);
+}
+
+void return_tape_slot(Derivation *derivation) {
+    if (takes_slot(derivation))
+        build_runtime_call(derivation, "__ad_tape_return_slot",
+                           (Value[]){tape_parameter(derivation, TAPE_MEMORY),
+                                     tape_parameter(derivation, TAPE_SLOTS)});
 }
 
 void lend_local_tape(Derivation *derivation, Value tape) {
@@ -17,6 +36,11 @@ void lend_local_tape(Derivation *derivation, Value tape) {
         derivation->builder, LLVMArrayType2(LLVMInt64TypeInContext(context), LOCAL_TAPE_BYTES / 8));
     build_runtime_call(derivation, "__ad_tape_lend",
                        (Value[]){tape, memory, constant_i64(context, LOCAL_TAPE_BYTES)});
+    if (takes_slot(derivation))
+        build_runtime_call(derivation, "__ad_tape_take_slot",
+                           (Value[]){tape, tape_parameter(derivation, TAPE_MEMORY),
+                                     tape_parameter(derivation, TAPE_THREAD_BYTES),
+                                     tape_parameter(derivation, TAPE_SLOTS)});
 }
 
 Value local_block(Sweep *sweep, const Loop *loop, int64_t record_bytes) {

@@ -4,15 +4,21 @@
 
 #include "rules/cuda.h"
 #include "rules/library.h"
+#include "runtime/cuda/memory.h"
 
-static void clear(Derivation *derivation, Builder builder, Value call, Value to, Value bytes) {
+enum { HOW_OPERAND = 4 }; /* of __ad_cuda_copy */
+
+static void clear(Derivation *derivation, Builder builder, const char *how, Value call, Value to,
+                  Value bytes) {
     Value stream = operand(call, operand_count(call) - 1);
-    call_runtime(derivation, builder, "__ad_cuda_clear", (Value[]){to, bytes, stream});
+    call_runtime(derivation, builder, how, (Value[]){to, bytes, stream});
 }
 
 static Value allocate_scratch(Derivation *derivation, Value tape, Value memory, Value bytes) {
-    Value shadow = in_each_lane(derivation, build_runtime_call(derivation, "__ad_cuda_scratch",
-                                                               (Value[]){tape, memory, bytes}));
+    Value shadow = in_each_lane(
+        derivation, build_runtime_call(derivation, "__ad_cuda_scratch",
+                                       (Value[]){tape, memory, bytes,
+                                                 build_i64(derivation, is_reverse(derivation))}));
     if (derivation->request->mode == MODE_AUGMENT)
         build_runtime_call(
             derivation, "__ad_split_add_scratch",
@@ -46,7 +52,7 @@ Value allocate_cuda_shadow(Derivation *derivation, Builder builder, Value tape,
     Value shadow = is_cudas ? allocate_alike(derivation, memory, is_one ? derivation->width : 1)
                             : allocate_buffer(derivation, memory, bytes);
     if (is_cudas)
-        clear(derivation, builder, memory, shadow, bytes);
+        clear(derivation, builder, "__ad_cuda_clear_new", memory, shadow, bytes);
     /* Unless the program or the caller frees it, the tape will. */
     Value release = is_cudas ? runtime_declare(&derivation->session->runtime, "__ad_cuda_release")
                              : user_release_for(memory);
@@ -72,16 +78,21 @@ bool move_cuda_range(Derivation *derivation, Builder builder, const Range *range
         return false;
     if (range->from && !is_transposed) {
         Value copy = LLVMInstructionClone(range->instruction);
-        LLVMInsertIntoBuilder(builder, copy);
         LLVMSetOperand(copy, 0, range->to);
         LLVMSetOperand(copy, 1, range->from);
+        Value how = operand(copy, HOW_OPERAND);
+        how = LLVMBuildAnd(builder, how,
+                           LLVMConstInt(LLVMTypeOf(how), ~(unsigned)MOVE_NOTHING, false), "");
         LLVMSetOperand(copy, 2, range->moved_bytes);
+        LLVMSetOperand(copy, HOW_OPERAND, how);
+        LLVMInsertIntoBuilder(builder, copy);
     }
     vec_each (run, &range->layout.runs)
         if (range->from && is_transposed && run->kinds & KINDS_FLOATING)
             return_run(derivation, builder, range, run);
     Value rest = constant_bytes(builder, range);
     if (rest)
-        clear(derivation, builder, range->instruction, range->to, rest);
+        clear(derivation, builder, is_transposed ? "__ad_cuda_clear_adjoints" : "__ad_cuda_clear",
+              range->instruction, range->to, rest);
     return true;
 }

@@ -17,7 +17,7 @@ set_source_files_properties(../loader.c PROPERTIES
 # The rules of MPI are carried as source, since they are compiled against the user's <mpi.h>.
 file(GLOB mpi_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/runtime/mpi/*)
 list(APPEND mpi_sources ${PROJECT_SOURCE_DIR}/runtime/failure.h ${PROJECT_SOURCE_DIR}/runtime/budget/outside.h
-     ${PROJECT_SOURCE_DIR}/runtime/handles.h ${PROJECT_SOURCE_DIR}/runtime/loans.inc
+     ${PROJECT_SOURCE_DIR}/runtime/far.h ${PROJECT_SOURCE_DIR}/runtime/handles.h ${PROJECT_SOURCE_DIR}/runtime/loans.inc
      ${PROJECT_SOURCE_DIR}/runtime/include/ad.h ${PROJECT_SOURCE_DIR}/runtime/include/ad/rules.h)
 foreach(source IN LISTS mpi_sources)
   file(RELATIVE_PATH name ${PROJECT_SOURCE_DIR} ${source})

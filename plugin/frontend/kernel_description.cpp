@@ -32,7 +32,7 @@ public:
     Describer(ASTContext &context, FunctionDecl *kernel)
         : context(context), kernel(kernel), shapes(context) {}
 
-    FunctionDecl *describe(Modes modes) {
+    FunctionDecl *describe(Modes modes, unsigned threads) {
         bool prints = false;
         for (Decl *used : reachedFrom(kernel, [](const Decl *) { return false; })) {
             uses.add(used);
@@ -53,7 +53,7 @@ public:
         modes = writesFloats ? modes : 0;
         std::string text = (kernel->getIdentifier() ? kernel->getName().str() : "kernel") + " -" +
                            (modes & Tangent ? "t" : "") + (modes & Adjoint ? "a" : "") +
-                           (prints ? "p" : "") + leaves;
+                           (prints ? "p" : "") + std::to_string(threads) + leaves;
         return defineHolder(context, kernel, text, shapes.text(), variables);
     }
 
@@ -175,8 +175,9 @@ private:
 
 } // namespace
 
-FunctionDecl *describeKernel(ASTContext &context, FunctionDecl *kernel, Modes modes) {
-    return Describer(context, kernel).describe(modes);
+FunctionDecl *describeKernel(ASTContext &context, FunctionDecl *kernel, Modes modes,
+                             unsigned threads) {
+    return Describer(context, kernel).describe(modes, threads);
 }
 
 FunctionDecl *describeCopyKernel(ASTContext &context) {

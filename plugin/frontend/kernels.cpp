@@ -3,6 +3,7 @@
 #include "plugin/frontend/kernel_uses.h"
 
 #include <clang/AST/Attr.h>
+#include <clang/AST/ExprCXX.h>
 
 namespace ad {
 namespace {
@@ -13,6 +14,32 @@ bool isNamed(const Decl *declaration, StringRef prefix) {
 
 bool isKernel(const Decl *declaration) {
     return declaration->getMostRecentDecl()->hasAttr<CUDAGlobalAttr>();
+}
+
+unsigned threadsOf(const ASTContext &context, const CUDAKernelCallExpr *launch) {
+    const CallExpr *configuration = launch->getConfig();
+    Expr::EvalResult block;
+    if (!configuration || configuration->getNumArgs() < 2 || configuration->isValueDependent() ||
+        !configuration->getArg(1)->EvaluateAsRValue(block, context) || !block.Val.isStruct())
+        return MOST_BLOCK_THREADS;
+    uint64_t threads = 1;
+    for (unsigned i = 0; i < block.Val.getStructNumFields(); i++)
+        threads *= block.Val.getStructField(i).getInt().getLimitedValue(MOST_BLOCK_THREADS);
+    return std::min<uint64_t>(threads, MOST_BLOCK_THREADS);
+}
+
+/* The largest block of each kernel. One that is named outside a launch may get any. */
+void noteBlocks(const ASTContext &context, const Decl *code,
+                llvm::DenseMap<const Decl *, unsigned> &threads) {
+    llvm::DenseMap<const Stmt *, unsigned> launched;
+    forEachNode(code, [&](const Stmt *node) {
+        if (auto *launch = dyn_cast<CUDAKernelCallExpr>(node))
+            launched[launch->getCallee()->IgnoreParenImpCasts()] = threadsOf(context, launch);
+        if (Decl *named = namedBy(node); named && isKernel(named))
+            threads[named] = std::max<unsigned>(threads[named], launched.contains(node)
+                                                                    ? launched[node]
+                                                                    : unsigned{MOST_BLOCK_THREADS});
+    });
 }
 
 } // namespace
@@ -49,6 +76,7 @@ void Kernels::noteDeclaration(Decl *declaration) {
 
 SmallVector<FunctionDecl *> Kernels::describe(ASTContext &context) const {
     llvm::MapVector<Decl *, Modes> launched;
+    llvm::DenseMap<const Decl *, unsigned> threads;
     bool copies = false;
     for (Modes mode : {Tangent, Adjoint})
         for (auto [root, modes] : roots) {
@@ -58,6 +86,8 @@ SmallVector<FunctionDecl *> Kernels::describe(ASTContext &context) const {
             for (Decl *reached : reachedFrom(root, isClosed)) {
                 if (isKernel(reached))
                     launched[reached] |= ruled.lookup(reached) & mode ? 0 : mode;
+                else if (!isClosed(reached))
+                    noteBlocks(context, reached, threads);
                 copies |= mode == Adjoint && isNamed(reached, "cudaMemcpy");
             }
         }
@@ -65,7 +95,9 @@ SmallVector<FunctionDecl *> Kernels::describe(ASTContext &context) const {
     for (auto [kernel, modes] : launched)
         if (FunctionDecl *definition = cast<FunctionDecl>(kernel)->getDefinition();
             definition && modes)
-            descriptions.push_back(describeKernel(context, definition, modes));
+            descriptions.push_back(describeKernel(
+                context, definition, modes,
+                threads.contains(kernel) ? threads[kernel] : unsigned{MOST_BLOCK_THREADS}));
     if (copies)
         descriptions.push_back(describeCopyKernel(context));
     llvm::erase(descriptions, nullptr);

@@ -27,7 +27,8 @@ private:
 };
 
 /* kernel_description.cpp. Each returns a function that holds a description, or null after an error. */
-FunctionDecl *describeKernel(ASTContext &context, FunctionDecl *kernel, Modes modes);
+FunctionDecl *describeKernel(ASTContext &context, FunctionDecl *kernel, Modes modes,
+                             unsigned threads);
 /* Asks for the kernel that reverses a copy within the device. */
 FunctionDecl *describeCopyKernel(ASTContext &context);
 

@@ -278,7 +278,9 @@ Value *transpose_ruled_call(Derivation *derivation, Builder builder, Value call,
     const RuledCall *ruled = map_get(&derivation->ruled_call_of, call);
     Value *slots = arena_array(derivation->arena, Value, operand_count(call));
     for (unsigned i = 0; i < operand_count(call); i++)
-        if (takes_adjoint(derivation, call, i))
+        if (ruled->adjoints && ruled->adjoints[i])
+            slots[i] = ruled->adjoints[i];
+        else if (takes_adjoint(derivation, call, i))
             slots[i] = zeroed_slot(derivation, builder, LLVMTypeOf(operand(call, i)));
         else if (is_float(LLVMTypeOf(operand(call, i))))
             slots[i] = null_pointer(derivation);
@@ -289,7 +291,7 @@ Value *transpose_ruled_call(Derivation *derivation, Builder builder, Value call,
                  to_lanes(derivation, builder, or_zero(derivation, seed, LLVMTypeOf(call))));
     call_rule(derivation, builder, rules_of(derivation, call)->reverse, &arguments, ruled);
     for (unsigned i = 0; i < operand_count(call); i++)
-        slots[i] = takes_adjoint(derivation, call, i)
+        slots[i] = takes_adjoint(derivation, call, i) && !(ruled->adjoints && ruled->adjoints[i])
                        ? to_derivative(derivation, builder, load_slot(builder, slots[i]))
                        : NULL;
     return slots;

@@ -19,6 +19,7 @@ typedef struct {
     Value call;
     Value *shadows;  /* by argument; null where it is no data pointer */
     Value *supplied; /* by argument: what a feature gives the rules in its place, or null */
+    Value *adjoints; /* likewise, where the adjoint of a number goes; the array may be null */
     Patches patches;
     Value replacement; /* the call of a rule that takes the original's place; null if that stays */
     Value saved;

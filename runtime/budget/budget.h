@@ -109,7 +109,8 @@ typedef struct {
     Reverse *reverse;
     void *arguments;
     const char *too_small;
-    Tape *own_tape; /* lasts as long as the budget */
+    void (*drain)(void); /* waits for a device that shares the memory; or null */
+    Tape *own_tape;      /* lasts as long as the budget */
 
     size_t limit, used, peak;
     Chunk *spares[SIZE_CLASSES];
@@ -134,6 +135,11 @@ typedef struct {
 } Budget;
 
 static inline Budget *budget_of(const Tape *tape) { return (Budget *)tape->keeper; }
+
+static inline void drain_device(const Budget *budget) {
+    if (budget->drain)
+        budget->drain();
+}
 
 /* Only the threads of a parallel region meet in a budget. */
 static inline void lock_for(const Tape *tape) {

@@ -99,7 +99,7 @@ static void destroy(Budget *budget, Block *block) {
     __ad_budget_deallocate(budget, block, sizeof *block + TREE_NODE_BYTES);
 }
 
-static char *take_parked(const Tape *tape) {
+void *__ad_budget_parked(const Tape *tape) {
     Budget *budget = budget_of(tape);
     Block *parked = tape->is_child ? NULL : budget->heap.parked;
     if (!parked || parked->serial != budget->now.blocks)
@@ -112,7 +112,7 @@ static char *take_parked(const Tape *tape) {
 /* Returns the memory to use. `release` is null for the C library's. */
 void *__ad_budget_allocated(Tape *tape, void *memory, size_t bytes, Release *release,
                             int has_contents, int must_stay) {
-    char *parked = memory ? take_parked(tape) : NULL;
+    char *parked = memory ? __ad_budget_parked(tape) : NULL;
     if (parked && has_contents)
         memcpy(parked, memory, bytes);
     if (parked)
@@ -123,16 +123,21 @@ void *__ad_budget_allocated(Tape *tape, void *memory, size_t bytes, Release *rel
     return parked ? parked : memory;
 }
 
+void __ad_budget_add_shadow(const Tape *tape, void *memory, size_t bytes, Release *release,
+                            int is_callers) {
+    add_block(tape, (Block){memory, bytes, release, .is_shadow = true, .can_be_left = is_callers});
+}
+
 void *__ad_budget_shadow(Tape *tape, const void *primal, size_t bytes, void *(*allocate)(size_t),
                          Release *release, int is_callers) {
-    char *parked = primal ? take_parked(tape) : NULL;
+    char *parked = primal ? __ad_budget_parked(tape) : NULL;
     if (parked || !primal)
         return parked;
     char *memory = allocate ? allocate(bytes) : malloc(bytes);
     if (!memory)
         __ad_fail(NO_MEMORY);
     memset(memory, 0, bytes);
-    add_block(tape, (Block){memory, bytes, release, .is_shadow = true, .can_be_left = is_callers});
+    __ad_budget_add_shadow(tape, memory, bytes, release, is_callers);
     return memory;
 }
 

@@ -115,6 +115,25 @@ static void give_chunk(Keeper *keeper, Chunk *chunk) {
     budget->spare_bytes += chunk_cost(chunk->bytes);
 }
 
+void *__ad_budget_charge(void *tape, size_t bytes) {
+    Budget *budget = budget_of(tape);
+    if (!budget || !budget->keeper.take)
+        return NULL;
+    __ad_budget_make_room(budget, bytes);
+    budget->used += bytes;
+    budget->tape_bytes += bytes;
+    budget->now.weight += bytes;
+    return budget;
+}
+
+void __ad_budget_refund(void *account, size_t bytes) {
+    Budget *budget = account;
+    if (!budget)
+        return;
+    budget->used -= bytes;
+    budget->tape_bytes -= bytes;
+}
+
 void __ad_budget_open_stretch(Budget *budget) {
     Stretch *stretch = __ad_budget_allocate(budget, sizeof *stretch);
     *stretch = (Stretch){.tape.keeper = &budget->keeper,
@@ -141,7 +160,8 @@ void __ad_budget_drop_oldest(Budget *budget) {
 
 /* The first epoch's journal says little, as it lacks all that the function itself has allocated. */
 static void note_size(Budget *budget, const Epoch *epoch) {
-    size_t bytes = __ad_journal_bytes(&epoch->journal) + sizeof *epoch + MALLOC_OVERHEAD;
+    size_t bytes = __ad_journal_bytes(&epoch->journal) + __ad_far_bytes(epoch->journal.far) +
+                   sizeof *epoch + MALLOC_OVERHEAD;
     if (epoch->older || bytes > budget->epoch_bytes)
         budget->epoch_bytes = bytes;
 }
@@ -178,6 +198,7 @@ uint64_t __ad_budget_thin(Budget *budget) {
 }
 
 void __ad_budget_roll_back(Budget *budget, const Moment *frontier) {
+    drain_device(budget);
     for (;;) {
         Epoch *epoch = budget->epoch;
         note_size(budget, epoch);

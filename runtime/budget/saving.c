@@ -126,6 +126,31 @@ void __ad_budget_reads(Tape *tape, char *start, size_t count, size_t stride, siz
     unlock_for(tape);
 }
 
+/* Making room may close a gap, so that is looked for again. */
+static void save_far(Budget *budget, Use use, FarRange range) {
+    for (FarRange gap = range; __ad_far_find_gap(journal_for(budget, use)->far, &gap);
+         gap = range) {
+        if (use == WRITTEN && __ad_heap_is_fresh(budget, range.start, range.bytes))
+            return;
+        bool has_room = __ad_budget_used(budget) + cost_of_range(gap.bytes) <= budget->limit;
+        __ad_budget_make_room(budget, cost_of_range(gap.bytes));
+        if (has_room)
+            __ad_far_save(&journal_for(budget, use)->far, &budget->used, gap);
+    }
+}
+
+void __ad_budget_save_far(void *tape, const FarMemory *memory, char *start, size_t bytes,
+                          bool is_written) {
+    save_far(budget_of(tape), is_written ? WRITTEN : READ,
+             (FarRange){NULL, memory, start, bytes, NULL});
+}
+
+bool __ad_budget_saves_reads(const void *tape) {
+    return budget_of(tape)->is_split && !budget_of(tape)->is_rerun;
+}
+
+void __ad_budget_share_with(void *tape, void (*drain)(void)) { budget_of(tape)->drain = drain; }
+
 /* Memory that ends with the step, but is used through a pointer that may also lead elsewhere. */
 void __ad_budget_transient(Tape *tape, char *start, size_t bytes) {
     Budget *budget = budget_of(tape);
@@ -150,8 +175,20 @@ void __ad_budget_save_outcome(Budget *budget, char *start, size_t bytes) {
     save_bytes(budget, READ, start, bytes);
 }
 
+static const FarRange *unsaved_far_range(const Budget *budget) {
+    for (const Epoch *epoch = budget->epoch; epoch; epoch = epoch->older)
+        for (const FarRange *range = epoch->journal.far; range; range = range->next)
+            if (__ad_far_find_gap(budget->outcome.far, (FarRange[]){*range}))
+                return range;
+    return NULL;
+}
+
 /* Making room may remove any epoch but the first, so the copying then starts over. */
 void __ad_budget_keep_outcome(Budget *budget) {
+    drain_device(budget);
+    __ad_far_renew(budget->outcome.far, false);
+    for (const FarRange *range = NULL; (range = unsaved_far_range(budget));)
+        save_far(budget, READ, *range);
     /* A block may have changed since it was read, and be in no journal because it was fresh. */
     __ad_journal_save_like(&budget->outcome, &budget->outcome, SIZE_MAX);
     __ad_heap_save_borrowed(budget);

@@ -1,14 +1,16 @@
 /* The rules of cuBLAS, for one precision. Every routine is c = alpha f(a, b) + beta c, where f is
- * linear in each operand or is a norm. So one kernel with one rule serves all. */
+ * linear in each operand or is a norm. So one kernel with one rule serves all. Only geam is
+ * c = alpha a + beta b. */
 #include "runtime/cublas/views.h"
 
 /* The first two give a scalar, which lies where the handle's pointer mode says. */
-typedef enum { DOT, NRM2, AXPY, COPY, SCAL, GEMV, GEMM, GEMM_BATCHED } Routine;
+typedef enum { DOT, NRM2, AXPY, COPY, SCAL, GEAM, GEMV, GEMM, GEMM_BATCHED } Routine;
 
 /* The operands of a call, or their derivatives. */
 typedef struct {
     cublasHandle_t handle;
     Routine routine;
+    int compute;
     Real *alpha, *beta;
     View a, b, c;
 } Call;
@@ -18,12 +20,20 @@ typedef struct {
     Call call;
     Real alpha, beta;
     cublasPointerMode_t mode;
+    int device;
     bool has_effect;
 } Saved;
+
+static void note_work(cublasHandle_t handle) {
+    cudaStream_t stream = NULL;
+    if (handle && !cublasGetStream(handle, &stream))
+        __ad_cuda_forward_on(stream);
+}
 
 static cublasStatus_t run(Call call) {
     cublasHandle_t handle = call.handle;
     View a = call.a, b = call.b, c = call.c;
+    note_work(handle);
     int depth = a.operation == CUBLAS_OP_N ? a.columns : a.rows;
     switch (call.routine) {
     case DOT:
@@ -40,8 +50,10 @@ static cublasStatus_t run(Call call) {
         return BLAS(gemv)(handle, a.operation, a.rows, a.columns, call.alpha, a.at, a.lead, b.at,
                           b.lead, call.beta, c.at, c.lead);
     case GEMM:
-        return BLAS(gemm)(handle, a.operation, b.operation, c.rows, c.columns, depth, call.alpha,
-                          a.at, a.lead, b.at, b.lead, call.beta, c.at, c.lead);
+        return multiply(handle, call.compute, call.alpha, a, b, call.beta, c);
+    case GEAM:
+        return BLAS(geam)(handle, a.operation, b.operation, c.rows, c.columns, call.alpha, a.at,
+                          a.lead, call.beta, b.at, b.lead, c.at, c.lead);
     default:
         return BLAS(gemmStridedBatched)(handle, a.operation, b.operation, c.rows, c.columns, depth,
                                         call.alpha, a.at, a.lead, a.stride, b.at, b.lead, b.stride,
@@ -54,13 +66,19 @@ static bool is_valid_matrix(View m) {
            (unsigned)m.operation <= CUBLAS_OP_C;
 }
 
+static bool may_share(View m, View c) {
+    return m.at != c.at || (m.operation == CUBLAS_OP_N && m.lead == c.lead);
+}
+
 /* Not if the library will reject the call, return at once, or copy a vector onto itself. */
 static bool has_effect(Call call) {
     if (!call.handle || is_empty(call.c))
         return false;
     if (call.routine == GEMV)
         return is_valid_matrix(call.a) && !is_empty(call.a) && call.b.lead && call.c.lead;
-    if (call.routine >= GEMM)
+    if (call.routine == GEAM && !(may_share(call.a, call.c) && may_share(call.b, call.c)))
+        return false;
+    if (call.routine >= GEAM)
         return is_valid_matrix(call.a) && is_valid_matrix(call.b) && is_valid_matrix(call.c);
     if (call.routine == COPY)
         return call.a.at != call.c.at || call.a.lead != call.c.lead;
@@ -87,7 +105,7 @@ static void add_to(Borrowed on, cublasPointerMode_t mode, Real *at, Real value) 
 
 static void store(Borrowed on, cublasPointerMode_t mode, Real *at, Real value) {
     if (mode == CUBLAS_POINTER_MODE_DEVICE)
-        copy_on(on.stream, at, &value, sizeof value);
+        upload(on.stream, at, &value, sizeof value);
     else
         *at = value;
 }
@@ -111,6 +129,8 @@ static void add_term(Borrowed on, Routine routine, Real alpha, View a, View b, V
         add_product(on, alpha, a, b, c);
     else if (routine == GEMV)
         add_image(on, alpha, a, b, c);
+    else if (routine == GEAM)
+        add_matrix(on, alpha, a, 1, c);
     else
         add(on, alpha, a, c);
 }
@@ -141,14 +161,35 @@ static void push_blend(Borrowed on, Call call, Call d) {
         add_term(on, call.routine, number_at(on, is.mode, d.alpha, 0), call.a, call.b, d.c);
 }
 
+/* What geam multiplies the old result by, where that is one of its operands. */
+static Real own_factor(const Saved *is, Call d) {
+    return (d.a.at == d.c.at ? is->alpha : 0) + (d.b.at == d.c.at ? is->beta : 0);
+}
+
+static void push_addend(Borrowed on, const Saved *is, Real factor, const Real *dfactor, View m,
+                        View dm, View dc) {
+    if (dm.at && dm.at != dc.at)
+        add_matrix(on, factor, dm, 1, dc);
+    if (dfactor && m.at)
+        add_matrix(on, number_at(on, is->mode, dfactor, 0), m, 1, dc);
+}
+
+static void push_sum(Borrowed on, Call call, Call d) {
+    Saved is = with_scalars(on, call);
+    scale(on, own_factor(&is, d), d.c);
+    push_addend(on, &is, is.alpha, d.alpha, call.a, d.a, d.c);
+    push_addend(on, &is, is.beta, d.beta, call.b, d.b, d.c);
+}
+
 static void push(Call call, Call d) {
     if (!d.c.at || !has_effect(call))
         return;
-    Borrowed on = borrow(call.handle);
+    note_work(call.handle);
+    Borrowed on = borrow(call.handle, call.compute);
     if (call.routine <= NRM2)
         store(on, on.own_mode, d.c.at, scalar_tangent(on, call, d));
     else
-        push_blend(on, call, d);
+        (call.routine == GEAM ? push_sum : push_blend)(on, call, d);
     give_back(on);
 }
 
@@ -175,13 +216,17 @@ static ad_state with_own_write(Call call, View m, ad_state state) {
 static Saved save(ad_tape *tape, Call call, States is) {
     if (!(is.c & AD_ACTIVE) || !has_effect(call))
         return (Saved){0};
-    Borrowed on = borrow(call.handle);
+    Borrowed on = borrow(call.handle, call.compute);
     Saved saved = with_scalars(on, call);
-    ad_state by_alpha = call.alpha ? is.alpha : 0, by_b = call.b.at ? is.b : 0;
+    saved.device = __ad_cuda_forward_on(on.stream).device;
+    bool is_sum = call.routine == GEAM;
+    ad_state by_alpha = call.alpha ? is.alpha : 0, by_beta = call.beta ? is.beta : 0;
+    ad_state by_b = call.b.at && !is_sum ? is.b : 0;
     saved.call.a = kept(tape, on, call.a, with_own_write(call, call.a, is.a),
                         call.routine == NRM2 ? is.a : by_b | by_alpha);
-    saved.call.b = kept(tape, on, call.b, with_own_write(call, call.b, is.b), is.a | by_alpha);
-    saved.call.c = kept(tape, on, call.c, AD_OVERWRITTEN, call.beta ? is.beta : 0);
+    saved.call.b = kept(tape, on, call.b, with_own_write(call, call.b, is.b),
+                        is_sum ? by_beta : is.a | by_alpha);
+    saved.call.c = kept(tape, on, call.c, AD_OVERWRITTEN, is_sum ? 0 : by_beta);
     saved.has_effect = true;
     give_back(on);
     return saved;
@@ -226,13 +271,30 @@ static void pull_blend(Borrowed on, const Saved *saved, Call d) {
     scale(on, saved->beta, d.c);
 }
 
+static void pull_addend(Borrowed on, const Saved *saved, Real factor, Real *dfactor, View m,
+                        View dm, View dc) {
+    if (dfactor && m.at)
+        add_to(on, saved->mode, dfactor, adjoint_of_alpha(on, (Call){.routine = GEAM, .a = m}, dc));
+    if (dm.at && dm.at != dc.at)
+        add_matrix(on, factor, dc, 1, dm);
+}
+
+static void pull_sum(Borrowed on, const Saved *saved, Call d) {
+    pull_addend(on, saved, saved->alpha, d.alpha, saved->call.a, d.a, d.c);
+    pull_addend(on, saved, saved->beta, d.beta, saved->call.b, d.b, d.c);
+    scale(on, own_factor(saved, d), d.c);
+}
+
 static void pull(const Saved *saved, Call d) {
     if (!d.c.at || !saved->has_effect)
         return;
-    begin_reverse_step();
-    Borrowed on = borrow(saved->call.handle);
-    (saved->call.routine <= NRM2 ? pull_scalar : pull_blend)(on, saved, d);
-    wait_for(on.stream);
+    Borrowed on = borrow(saved->call.handle, saved->call.compute);
+    void *shadows[] = {d.alpha, d.beta, d.a.at, d.b.at, d.c.at};
+    ReverseStep step = __ad_cuda_begin_step((Queue){saved->device, on.stream}, shadows, 5);
+    (saved->call.routine <= NRM2   ? pull_scalar
+     : saved->call.routine == GEAM ? pull_sum
+                                   : pull_blend)(on, saved, d);
+    __ad_cuda_end_step(&step);
     give_back(on);
 }
 

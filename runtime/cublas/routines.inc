@@ -11,19 +11,19 @@
     int m##_rows, int m##_columns, int m##_lead, int m##_operation, int m##_batch,                 \
         long long m##_stride, Real *m WITH(m)
 #define OPERANDS(WITH)                                                                             \
-    cublasHandle_t handle, Routine routine, Real *alpha WITH(alpha), Real *beta WITH(beta),        \
-        VIEW(a, WITH), VIEW(b, WITH), VIEW(c, WITH)
+    cublasHandle_t handle, Routine routine, int compute, Real *alpha WITH(alpha),                  \
+        Real *beta WITH(beta), VIEW(a, WITH), VIEW(b, WITH), VIEW(c, WITH)
 #define VIEW_WORDS(use) " value value value value value value " use REAL_WORD
 
 #define SPREAD(m) (m).rows, (m).columns, (m).lead, (m).operation, (m).batch, (m).stride, (m).at
 #define GATHER(m, at)                                                                              \
     (View) { at, m##_rows, m##_columns, m##_lead, m##_operation, m##_batch, m##_stride }
 #define PRIMALS                                                                                    \
-    (Call) { handle, routine, alpha, beta, GATHER(a, a), GATHER(b, b), GATHER(c, c) }
+    (Call) { handle, routine, compute, alpha, beta, GATHER(a, a), GATHER(b, b), GATHER(c, c) }
 #define DERIVATIVES                                                                                \
-    (Call) { handle, routine, dalpha, dbeta, GATHER(a, da), GATHER(b, db), GATHER(c, dc) }
+    (Call) { handle, routine, compute, dalpha, dbeta, GATHER(a, da), GATHER(b, db), GATHER(c, dc) }
 
-enum { FIRST_VIEW = 4, VIEW_ARGUMENTS = 7 };
+enum { FIRST_VIEW = 5, VIEW_ARGUMENTS = 7 };
 
 static cublasStatus_t kernel(OPERANDS(ALONE)) { return run(PRIMALS); }
 static void before(OPERANDS(WITH_SHADOW)) { push(PRIMALS, DERIVATIVES); }
@@ -53,13 +53,14 @@ static size_t extent(int index, OPERANDS(ALONE)) {
 }
 
 AD_LIBRARY_RULE(kernel,
-                "value value reads" REAL_WORD " reads" REAL_WORD VIEW_WORDS("reads")
+                "value value value reads" REAL_WORD " reads" REAL_WORD VIEW_WORDS("reads")
                     VIEW_WORDS("reads") VIEW_WORDS("writes"),
                 before, after, augment, reverse, extent);
 
 static inline cublasStatus_t blend(cublasHandle_t handle, Routine routine, const Real *alpha,
                                    View a, View b, const Real *beta, View c) {
-    return kernel(handle, routine, (Real *)alpha, (Real *)beta, SPREAD(a), SPREAD(b), SPREAD(c));
+    return kernel(handle, routine, USUAL_COMPUTE, (Real *)alpha, (Real *)beta, SPREAD(a), SPREAD(b),
+                  SPREAD(c));
 }
 
 #define ABSENT vector(NULL, 0, 1)
@@ -117,6 +118,39 @@ static cublasStatus_t model_batched(cublasHandle_t handle, cublasOperation_t of_
                  matrices(c, CUBLAS_OP_N, m, n, ldc, batch, stride_c));
 }
 
+static cublasStatus_t model_geam(cublasHandle_t handle, cublasOperation_t of_a,
+                                 cublasOperation_t of_b, int m, int n, const Real *alpha,
+                                 const Real *a, int lda, const Real *beta, const Real *b, int ldb,
+                                 Real *c, int ldc) {
+    return blend(handle, GEAM, alpha, matrices(a, of_a, m, n, lda, 1, 0),
+                 matrices(b, of_b, m, n, ldb, 1, 0), beta,
+                 matrices(c, CUBLAS_OP_N, m, n, ldc, 1, 0));
+}
+
+#ifndef IN_DOUBLE
+/* The branches fold where the types are constants. From sm_80 on, the library ignores `algorithm`. */
+static cublasStatus_t model_gemm_ex(cublasHandle_t handle, cublasOperation_t of_a,
+                                    cublasOperation_t of_b, int m, int n, int k, const void *alpha,
+                                    const void *a, cudaDataType a_type, int lda, const void *b,
+                                    cudaDataType b_type, int ldb, const void *beta, void *c,
+                                    cudaDataType c_type, int ldc, cublasComputeType_t compute,
+                                    cublasGemmAlgo_t algorithm) {
+    bool is_uniform = a_type == b_type && a_type == c_type;
+    if (is_uniform && a_type == CUDA_R_64F)
+        return cublasDgemm(handle, of_a, of_b, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc);
+    if (!is_uniform || a_type != CUDA_R_32F)
+        return cublasGemmEx(handle, of_a, of_b, m, n, k, alpha, a, a_type, lda, b, b_type, ldb,
+                            beta, c, c_type, ldc, compute, algorithm);
+    View x = matrices(a, of_a, m, k, lda, 1, 0), y = matrices(b, of_b, k, n, ldb, 1, 0);
+    View z = matrices(c, CUBLAS_OP_N, m, n, ldc, 1, 0);
+    return kernel(handle, GEMM, (int)compute, (Real *)alpha, (Real *)beta, SPREAD(x), SPREAD(y),
+                  SPREAD(z));
+}
+
+AD_MODEL(cublasGemmEx, model_gemm_ex);
+#endif
+
+AD_MODEL(BLAS(geam), model_geam);
 AD_MODEL(BLAS(dot), model_dot);
 AD_MODEL(BLAS(nrm2), model_nrm2);
 AD_MODEL(BLAS(axpy), model_axpy);

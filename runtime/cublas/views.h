@@ -13,10 +13,12 @@
 typedef double Real;
 #define BLAS(name) cublasD##name
 #define REAL_WORD ":f64"
+#define REAL_TYPE CUDA_R_64F
 #else
 typedef float Real;
 #define BLAS(name) cublasS##name
 #define REAL_WORD ":f32"
+#define REAL_TYPE CUDA_R_32F
 #endif
 
 /* As it is stored, by columns. A vector is one row, so that `lead` is its step. */
@@ -26,11 +28,14 @@ typedef struct {
     long long stride;
 } View;
 
+enum { USUAL_COMPUTE = -1 };
+
 /* A handle that takes its scalars from the host until it is given back. */
 typedef struct {
     cublasHandle_t handle;
     cudaStream_t stream;
     cublasPointerMode_t own_mode;
+    int compute; /* for products of matrices: a cublasComputeType_t, or USUAL_COMPUTE */
 } Borrowed;
 
 static inline void must(cublasStatus_t status) {
@@ -40,8 +45,8 @@ static inline void must(cublasStatus_t status) {
                  "primal's kind");
 }
 
-static inline Borrowed borrow(cublasHandle_t handle) {
-    Borrowed on = {.handle = handle};
+static inline Borrowed borrow(cublasHandle_t handle, int compute) {
+    Borrowed on = {.handle = handle, .compute = compute};
     must(cublasGetStream(handle, &on.stream));
     must(cublasGetPointerMode(handle, &on.own_mode));
     must(cublasSetPointerMode(handle, CUBLAS_POINTER_MODE_HOST));
@@ -116,19 +121,44 @@ static inline Real dot(Borrowed on, View x, View y) {
     return sum;
 }
 
-/* The sum of the products of the entries, for two views of one layout. */
+/* c = alpha a + beta c, for one matrix each. Either may be transposed. */
+static inline void add_matrix(Borrowed on, Real alpha, View a, Real beta, View c) {
+    a = c.operation == CUBLAS_OP_N ? a : transposed(a);
+    must(BLAS(geam)(on.handle, a.operation, CUBLAS_OP_N, c.rows, c.columns, &alpha, a.at, a.lead,
+                    &beta, c.at, c.lead, c.at, c.lead));
+}
+
+/* A copy without padding. */
+static inline View packed(Borrowed on, View m) {
+    View copy = {
+        NULL, m.rows, m.columns, m.rows, m.operation, m.batch, (long long)m.rows * m.columns};
+    copy = temporary_like(on, copy);
+    for (int i = 0; i < m.batch; i++)
+        add_matrix(on, 1, member(m, i), 0, member(copy, i));
+    return copy;
+}
+
+/* The sum of the products of the entries, for two views of one layout. Each `dot` waits for the stream. */
 static inline Real inner(Borrowed on, const Real *a, View c) {
-    Real sum = 0;
+    if (is_empty(c))
+        return 0;
     c = merged(c);
-    for (long long i = 0; !is_empty(c) && i < c.batch; i++)
-        for (long long row = 0, at = i * c.stride; row < c.rows; row++, at++)
-            sum += dot(on, vector(a + at, c.columns, c.lead), vector(c.at + at, c.columns, c.lead));
+    if (c.rows == 1 && c.batch == 1)
+        return dot(on, placed(c, (Real *)a), c);
+    View x = packed(on, placed(c, (Real *)a)), y = packed(on, c);
+    Real sum = 0;
+    for (long long at = 0, count = x.stride * x.batch; at < count; at += INT32_MAX) {
+        int piece = count - at < INT32_MAX ? (int)(count - at) : INT32_MAX;
+        sum += dot(on, vector(x.at + at, piece, 1), vector(y.at + at, piece, 1));
+    }
+    release(on, x);
+    release(on, y);
     return sum;
 }
 
 static inline View uploaded(Borrowed on, Real value) {
     View single = temporary_like(on, vector(NULL, 1, 1));
-    copy_on(on.stream, single.at, &value, sizeof value);
+    upload(on.stream, single.at, &value, sizeof value);
     return single;
 }
 
@@ -157,12 +187,22 @@ static inline bool members_may_overlap(View m) {
     return m.batch > 1 && stride < span_of_one(m) && !interleave;
 }
 
+static inline cublasStatus_t multiply(cublasHandle_t handle, int compute, const Real *alpha, View a,
+                                      View b, const Real *beta, View c) {
+    int depth = a.operation == CUBLAS_OP_N ? a.columns : a.rows;
+    if (compute == USUAL_COMPUTE)
+        return BLAS(gemm)(handle, a.operation, b.operation, c.rows, c.columns, depth, alpha, a.at,
+                          a.lead, b.at, b.lead, beta, c.at, c.lead);
+    return cublasGemmEx(handle, a.operation, b.operation, c.rows, c.columns, depth, alpha, a.at,
+                        REAL_TYPE, a.lead, b.at, REAL_TYPE, b.lead, beta, c.at, REAL_TYPE, c.lead,
+                        compute, CUBLAS_GEMM_DEFAULT);
+}
+
 static inline void add_stored_product(Borrowed on, Real alpha, View a, View b, View c) {
     Real one = 1;
     int depth = a.operation == CUBLAS_OP_N ? a.columns : a.rows;
     if (c.batch == 1)
-        must(BLAS(gemm)(on.handle, a.operation, b.operation, c.rows, c.columns, depth, &alpha, a.at,
-                        a.lead, b.at, b.lead, &one, c.at, c.lead));
+        must(multiply(on.handle, on.compute, &alpha, a, b, &one, c));
     else
         must(BLAS(gemmStridedBatched)(on.handle, a.operation, b.operation, c.rows, c.columns, depth,
                                       &alpha, a.at, a.lead, a.stride, b.at, b.lead, b.stride, &one,

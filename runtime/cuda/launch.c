@@ -1,57 +1,30 @@
 /* The adjoint kernel runs both sweeps of the plain one, so that a thread's tape never leaves it. It
  * needs the memory as the launch found it, and must not change what has been computed since. So it
- * works on copies of the allocations that the arguments point into, and these are the tape. */
-#include "runtime/cuda/launch.h"
-
-#include "runtime/cuda/streams.h"
+ * works on copies of what the kernel touches, and these are the tape. */
+#include "runtime/budget/outside.h"
+#include "runtime/cuda/plan.h"
 #include "runtime/failure.h"
 
 #include <ad/rules.h>
-#include <stdbool.h>
-#include <stdint.h>
 #include <string.h>
 
 enum { SHARED_ALIGNMENT = 16 };
 
-typedef union {
-    char *pointer;
-    void **list;
-    CudaStream stream;
-    size_t size;
-    unsigned halves[2];
-    float single;
-    double number;
-} Cell;
-
-/* An allocation, or a variable of the device. */
-typedef struct {
-    char *start;
-    size_t bytes;
-    bool is_read, is_written, is_overwritten, is_variable;
-    bool is_joined; /* of several allocations, each of which starts where the last ends */
-    char *saved;    /* as the launch found it; null if it still is so, or is not read */
-} Buffer;
-
-typedef struct {
-    size_t count;
-    Buffer at[];
-} Buffers;
-
-typedef struct {
-    const Kernel *kernel;
-    const Cell *cells, *configuration;
-    size_t leaf_count;
-    CudaStream stream;
-    bool is_apart; /* the tangent kernel runs beside the plain one */
-} Launch;
+static struct dim3 shape_at(const Cell *cells) {
+    return (struct dim3){cells[0].halves[0], cells[0].halves[1], cells[1].halves[0]};
+}
 
 static Launch open_launch(const Kernel *kernel, const Cell *cells) {
     size_t count = strlen(kernel->leaves);
-    return (Launch){kernel, cells, cells + count, count, cells[count + STREAM].stream, false};
-}
-
-static bool is_pointer(char leaf) {
-    return leaf == LEAF_READ || leaf == LEAF_WRITTEN || leaf == LEAF_UPDATED;
+    const Cell *configuration = cells + count;
+    return (Launch){kernel,
+                    cells,
+                    configuration,
+                    count,
+                    configuration[STREAM].stream,
+                    shape_at(configuration + GRID_XY),
+                    shape_at(configuration + BLOCK_XY),
+                    false};
 }
 
 static bool is_active_number(const Launch *launch, const Cell *companions, size_t index) {
@@ -59,33 +32,99 @@ static bool is_active_number(const Launch *launch, const Cell *companions, size_
     return (leaf == LEAF_FLOAT || leaf == LEAF_DOUBLE) && companions[index].pointer;
 }
 
-static CudaStatus start(const Launch *launch, const void *kernel, void **arguments,
-                        size_t shared_bytes) {
-    const Cell *shape = launch->configuration;
-    struct dim3 grid = {shape[GRID_XY].halves[0], shape[GRID_XY].halves[1],
-                        shape[GRID_Z].halves[0]};
-    struct dim3 block = {shape[BLOCK_XY].halves[0], shape[BLOCK_XY].halves[1],
-                         shape[BLOCK_Z].halves[0]};
-    return cudaLaunchKernel(kernel, grid, block, arguments, shared_bytes, launch->stream);
+/* A launch without threads is an error that programs ignore. */
+static bool is_empty(const Launch *launch) {
+    return !volume_of(launch->grid) || !volume_of(launch->block);
+}
+
+static void save_for_budget(const Launch *launch, const Buffers *buffers) {
+    void *tape = __ad_running_step();
+    for (const Buffer *own = buffers->at; tape && own < buffers->at + buffers->count; own++)
+        for (int is_written = 0; is_written < 2; is_written++) {
+            Interval range = is_written ? own->written : own->read;
+            if (!is_nothing(range))
+                __ad_cuda_budget_save(tape, (char *)range.low, // NOLINT(*-int-to-ptr)
+                                      (size_t)(range.high - range.low) + 1, is_written);
+        }
+    __ad_cuda_forward_on(launch->stream);
+}
+
+static CudaStatus start_plain(const Launch *launch) {
+    return cudaLaunchKernel(launch->kernel->plain, launch->grid, launch->block,
+                            launch->configuration[PLAIN_ARGUMENTS].list,
+                            launch->configuration[SHARED_BYTES].size, launch->stream);
 }
 
 CudaStatus __ad_cuda_launch(const Kernel *kernel, const Cell *cells) {
     Launch launch = open_launch(kernel, cells);
-    return start(&launch, kernel->plain, launch.configuration[PLAIN_ARGUMENTS].list,
-                 launch.configuration[SHARED_BYTES].size);
+    Cell room[__ad_cuda_room_for_buffers(&launch) / sizeof(Cell)];
+    Buffers *buffers = (Buffers *)room;
+    buffers->count = 0;
+    if (__ad_running_step() && !is_empty(&launch))
+        __ad_cuda_find_buffers(&launch, kernel->adjoint, NULL, buffers);
+    save_for_budget(&launch, buffers);
+    return start_plain(&launch);
 }
 
-/* A grid without blocks is an error that programs ignore. */
-static bool is_empty(const Launch *launch) {
-    const Cell *shape = launch->configuration;
-    return !shape[GRID_XY].halves[0] || !shape[GRID_XY].halves[1] || !shape[GRID_Z].halves[0];
-}
+/* Derivative kernels. */
+
+typedef struct {
+    const void *kernel;
+    size_t shared_bytes;
+    Cell tape[TAPE_PARAMETERS]; /* which a tangent ignores */
+} Choice;
 
 /* The shadow of dynamic shared memory is a second half, and an odd byte says `is_apart`. */
-static CudaStatus start_derivative(const Launch *launch, const void *kernel, const Cell *leaves,
-                                   const Cell *companions) {
-    const Cell *arguments[2 * MOST_LEAVES];
-    size_t count = 0, shared = launch->configuration[SHARED_BYTES].size;
+static Choice choose_kernel(const Launch *launch, Derivative *derivative) {
+    size_t threads = volume_of(launch->block), shared = launch->configuration[SHARED_BYTES].size;
+    bool is_roomy =
+        threads <= ROOMY_THREADS || threads <= (size_t)__ad_cuda_fit(derivative)->roomy_threads;
+    Choice choice = {.kernel = is_roomy ? derivative->roomy : derivative->bounded,
+                     .shared_bytes = 2 * (shared + -shared % SHARED_ALIGNMENT) + launch->is_apart};
+    __ad_fail_if(
+        !choice.kernel,
+        "libad: error: a block is too large for the registers of its kernel's derivative\n"
+        "  way out: write AD_KERNEL(name); after the kernel, or launch at most 256 threads");
+    if (choice.shared_bytes)
+        __ad_cuda_check(cudaFuncSetAttribute(choice.kernel, CUDA_MOST_DYNAMIC_SHARED_BYTES,
+                                             (int)choice.shared_bytes));
+    return choice;
+}
+
+static size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
+
+/* The threads' tapes lie in *slots*, one for each block that may be resident. Where a part of the device's
+ * memory has room for fewer, blocks wait for theirs. Without a bound, the threads share a smaller part. */
+static void provide_tapes(const Launch *launch, Choice *choice, size_t bytes) {
+    enum { BOUNDED_PART = 4, UNBOUNDED_PART = 32, UNIT = 16 };
+    if (bytes < LOCAL_TAPE_BYTES)
+        return;
+    const Fit *fit = __ad_cuda_fit(launch->kernel->adjoint);
+    size_t threads = volume_of(launch->block), most = fit->device_bytes / BOUNDED_PART / threads;
+    int resident = 0;
+    __ad_cuda_check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(
+        &resident, choice->kernel, (int)threads, choice->shared_bytes));
+    size_t slots =
+        smaller(volume_of(launch->grid), (size_t)(resident ? resident : 1) * fit->processors);
+    if (bytes <= most) {
+        slots = smaller(slots, most / bytes);
+    } else {
+        size_t heap = 0, part = fit->device_bytes / UNBOUNDED_PART;
+        __ad_cuda_check(cudaDeviceGetLimit(&heap, CUDA_HEAP_LIMIT));
+        bytes = smaller((part > heap ? part : heap) / slots / threads, heap);
+    }
+    bytes = (bytes / UNIT + 1) * UNIT;
+    char *memory = __ad_cuda_workspace(slots * (UNIT + threads * bytes), launch->stream);
+    __ad_cuda_check(cudaMemsetAsync(memory, 0, slots * UNIT, launch->stream));
+    choice->tape[TAPE_MEMORY].pointer = memory;
+    choice->tape[TAPE_THREAD_BYTES].size = bytes;
+    choice->tape[TAPE_SLOTS].size = slots;
+}
+
+static void start_derivative(const Launch *launch, const Choice *choice, const Cell *leaves,
+                             const Cell *companions) {
+    const Cell *arguments[2 * MOST_LEAVES + TAPE_PARAMETERS];
+    size_t count = 0;
     for (size_t i = 0; i < launch->leaf_count; i++) {
         char leaf = launch->kernel->leaves[i];
         arguments[count++] = &leaves[i];
@@ -93,168 +132,21 @@ static CudaStatus start_derivative(const Launch *launch, const void *kernel, con
             arguments[count++] =
                 is_pointer(leaf) && !companions[i].pointer ? &leaves[i] : &companions[i];
     }
-    shared = 2 * (shared + -shared % SHARED_ALIGNMENT) + launch->is_apart;
-    if (shared)
-        __ad_cuda_check(cudaFuncSetAttribute(kernel, CUDA_MOST_DYNAMIC_SHARED_BYTES, (int)shared));
-    return start(launch, kernel, (void **)arguments, shared);
+    for (size_t i = 0; i < TAPE_PARAMETERS; i++)
+        arguments[count++] = &choice->tape[i];
+    __ad_cuda_check(cudaLaunchKernel(choice->kernel, launch->grid, launch->block,
+                                     (void **)arguments, choice->shared_bytes, launch->stream));
+    if (choice->tape[TAPE_MEMORY].pointer)
+        release_workspace(launch->stream, choice->tape[TAPE_MEMORY].pointer);
 }
 
-/* Buffers. */
-
-/* Empty if there is none. */
-static Buffer allocation_around(const char *pointer) {
-    enum { DRIVER_VERSION = 12000 };
-    typedef int AddressRange(char **start, size_t *bytes, const char *pointer);
-    static AddressRange *_Atomic address_range;
-    if (!address_range) {
-        void *found = NULL;
-        __ad_cuda_check(cudaGetDriverEntryPointByVersion("cuMemGetAddressRange", &found,
-                                                         DRIVER_VERSION, 0, NULL));
-        address_range = (AddressRange *)found;
-    }
-    AddressRange *ask = address_range;
-    Buffer buffer = {0};
-    if (ask && !ask(&buffer.start, &buffer.bytes, pointer))
-        return buffer;
-    /* The driver needs the thread to have a context, which this idle call gives it. */
-    __ad_cuda_check(cudaFree(NULL));
-    return ask && !ask(&buffer.start, &buffer.bytes, pointer) ? buffer : (Buffer){0};
-}
-
-static bool holds(const Buffer *buffer, const char *pointer) {
-    return (uintptr_t)pointer - (uintptr_t)buffer->start < buffer->bytes;
-}
-
-/* Or else the one that ends there. */
-static Buffer *buffer_around(Buffers *buffers, const char *pointer) {
-    Buffer *ending = NULL;
-    for (Buffer *buffer = buffers->at; buffer < buffers->at + buffers->count; buffer++)
-        if (!buffer->is_variable && holds(buffer, pointer))
-            return buffer;
-        else if (!buffer->is_variable && pointer == buffer->start + buffer->bytes)
-            ending = buffer;
-    return ending;
-}
-
-/* Whether the kernel uses a pointer to the buffer's end as it uses one into it. */
-static bool is_passed_as_range(const Launch *launch, const Buffer *buffer) {
-    const char *leaves = launch->kernel->leaves;
-    for (size_t end = 0; end < launch->leaf_count; end++)
-        for (size_t i = 0; i < launch->leaf_count; i++)
-            if (is_pointer(leaves[end]) && leaves[i] == leaves[end] &&
-                launch->cells[end].pointer == buffer->start + buffer->bytes &&
-                holds(buffer, launch->cells[i].pointer))
-                return true;
-    return false;
-}
-
-/* The end of a range may also be the start of the next allocation. The two are then joined, so that
- * it stays both in a copy. Pointers come in ascending order. */
-static Buffer *buffer_for(const Launch *launch, Buffers *buffers, const char *pointer) {
-    Buffer *known = buffer_around(buffers, pointer);
-    if (known && holds(known, pointer))
-        return known;
-    Buffer own = allocation_around(pointer);
-    if (known && (!own.bytes || is_passed_as_range(launch, known))) {
-        known->is_joined |= own.bytes > 0;
-        known->bytes += own.bytes;
-        return known;
-    }
-    if (!own.bytes)
-        __ad_fail("libad: error: an argument of a kernel points into no allocation of CUDA's\n"
-                  "  way out: allocate it with cudaMalloc, or pass null");
-    buffers->at[buffers->count] = own;
-    return &buffers->at[buffers->count++];
-}
-
-/* Lists the leaves that point somewhere, by their addresses, and returns how many they are. */
-static size_t sort_pointers(const Launch *launch, size_t *sorted) {
-    size_t count = 0;
-    for (size_t i = 0; i < launch->leaf_count; i++) {
-        if (!is_pointer(launch->kernel->leaves[i]) || !launch->cells[i].pointer)
-            continue;
-        size_t at = count++;
-        for (; at && launch->cells[sorted[at - 1]].size > launch->cells[i].size; at--)
-            sorted[at] = sorted[at - 1];
-        sorted[at] = i;
-    }
-    return count;
-}
-
-static size_t room_for_buffers(const Launch *launch) {
-    size_t count = launch->leaf_count;
-    for (const void *const *variable = launch->kernel->variables; *variable; variable++)
-        count++;
-    return sizeof(Buffers) + count * sizeof(Buffer);
-}
-
-/* `states` is null in forward mode. */
-static Buffers *find_buffers(const Launch *launch, const Cell *states, Buffers *buffers) {
-    buffers->count = 0;
-    size_t sorted[MOST_LEAVES], count = sort_pointers(launch, sorted);
-    for (const size_t *i = sorted; i < sorted + count; i++) {
-        Buffer *buffer = buffer_for(launch, buffers, launch->cells[*i].pointer);
-        buffer->is_read |= launch->kernel->leaves[*i] != LEAF_WRITTEN;
-        buffer->is_written |= launch->kernel->leaves[*i] != LEAF_READ;
-        buffer->is_overwritten |= states && states[*i].halves[0] & AD_OVERWRITTEN;
-    }
-    for (const void *const *symbol = launch->kernel->variables; *symbol; symbol++) {
-        Buffer *buffer = &buffers->at[buffers->count++];
-        *buffer = (Buffer){.is_read = true, .is_written = true, .is_variable = true};
-        __ad_cuda_check(cudaGetSymbolAddress((void **)&buffer->start, *symbol));
-        __ad_cuda_check(cudaGetSymbolSize(&buffer->bytes, *symbol));
-    }
-    return buffers;
-}
-
-/* CUDA copies from one allocation at a time. */
-static void copy_contents(const Launch *launch, char *to, const Buffer *buffer) {
-    for (size_t at = 0, piece = 1; piece && at < buffer->bytes; at += piece) {
-        piece = buffer->is_joined ? allocation_around(buffer->start + at).bytes : buffer->bytes;
-        copy_on(launch->stream, to + at, buffer->start + at, piece);
-    }
-}
-
-/* Gives memory that the kernel may write, or null if it needs none. A variable cannot move, so there
- * it is the present contents that are set aside. */
-static char *open_workspace(const Launch *launch, const Buffer *buffer, bool is_last_use) {
-    if (!buffer->is_written || (is_last_use && buffer->saved && !buffer->is_variable))
-        return NULL;
-    char *workspace = __ad_cuda_workspace(buffer->bytes, launch->stream);
-    if (buffer->saved && !buffer->is_variable)
-        copy_on(launch->stream, workspace, buffer->saved, buffer->bytes);
-    else if (buffer->is_read)
-        copy_contents(launch, workspace, buffer);
-    if (buffer->is_variable && buffer->saved)
-        copy_on(launch->stream, buffer->start, buffer->saved, buffer->bytes);
-    return workspace;
-}
-
-static void close_workspace(const Launch *launch, const Buffer *buffer, char *workspace) {
-    if (buffer->is_variable)
-        copy_on(launch->stream, buffer->start, workspace, buffer->bytes);
-    if (workspace)
-        release_workspace(launch->stream, workspace);
-}
-
-static void start_on_copies(const Launch *launch, const void *kernel, const Cell *companions,
-                            Buffers *buffers, bool is_last_use) {
+static void start_on_copies(const Launch *launch, const Choice *choice, const Cell *companions,
+                            const Buffers *buffers, bool is_last_use) {
     char *workspaces[buffers->count + 1];
-    for (size_t i = 0; i < buffers->count; i++)
-        workspaces[i] = open_workspace(launch, &buffers->at[i], is_last_use);
     Cell leaves[MOST_LEAVES];
-    for (size_t i = 0; i < launch->leaf_count; i++) {
-        leaves[i] = launch->cells[i];
-        if (!is_pointer(launch->kernel->leaves[i]) || !leaves[i].pointer)
-            continue;
-        const Buffer *buffer = buffer_around(buffers, leaves[i].pointer);
-        char *moved = workspaces[buffer - buffers->at];
-        moved = moved ? moved : buffer->saved ? buffer->saved : buffer->start;
-        leaves[i].pointer = moved + (leaves[i].pointer - buffer->start);
-    }
-    __ad_cuda_check(start_derivative(launch, kernel, leaves, companions));
-    for (size_t i = 0; i < buffers->count; i++)
-        close_workspace(launch, &buffers->at[i], workspaces[i]);
+    __ad_cuda_open_copies(launch, buffers, companions, is_last_use, leaves, workspaces);
+    start_derivative(launch, choice, leaves, companions);
+    __ad_cuda_close_copies(launch, buffers, workspaces);
 }
 
 /* Forward mode. */
@@ -273,8 +165,10 @@ static void load_tangents(const Launch *launch, const Cell *companions, Cell *ta
 CudaStatus __ad_cuda_launch_tangent(const Kernel *kernel, const Cell *cells, const Cell *tangents) {
     Launch launch = open_launch(kernel, cells);
     if (is_empty(&launch))
-        return __ad_cuda_launch(kernel, cells);
-    __ad_cuda_check(start_derivative(&launch, kernel->tangent, cells, tangents));
+        return start_plain(&launch);
+    __ad_cuda_forward_on(launch.stream);
+    Choice choice = choose_kernel(&launch, kernel->tangent);
+    start_derivative(&launch, &choice, cells, tangents);
     return 0;
 }
 
@@ -283,11 +177,13 @@ void __ad_cuda_launch_before(const Kernel *kernel, const Cell *cells, const Cell
     Launch launch = open_launch(kernel, cells);
     if (is_empty(&launch))
         return;
-    Cell tangents[MOST_LEAVES], room[room_for_buffers(&launch) / sizeof(Cell)];
+    Cell tangents[MOST_LEAVES], room[__ad_cuda_room_for_buffers(&launch) / sizeof(Cell)];
     load_tangents(&launch, companions, tangents);
     launch.is_apart = true;
-    start_on_copies(&launch, kernel->tangent, tangents,
-                    find_buffers(&launch, NULL, (Buffers *)room), false);
+    __ad_cuda_forward_on(launch.stream);
+    __ad_cuda_find_buffers(&launch, kernel->tangent, NULL, (Buffers *)room);
+    Choice choice = choose_kernel(&launch, kernel->tangent);
+    start_on_copies(&launch, &choice, tangents, (Buffers *)room, false);
 }
 
 /* Reverse mode. */
@@ -296,56 +192,56 @@ CudaStatus __ad_cuda_launch_augment(const Kernel *kernel, const Cell *cells, con
                                     ad_tape *tape, Buffers **saved) {
     Launch launch = open_launch(kernel, cells);
     if (is_empty(&launch))
-        return __ad_cuda_launch(kernel, cells);
-    Buffers *buffers = find_buffers(&launch, states, ad_allocate(tape, room_for_buffers(&launch)));
-    for (Buffer *buffer = buffers->at; buffer < buffers->at + buffers->count; buffer++)
-        if (buffer->is_read && (buffer->is_written || buffer->is_overwritten)) {
-            buffer->saved = __ad_cuda_tape_allocate(tape, buffer->bytes, launch.stream);
-            copy_contents(&launch, buffer->saved, buffer);
-        }
-    CudaStatus status = __ad_cuda_launch(kernel, cells);
+        return start_plain(&launch);
+    Buffers *buffers = ad_allocate(tape, __ad_cuda_room_for_buffers(&launch));
+    __ad_cuda_find_buffers(&launch, kernel->adjoint, states, buffers);
+    save_for_budget(&launch, buffers);
+    __ad_cuda_save_buffers(&launch, buffers, tape);
+    CudaStatus status = start_plain(&launch);
     *saved = status ? NULL : buffers;
     return status;
 }
 
-/* Points each active number at a zero on the device. Returns the zeros, or null if there is none. */
-static Cell *open_sums(const Launch *launch, const Cell *companions, Cell *on_device) {
-    Cell *sums = NULL;
-    for (size_t i = 0; i < launch->leaf_count; i++) {
-        on_device[i] = companions[i];
-        if (!is_active_number(launch, companions, i))
-            continue;
-        sums = sums ? sums : __ad_cuda_workspace(launch->leaf_count * sizeof *sums, launch->stream);
-        on_device[i].pointer = (char *)&sums[i];
-    }
-    if (sums)
-        __ad_cuda_check(
-            cudaMemsetAsync(sums, 0, launch->leaf_count * sizeof *sums, launch->stream));
-    return sums;
-}
-
-static void close_sums(const Launch *launch, const Cell *companions, Cell *sums) {
-    Cell fetched[MOST_LEAVES];
-    if (sums) {
-        copy_on(launch->stream, fetched, sums, launch->leaf_count * sizeof *sums);
-        release_workspace(launch->stream, sums);
-    }
-    wait_for(launch->stream);
-    for (size_t i = 0; sums && i < launch->leaf_count; i++)
-        if (is_active_number(launch, companions, i) && launch->kernel->leaves[i] == LEAF_FLOAT)
-            *(float *)companions[i].pointer += fetched[i].single;
-        else if (is_active_number(launch, companions, i))
-            *(double *)companions[i].pointer += fetched[i].number;
+static bool needs_own_sum(const Launch *launch, const Cell *companions, size_t index) {
+    return is_active_number(launch, companions, index) && !(companions[index].size & 1);
 }
 
 void __ad_cuda_launch_reverse(const Kernel *kernel, const Cell *cells, const Cell *companions,
-                              Buffers *saved, int is_last_use) {
+                              const Buffers *saved, int is_last_use) {
     if (!saved)
         return;
     Launch launch = open_launch(kernel, cells);
-    Cell on_device[MOST_LEAVES];
-    begin_reverse_step();
-    Cell *sums = open_sums(&launch, companions, on_device);
-    start_on_copies(&launch, kernel->adjoint, on_device, saved, is_last_use);
-    close_sums(&launch, companions, sums);
+    size_t count = launch.leaf_count, groups = count / MOST_SUMS + 1;
+    void *shadows[MOST_LEAVES];
+    Cell on_device[MOST_LEAVES], sums[groups][SUMS_WORDS];
+    for (size_t i = 0; i < count; i++)
+        shadows[i] = is_pointer(kernel->leaves[i]) ? companions[i].pointer : NULL;
+    for (size_t i = 0; i < groups; i++)
+        __ad_cuda_open_sums((Sums *)sums[i]);
+
+    ReverseStep step = __ad_cuda_begin_step(saved->queue, shadows, count);
+    for (size_t i = 0; i < count; i++) {
+        on_device[i] = companions[i];
+        if (needs_own_sum(&launch, companions, i))
+            on_device[i].pointer = __ad_cuda_name_sum((Sums *)sums[i / MOST_SUMS], i % MOST_SUMS);
+        if (is_active_number(&launch, companions, i))
+            on_device[i].pointer = __ad_cuda_place_sum(on_device[i].pointer,
+                                                       kernel->leaves[i] == LEAF_FLOAT, step.queue);
+    }
+    Choice choice = choose_kernel(&launch, kernel->adjoint);
+    provide_tapes(&launch, &choice, saved->tape_bytes);
+    start_on_copies(&launch, &choice, on_device, saved, is_last_use);
+    __ad_cuda_end_step(&step);
+
+    for (size_t i = 0; i < groups; i++)
+        __ad_cuda_close_sums((Sums *)sums[i]);
+    for (size_t i = 0; i < count; i++) {
+        if (!needs_own_sum(&launch, companions, i))
+            continue;
+        double sum = __ad_cuda_value_of_sum((Sums *)sums[i / MOST_SUMS], i % MOST_SUMS);
+        if (kernel->leaves[i] == LEAF_FLOAT)
+            *(float *)companions[i].pointer += (float)sum;
+        else
+            *(double *)companions[i].pointer += sum;
+    }
 }

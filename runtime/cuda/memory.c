@@ -1,44 +1,41 @@
+/* The program's allocations, copies and fills, and the pool that rules take their memory from. */
 #include "runtime/cuda/memory.h"
 
-#include "runtime/cuda/streams.h"
+#include "runtime/budget/outside.h"
 #include "runtime/failure.h"
 #include "runtime/tape.h"
 
-#include <stdbool.h>
-#include <stdint.h>
 #include <stdio.h>
-#include <stdlib.h>
 
-enum { MOST_SPARE_BYTES = 1 << 30 };
-
-/* A kernel that does __ad_cuda_return's work. A program has it if one of its files is CUDA. */
-__attribute__((weak)) extern const char __ad_cuda_returner;
+static const char *way_out_of(CudaStatus status) {
+    if (status == CUDA_OUT_OF_MEMORY)
+        return "give the entry call an ad_budget, or differentiate fewer steps at a time";
+    if (status >= CUDA_FIRST_CAPTURE_ERROR && status <= CUDA_LAST_CAPTURE_ERROR)
+        return "to capture a graph, keep all active numbers in device memory, and allocate with "
+               "cudaMallocAsync";
+    return "check the plain call, and that each shadow is in memory of its primal's kind";
+}
 
 void __ad_cuda_check(CudaStatus status) {
     if (!status)
         return;
-    char message[256];
+    char message[320];
     snprintf(message, sizeof message,
              "libad: error: a CUDA call of the derivative failed: %s\n  way out: %s",
-             cudaGetErrorString(status),
-             status == CUDA_OUT_OF_MEMORY
-                 ? "differentiate fewer steps at a time"
-                 : "check the plain call, and that each shadow is in memory of its primal's kind");
+             cudaGetErrorString(status), way_out_of(status));
     __ad_fail(message);
 }
 
-MemoryKind __ad_cuda_memory_kind(const void *pointer) {
+Residence __ad_cuda_residence(const void *pointer) {
     struct cudaPointerAttributes attributes;
     __ad_cuda_check(cudaPointerGetAttributes(&attributes, pointer));
-    return (MemoryKind)attributes.type;
-}
-
-static bool is_on_device(const void *pointer) {
-    return __ad_cuda_memory_kind(pointer) >= MEMORY_DEVICE;
+    return (Residence){(MemoryKind)attributes.type, attributes.device};
 }
 
 void *__ad_cuda_allocate(size_t bytes, Allocator allocator, unsigned flags, CudaStream stream) {
     void *memory = NULL;
+    if (allocator == ALLOCATE_ASYNC)
+        __ad_cuda_forward_on(stream);
     CudaStatus status = allocator == ALLOCATE_ASYNC     ? cudaMallocAsync(&memory, bytes, stream)
                         : allocator == ALLOCATE_MANAGED ? cudaMallocManaged(&memory, bytes, flags)
                         : allocator == ALLOCATE_PINNED  ? cudaHostAlloc(&memory, bytes, flags)
@@ -50,22 +47,30 @@ void *__ad_cuda_allocate(size_t bytes, Allocator allocator, unsigned flags, Cuda
 void __ad_cuda_release(void *memory) {
     if (!memory)
         return;
-    cudaDeviceSynchronize();
-    (__ad_cuda_memory_kind(memory) == MEMORY_PINNED ? cudaFreeHost : cudaFree)(memory);
+    Residence residence = __ad_cuda_residence(memory);
+    if (residence.kind != MEMORY_PAGEABLE && __ad_cuda_free_in_graph(memory, residence.device))
+        return;
+    (residence.kind == MEMORY_PINNED ? cudaFreeHost : cudaFree)(memory);
 }
 
-/* By default the pool gives its free memory back at each synchronisation, and so at each step of a
- * reverse sweep. */
+/* At each wait, a pool gives back all that it has reserved beyond its threshold, which is 0 at first.
+ * The next tape would pay for mapping it again. */
 static void keep_spare_memory(void) {
+    static _Atomic uint64_t settled;
     int device = 0;
-    CudaPool pool = NULL;
-    uint64_t kept = 0;
     __ad_cuda_check(cudaGetDevice(&device));
+    uint64_t own = (uint64_t)1 << device % MOST_DEVICES, kept = 0;
+    if (__c11_atomic_fetch_or(&settled, own, __ATOMIC_RELAXED) & own)
+        return;
+    CudaPool pool = NULL;
+    unsigned mode = CUDA_CAPTURE_RELAXED;
+    __ad_cuda_check(cudaThreadExchangeStreamCaptureMode(&mode));
     __ad_cuda_check(cudaDeviceGetDefaultMemPool(&pool, device));
     __ad_cuda_check(cudaMemPoolGetAttribute(pool, CUDA_RELEASE_THRESHOLD, &kept));
     if (!kept)
         __ad_cuda_check(
-            cudaMemPoolSetAttribute(pool, CUDA_RELEASE_THRESHOLD, &(uint64_t){MOST_SPARE_BYTES}));
+            cudaMemPoolSetAttribute(pool, CUDA_RELEASE_THRESHOLD, &(uint64_t){UINT64_MAX}));
+    __ad_cuda_check(cudaThreadExchangeStreamCaptureMode(&mode));
 }
 
 void *__ad_cuda_workspace(size_t bytes, CudaStream stream) {
@@ -75,20 +80,54 @@ void *__ad_cuda_workspace(size_t bytes, CudaStream stream) {
     return memory;
 }
 
+typedef struct {
+    void *memory;
+    size_t bytes;
+    Queue queue;
+    void *account; /* of a budget that pays for it, or null */
+} Taped;
+
+static void release_taped(void *record) {
+    const Taped *taped = record;
+    __ad_cuda_free_after(taped->memory, taped->queue);
+    __ad_budget_refund(taped->account, taped->bytes);
+}
+
 void *__ad_cuda_tape_allocate(void *tape, size_t bytes, CudaStream stream) {
-    void *memory = __ad_cuda_workspace(bytes, stream);
-    __ad_tape_free_with(tape, memory, __ad_cuda_release);
-    return memory;
+    Taped *taped = __ad_tape_allocate(tape, 1, sizeof *taped);
+    void *account = __ad_budget_charge(tape, bytes);
+    *taped =
+        (Taped){__ad_cuda_workspace(bytes, stream), bytes, __ad_cuda_queue_of(stream), account};
+    __ad_tape_free_with(tape, taped, release_taped);
+    return taped->memory;
 }
 
-CudaStatus __ad_cuda_copy(void *to, const void *from, size_t bytes, unsigned kind, int is_async,
+CudaStatus __ad_cuda_copy(void *to, const void *from, size_t bytes, unsigned kind, unsigned how,
                           CudaStream stream) {
-    return is_async ? cudaMemcpyAsync(to, from, bytes, kind, stream)
-                    : cudaMemcpy(to, from, bytes, kind);
+    if (how & MOVE_NOTHING)
+        return 0;
+    __ad_cuda_forward_on(stream);
+    if (!(how & MOVE_BETWEEN_PEERS) || !bytes)
+        return how & MOVE_ASYNC ? cudaMemcpyAsync(to, from, bytes, kind, stream)
+                                : cudaMemcpy(to, from, bytes, kind);
+    int receiver = __ad_cuda_residence(to).device, sender = __ad_cuda_residence(from).device;
+    return how & MOVE_ASYNC ? cudaMemcpyPeerAsync(to, receiver, from, sender, bytes, stream)
+                            : cudaMemcpyPeer(to, receiver, from, sender, bytes);
 }
 
-CudaStatus __ad_cuda_fill(void *to, int byte, size_t bytes, int is_async, CudaStream stream) {
-    return is_async ? cudaMemsetAsync(to, byte, bytes, stream) : cudaMemset(to, byte, bytes);
+CudaStatus __ad_cuda_copy_rows(void *to, size_t to_pitch, const void *from, size_t from_pitch,
+                               size_t bytes, size_t rows, unsigned kind, unsigned how,
+                               CudaStream stream) {
+    __ad_cuda_forward_on(stream);
+    return how & MOVE_ASYNC
+               ? cudaMemcpy2DAsync(to, to_pitch, from, from_pitch, bytes, rows, kind, stream)
+               : cudaMemcpy2D(to, to_pitch, from, from_pitch, bytes, rows, kind);
+}
+
+CudaStatus __ad_cuda_fill(void *to, int byte, size_t bytes, unsigned how, CudaStream stream) {
+    __ad_cuda_forward_on(stream);
+    return how & MOVE_ASYNC ? cudaMemsetAsync(to, byte, bytes, stream)
+                            : cudaMemset(to, byte, bytes);
 }
 
 CudaStream __ad_cuda_create_stream(unsigned flags, int priority) {
@@ -97,85 +136,6 @@ CudaStream __ad_cuda_create_stream(unsigned flags, int priority) {
 }
 
 void __ad_cuda_release_stream(void *stream) { cudaStreamDestroy(stream); }
-
-void __ad_cuda_clear(void *to, size_t bytes, CudaStream stream) {
-    if (!bytes)
-        return;
-    __ad_cuda_check(cudaDeviceSynchronize());
-    if (!is_on_device(to)) {
-        __builtin_memset(to, 0, bytes);
-        return;
-    }
-    __ad_cuda_check(cudaMemsetAsync(to, 0, bytes, stream));
-    wait_for(stream);
-}
-
-void *__ad_cuda_scratch(void *tape, const void *memory, size_t bytes) {
-    MemoryKind kind = __ad_cuda_memory_kind(memory);
-    void *shadow = NULL;
-    if (kind == MEMORY_PAGEABLE || !bytes) {
-        shadow = __ad_tape_allocate(tape, 1, bytes);
-    } else if (kind == MEMORY_DEVICE) {
-        shadow = __ad_cuda_tape_allocate(tape, bytes, NULL);
-    } else {
-        __ad_cuda_check(cudaMallocManaged(&shadow, bytes, CUDA_ATTACH_GLOBAL));
-        __ad_tape_free_with(tape, shadow, __ad_cuda_release);
-    }
-    __ad_cuda_clear(shadow, bytes, NULL);
-    return shadow;
-}
-
-static char *fetch(char *memory, size_t bytes, CudaStream stream) {
-    if (!is_on_device(memory))
-        return memory;
-    char *fetched = malloc(bytes);
-    if (!fetched)
-        __ad_fail(NO_MEMORY);
-    copy_now(stream, fetched, memory, bytes);
-    return fetched;
-}
-
-static void put_back(char *memory, char *fetched, size_t bytes, CudaStream stream) {
-    if (fetched == memory)
-        return;
-    copy_now(stream, memory, fetched, bytes);
-    free(fetched);
-}
-
-static void return_on_host(char *to, char *from, size_t count, size_t step, size_t unit,
-                           CudaStream stream) {
-    size_t bytes = (count - 1) * step + unit;
-    char *near_to = fetch(to, bytes, stream), *near_from = fetch(from, bytes, stream);
-    for (size_t at = 0; at < bytes; at += step) {
-        if (unit == sizeof(float))
-            *(float *)(near_from + at) += *(float *)(near_to + at);
-        else
-            *(double *)(near_from + at) += *(double *)(near_to + at);
-        __builtin_memset(near_to + at, 0, unit);
-    }
-    put_back(to, near_to, bytes, stream);
-    put_back(from, near_from, bytes, stream);
-}
-
-static void return_on_device(char *to, char *from, size_t count, size_t step, size_t unit,
-                             CudaStream stream) {
-    enum { THREADS = 256, MOST_BLOCKS = 1 << 16 };
-    size_t blocks = (count + THREADS - 1) / THREADS;
-    struct dim3 grid = {blocks < MOST_BLOCKS ? (unsigned)blocks : MOST_BLOCKS, 1, 1};
-    void *arguments[] = {(void *)&to, (void *)&from, &count, &step, &unit};
-    __ad_cuda_check(cudaLaunchKernel(&__ad_cuda_returner, grid, (struct dim3){THREADS, 1, 1},
-                                     arguments, 0, stream));
-    wait_for(stream);
-}
-
-void __ad_cuda_return(char *to, char *from, size_t count, size_t step, size_t unit,
-                      CudaStream stream) {
-    if (!count || to == from)
-        return;
-    begin_reverse_step();
-    bool stays = &__ad_cuda_returner && is_on_device(to) && is_on_device(from);
-    (stays ? return_on_device : return_on_host)(to, from, count, step, unit, stream);
-}
 
 char *__ad_cuda_symbol(const void *symbol) {
     void *address = NULL;

@@ -6,9 +6,17 @@
 
 static inline void wait_for(CudaStream stream) { __ad_cuda_check(cudaStreamSynchronize(stream)); }
 
-/* A pageable source may be changed as soon as this returns. */
 static inline void copy_on(CudaStream stream, void *to, const void *from, size_t bytes) {
     __ad_cuda_check(cudaMemcpyAsync(to, from, bytes, CUDA_COPY_DEFAULT, stream));
+}
+
+/* The source is pageable, and may be changed as soon as this returns. A graph would read it later, so
+ * the wait is there for its error. */
+static inline void upload(CudaStream stream, void *to, const void *from, size_t bytes) {
+    unsigned is_captured = 0;
+    if (stream && !cudaStreamIsCapturing(stream, &is_captured) && is_captured)
+        wait_for(stream);
+    copy_on(stream, to, from, bytes);
 }
 
 static inline void copy_now(CudaStream stream, void *to, const void *from, size_t bytes) {
@@ -25,9 +33,5 @@ static inline void *copy_on_tape(void *tape, CudaStream stream, const void *from
 static inline void release_workspace(CudaStream stream, void *workspace) {
     __ad_cuda_check(cudaFreeAsync(workspace, stream));
 }
-
-/* The reverse sweep takes one step at a time, which orders it across streams and with the host. A
- * step starts with this, and ends by waiting for its stream. */
-static inline void begin_reverse_step(void) { __ad_cuda_check(cudaDeviceSynchronize()); }
 
 #endif

@@ -3,6 +3,7 @@
 #define AD_RUNTIME_CUDNN_CONVOLUTION_H
 
 #include <cudnn.h>
+#include <stdbool.h>
 
 /* Which of the three tensors is computed from the two others. */
 typedef enum { TO_INPUT, TO_FILTER, TO_OUTPUT, DIRECTIONS } Direction;
@@ -19,14 +20,23 @@ typedef struct {
     size_t workspace_bytes;
 } Algorithm;
 
-/* Takes the first in the library's ranking that serves the descriptors as they are. */
+/* A rank is for one kind of arithmetic, and the descriptor says which will be used. */
+static inline bool suits(cudnnMathType_t ranked, cudnnMathType_t own) {
+    return ranked == own || ranked == CUDNN_DEFAULT_MATH || ranked == CUDNN_FMA_MATH ||
+           (ranked == CUDNN_TENSOR_OP_MATH && own == CUDNN_TENSOR_OP_MATH_ALLOW_CONVERSION);
+}
+
+/* Takes the first in the library's ranking that serves the descriptors as they are. One that gives the same
+ * bits in each run, as all forward algorithms do, goes before any that does not. */
 #define CHOOSE(Long, Short, ...)                                                                   \
     do {                                                                                           \
         cudnnConvolution##Short##AlgoPerf_t ranked[MOST_ALGORITHMS];                               \
         status = cudnnGetConvolution##Long##Algorithm_v7(handle, __VA_ARGS__, MOST_ALGORITHMS,     \
                                                          &count, ranked);                          \
-        for (int i = 0; !status && i < count; i++)                                                 \
+        for (int k = 0, i = 0; !status && k < 2 * count; i = ++k % count)                          \
             if (!ranked[i].status && ranked[i].memory <= MOST_WORKSPACE &&                         \
+                suits(ranked[i].mathType, math) &&                                                 \
+                (k >= count || ranked[i].determinism == CUDNN_DETERMINISTIC) &&                    \
                 !cudnnGetConvolution##Long##WorkspaceSize(handle, __VA_ARGS__, ranked[i].algo,     \
                                                           &chosen->workspace_bytes)) {             \
                 chosen->number = (int)ranked[i].algo;                                              \
@@ -37,8 +47,11 @@ typedef struct {
 static inline cudnnStatus_t choose_algorithm(cudnnHandle_t handle, Convolution c, Direction to,
                                              Algorithm *chosen) {
     enum { MOST_ALGORITHMS = 16, MOST_WORKSPACE = 1 << 30 };
-    cudnnStatus_t status = CUDNN_STATUS_SUCCESS;
+    cudnnMathType_t math = CUDNN_DEFAULT_MATH;
+    cudnnStatus_t status = cudnnGetConvolutionMathType(c.how, &math);
     int count = 0;
+    if (status)
+        return status;
     if (to == TO_INPUT)
         CHOOSE(BackwardData, BwdData, c.w, c.y, c.how, c.x);
     else if (to == TO_FILTER)

@@ -22,31 +22,49 @@ static cudnnPoolingDescriptor_t described_pooling(Pooling p) {
     return how;
 }
 
-static cudnnFilterDescriptor_t copied_filter(cudnnFilterDescriptor_t old) {
-    cudnnFilterDescriptor_t copy = NULL;
-    cudnnTensorFormat_t format = 0;
-    Layout l = {0};
-    must(cudnnGetFilterNdDescriptor(old, CUDNN_DIM_MAX, &l.type, &format, &l.rank, l.size));
-    must(cudnnCreateFilterDescriptor(&copy));
-    must(cudnnSetFilterNdDescriptor(copy, l.type, format, l.rank, l.size));
-    return copy;
+typedef struct {
+    Layout sizes;
+    cudnnTensorFormat_t format;
+} Filter;
+
+static Filter filter_of(cudnnFilterDescriptor_t is) {
+    Filter f = {0};
+    must(cudnnGetFilterNdDescriptor(is, CUDNN_DIM_MAX, &f.sizes.type, &f.format, &f.sizes.rank,
+                                    f.sizes.size));
+    return f;
 }
 
-static cudnnConvolutionDescriptor_t copied_convolution(cudnnConvolutionDescriptor_t old) {
-    cudnnConvolutionDescriptor_t copy = NULL;
-    int axes = 0, groups = 0, padding[MOST_AXES], stride[MOST_AXES], dilation[MOST_AXES];
-    cudnnConvolutionMode_t mode = 0;
-    cudnnDataType_t type = 0;
-    cudnnMathType_t math = 0;
-    must(cudnnGetConvolutionNdDescriptor(old, MOST_AXES, &axes, padding, stride, dilation, &mode,
-                                         &type));
-    must(cudnnGetConvolutionGroupCount(old, &groups));
-    must(cudnnGetConvolutionMathType(old, &math));
-    must(cudnnCreateConvolutionDescriptor(&copy));
-    must(cudnnSetConvolutionNdDescriptor(copy, axes, padding, stride, dilation, mode, type));
-    must(cudnnSetConvolutionGroupCount(copy, groups));
-    must(cudnnSetConvolutionMathType(copy, math));
-    return copy;
+static cudnnFilterDescriptor_t described_filter(Filter f) {
+    cudnnFilterDescriptor_t is = NULL;
+    must(cudnnCreateFilterDescriptor(&is));
+    must(cudnnSetFilterNdDescriptor(is, f.sizes.type, f.format, f.sizes.rank, f.sizes.size));
+    return is;
+}
+
+typedef struct {
+    cudnnConvolutionMode_t mode;
+    cudnnDataType_t type;
+    cudnnMathType_t math;
+    int axes, groups, padding[MOST_AXES], stride[MOST_AXES], dilation[MOST_AXES];
+} Sliding;
+
+static Sliding sliding_of(cudnnConvolutionDescriptor_t how) {
+    Sliding s = {0};
+    must(cudnnGetConvolutionNdDescriptor(how, MOST_AXES, &s.axes, s.padding, s.stride, s.dilation,
+                                         &s.mode, &s.type));
+    must(cudnnGetConvolutionGroupCount(how, &s.groups));
+    must(cudnnGetConvolutionMathType(how, &s.math));
+    return s;
+}
+
+static cudnnConvolutionDescriptor_t described_sliding(Sliding s) {
+    cudnnConvolutionDescriptor_t how = NULL;
+    must(cudnnCreateConvolutionDescriptor(&how));
+    must(cudnnSetConvolutionNdDescriptor(how, s.axes, s.padding, s.stride, s.dilation, s.mode,
+                                         s.type));
+    must(cudnnSetConvolutionGroupCount(how, s.groups));
+    must(cudnnSetConvolutionMathType(how, s.math));
+    return how;
 }
 
 static cudnnActivationDescriptor_t copied_activation(cudnnActivationDescriptor_t old) {
@@ -84,9 +102,9 @@ static void keep_descriptors(ad_tape *tape, Call *call) {
     if (call->each)
         call->each = on_tape(tape, described(layout_of(call->each)), destroy_Tensor);
     if (call->filter)
-        call->filter = on_tape(tape, copied_filter(call->filter), destroy_Filter);
+        call->filter = on_tape(tape, described_filter(filter_of(call->filter)), destroy_Filter);
     if (call->routine == CONVOLVE)
-        call->how = on_tape(tape, copied_convolution(call->how), destroy_Convolution);
+        call->how = on_tape(tape, described_sliding(sliding_of(call->how)), destroy_Convolution);
     else if (call->routine == POOL)
         call->how = on_tape(tape, described_pooling(pooling_of(call->how)), destroy_Pooling);
     else if (call->routine == ACTIVATE)

@@ -13,6 +13,7 @@ typedef struct {
     Call call;
     double alpha, beta;
     void *value; /* f, if the output is that and stays */
+    int device;
     bool has_effect;
 } Saved;
 
@@ -69,6 +70,7 @@ static void push(const Call *call, const Call *d) {
     if (!is_described(call))
         return;
     Step step = open_step(call->handle, call->y);
+    __ad_cuda_forward_on(step.stream);
     if (is_accepted(&step, call)) {
         if (has_moments(d))
             push_moments(&step, call, d);
@@ -106,6 +108,7 @@ static cudnnStatus_t run_and_save(ad_tape *tape, Saved *saved, const Call *call,
     if (!is_described(call))
         return run(call);
     Step step = open_step(call->handle, call->y);
+    saved->device = __ad_cuda_forward_on(step.stream).device;
     saved->alpha = number_at(&step, call->at[ALPHA]);
     saved->beta = number_at(&step, call->at[BETA]);
     if (saved->alpha == 1 && saved->beta == 0 && !(is[OUTPUT] & AD_OVERWRITTEN))
@@ -168,15 +171,15 @@ static void pull(const Saved *saved, void *const adjoints[OPERANDS]) {
     Call d = saved->call;
     for (Operand i = 0; i < OPERANDS; i++)
         d.at[i] = d.at[i] ? adjoints[i] : NULL;
-    begin_reverse_step();
     Step step = open_step(d.handle, d.y);
+    ReverseStep ordered = __ad_cuda_begin_step((Queue){saved->device, step.stream}, d.at, OPERANDS);
     if (d.at[OUTPUT])
         pull_output(&step, saved, &d);
     close_step(&step);
     if (has_moments(&d))
         pull_moments(&step, &saved->call, &d);
     close_step(&step);
-    wait_for(step.stream);
+    __ad_cuda_end_step(&ordered);
 }
 
 #include "runtime/cudnn/routines.inc"

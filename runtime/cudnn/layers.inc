@@ -1,6 +1,40 @@
 /* The derivatives of f, for all routines but the normalisations. A `push` returns the tangent of f.
  * A `pull` adds alpha times the adjoints that follow from the seed. */
 
+/* All that the choice of an algorithm depends on. It has no padding. */
+typedef struct {
+    Layout x, y;
+    Filter filter;
+    Sliding sliding;
+    Direction to;
+    int device;
+} Shape;
+
+typedef struct Choice {
+    Shape shape;
+    Algorithm algorithm;
+    struct Choice *next;
+} Choice;
+
+/* The library's heuristics may take longer than the convolution. Choices are only ever added. */
+static Algorithm algorithm_for(const Step *step, Convolution c, Direction to) {
+    static Choice *choices;
+    Choice own = {.shape = {layout_of(c.x), layout_of(c.y), filter_of(c.w), sliding_of(c.how), to,
+                            __ad_cuda_queue_of(NULL).device},
+                  .next = __atomic_load_n(&choices, __ATOMIC_ACQUIRE)};
+    for (const Choice *known = own.next; known; known = known->next)
+        if (__builtin_memcmp(&known->shape, &own.shape, sizeof own.shape) == 0)
+            return known->algorithm;
+    must(choose_algorithm(step->handle, c, to, &own.algorithm));
+    Choice *added = malloc(sizeof *added);
+    if (added)
+        *added = own;
+    while (added && !__atomic_compare_exchange_n(&choices, &added->next, added, true,
+                                                 __ATOMIC_RELEASE, __ATOMIC_ACQUIRE))
+        ;
+    return own.algorithm;
+}
+
 static void add_convolution(Step *step, const Call *call, Direction to, double alpha, void *x,
                             void *w, void *y) {
     if (!x || !w)
@@ -8,7 +42,7 @@ static void add_convolution(Step *step, const Call *call, Direction to, double a
     Convolution c = {call->x, call->filter, call->y, call->how};
     Algorithm by = {call->algorithm, call->workspace_bytes};
     if (to != TO_OUTPUT)
-        must(choose_algorithm(step->handle, c, to, &by));
+        by = algorithm_for(step, c, to);
     must(run_convolution(step->handle, c, to, by, buffer(step, by.workspace_bytes), NUMBER(alpha),
                          NUMBER(1), x, w, y));
 }
@@ -26,9 +60,20 @@ static void pull_convolution(Step *step, const Call *call, double alpha, Tensor 
     add_convolution(step, call, TO_INPUT, alpha, d->at[INPUT], call->at[WEIGHTS], seed.at);
 }
 
+static Tensor laid_out_like(Step *step, Tensor model, Tensor t) {
+    Layout wanted = layout_of(model.is), own = layout_of(t.is);
+    return __builtin_memcmp(&wanted, &own, sizeof own) == 0
+               ? t
+               : blend(step, 1, t, 0, temporary(step, model.is));
+}
+
 /* dx = alpha (the adjoint) + beta dx, for the routines whose backward pass takes f as `y`. */
 static Tensor backward(Step *step, const Call *call, double alpha, Tensor y, Tensor seed,
                        double beta, Tensor dx) {
+    if (call->routine == ACTIVATE) { /* whose backward pass may want one layout for all */
+        y = laid_out_like(step, dx, y);
+        seed = laid_out_like(step, dx, seed);
+    }
     if (call->routine == SOFTMAX)
         must(cudnnSoftmaxBackward(step->handle, call->algorithm, call->mode, NUMBER(alpha), y.is,
                                   y.at, seed.is, seed.at, NUMBER(beta), dx.is, dx.at));
@@ -72,7 +117,7 @@ static void mark_colour(Step *step, const Pooling *p, int colour, Tensor marks) 
                   i / l.stride[axis + 2] % l.size[axis + 2] % colours_along(p, axis);
         set_number(step, numbers, i, own == (size_t)colour);
     }
-    copy_on(step->stream, marks.at, numbers, bytes_of(marks.is));
+    upload(step->stream, marks.at, numbers, bytes_of(marks.is));
     free(numbers);
 }
 

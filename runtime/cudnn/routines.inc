@@ -33,7 +33,12 @@ static void refuse_active_settings(bool are_active) {
                              "normalisation is active\n  way out: wrap it in __ad_stop");
 }
 
-static cudnnStatus_t kernel(PLAIN) { return run(GATHER(PRIMAL)); }
+static cudnnStatus_t kernel(PLAIN) {
+    cudaStream_t stream = NULL;
+    if (handle && !cudnnGetStream(handle, &stream))
+        __ad_cuda_forward_on(stream);
+    return run(GATHER(PRIMAL));
+}
 
 static void before(PAIRS) {
     refuse_active_settings(dmomentum || depsilon);

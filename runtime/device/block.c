@@ -1,20 +1,8 @@
 /* What the threads of a block do together. */
-#include "runtime/failure.h"
+#include "runtime/device/block.h"
 
 #include <stdbool.h>
 #include <stddef.h>
-
-static INLINED inline unsigned thread_count(void) {
-    return __nvvm_read_ptx_sreg_ntid_x() * __nvvm_read_ptx_sreg_ntid_y() *
-           __nvvm_read_ptx_sreg_ntid_z();
-}
-
-static INLINED inline unsigned own_thread(void) {
-    return (__nvvm_read_ptx_sreg_tid_z() * __nvvm_read_ptx_sreg_ntid_y() +
-            __nvvm_read_ptx_sreg_tid_y()) *
-               __nvvm_read_ptx_sreg_ntid_x() +
-           __nvvm_read_ptx_sreg_tid_x();
-}
 
 /* A barrier, which tells whether no thread has exited. */
 INLINED int __ad_block_gather(void) { return (unsigned)__nvvm_bar0_popc(1) == thread_count(); }

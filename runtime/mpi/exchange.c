@@ -83,14 +83,17 @@ static bool act(Action action, char *memory, Contents kind, char *packed, size_t
 static void walk(const Message *message, const End *end, Action action) {
     const Arithmetic *arithmetic = __ad_mpi_arithmetic(message);
     size_t done = 0, total = end->address ? end->buffer->count : 0;
-    for (const Run *run = end->buffer->layout.runs; done < total; run++)
+    const Run *runs = end->buffer->layout.runs;
+    char *memory = __ad_mpi_stage(end->address, runs, total);
+    for (const Run *run = runs; done < total; run++)
         for (ptrdiff_t i = 0; i < (ptrdiff_t)run->repeats && done < total; i++) {
             size_t count = run->count < total - done ? run->count : total - done;
-            if (!act(action, end->address + run->offset + i * run->stride, run->kind,
+            if (!act(action, memory + run->offset + i * run->stride, run->kind,
                      arithmetic ? end->packed + done * arithmetic->bytes : NULL, count, arithmetic))
                 __ad_mpi_refuse_untyped(message);
             done += count;
         }
+    __ad_mpi_unstage(end->address, memory, runs, action == PACK ? 0 : total);
 }
 
 char *__ad_mpi_packed_input(const Message *message, const void *input) {

@@ -4,6 +4,7 @@
 #include "runtime/mpi/channels.c"
 #include "runtime/mpi/collectives.c"
 #include "runtime/mpi/completion.c"
+#include "runtime/mpi/device.c"
 #include "runtime/mpi/exchange.c"
 #include "runtime/mpi/hooks.c"
 #include "runtime/mpi/inert.c"

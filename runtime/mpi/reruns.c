@@ -69,9 +69,14 @@ static void replay_description(void *tape, Message *message) {
 static void replay_output(void *tape, Message *message) {
     size_t count = message->received.run_count;
     Run *runs = replay_array(tape, message->received.runs, count * sizeof(Run));
+    size_t bytes = 0;
+    for (const Run *run = runs; run < runs + count; run++)
+        bytes += run->count * run->repeats;
+    char *memory = __ad_mpi_stage(message->output, runs, bytes);
     for (const Run *run = runs; run < runs + count; run++)
         for (ptrdiff_t i = 0; i < (ptrdiff_t)run->repeats; i++)
-            __ad_replay_bytes(tape, message->output + run->offset + i * run->stride, run->count);
+            __ad_replay_bytes(tape, memory + run->offset + i * run->stride, run->count);
+    __ad_mpi_unstage(message->output, memory, runs, __ad_is_rerun(tape) ? bytes : 0);
     free(runs);
 }
 

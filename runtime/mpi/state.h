@@ -166,6 +166,14 @@ Layout __ad_mpi_layout_of(MPI_Datatype type, bool as_bytes);
 void __ad_mpi_append_copies(Layout *layout, const Layout *element, ptrdiff_t offset,
                             ptrdiff_t extent, size_t count);
 
+/* device.c */
+
+/* Memory that the host can touch, with the first `count` numbers of the runs at their offsets. That is
+ * `memory` itself unless it is a device's. */
+char *__ad_mpi_stage(char *memory, const Run *runs, size_t count);
+/* Writes that many back, and frees the image. */
+void __ad_mpi_unstage(char *memory, char *image, const Run *runs, size_t count);
+
 /* reruns.c: each does nothing outside a step that may run again. */
 
 bool __ad_mpi_is_rerun(void);

@@ -8,9 +8,13 @@
 #ifdef IN_FLOAT
 #define REAL float
 #define BLAS(name) cublasS##name
+#define TYPE CUDA_R_32F
+#define COMPUTE CUBLAS_COMPUTE_32F
 #else
 #define REAL double
 #define BLAS(name) cublasD##name
+#define TYPE CUDA_R_64F
+#define COMPUTE CUBLAS_COMPUTE_64F
 #endif
 
 enum { A = 0, B = 60, C = 120, SCALARS = 180, ON_HOST = 3, ON_DEVICE = SCALARS + ON_HOST };
@@ -58,6 +62,30 @@ static void products(int variant, REAL *d, REAL *h) {
                     d + B, lead));
 }
 
+static void sums(int variant, REAL *d, REAL *h) {
+    REAL *s = scalars(variant, d, h);
+    cublasOperation_t of_a = variant >> 1 & 1, of_b = variant >> 2 & 1;
+    MUST(BLAS(geam)(handle, of_a, of_b, 3, 2, s, d + A, 4, s + 1, d + B, 3, d + C, 5));
+    MUST(BLAS(geam)(handle, of_a, CUBLAS_OP_N, 2, 3, s + 2, d + C, 5, s, d + B, 3, d + B, 3));
+    MUST(cublasGemmEx(handle, of_b, of_a, 2, 3, 2, s, d + B, TYPE, 3, d + C, TYPE, 5, s + 1, d + A,
+                      TYPE, 4, COMPUTE, CUBLAS_GEMM_DEFAULT));
+}
+
+static void transfers(int variant, REAL *d, REAL *h) {
+    REAL near[12];
+    MUST(cublasGetMatrix(2, 3, sizeof *d, d + A, 3 + variant, near, 2));
+    MUST(cublasGetMatrixAsync(2, 2, sizeof *d, d + B, 2, near + 6, 2, NULL));
+    MUST(cublasGetVector(2, sizeof *d, d + C, 1 + variant, near + 10, 1));
+    for (int i = 0; i < 12; i++)
+        near[i] *= near[(i + 5) % 12];
+    MUST(cublasSetVector(4, sizeof *d, near, 3, d + C, 1 + variant));
+    MUST(cublasSetVectorAsync(3, sizeof *d, h, 1, d + A, 2, NULL));
+    MUST(cublasSetMatrix(3, 2, sizeof *d, near + 1, 4, d + B, 5));
+    MUST(cublasSetMatrixAsync(2, 2, sizeof *d, near + 8, 2, d + A + 20, 2 + variant, NULL));
+    MUST(cublasGetVectorAsync(2, sizeof *d, d + B, 5, h, 2, NULL));
+    MUST(cudaDeviceSynchronize());
+}
+
 /* A result on the device takes the place of one of its operands' entries. */
 static void onto_operand(int variant, REAL *d, REAL *h) {
     scalars(1, d, h);
@@ -97,6 +125,8 @@ static void self_contained(int variant, REAL *d, REAL *h) {
 DEFINE_CHECK(vectors)
 DEFINE_CHECK(matrix_vector)
 DEFINE_CHECK(products)
+DEFINE_CHECK(sums)
+DEFINE_CHECK(transfers)
 DEFINE_CHECK(onto_operand)
 DEFINE_CHECK(rejected)
 DEFINE_CHECK(self_contained)
@@ -130,6 +160,21 @@ static void check_halves(void) {
     MUST(cudaFree(d));
 }
 
+static void power(int steps, REAL *d, REAL *h) {
+    for (int i = 0; i < steps; i++) {
+        REAL norm = 0, zero = 0;
+        MUST(BLAS(gemv)(handle, CUBLAS_OP_N, 7, 7, h, d + A, 7, d + B, 1, &zero, d + C, 1));
+        MUST(BLAS(nrm2)(handle, 7, d + C, 1, &norm));
+        MUST(BLAS(axpy)(handle, 7, &(REAL){1 / norm / (i + 1)}, d + C, 1, d + B, 1));
+    }
+}
+
+DEFINE_CHECK(power)
+
+static void power_in_budget(int steps, REAL *d, REAL *dd, REAL *h, REAL *dh) {
+    __ad_autodiff(power, ad_budget, 16000, steps, d, dd, h, dh);
+}
+
 static REAL square(const REAL *x) {
     REAL result = 0;
     MUST(BLAS(dot)(handle, 2, x, 1, x, 1, &result));
@@ -157,11 +202,15 @@ int main(void) {
     check_vectors(10);
     check_matrix_vector(14);
     check_products(32);
+    check_sums(8);
+    check_transfers(2);
     check_onto_operand(2);
     check_rejected(2);
     check_self_contained(3);
     check_halves();
     check_second_order();
+    check_power(2);
+    check_runs("budget", 30, power_plain, power_forward, power_in_budget);
     MUST(cublasDestroy(handle));
     return check_status();
 }

@@ -66,10 +66,12 @@ def reports_for(line):
 
 
 def without_assembly(line):
-    """libdevice has a few instructions as assembly. Those that arithmetic.c lacks end the run."""
+    """NVIDIA's code has a few instructions as assembly. Those that Inputs/ lacks end the run."""
     found = re.match(r'(.*call .*?) asm (?:sideeffect )?"(.*?)", "[^"]*"(\(.*\))', line)
     if not found:
         return line
+    if special := re.search(r"mov\.u32 \S+ %(laneid|reserved_smem)", found[2]):
+        return f"{found[1]} @llvm.nvvm.read.ptx.sreg.{special[1]}{found[3]}"
     name = re.search(r"\b(rcp|rsqrt|ex2|lg2)\.approx(\.ftz)?\.f(32|64) \$0, ?\$1;$", found[2])
     suffix = name and ("f32" if name[1] == "ex2" else {"32": "f", "64": "d"}[name[3]])
     callee = f"llvm.nvvm.{name[1]}.approx{name[2] or ''}.{suffix}" if name else "llvm.trap"
@@ -77,7 +79,8 @@ def without_assembly(line):
 
 
 class Module:
-    def __init__(self):
+    def __init__(self, device_ir):
+        self.bounds = dict(re.findall(r'^attributes (#\d+) .*"nvvm.maxntid"="(\d+)"', device_ir, re.M))
         self.added = []
         self.symbols = []
         self.dynamic_shared = []
@@ -89,7 +92,7 @@ class Module:
             f"{{ptr, ptr, ptr, i64}} {{ptr @name.{index}, ptr {run}, ptr {memory}, {size}}}"
         )
 
-    def add_kernel(self, symbol, parameters):
+    def add_kernel(self, symbol, parameters, bound):
         index, body, arguments, sizes = len(self.symbols), [], [], []
         for i, parameter in enumerate(parameters):
             body.append(f"%slot{i} = getelementptr ptr, ptr %arguments, i64 {i}")
@@ -111,7 +114,7 @@ class Module:
             f"call void {symbol}({', '.join(arguments)})",
             "ret void }",
         ]
-        self.add_symbol(symbol, f"@run.{index}", f"@sizes.{index}", "i64 0")
+        self.add_symbol(symbol, f"@run.{index}", f"@sizes.{index}", f"i64 {bound}")
 
     def variable(self, line):
         found = re.match(rf"({SYMBOL}) = (.*?)\b(global|constant) (.*)", line)
@@ -133,7 +136,8 @@ class Module:
     def function(self, line):
         if " ptx_kernel " in line:
             found = re.search(rf"({SYMBOL})\((.*)\)[^()]*{{$", line.replace(" comdat", ""))
-            self.add_kernel(found[1], split(found[2]))
+            group = re.search(r" (#\d+)", line)
+            self.add_kernel(found[1], split(found[2]), self.bounds.get(group and group[1], 0))
         line = re.sub(r" ptx_kernel| comdat(\(.*?\))?", "", line)
         return re.sub(f"^define {LINKAGES}", "define internal ", line)
 
@@ -166,7 +170,7 @@ class Module:
 
 
 def for_host(device_ir):
-    module = Module()
+    module = Module(device_ir)
     lines = [new for line in device_ir.splitlines() for new in module.translate(line)]
     text = "\n".join([*lines, *module.added, *module.registration(), ""])
     for symbol in module.dynamic_shared:

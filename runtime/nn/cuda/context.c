@@ -13,6 +13,7 @@ typedef struct Entry {
 } Entry;
 
 Services adrt;
+bool allows_tf32;
 cublasHandle_t cublas;
 cudnnHandle_t cudnn;
 
@@ -86,7 +87,7 @@ static Convolution describe_table(const Plan *plan, cudnnDataType_t type) {
     return c;
 }
 
-/* cuDNN takes two or three spatial axes. Its default would round floats to 10 bits. */
+/* cuDNN takes two or three spatial axes. Its default would round floats to TF32. */
 static Form describe_convolution(const Window *w, cudnnTensorFormat_t format,
                                  cudnnDataType_t type) {
     int axes = w->axes == AXES ? AXES : 2, padding[AXES], stride[AXES], dilation[AXES];
@@ -110,7 +111,7 @@ static Form describe_convolution(const Window *w, cudnnTensorFormat_t format,
         c.how, axes, padding, stride, dilation,
         w->is_flipped ? CUDNN_CONVOLUTION : CUDNN_CROSS_CORRELATION, type));
     CUDNN(cudnnSetConvolutionGroupCount(c.how, (int)w->groups));
-    CUDNN(cudnnSetConvolutionMathType(c.how, CUDNN_FMA_MATH));
+    CUDNN(cudnnSetConvolutionMathType(c.how, allows_tf32 ? CUDNN_TENSOR_OP_MATH : CUDNN_FMA_MATH));
     return (Form){c, {c.x, tensor_of(format, type, 2 + axes, filter), c.y}};
 }
 

@@ -10,6 +10,7 @@
 
 extern const Kernels cuda_f32, cuda_f64;
 extern Services adrt;
+extern bool allows_tf32; /* products may round floats to 10 bits */
 extern cublasHandle_t cublas;
 extern cudnnHandle_t cudnn;
 

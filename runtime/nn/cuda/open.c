@@ -1,6 +1,8 @@
 /* The module's one entry, and the device's memory. */
 #include "runtime/nn/cuda/context.h"
 
+#include <stdlib.h>
+
 static void *allocate(size_t bytes) {
     void *memory = NULL;
     cudaError_t status = cudaMalloc(&memory, bytes);
@@ -23,7 +25,10 @@ const char *__ad_nn_open_cuda(const Services *services, Backend *opened) {
     cudaError_t status = cudaGetDeviceCount(&devices);
     if (status || !devices)
         return cudaGetErrorString(status ? status : cudaErrorNoDevice);
-    if (cublasCreate(&cublas))
+    const char *tf32 = getenv("AD_NN_TF32");
+    allows_tf32 = tf32 && *tf32 == '1';
+    if (cublasCreate(&cublas) ||
+        (allows_tf32 && cublasSetMathMode(cublas, CUBLAS_TF32_TENSOR_OP_MATH)))
         return "cuBLAS does not start";
     if (cudnnCreate(&cudnn))
         return "cuDNN does not start";

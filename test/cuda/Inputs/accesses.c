@@ -21,6 +21,8 @@ typedef struct {
 
 static History *histories;
 static size_t history_count, capacity;
+static uintptr_t last_update, lock; /* of the running block */
+static bool is_unchecked;
 
 /* The linker names the ends of the sections that emulate.py fills. */
 __attribute__((weak)) extern char __start_device_shared[], __stop_device_shared[],
@@ -39,14 +41,19 @@ static bool is_shared(const char *address, size_t bytes) {
                      emulated_dynamic_shared + current_launch()->shared_bytes);
 }
 
+void note_fence(void) { lock = lock ? lock : last_update; }
+
 void poison_shared_memory(void) {
+    last_update = lock = 0;
     memset(emulated_dynamic_shared, 0xFF, current_launch()->shared_bytes);
     if (__start_device_shared)
         memset(__start_device_shared, 0xFF,
                (uintptr_t)__stop_device_shared - (uintptr_t)__start_device_shared);
 }
 
+/* EMULATOR_UNCHECKED is for a launch whose accesses are too many to remember. */
 void forget_accesses(void) {
+    is_unchecked = getenv("EMULATOR_UNCHECKED");
     free(histories);
     history_count = 0;
     capacity = 1024;
@@ -78,7 +85,7 @@ static History *history_of(uintptr_t address) {
 static bool is_before(Visit visit, Moment now, bool in_shared) {
     Moment then = visit.moment;
     if (!visit.is_set || then.block != now.block)
-        return !visit.is_set || in_shared;
+        return !visit.is_set || in_shared || (now.lock && then.lock == now.lock);
     return then.thread == now.thread || then.barriers < now.barriers ||
            (then.thread / WARP == now.thread / WARP && then.warp_barriers < now.warp_barriers);
 }
@@ -87,6 +94,8 @@ static void visit(uintptr_t address, Kind kind, bool in_shared) {
     static const char *const names[] = {"read", "write", "atomic update"};
     History *history = history_of(address);
     Moment now = current_moment();
+    now.lock = lock;
+    last_update = kind == ATOMIC ? address : last_update;
     for (Kind earlier = READ; earlier < KINDS; earlier++)
         if ((earlier != kind || kind == WRITE) &&
             !(is_before(history->last[earlier], now, in_shared) &&
@@ -102,6 +111,8 @@ static void visit(uintptr_t address, Kind kind, bool in_shared) {
 }
 
 void emulated_access(const char *address, size_t bytes, size_t alignment, Kind kind) {
+    if (is_unchecked)
+        return;
     const char *kernel = current_launch()->kernel->name;
     if ((uintptr_t)address % alignment)
         emulator_fail("%s: misaligned address", kernel);

@@ -273,3 +273,46 @@ static bool may_alias(const void *input, cublasOperation_t operation, int lead, 
 #define DOUBLE(name) cublasD##name
 ROUTINES(float, SINGLE)
 ROUTINES(double, DOUBLE)
+
+/* TF32 and the other fast types only allow a lower precision. */
+cublasStatus_t cublasGemmEx(Handle, Operation transa, Operation transb, int m, int n, int k,
+                            const void *alpha, const void *A, cudaDataType Atype, int lda,
+                            const void *B, cudaDataType Btype, int ldb, const void *beta, void *C,
+                            cudaDataType Ctype, int ldc, cublasComputeType_t computeType,
+                            cublasGemmAlgo_t algo) {
+    (void)algo;
+    bool is_double = computeType == CUBLAS_COMPUTE_64F;
+    if (Atype != Btype || Atype != Ctype || Atype != (is_double ? CUDA_R_64F : CUDA_R_32F))
+        return CUBLAS_STATUS_NOT_SUPPORTED;
+    return is_double
+               ? cublasDgemm(handle, transa, transb, m, n, k, alpha, A, lda, B, ldb, beta, C, ldc)
+               : cublasSgemm(handle, transa, transb, m, n, k, alpha, A, lda, B, ldb, beta, C, ldc);
+}
+
+cublasStatus_t cublasSetMathMode(Handle, cublasMath_t mode) { ON_HANDLE((void)mode); }
+
+#define COPIES(Verb, kind)                                                                         \
+    cublasStatus_t cublas##Verb##MatrixAsync(int rows, int cols, int elemSize, const void *A,      \
+                                             int lda, void *B, int ldb, cudaStream_t stream) {     \
+        size_t unit = elemSize;                                                                    \
+        return cudaMemcpy2DAsync(B, ldb * unit, A, lda * unit, rows * unit, cols, kind, stream)    \
+                   ? CUBLAS_STATUS_MAPPING_ERROR                                                   \
+                   : CUBLAS_STATUS_SUCCESS;                                                        \
+    }                                                                                              \
+    cublasStatus_t cublas##Verb##Matrix(int rows, int cols, int elemSize, const void *A, int lda,  \
+                                        void *B, int ldb) {                                        \
+        cublasStatus_t status =                                                                    \
+            cublas##Verb##MatrixAsync(rows, cols, elemSize, A, lda, B, ldb, NULL);                 \
+        return cudaStreamSynchronize(NULL), status;                                                \
+    }                                                                                              \
+    cublasStatus_t cublas##Verb##VectorAsync(int n, int elemSize, const void *x, int incx,         \
+                                             void *y, int incy, cudaStream_t stream) {             \
+        return cublas##Verb##MatrixAsync(1, n, elemSize, x, incx, y, incy, stream);                \
+    }                                                                                              \
+    cublasStatus_t cublas##Verb##Vector(int n, int elemSize, const void *x, int incx, void *y,     \
+                                        int incy) {                                                \
+        return cublas##Verb##Matrix(1, n, elemSize, x, incx, y, incy);                             \
+    }
+
+COPIES(Set, cudaMemcpyHostToDevice)
+COPIES(Get, cudaMemcpyDeviceToHost)

@@ -152,7 +152,7 @@ cudnnStatus_t cudnnActivationBackward(cudnnHandle_t handle,
                                       Layout *xDesc, const void *x, const void *beta,
                                       Layout *dxDesc, void *dx) {
     REQUIRE(is_activation(activationDesc) && alpha && beta && x && y && dx && dy);
-    REQUIRE(dx != dy || same_strides(dxDesc, dyDesc));
+    REQUIRE(same_strides(dxDesc, dyDesc));
     SUPPORT(same_sizes(xDesc, yDesc) && same_strides(yDesc, dyDesc) && same_strides(xDesc, dxDesc));
     return submit(handle, (Job){activate,
                                 {input(yDesc, y), input(xDesc, x), input(dyDesc, dy),

@@ -55,11 +55,12 @@ static cudnnStatus_t check_convolution(const Layout *x, cudnnFilterDescriptor_t 
     return CUDNN_STATUS_SUCCESS;
 }
 
-/* Algorithm 0 needs no workspace, 1 needs one, and the others serve no problem here. */
+/* Algorithm 0 needs no workspace, 1 needs one, and those from 4 on serve no problem here. 2 and 3 are
+ * ranked higher, but should not be chosen: one is not deterministic, and one is ranked for tensor cores. */
 static cudnnStatus_t workspace_for(cudnnStatus_t problem, unsigned algorithm, size_t *bytes) {
     if (problem)
         return problem;
-    SUPPORT(algorithm <= 1);
+    SUPPORT(algorithm <= 3);
     *bytes = algorithm ? 200 : 0;
     return CUDNN_STATUS_SUCCESS;
 }
@@ -71,6 +72,8 @@ static cudnnStatus_t submit_convolution(cudnnHandle_t handle, Job job, cudnnFilt
         check_convolution(job.t[X].described, w, how, job.t[Y].described), algorithm, &needed);
     if (status)
         return status;
+    if (algorithm > 1)
+        emulator_fail("a convolution runs with an algorithm that does not suit it");
     REQUIRE(job.t[X].memory && job.t[W].memory && job.t[Y].memory);
     REQUIRE(job.workspace_bytes >= needed && (job.workspace || !job.workspace_bytes));
     job.options = how->is;
@@ -91,9 +94,13 @@ static cudnnStatus_t submit_convolution(cudnnHandle_t handle, Job job, cudnnFilt
         cudnnHandle_t handle, __VA_ARGS__, int requested, int *returned,                           \
         cudnnConvolution##Short##AlgoPerf_t *ranked) {                                             \
         REQUIRE(handle && requested > 0);                                                          \
-        *returned = requested < 3 ? requested : 3;                                                 \
+        *returned = requested < 5 ? requested : 5;                                                 \
         for (int i = 0; i < *returned; i++) {                                                      \
-            ranked[i] = (cudnnConvolution##Short##AlgoPerf_t){.algo = (4 - i) % 3};                \
+            ranked[i] = (cudnnConvolution##Short##AlgoPerf_t){                                     \
+                .algo = 4 - i,                                                                     \
+                .determinism = 4 - i == 2 ? CUDNN_NON_DETERMINISTIC : CUDNN_DETERMINISTIC,         \
+                .mathType =                                                                        \
+                    4 - i == 3 ? CUDNN_TENSOR_OP_MATH_ALLOW_CONVERSION : CUDNN_DEFAULT_MATH};      \
             ranked[i].status = workspace_for(0, ranked[i].algo, &ranked[i].memory);                \
         }                                                                                          \
         return check_convolution(x, w, how, y);                                                    \

@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define CALLER __builtin_return_address(0)
@@ -27,12 +28,15 @@ REGISTER(laneid, current_moment().thread % WARP)
 REGISTER(warpsize, WARP)
 REGISTER(dynamic_smem_size, (unsigned)current_launch()->shared_bytes)
 
-/* Barriers and votes. Threads take turns, so a fence has nothing to do. */
+/* Cooperative groups use this memory only for tiles of several warps. */
+void *nvvm_read_ptx_sreg_reserved_smem(void) { return NULL; }
+
+/* Barriers and votes. */
 
 void nvvm_barrier_cta_sync_aligned_all(void) { meet_block(CALLER, false); }
 void nvvm_barrier_cta_sync_all(void) { meet_block(NULL, false); }
 void nvvm_bar_warp_sync(uint32_t mask) { synchronise_warp(mask); }
-void nvvm_membar_gl(void) {}
+void nvvm_membar_gl(void) { note_fence(); }
 uint32_t nvvm_activemask(void) { return converged_lanes(CALLER); }
 
 unsigned nvvm_barrier_cta_red_popc_aligned_all(int barrier, unsigned vote) {
@@ -97,7 +101,30 @@ SHUFFLE(idx)
 
 /* The device's heap, with its limit. */
 
-static size_t heap_limit = 8 << 20, heap_bytes;
+static size_t heap_limit = 8 << 20, heap_bytes, block_peak;
+static size_t *peaks,
+    resident_bytes; /* of the other blocks that would be resident, and their sum */
+
+void retire_block(unsigned block) {
+    unsigned others = current_launch()->resident_blocks - 1;
+    peaks = peaks ? peaks : calloc(others + 1, sizeof *peaks);
+    if (others) {
+        resident_bytes += block_peak - peaks[block % others];
+        peaks[block % others] = block_peak;
+    }
+    block_peak = 0;
+    if (block)
+        return;
+    free(peaks);
+    peaks = NULL;
+    resident_bytes = 0;
+}
+
+cudaError_t cudaDeviceGetLimit(size_t *pValue, enum cudaLimit limit) {
+    *pValue = heap_limit;
+    return emulator_status(limit == cudaLimitMallocHeapSize ? cudaSuccess
+                                                            : cudaErrorUnsupportedLimit);
+}
 
 cudaError_t cudaDeviceSetLimit(enum cudaLimit limit, size_t value) {
     if (limit == cudaLimitMallocHeapSize)
@@ -106,9 +133,10 @@ cudaError_t cudaDeviceSetLimit(enum cudaLimit limit, size_t value) {
 }
 
 void *emulated_malloc(size_t bytes) {
-    if (bytes > heap_limit - heap_bytes)
+    if (bytes > heap_limit || resident_bytes + heap_bytes + bytes > heap_limit)
         return NULL;
     heap_bytes += bytes;
+    block_peak = heap_bytes > block_peak ? heap_bytes : block_peak;
     return emulator_allocate(bytes, cudaMemoryTypeDevice);
 }
 

@@ -171,6 +171,8 @@ void run_launch(const Launch *started) {
     launch = started;
     thread_count = launch->block.x * launch->block.y * launch->block.z;
     forget_accesses();
-    for (unsigned block = launch->grid.x * launch->grid.y * launch->grid.z; block-- > 0;)
+    for (unsigned block = launch->grid.x * launch->grid.y * launch->grid.z; block-- > 0;) {
         run_block(block);
+        retire_block(block);
+    }
 }

@@ -17,6 +17,7 @@ typedef struct {
     const DeviceSymbol *kernel;
     dim3 grid, block;
     size_t shared_bytes;
+    unsigned resident_blocks;
     void **arguments;
 } Launch;
 
@@ -24,6 +25,7 @@ typedef struct {
 typedef struct {
     unsigned block, thread;
     unsigned barriers, warp_barriers; /* that it has passed */
+    uintptr_t lock;                   /* see `note_fence` */
 } Moment;
 
 /* What the lanes of a warp brought to one collective operation. */
@@ -52,5 +54,11 @@ uint32_t converged_lanes(const void *site);
 
 void forget_accesses(void);
 void poison_shared_memory(void);
+/* A block whose first fence follows an atomic update has taken that word as a lock. The blocks with one
+ * lock are ordered. */
+void note_fence(void);
+
+/* intrinsics.c: blocks run one by one, but keep their part of the heap for as long as they would be resident. */
+void retire_block(unsigned block);
 
 #endif

@@ -45,7 +45,7 @@ def tested():
     for test in [*TESTS.glob("*.c"), *TESTS.glob("*.ll")]:
         lines += re.findall(r"COVERS: (.*)", test.read_text())
     for test in (TESTS.parent / "cuda").glob("*.c*"):
-        lines += re.findall(r"\b(cu(?:da|dnn)\w+)\(", test.read_text())
+        lines += re.findall(r"\b(cu(?:blas|da|dnn)\w+)\(", test.read_text())
         lines += [f"{name}_v2" for name in re.findall(r"\b(cublas\w+)\(", test.read_text())]
     return set(" ".join(lines).split())
 
