@@ -13,7 +13,13 @@ from common.table import Table
 from common.toolchain import BENCH, libad
 
 KERNELS = ["elementwise", "stencil", "product", "reduction", "nbody"]
-VARIANTS = ["plain", "tangent", "adjoint"]
+VARIANTS = {
+    "plain": "plain",
+    "tangent": "tangent",
+    "adjoint": "adjoint",
+    "host tangent": "plain__ad_tangent",
+    "host adjoint": "plain__ad_adjoint",
+}
 TOOLKIT = Path(os.environ.get("CUDA_PATH", "/usr/local/cuda"))
 REPORTED = {
     "registers": r"Used (\d+) registers",
@@ -41,14 +47,13 @@ def figures(kernel: str, ptx: str, report: str) -> dict[str, float]:
 
 def print_resources(compiler: Command, processor: str, folder: str) -> None:
     ptx = Path(folder, "kernels.ptx")
-    run([*compiler, "-xcuda", "--cuda-device-only", "-S", BENCH / "cuda/kernels.h", "-o", ptx])
+    run([*compiler, "-xcuda", "--cuda-device-only", "-S", BENCH / "cuda/launched.h", "-o", ptx])
     ptxas = TOOLKIT / "bin/ptxas"
     report = execute([ptxas, "-v", f"-arch={processor}", ptx, "-o", os.devnull]).stderr
-    table = Table(processor, [*REPORTED, "atomics", "mallocs"], label_width=20)
+    table = Table(processor, [*REPORTED, "atomics", "mallocs"], label_width=26)
     for kernel in KERNELS:
-        for variant in VARIANTS:
-            name = f"{kernel}_{variant}"
-            table.add(name, figures(name, ptx.read_text(), report))
+        for variant, suffix in VARIANTS.items():
+            table.add(f"{kernel} {variant}", figures(f"{kernel}_{suffix}", ptx.read_text(), report))
 
 
 def print_times(compiler: Command, folder: str) -> None:

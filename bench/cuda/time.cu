@@ -1,6 +1,6 @@
 /* Times each kernel's derivatives against the plain kernel, on a GPU. An argument scales the sizes
  * down, for a test that it runs. */
-#include "kernels.h"
+#include "launched.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -57,7 +57,7 @@ static void print(const char *name, double plain, double tangent, double adjoint
            adjoint > target * plain ? "over the target" : "");
 }
 
-static void measure(Workload work) {
+static void measure(Workload work, Launched *launched) {
     auto derivative = [&](Derivative *kernel) {
         return milliseconds(work.elements, [&](Arrays x) {
             kernel<<<work.grid, work.block>>>(work.n, x.a, x.da, x.b, x.db, x.y, x.dy);
@@ -67,6 +67,12 @@ static void measure(Workload work) {
         work.plain<<<work.grid, work.block>>>(work.n, x.a, x.b, x.y);
     });
     print(work.name, plain, derivative(work.tangent), derivative(work.adjoint));
+    auto from_host = [&](bool is_reverse) {
+        return milliseconds(work.elements, [&](Arrays x) {
+            launched(is_reverse, work.grid, work.n, x.a, x.da, x.b, x.db, x.y, x.dy);
+        });
+    };
+    print("  from host", plain, from_host(false), from_host(true));
 }
 
 static void diffuse(int n, float *u, const float *rate, float *next) {
@@ -89,10 +95,10 @@ int main(int count, char **) {
     bool is_test = count > 1;
     rounds = is_test ? 1 : ROUNDS;
     printf("%-12s %9s %9s %9s\n", "kernel", "plain ms", "tangent", "adjoint");
-    measure(ELEMENTWISE(is_test ? 64 : 1 << 25));
-    measure(STENCIL(is_test ? 8 : 4096));
-    measure(PRODUCT(is_test ? TILE : 2048));
-    measure(REDUCTION(is_test ? 64 : 1 << 25));
-    measure(NBODY(is_test ? 8 : 1 << 15));
+    measure(ELEMENTWISE(is_test ? 64 : 1 << 25), elementwise_launched);
+    measure(STENCIL(is_test ? 8 : 4096), stencil_launched);
+    measure(PRODUCT(is_test ? TILE : 2048), product_launched);
+    measure(REDUCTION(is_test ? 64 : 1 << 25), reduction_launched);
+    measure(NBODY(is_test ? 8 : 1 << 15), nbody_launched);
     measure_time_loop(is_test ? 8 : 2048);
 }
