@@ -43,8 +43,9 @@ _Thread_local Order __ad_cuda_order;
          name##_rest &= name##_rest - 1)
 
 static uint64_t only(int device) {
-    __ad_fail_if(device >= MOST_DEVICES, "libad: error: a derivative runs on a device after the "
-                                         "64th\n  way out: set CUDA_VISIBLE_DEVICES");
+    if (device >= MOST_DEVICES)
+        __ad_fail("libad: error: a derivative runs on a device after the "
+                  "64th\n  way out: set CUDA_VISIBLE_DEVICES");
     return (uint64_t)1 << device;
 }
 

@@ -80,7 +80,9 @@ def without_assembly(line):
 
 class Module:
     def __init__(self, device_ir):
-        self.bounds = dict(re.findall(r'^attributes (#\d+) .*"nvvm.maxntid"="(\d+)"', device_ir, re.M))
+        self.bounds = dict(
+            re.findall(r'^attributes (#\d+) .*"nvvm.maxntid"="(\d+)"', device_ir, re.M)
+        )
         self.added = []
         self.symbols = []
         self.dynamic_shared = []

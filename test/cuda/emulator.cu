@@ -6,12 +6,14 @@
 // RUN: not %t bounds 2>&1 | FileCheck %s --check-prefix=BOUNDS
 // RUN: not %t deadlock 2>&1 | FileCheck %s --check-prefix=DEADLOCK
 // RUN: not %t leak 2>&1 | FileCheck %s --check-prefix=LEAK
+// RUN: not %t malloc 2>&1 | FileCheck %s --check-prefix=HEAP
 // RUN: not --crash %t host
 // RACE: data race in global memory
 // SHARED: data race in shared memory
 // BOUNDS: illegal address
 // DEADLOCK: wait for each other in different places
 // LEAK: never freed
+// HEAP: fills: trap
 #include "check.h"
 
 __constant__ float offset;
@@ -33,6 +35,14 @@ __global__ void sum(char fault, const float *x, float *total) {
         atomicAdd(total, parts[0] + parts[1]);
 }
 
+/* One block has room, but not all that are resident. */
+extern "C" __global__ void fills(void **kept) {
+    void *memory = kept[blockIdx.x] = malloc(1 << 20);
+    if (!memory)
+        __trap();
+    free(memory);
+}
+
 int main(int count, char **words) {
     char fault = count > 1 ? words[1][0] : 0;
     float *x = nullptr, *total = nullptr, two = 2, result = 0;
@@ -40,6 +50,7 @@ int main(int count, char **words) {
     cudaMallocManaged(&total, sizeof *total);
     if (fault == 'h')
         return (int)*x;
+    fills<<<fault == 'm' ? 9 : 8, 1>>>((void **)x);
     *total = 0;
     cudaMemset(x, 0, 128 * sizeof *x);
     cudaMemcpyToSymbol(offset, &two, sizeof two);
