@@ -230,7 +230,7 @@ int main(int count, char **arguments) {
     check_graph(stream, false);
     check_budget(30);
     check_tapes(260, 2, 300);
-    if (choice == 's')
+    if (choice == 's' || !&emulator_counts)
         CHECK_LAUNCHES(double, collisions, collisions_on_host, SPEEDS *SITES);
     return check_status();
 }
