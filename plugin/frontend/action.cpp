@@ -59,6 +59,10 @@ public:
     }
 
     bool TraverseCallExpr(CallExpr *call) {
+        if (Expr *value = foldEnzymeCall(compiler.getSema(), call)) {
+            replaceCall(call, value);
+            return TraverseStmt(value);
+        }
         std::optional<Mode> mode = entryMode(call->getDirectCallee());
         if (!mode)
             return RecursiveASTVisitor::TraverseCallExpr(call);
@@ -90,8 +94,8 @@ public:
 
     bool VisitDeclRefExpr(DeclRefExpr *name) {
         ASTContext &context = compiler.getASTContext();
-        bool isMarker = usesEnzyme ? markerOf(name).has_value()
-                                   : isMarkerList(name->getDecl()->getDeclContext());
+        bool isMarker = isMarkerList(name->getDecl()->getDeclContext()) ||
+                        (usesEnzyme && enzymeMarker(name->getDecl()));
         if (isMarker && refused.insert(name).second)
             reportError(context, name,
                         "the marker %0 has no value; write it directly as an "
@@ -117,9 +121,10 @@ private:
             entry = readEntryCall(compiler.getSema(), call, mode);
         std::optional<Request> request;
         if (entry)
-            request = entry->isEnzyme
-                          ? buildEnzymeRequest(context, *entry, call, requestCount++)
-                          : buildRequest(context, *entry, call->getType(), requestCount++);
+            request =
+                entry->isEnzyme
+                    ? buildEnzymeRequest(compiler.getSema(), *entry, call, requestCount++)
+                    : buildRequest(compiler.getSema(), *entry, call->getType(), requestCount++);
         if (!entry || !request)
             return new (context) ImplicitValueInitExpr(call->getType());
         kernels.noteEntryCall(*entry);

@@ -41,13 +41,21 @@ bool isMarkerList(const DeclContext *context) {
     return list && list->getName() == "__ad_marker";
 }
 
+static std::optional<Marker> markerNamed(StringRef name) {
+    return Marker(llvm::find(markerNames, name) - markerNames);
+}
+
 std::optional<Marker> markerOf(const Expr *expression) {
+    if (const VarDecl *variable = enzymeVariableIn(expression))
+        return enzymeMarker(variable);
+    /* A template cannot pass a name on, so <enzyme/enzyme> passes objects of types with those names. */
+    if (const RecordDecl *tag = expression->getType()->getAsRecordDecl())
+        if (identifierOf(dyn_cast<NamespaceDecl>(tag->getDeclContext())) == "__ad_tags")
+            return markerNamed(tag->getName());
     auto *reference = dyn_cast<DeclRefExpr>(expression->IgnoreParenImpCasts());
-    if (!reference)
+    if (!reference || !isMarkerList(reference->getDecl()->getDeclContext()))
         return std::nullopt;
-    if (!isMarkerList(reference->getDecl()->getDeclContext()))
-        return enzymeMarker(reference->getDecl());
-    return Marker(llvm::find(markerNames, reference->getDecl()->getName()) - markerNames);
+    return markerNamed(reference->getDecl()->getName());
 }
 
 } // namespace ad

@@ -68,6 +68,7 @@ struct Group {
     SmallVector<Expr *, 1> shadows = {};
     Expr *count = nullptr;      /* of ad_input, ad_output or ad_inout */
     CastExpr *toBase = nullptr; /* if the wrapper is to convert; `type` is then the value's */
+    bool isCopied = false;      /* `type` is a pointer to an object that fn takes a copy of */
 };
 
 /* A call that passed every check. Its values are converted to the types that fn takes. */
@@ -113,11 +114,11 @@ struct Request {
     Expr *call;
     FunctionDecl *wrapper, *residual = nullptr; /* the second is the wrapper of a solve's */
 };
-Request buildRequest(ASTContext &context, EntryCall entry, QualType resultType, unsigned serial);
+Request buildRequest(Sema &sema, EntryCall entry, QualType resultType, unsigned serial);
 
 /* The wrapper takes the callable, if there is one, and then each group's value; what is no scalar
  * comes through a pointer. A last pointer may stand for the result. */
-FunctionDecl *defineWrapper(ASTContext &context, const EntryCall &entry, unsigned serial);
+FunctionDecl *defineWrapper(Sema &sema, const EntryCall &entry, unsigned serial);
 /* The call of a solve's residual, for its wrapper. */
 EntryCall residualCall(ASTContext &context, const EntryCall &solve);
 bool returnsThroughPointer(const ASTContext &context, const EntryCall &entry);

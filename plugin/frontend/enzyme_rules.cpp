@@ -46,6 +46,14 @@ public:
         return readFunctions({0}) && translateLikeness();
     }
 
+    /* As clang lists an annotated variable, which it does only beside the definition. */
+    bool addInactive(VarDecl *variable) {
+        Exprs entry = {make.bitCast(make.address(make.object(variable)), context.VoidPtrTy),
+                       make.bitCast(make.string(inactiveWord), context.VoidPtrTy)};
+        definitions.push_back(make.keptVariable(newName("__ad_inactive_"), make.list(entry)));
+        return true;
+    }
+
     bool translate(VarDecl *variable) {
         Expr *initialiser = variable->getInit();
         auto *list = dyn_cast<InitListExpr>(initialiser);
@@ -56,7 +64,9 @@ public:
         if (name.starts_with("inactivefn"))
             return readFunctions({0}) && addRule("inactive", {ruled()});
         if (name.starts_with("allocation_like"))
-            return readFunctions({0, 3}) && addRule("allocator", named);
+            return readFunctions({0, 3}) && translateAllocator();
+        if (name.starts_with("inactive_global"))
+            return translateInactiveGlobal();
         if (name.starts_with("function_like"))
             return readFunctions({0}) && translateLikeness();
         if (name.starts_with("register_derivative"))
@@ -95,6 +105,24 @@ private:
                                    index + 1);
         }
         return true;
+    }
+
+    /* An allocator that takes an arena keeps its state in the program's memory, and may hand out the same
+     * bytes again without a release. So it is not like `malloc`, and is differentiated as any pool is. */
+    bool translateAllocator() {
+        auto takesMore = [](const FunctionDecl *function) { return function->getNumParams() > 1; };
+        return llvm::any_of(named, takesMore) || addRule("allocator", named);
+    }
+
+    bool translateInactiveGlobal() {
+        Expr *named = fields.empty() ? nullptr : fields[0]->IgnoreParenCasts();
+        if (auto *address = dyn_cast_or_null<UnaryOperator>(named))
+            named = address->getSubExpr()->IgnoreParens();
+        auto *name = dyn_cast_or_null<DeclRefExpr>(named);
+        auto *variable = name ? dyn_cast<VarDecl>(name->getDecl()) : nullptr;
+        return variable ? addInactive(variable)
+                        : reportError(context, make.at,
+                                      "this registration must be the address of a whole variable");
     }
 
     bool translateLikeness() {
@@ -219,6 +247,13 @@ private:
                            "returns a number or nothing; give the rule to such a wrapper");
     }
 
+    /* Then it can be called beside a rule that does not return its result. */
+    bool onlyReads() const {
+        return llvm::none_of(parametersOf(ruled()), [&](QualType type) {
+            return isDataPointer(type) && !elementOf(context, type).isConstQualified();
+        });
+    }
+
     /* The rule returns the result and its tangent or, if the function writes nothing, just that. */
     bool translateTangent(FunctionDecl *rule) {
         if (!checkPlainSignature())
@@ -227,10 +262,7 @@ private:
         bool hasTangent = result()->isRealFloatingType();
         Types members(hasTangent ? 2 : 1, result());
         auto offsets = returns(rule, members);
-        bool onlyReads = llvm::none_of(parameters, [&](QualType type) {
-            return isDataPointer(type) && !elementOf(context, type).isConstQualified();
-        });
-        bool givesTangentOnly = hasTangent && onlyReads && returns(rule, {result()});
+        bool givesTangentOnly = hasTangent && onlyReads() && returns(rule, {result()});
         if (!takes(rule, parameters) || !(offsets || givesTangentOnly))
             return refuse(1, members, parameters, "AD_TANGENT_RULE");
 
@@ -253,7 +285,8 @@ private:
     }
 
     /* All that the rule returns is saved. Its tape comes first in there. */
-    FunctionDecl *adaptAugmented(FunctionDecl *rule, ArrayRef<int64_t> offsets, bool hasTape) {
+    FunctionDecl *adaptAugmented(FunctionDecl *rule, bool hasTape,
+                                 std::optional<int64_t> resultAt) {
         Types parameters = {context.VoidPtrTy, pointerTo(context.VoidPtrTy)};
         llvm::append_range(parameters, pairs());
         FunctionDecl *adapter = openAdapter(result(), parameters);
@@ -261,24 +294,28 @@ private:
         Expr *tape = make.valueOf(takeFirst(rest));
         Expr *saved = make.dereference(make.valueOf(takeFirst(rest)));
         Exprs steps;
-        Expr *call = callRule(rule, takePairs(rest, false, steps).withShadows);
+        Passed passed = takePairs(rest, false, steps);
+        Expr *call = callRule(rule, passed.withShadows), *object = nullptr;
+        QualType returned = call->getType();
         if (hasTape) {
-            QualType returned = call->getType();
             steps.push_back(
                 make.assign(saved, callRuntime("__ad_tape_allocate", context.VoidPtrTy,
                                                {tape, make.integer(1), make.sizeOf(returned)})));
+            object = make.load(saved);
             steps.push_back(
-                make.assign(make.dereference(make.pointerAt(make.load(saved), 0, returned)), call));
-            call = result()->isVoidType() ? make.cast(make.integer(0), result(), CK_ToVoid)
-                                          : member(make.load(saved), offsets.back(), result());
-        } else if (!result()->isVoidType()) {
-            call = member(make.temporary(call, call->getType()), 0, result());
+                make.assign(make.dereference(make.pointerAt(object, 0, returned)), call));
+        } else {
+            object = resultAt ? make.once(make.temporary(call, returned)) : nullptr;
+            steps.push_back(object ? object : make.cast(call, context.VoidTy, CK_ToVoid));
         }
-        steps.push_back(call);
+        steps.push_back(resultAt                 ? member(object, *resultAt, result())
+                        : result()->isVoidType() ? make.cast(make.integer(0), result(), CK_ToVoid)
+                                                 : callRule(ruled(), passed.plain));
         return closeAdapter(adapter, steps);
     }
 
-    FunctionDecl *adaptReverse(FunctionDecl *rule, ArrayRef<int64_t> offsets, QualType tape) {
+    FunctionDecl *adaptReverse(FunctionDecl *rule, ArrayRef<int64_t> offsets, QualType tape,
+                               bool isSaved) {
         Types parameters = {context.VoidPtrTy};
         llvm::append_range(parameters, pairs([&](QualType type) { return pointerTo(type); }));
         if (result()->isRealFloatingType())
@@ -291,7 +328,7 @@ private:
         if (!rest.empty())
             passed.withShadows.push_back(make.valueOf(rest[0]));
         if (!tape->isVoidType())
-            passed.withShadows.push_back(member(saved, 0, tape));
+            passed.withShadows.push_back(isSaved ? member(saved, 0, tape) : make.zero(tape));
         Expr *call = callRule(rule, passed.withShadows);
         Expr *object = offsets.empty() ? call : make.once(make.temporary(call, call->getType()));
         steps.push_back(object);
@@ -318,17 +355,28 @@ private:
         auto adjointOffsets = returns(reverse, adjoints);
         if (!takes(reverse, parameters) || !adjointOffsets || tape->isReferenceType())
             return refuse(2, adjoints, parameters, "AD_ADJOINT_RULE");
-        auto offsets = returns(augmented, {tape, result()});
-        if (!takes(augmented, pairs()) || !offsets)
+        /* A tape that is a pointer may be missing on either side, and is then null. */
+        QualType saved = tape;
+        if (augmented->getReturnType()->isVoidType() && tape->isPointerType())
+            saved = context.VoidTy;
+        auto offsets = returns(augmented, {saved, result()});
+        if (!offsets && tape->isVoidType())
+            offsets = returns(augmented, {context.VoidPtrTy, result()});
+        if (!takes(augmented, pairs()) ||
+            !(offsets || (onlyReads() && returns(augmented, {saved}))))
             return refuse(1, {tape, result()}, pairs(), "AD_ADJOINT_RULE");
+        bool isSaved = !saved->isVoidType();
+        auto resultAt =
+            offsets && !result()->isVoidType() ? std::optional(offsets->back()) : std::nullopt;
         return addRule("adjoint_with_shadows",
-                       {ruled(), adaptAugmented(augmented, *offsets, !tape->isVoidType()),
-                        adaptReverse(reverse, *adjointOffsets, tape)});
+                       {ruled(), adaptAugmented(augmented, isSaved, resultAt),
+                        adaptReverse(reverse, *adjointOffsets, tape, isSaved)});
     }
 };
 
 /* Clang would only warn of an unknown attribute, and the derivative would be another. Each is kept as
- * an annotation of its word and its argument, until its declaration is complete. */
+ * an annotation of its word and its argument: a function's until its declaration is complete, and a
+ * variable's for plugin/prepare/stop.c. */
 class EnzymeAttribute : public ParsedAttrInfo {
 public:
     EnzymeAttribute(const char *word, const char *scoped, unsigned arguments, const char *wayOut)
@@ -344,10 +392,12 @@ public:
     AttrHandling handleDeclAttribute(Sema &sema, Decl *declaration,
                                      const ParsedAttr &attribute) const override {
         ASTContext &context = declaration->getASTContext();
-        if (!isa<FunctionDecl>(declaration) || declaration->isLocalExternDecl() ||
-            isa<CXXMethodDecl>(declaration)) {
+        bool isPlainFunction = isa<FunctionDecl>(declaration) && !isa<CXXMethodDecl>(declaration);
+        bool isVariable = word == inactiveWord && isa<VarDecl, FieldDecl>(declaration);
+        if (!(isPlainFunction || isVariable) || declaration->isLocalExternDecl()) {
             reportError(context, declaration->getLocation(),
-                        "'%0' is for functions at file scope; %1", word, wayOut);
+                        "'%0' is for %select{|variables, and for }1functions at file scope; %2",
+                        word, word == inactiveWord, wayOut);
             return AttributeNotApplied;
         }
         StringRef argument;
@@ -396,6 +446,10 @@ SmallVector<Decl *> translateEnzymeRule(Decl *declaration) {
         variable->setReferenced();
         variable->setIsUsed();
         translator.translate(variable);
+    } else if (variable && !variable->isThisDeclarationADefinition() && !variable->getTLSKind()) {
+        for (const AnnotateAttr *mark : variable->specific_attrs<AnnotateAttr>())
+            if (mark->getAnnotation() == inactiveWord)
+                translator.addInactive(variable);
     }
     return translator.definitions;
 }

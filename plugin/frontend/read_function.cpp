@@ -43,14 +43,6 @@ DeclContextLookupResult callOperators(QualType type) {
 
 bool hasCallOperator(QualType type) { return !callOperators(type).empty(); }
 
-/* Passing through `...` copies an object, but a plain call would change the original. */
-Expr *copiedObject(Expr *argument) {
-    auto *copy = dyn_cast<CXXConstructExpr>(argument->IgnoreImplicit());
-    bool isCopy = copy && !isa<CXXTemporaryObjectExpr>(copy) &&
-                  copy->getConstructor()->isCopyConstructor() && copy->getArg(0)->isLValue();
-    return isCopy ? copy->getArg(0) : nullptr;
-}
-
 bool isTape(QualType type) {
     const RecordDecl *record =
         type->isPointerType() ? type->getPointeeType()->getAsRecordDecl() : nullptr;
@@ -59,11 +51,18 @@ bool isTape(QualType type) {
 
 } // namespace
 
+/* Passing through `...` copies an object, but a plain call would change the original. */
+Expr *copiedObject(Expr *argument) {
+    auto *copy = dyn_cast<CXXConstructExpr>(argument->IgnoreImplicit());
+    bool isCopy = copy && !isa<CXXTemporaryObjectExpr>(copy) &&
+                  copy->getConstructor()->isCopyConstructor() && copy->getArg(0)->isLValue();
+    return isCopy ? copy->getArg(0) : nullptr;
+}
+
 bool Reader::checkSupported() {
     for (Expr *argument : rest)
         if (markerOf(argument) == Marker::Unsupported)
-            return refuseEnzymeName(context, argument,
-                                    cast<DeclRefExpr>(argument->IgnoreParenImpCasts())->getDecl());
+            return refuseEnzymeName(context, argument, enzymeVariableIn(argument));
     return true;
 }
 
@@ -91,11 +90,9 @@ bool Reader::readFunction() {
     entry.prototype = type->getAs<FunctionProtoType>();
     if (!entry.prototype)
         return error(fn, "the function has no prototype; declare the types of its parameters");
-    if (entry.resultType()->isReferenceType())
-        return error(fn, "the function returns a reference; return the value or a pointer");
-    return (entry.resultType()->isVoidType() || checkComplete(fn, entry.resultType())) &&
-           llvm::all_of(entry.prototype->param_types(),
-                        [&](QualType parameter) { return checkComplete(fn, parameter); });
+    return checkResult(fn) && llvm::all_of(entry.prototype->param_types(), [&](QualType parameter) {
+               return checkComplete(fn, parameter);
+           });
 }
 
 /* A lambda or another function object, or its address. */
@@ -132,26 +129,42 @@ bool Reader::checkCallable(const Expr *fn, const FunctionDecl *function) {
 }
 
 bool Reader::checkComplete(const Expr *fn, QualType type) {
-    if (type->isIncompleteType())
-        return error(fn, "the function takes or returns the incomplete type %0; define it first",
-                     type);
-    return type->isReferenceType() || type.isTriviallyCopyableType(context) ||
-           type->isAtomicType() ||
-           error(fn,
-                 "the function takes or returns %0 by value, which is not trivially "
-                 "copyable; pass it by reference",
-                 type);
+    return sema.isCompleteType(fn->getBeginLoc(), type) ||
+           error(fn, "the function takes or returns the incomplete type %0; define it first", type);
 }
 
+bool Reader::checkResult(const Expr *fn) {
+    QualType type = entry.resultType();
+    if (type->isReferenceType())
+        return error(fn, "the function returns a reference; return the value or a pointer");
+    return type->isVoidType() ||
+           (checkComplete(fn, type) &&
+            (!needsConstructor(context, type) ||
+             error(fn,
+                   "the function returns %0, which is not trivially copyable; differentiate a "
+                   "lambda that assigns the result to a parameter",
+                   type)));
+}
+
+/* Enzyme has it last. */
 bool Reader::readTape() {
     if (entry.mode != Mode::Adjoint)
         return true;
-    if (hasOperand())
+    if (entry.isEnzyme && EnzymeArguments(context, call).room)
+        return true;
+    if (entry.isEnzyme && !rest.empty()) {
+        entry.tape = rest.back();
+        rest = rest.drop_back();
+    } else if (hasOperand()) {
         entry.tape = take();
+    }
     if (entry.tape && isTape(entry.tape->getType()) && !isNull(entry.tape))
         return true;
     return error(entry.tape ? entry.tape : call,
-                 "'__ad_reverse' takes the tape from '__ad_augment' as its second argument");
+                 "%select{'__ad_reverse' takes the tape from '__ad_augment' as its second|"
+                 "'__enzyme_reverse' takes the tape from '__enzyme_augmentfwd' as its last}0 "
+                 "argument",
+                 entry.isEnzyme);
 }
 
 } // namespace ad

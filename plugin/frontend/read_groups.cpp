@@ -1,12 +1,25 @@
 /* One group for each of fn's parameters: a marker, a value and its shadows. */
 #include "plugin/frontend/reader.h"
 
+#include "plugin/frontend/syntax.h"
+
 namespace ad {
 namespace {
 
 bool carriesNoDerivative(QualType type) {
     return type->isIntegralOrEnumerationType() || type->isFunctionPointerType() ||
            type->isNullPtrType();
+}
+
+/* Whether a pointer is the address of a `const` variable, or such an array. */
+bool namesConstant(const Expr *pointer) {
+    const Expr *object = pointer->IgnoreParenCasts();
+    if (auto *unary = dyn_cast<UnaryOperator>(object); unary && unary->getOpcode() == UO_AddrOf)
+        object = unary->getSubExpr()->IgnoreParens();
+    else if (!object->getType()->isArrayType())
+        return false;
+    auto *name = dyn_cast<DeclRefExpr>(object);
+    return name && name->getDecl()->getType().isConstant(name->getDecl()->getASTContext());
 }
 
 } // namespace
@@ -17,7 +30,14 @@ bool Reader::readGroups() {
         if (std::optional<Marker> option = nextOption())
             return error(rest[0], "'%0' is an option; put it before the function's arguments",
                          nameOf(*option));
-        if (entry.groups.size() == parameters && !entry.prototype->isVariadic())
+        bool isComplete = entry.groups.size() == parameters && !entry.prototype->isVariadic();
+        if (isComplete && entry.isEnzyme && entry.mode == Mode::Adjoint && entry.seeds.empty() &&
+            entry.resultType()->isRealFloatingType()) {
+            if (!readSeeds(rest[0]))
+                return false;
+            continue;
+        }
+        if (isComplete)
             return error(rest[0],
                          "too many arguments: the function has %0 parameter%s0, and "
                          "each has its group already",
@@ -45,7 +65,9 @@ bool Reader::readGroup() {
     group.type = position() <= entry.prototype->getNumParams()
                      ? entry.prototype->getParamType(position() - 1).getUnqualifiedType()
                      : group.value->getType();
-    if (group.type->isReferenceType() && !readReference(group))
+    group.isCopied =
+        position() <= entry.prototype->getNumParams() && needsConstructor(context, group.type);
+    if ((group.type->isReferenceType() || group.isCopied) && !readReference(group))
         return false;
     if (marker && entry.mode == Mode::Solve && !checkMarkerFitsCall(*marker, at))
         return false;
@@ -60,13 +82,25 @@ bool Reader::readGroup() {
     return true;
 }
 
-/* The group of a reference is that of a pointer. */
+/* The group of a reference is that of a pointer. So is that of an object which a constructor copies. */
 bool Reader::readReference(Group &group) {
+    group.value = addressIfCopied(group.value, group);
     if (!group.value->getType()->isPointerType())
-        return error(group.value, "parameter %0, of type %1, is a reference; pass an address",
-                     position(), group.type);
-    group.type = context.getPointerType(group.type.getNonReferenceType());
+        return error(group.value,
+                     "parameter %0, of type %1, is %select{a reference|not trivially copyable}2; "
+                     "pass an address",
+                     position(), group.type, group.isCopied);
+    QualType object = group.type.getNonReferenceType();
+    bool isConstant = group.isCopied && pointsToConst(group.value);
+    group.type = context.getPointerType(isConstant ? object.withConst() : object);
     return true;
+}
+
+/* A template of Enzyme's can take such objects by value. */
+Expr *Reader::addressIfCopied(Expr *argument, const Group &group) {
+    Expr *original = group.isCopied ? copiedObject(argument) : nullptr;
+    return original ? Syntax{context, argument->getBeginLoc()}.address(original->IgnoreImpCasts())
+                    : argument;
 }
 
 std::optional<Marker> Reader::impliedMarker(QualType type) const {
@@ -136,7 +170,11 @@ bool Reader::checkOut(const Group &group, const Expr *at) {
     if (group.type->isPointerType())
         return error(at, "'ad_out' is not for pointers; write 'ad_dup, p, dp' with a shadow");
     if (isReturnedByEnzyme(group.type))
-        return true;
+        return entry.mode == Mode::Reverse || isScalar(context, group.type) ||
+               error(at,
+                     "in two halves, only numbers have their derivatives returned; pass %0 "
+                     "by its address, with a shadow",
+                     group.type);
     if (!group.type->isRealFloatingType())
         return error(at,
                      "the call cannot return a derivative of type %0; write "
@@ -170,7 +208,7 @@ bool Reader::readShadows(Group &group) {
                          "parameter %0 needs %1 %select{shadow|tangent}2%s1 after "
                          "its value, or the marker 'ad_const'",
                          position(), unsigned(group.shadows.size()), takesTangents(group));
-        shadow = take();
+        shadow = addressIfCopied(take(), group);
         if (!(takesTangents(group) ? convert(shadow, group.type)
                                    : convertToBase(shadow, group) && checkShadow(group, shadow)))
             return false;
@@ -226,13 +264,20 @@ bool Reader::checkShadow(const Group &group, const Expr *shadow) {
                      "give both the same type",
                      position(), shadow->getType(),
                      declaredElementOf(context, group.value).getUnqualifiedType());
-    bool mayBeOwnShadow = entry.runtimeActivity && !byValue && pointsToConst(group.value);
-    if (!isForward() && pointsToConst(shadow) && !mayBeOwnShadow)
+    if (!isForward() && !mayWriteThrough(shadow, group))
         return error(shadow,
                      "reverse mode writes to the shadow of parameter %0, which has "
                      "type %1; remove the 'const'",
                      position(), shadow->getType());
     return true;
+}
+
+/* Enzyme writes through a pointer to `const`, which is sound unless the variable itself is constant. */
+bool Reader::mayWriteThrough(const Expr *shadow, const Group &group) {
+    if (!pointsToConst(shadow) ||
+        (entry.runtimeActivity && group.type->isPointerType() && pointsToConst(group.value)))
+        return true;
+    return entry.isEnzyme && !namesConstant(shadow);
 }
 
 bool Reader::matchesPrimal(const Expr *shadow, const Expr *primal) {

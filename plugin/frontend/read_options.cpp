@@ -4,7 +4,7 @@
 namespace ad {
 namespace {
 
-constexpr unsigned maxWidth = 64;
+constexpr unsigned maxWidth = 1024;
 
 } // namespace
 

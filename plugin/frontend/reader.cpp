@@ -25,7 +25,7 @@ Reader::Reader(Sema &sema, CallExpr *call, Mode mode)
       arguments(call->arguments()) {
     entry.isEnzyme = hasEnzymeName(call->getDirectCallee());
     if (entry.isEnzyme)
-        arguments = enzymeArguments(context, call);
+        arguments = EnzymeArguments(context, call).shared;
     rest = arguments;
 }
 

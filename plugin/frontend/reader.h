@@ -14,6 +14,9 @@ inline bool marksOutput(Marker marker) {
 }
 inline bool marksArray(Marker marker) { return marksInput(marker) || marksOutput(marker); }
 
+/* What an argument is a copy of, if a constructor has made it from a variable; else null. */
+Expr *copiedObject(Expr *argument);
+
 class Reader {
 public:
     Reader(Sema &sema, CallExpr *call, Mode mode);
@@ -53,6 +56,7 @@ private:
     bool readCallOperator(Expr *fn, QualType object);
     bool checkCallable(const Expr *fn, const FunctionDecl *function);
     bool checkComplete(const Expr *fn, QualType type);
+    bool checkResult(const Expr *fn);
     bool readTape();
 
     /* read_options.cpp */
@@ -68,6 +72,7 @@ private:
     unsigned position() const;
     bool readGroup();
     bool readReference(Group &group);
+    Expr *addressIfCopied(Expr *argument, const Group &group);
     std::optional<Marker> impliedMarker(QualType type) const;
     bool checkMarker(const Group &group, const Expr *at);
     bool checkMarkerFitsCall(Marker marker, const Expr *at);
@@ -78,6 +83,7 @@ private:
     bool takesTangents(const Group &group) const;
     bool checkScratch(const Group &group);
     bool checkShadow(const Group &group, const Expr *shadow);
+    bool mayWriteThrough(const Expr *shadow, const Group &group);
     bool matchesPrimal(const Expr *shadow, const Expr *primal);
     bool mayBeOutput(const Group &group);
     bool checkDerivativeHasOutlet();

@@ -3,6 +3,7 @@
 #include "plugin/frontend/shapes.h"
 #include "plugin/frontend/syntax.h"
 
+#include <clang/Sema/Sema.h>
 #include <llvm/ADT/StringExtras.h>
 
 namespace ad {
@@ -63,15 +64,15 @@ StringRef wordOf(Marker marker) { return nameOf(marker).drop_front(strlen("ad_")
 
 class Builder {
 public:
-    Builder(ASTContext &context, const EntryCall &entry)
-        : context(context), entry(entry), make{context, entry.location}, shapes(context),
-          hasResultGroup(returnsThroughPointer(context, entry)) {}
+    Builder(Sema &sema, const EntryCall &entry)
+        : sema(sema), context(sema.Context), entry(entry), make{context, entry.location},
+          shapes(context), hasResultGroup(returnsThroughPointer(context, entry)) {}
 
     Request build(QualType resultType, unsigned serial) {
         addMode();
         addOptions();
         FunctionDecl *residual =
-            entry.residual ? defineWrapper(context, residualCall(context, entry), serial) : nullptr;
+            entry.residual ? defineWrapper(sema, residualCall(context, entry), serial) : nullptr;
         if (residual)
             addWord("residual", make.untyped(residual));
         else if (entry.fillsArray())
@@ -84,7 +85,7 @@ public:
             addGroup(group);
         if (hasResultGroup)
             addResultGroup();
-        FunctionDecl *wrapper = defineWrapper(context, entry, serial);
+        FunctionDecl *wrapper = defineWrapper(sema, entry, serial);
         if (resultType->isVoidType())
             return {make.cast(callRequest(wrapper, context.DoubleTy), resultType, CK_ToVoid),
                     wrapper};
@@ -92,6 +93,7 @@ public:
     }
 
 private:
+    Sema &sema;
     ASTContext &context;
     const EntryCall &entry;
     Syntax make;
@@ -227,10 +229,10 @@ private:
 
 } // namespace
 
-Request buildRequest(ASTContext &context, EntryCall entry, QualType resultType, unsigned serial) {
+Request buildRequest(Sema &sema, EntryCall entry, QualType resultType, unsigned serial) {
     for (Group &group : entry.groups)
-        passWholeGlobal(context, group);
-    return Builder(context, entry).build(resultType, serial);
+        passWholeGlobal(sema.Context, group);
+    return Builder(sema, entry).build(resultType, serial);
 }
 
 } // namespace ad

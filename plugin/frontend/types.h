@@ -14,6 +14,11 @@ inline bool isDataPointer(QualType type) {
     return type->isPointerType() && !type->isFunctionPointerType();
 }
 
+/* Whether an object of this type cannot be copied by its bytes. */
+inline bool needsConstructor(const ASTContext &context, QualType type) {
+    return type->isRecordType() && !type.isTriviallyCopyableType(context);
+}
+
 /* Whether every ABI passes the type as one IR value of its own kind. */
 bool isScalar(const ASTContext &context, QualType type);
 

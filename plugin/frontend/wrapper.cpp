@@ -6,14 +6,17 @@
 #include "plugin/frontend/types.h"
 
 #include <clang/AST/ExprCXX.h>
+#include <clang/Sema/EnterExpressionEvaluationContext.h>
+#include <clang/Sema/Initialization.h>
+#include <clang/Sema/Sema.h>
 
 namespace ad {
 namespace {
 
 class Wrapper {
 public:
-    Wrapper(ASTContext &context, const EntryCall &entry)
-        : context(context), entry(entry), make{context, entry.location} {}
+    Wrapper(Sema &sema, const EntryCall &entry)
+        : sema(sema), context(sema.Context), entry(entry), make{context, entry.location} {}
 
     FunctionDecl *define(unsigned serial) const {
         QualType result =
@@ -27,6 +30,8 @@ public:
         if (auto *target = entry.function ? entry.function->getAttr<TargetAttr>() : nullptr)
             wrapper->addAttr(target->clone(context));
 
+        EnterExpressionEvaluationContext evaluated(
+            sema, Sema::ExpressionEvaluationContext::PotentiallyEvaluated);
         Expr *call = plainCall(wrapper->parameters());
         if (returnsThroughPointer(context, entry))
             call = make.assign(make.dereference(make.valueOf(wrapper->parameters().back())), call);
@@ -34,11 +39,12 @@ public:
             call = make.cast(call, result,
                              call->getType()->isIntegerType() ? CK_IntegralToFloating
                                                               : CK_FloatingCast);
-        make.define(wrapper, call);
+        make.define(wrapper, sema.MaybeCreateExprWithCleanups(call));
         return wrapper;
     }
 
 private:
+    Sema &sema;
     ASTContext &context;
     const EntryCall &entry;
     Syntax make;
@@ -84,6 +90,13 @@ private:
                                         pointer, &path, VK_PRValue, {});
     }
 
+    /* As in a plain call, with clang's own diagnostics. */
+    Expr *copyOf(Expr *object, QualType type) const {
+        auto parameter = InitializedEntity::InitializeParameter(context, type, false);
+        Expr *copy = sema.PerformCopyInitialization(parameter, make.at, object).get();
+        return copy ? copy : make.zero(type);
+    }
+
     Expr *memberCall(CXXMethodDecl *method, Expr *object, ArrayRef<Expr *> arguments) const {
         Expr *callee = MemberExpr::CreateImplicit(context, object, /*IsArrow=*/true, method,
                                                   context.BoundMemberTy, VK_PRValue, OK_Ordinary);
@@ -105,6 +118,9 @@ private:
             bool isDeclared = arguments.size() < entry.prototype->getNumParams();
             if (isDeclared && entry.prototype->getParamType(arguments.size())->isReferenceType())
                 value = make.dereference(value);
+            else if (group.isCopied)
+                value = copyOf(make.dereference(value),
+                               entry.prototype->getParamType(arguments.size()));
             arguments.push_back(isDeclared ? value : promoted(value));
         }
         if (auto *method = entry.method())
@@ -126,8 +142,8 @@ bool returnsThroughPointer(const ASTContext &context, const EntryCall &entry) {
            (!isScalar(context, result) || (result->isBooleanType() && entry.primal));
 }
 
-FunctionDecl *defineWrapper(ASTContext &context, const EntryCall &entry, unsigned serial) {
-    return Wrapper(context, entry).define(serial);
+FunctionDecl *defineWrapper(Sema &sema, const EntryCall &entry, unsigned serial) {
+    return Wrapper(sema, entry).define(serial);
 }
 
 } // namespace ad

@@ -1,6 +1,8 @@
-/* `__ad_stop` marks a temporary. Each scalar in it goes through an operation without a derivative. */
+/* `__ad_stop` marks a temporary. Each scalar in it goes through an operation without a derivative.
+ * So does each number that is loaded from, or stored in, a variable that Enzyme's attribute makes inactive. */
 #include "plugin/prepare/copy.h"
 
+#include "rules/call.h"
 #include "rules/operators.h"
 
 static Value stopped(Session *session, Value value) {
@@ -40,7 +42,52 @@ static void stop_memory(Session *session, Value address, Type type) {
     }
 }
 
+/* Clang annotates a member or a local by a call, and a global by an entry in a list. Either has the
+ * variable first and the word second. */
+static bool marks_inactive(Arena *arena, Value user) {
+    bool is_annotation = LLVMIsAConstantStruct(user) || LLVMIsAConstantArray(user) ||
+                         calls_function(user, "llvm.ptr.annotation* llvm.var.annotation*");
+    const char *word =
+        is_annotation && operand_count(user) > 1 ? constant_string(arena, operand(user, 1)) : NULL;
+    return word && strcmp(word, "enzyme_inactive") == 0;
+}
+
+static bool is_inactive(Arena *arena, Value address, Map *verdicts) {
+    while (opcode_of(address) == LLVMGetElementPtr ||
+           (LLVMIsACallInst(address) && called_by(address).traits & TRAIT_THREAD_LOCAL))
+        address = operand(address, 0);
+    if (!LLVMIsAGlobalVariable(address) && !LLVMIsAAllocaInst(address))
+        return marks_inactive(arena, address);
+    if (!map_get(verdicts, address)) {
+        map_set(arena, verdicts, address, address);
+        each_use (use, address)
+            if (marks_inactive(arena, LLVMGetUser(use)))
+                map_set(arena, verdicts, address, LLVMGetUser(use));
+    }
+    return map_get(verdicts, address) != address;
+}
+
+static void stop_inactive_variables(Session *session, Value function) {
+    Unit *unit = session->unit;
+    Map verdicts = {0}; /* a variable's annotation, or else the variable */
+    each_instruction (access, function) {
+        bool is_load = LLVMIsALoadInst(access);
+        if (!is_load_or_store(access))
+            continue;
+        Value number = is_load ? access : operand(access, 0);
+        if (!is_float(LLVMTypeOf(number)) ||
+            !is_inactive(unit->arena, operand(access, !is_load), &verdicts))
+            continue;
+        Values users = is_load ? users_of(unit->arena, access) : (Values){&access, 1, 1};
+        position_before(unit->builder, is_load ? LLVMGetNextInstruction(access) : access);
+        Value constant = stopped(session, number);
+        vec_each (user, &users)
+            replace_operand(*user, number, constant);
+    }
+}
+
 void expand_stops(Session *session, Value function) {
+    stop_inactive_variables(session, function);
     each_instruction (call, function) {
         if (!calls_function(call, "__ad_stop_object"))
             continue;

@@ -75,7 +75,7 @@ static bool read_option(Reader *reader, const char *word) {
     bool returns_float = is_float(result_type(request->function));
     if (has_prefix(word, "width=")) {
         unsigned long width = strtoul(word + strlen("width="), NULL, 10);
-        require(reader, width >= 1 && width <= WIDEST, "its width is not from 1 to 64");
+        require(reader, width >= 1 && width <= WIDEST, "its width is not from 1 to 1024");
         require(reader, !request->seeds && !reader->next_group && !request->wrts.count,
                 "its width comes too late");
         request->width = reader->mistake ? 1 : (unsigned)width;

@@ -27,7 +27,7 @@ typedef enum {
     GROUP_ARRAY
 } GroupKind;
 
-enum { WIDEST = 64 };
+enum { WIDEST = 1024 };
 enum { FUNCTION_OPERAND, WORDS_OPERAND, SHAPES_OPERAND, FIXED_OPERANDS };
 
 /* Operands are named by their index in the call, since other requests may yet replace them. */

@@ -85,7 +85,7 @@ enum __ad_marker {
     /* Options, before the groups. */
     ad_primal,           /* &y: also store fn's result */
     ad_seed,             /* N adjoints of fn's result */
-    ad_width,            /* N: directions in one sweep, a constant from 1 to 64 */
+    ad_width,            /* N: directions in one sweep, a constant from 1 to 1024 */
     ad_tangent,          /* t: store the result's tangents in t[0..N) */
     ad_runtime_activity, /* a pointer passed as its own shadow is constant */
     ad_unchanged,        /* the caller changes no memory of fn's between the halves */

@@ -7,6 +7,7 @@ struct Model {
 };
 double by_reference(const double &x);
 double by_copy(Model model);
+Model made(double x);
 double &element(double *x);
 
 void calls(double x, double *p) {
@@ -14,8 +15,10 @@ void calls(double x, double *p) {
     __ad_autodiff(by_reference, x);
     // CHECK: :[[@LINE+1]]:{{.*}} error: the object's operator() is a template or is overloaded
     __ad_autodiff([](auto y) { return y; }, x);
-    // CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}} is not trivially copyable
+    // CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}} is not trivially copyable; pass an address
     __ad_autodiff(by_copy, x);
+    // CHECK: :[[@LINE+1]]:{{.*}} error: the function returns 'Model', which is not trivially copyable
+    __ad_autodiff(made, x);
     // CHECK: :[[@LINE+1]]:{{.*}} error: the function returns a reference
     __ad_autodiff(element, p, p);
 }

@@ -26,6 +26,7 @@ Pair __enzyme_autodiff2(void *, ...);
 Mixed __enzyme_autodiff_mixed(void *, ...);
 Four __enzyme_autodiff4(void *, ...);
 Pair __enzyme_fwddiff2(void *, ...);
+void *__enzyme_virtualreverse(void *);
 
 static float cube(float x) { return x * x * x; }
 static double product(double x, double y) { return x * y * y; }
@@ -65,6 +66,11 @@ static void check_shadows(void) {
     __enzyme_autodiff_fixed((void *)multiply, enzyme_dup, x, dx, enzyme_dupnoneed, &y, &dy);
     __enzyme_autodiff_void((void *)weighted, enzyme_runtime_activity, x, dx, 10.0);
     check_array("shadow", dx, (double[]){33, 22}, 2, 0);
+    __enzyme_autodiff_void(weighted, &enzyme_dup, x, (const double *){dx}, (void *)&enzyme_const,
+                           1.0);
+    check_array("by address", dx, (double[]){36, 24}, 2, 0);
+    float (*shadow)(float) = __enzyme_virtualreverse(cube);
+    check_close("shadow of a function", shadow(2), 8, 0);
     double directions[4] = {1, 0, 0, 1}, tangents[2];
     __enzyme_fwddiff((void *)multiply, enzyme_width, 2, enzyme_dupv, sizeof x, x, directions,
                      enzyme_dupv, sizeof y, &y, tangents);

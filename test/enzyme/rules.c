@@ -67,6 +67,32 @@ void *__enzyme_register_derivative_same[] = {same, same_tangent};
 void *__enzyme_register_gradient_same[] = {same, same_first, same_second};
 static double squared_same(double x) { return same(x) * x; }
 
+static double quiet(double x) { return 2 * x; }
+static void quiet_first(double x) { (void)x; }
+static double quiet_second(double x, double dresult, void *tape) {
+    return tape ? NAN : x * dresult;
+}
+void *__enzyme_register_gradient_quiet[] = {quiet, quiet_first, quiet_second};
+static double squared_quiet(double x) { return quiet(x) * x; }
+
+static struct Arena {
+    _Alignas(8) char bytes[64];
+    size_t used;
+} arena;
+static void *carve(struct Arena *a, size_t bytes) { return a->bytes + (a->used += bytes) - bytes; }
+static void reset(struct Arena *a, void *memory) { a->used = (size_t)((char *)memory - a->bytes); }
+void *__enzyme_allocation_like_arena[] = {(void *)carve, (void *)1, (void *)"0,-1", (void *)reset};
+
+static double reusing(double x) {
+    for (int i = 0; i < opaque_int(2); i++) {
+        double *p = carve(&arena, 2 * sizeof *p);
+        p[opaque_int(1)] = x;
+        x *= p[1];
+        reset(&arena, p);
+    }
+    return x;
+}
+
 static double listed(double x) { return x; }
 void *__enzyme_inactivefn = (void *)listed;
 __attribute__((enzyme_inactive)) static double marked(double x) { return x; }
@@ -95,6 +121,8 @@ int main(int count, char **words) {
     check_array("values, reverse", (double[]){gradient.a, gradient.b}, (double[]){60, 72}, 2, 0);
     check_close("tangent alone", __enzyme_fwddiff(squared_same, 3.0, 1.0), 12, 0);
     check_close("no tape", __enzyme_autodiff(squared_same, 3.0), 12, 0);
+    check_close("nothing returned", __enzyme_autodiff(squared_quiet, 3.0), 15, 0);
+    check_close("arena", __enzyme_autodiff(reusing, 3.0), 108, 0);
     check_close("others", __enzyme_autodiff(others, 3.0), 9 + 2 * cos(3), TOL_EXACT);
     if (count > 1)
         __enzyme_autodiff(of_constant, enzyme_const, &gradient.a, 1.0);

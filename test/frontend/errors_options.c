@@ -26,8 +26,8 @@ void width(int n, double *p) {
     __ad_autodiff(fill, ad_width, ad_dup, p, p); // expected-error {{followed by the number of directions}}
     __ad_autodiff(fill, ad_width, n, p, p);      // expected-error {{the width must be an integer constant}}
     __ad_autodiff(fill, ad_width, 1.0, p, p);    // expected-error {{the width must be an integer constant}}
-    __ad_autodiff(fill, ad_width, 0, p);         // expected-error {{the width must be from 1 to 64}}
-    __ad_autodiff(fill, ad_width, 65, p, p);     // expected-error {{the width must be from 1 to 64}}
+    __ad_autodiff(fill, ad_width, 0, p);         // expected-error {{the width must be from 1 to 1024}}
+    __ad_autodiff(fill, ad_width, 1025, p, p);   // expected-error {{the width must be from 1 to 1024}}
 }
 
 void result(double x, float f, const double c, double *p, double *dp) {

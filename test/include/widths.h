@@ -5,7 +5,7 @@
 
 #include "modes.h"
 
-enum { MAX_WIDTH = 64 };
+enum { MAX_WIDTH = 100 };
 
 /* One shadow for each direction. */
 typedef struct {

@@ -11,6 +11,6 @@ int main(void) {
     CHECK_WIDTH(step, 3, 1);
     CHECK_WIDTH(step, 3, 3);
     CHECK_WIDTH(step, 3, 8);
-    CHECK_WIDTH(step, 3, 64);
+    CHECK_WIDTH(step, 3, 100);
     return check_status();
 }
