@@ -30,7 +30,7 @@ static Problem callee_problem(const Program *program, Value call, bool by_global
             call,
             arena_format(
                 arena, "active memory reaches '%s', which is compiled into the C++ library", name),
-            "keep active numbers in a vector, an array or a deque, and apart from strings"};
+            "make the call outside the differentiated function, or in one that AD_INACTIVE marks"};
     if (LLVMIsAFunction(callee) && LLVMGetIntrinsicID(callee))
         return (Problem){call,
                          arena_format(arena, "the intrinsic '%s' has no derivative rule", name),

@@ -213,6 +213,10 @@ const KnownFunctions known_libc[] = {
     {0},
 };
 
+#define STRING_STREAMS(member)                                                                     \
+    "_ZNSt7__cxx1119basic_ostringstreamIcSt11char_traitsIcESaIcEE" member " "                      \
+    "_ZNSt7__cxx1118basic_stringstreamIcSt11char_traitsIcESaIcEE" member " "
+
 /* The compiled part of libstdc++. The start of a mangled name stands for all overloads. */
 const KnownFunctions known_cxx[] = {
     {"_Z* __cxa_*", .traits = TRAIT_MAY_THROW},
@@ -223,6 +227,11 @@ const KnownFunctions known_cxx[] = {
     {"_ZNKSt5ctypeIcE13_M_widen_init* _ZNSaIcE* _ZSt11_Hash_bytes* __cxa_atexit "
      "__cxa_thread_atexit",
      "-"},
+    {"_ZNSt19_Sp_make_shared_tag5_S_eq*", "-"},
+    /* A stream of text is set up, reset and ended. Its pointers lead to the library's memory. */
+    {STRING_STREAMS("C*") STRING_STREAMS("D*")
+         STRING_STREAMS("3strERK*") "_ZNSt9basic_iosIcSt11char_traitsIcEE5clear*",
+     "w-", RESULT_FOREIGN},
     {"__cxa_guard_acquire __cxa_guard_release", "w"},
     {"_ZNSo3put* _ZNSo5flush* _ZNSo5write* _ZNSo9_M_insert* _ZNSols* _ZSt16__ostream_insert* "
      "_ZSt4endl* _ZSt5flush* _ZStlsISt11char_traitsIcEERSt13basic_ostream* "

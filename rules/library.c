@@ -75,6 +75,8 @@ const KnownFunctions known_runtime[] = {
     {"__ad_chars_are_text __ad_check_apart __ad_marks_usual_bytes __ad_overlap_note "
      "__ad_undo_save",
      "-----"},
+    {"__ad_next_buckets", "-ii"},
+    {"__ad_need_rehash", "-iiii"},
     {"__ad_marks_give", "------"},
     {"__ad_map_claim __ad_marks_set", "-------"},
     {"__ad_map_claim_watched __ad_overlap_note_nest", "----------"},

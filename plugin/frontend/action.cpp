@@ -9,6 +9,7 @@
 #include "plugin/frontend/mpi_family.h"
 #include "plugin/frontend/namesakes.h"
 #include "plugin/frontend/source_lines.h"
+#include "plugin/frontend/string_members.h"
 #include "plugin/frontend/user_rules.h"
 #include "plugin/passes.h"
 
@@ -176,6 +177,7 @@ public:
         if (hasRequests || compiler.getCodeGenOpts().PrepareForLTO) {
             addMpiFamily(compiler);
             if (!context.getDiagnostics().hasErrorOccurred()) {
+                instantiateStrings(compiler.getSema());
                 notes->calleeFlow = describeCalleeFlow(context);
                 notes->namesakes = listNamesakes(context);
             }
