@@ -172,6 +172,9 @@ void guard_against_exceptions(Session *session);
 /* new_delete.c: returns the call, or the one that has replaced it. */
 Value pair_new_and_delete(Unit *unit, Value call);
 
+/* eigen.c: likewise. */
+Value bind_eigen_routine(Session *session, Value call);
+
 /* strict.c */
 void expand_constrained_operations(Unit *unit, Value function);
 

@@ -77,6 +77,24 @@ Value runtime_define(Runtime *runtime, const char *name) {
     return declared ? LLVMGetNamedFunction(runtime->unit->module, name) : NULL;
 }
 
+/* A copy for each set of features, so that it fuses and vectorises as the derivative does. */
+Value runtime_multiply_for(Runtime *runtime, const char *real, Value function) {
+    static const char *const marks[] = {"target-cpu", "target-features", "tune-cpu"};
+    Unit *unit = runtime->unit;
+    const char *name =
+        arena_format(unit->arena, "__ad_multiply_%s_%u", real, vector_bytes(function));
+    const char *features = mark_of(function, "target-features");
+    each_function (copy, unit->module)
+        if (has_prefix(name_of(copy), name) && has_mark(copy, marks[1]) &&
+            strcmp(mark_of(copy, marks[1]), features) == 0)
+            return copy;
+    Value copy = bridge_clone_function(runtime_define(runtime, name));
+    for (unsigned i = 0; i < COUNT_OF(marks); i++)
+        add_mark(copy, marks[i], mark_of(function, marks[i]));
+    remove_mark(copy, "min-legal-vector-width"); /* which would split the widest vectors */
+    return copy;
+}
+
 /* The first definition stays, so all of the device's go in before the host's can. */
 static void link_device_part(Runtime *runtime) {
     each_function (own, catalogue_of(runtime, RUNTIME_FOR_DEVICE))

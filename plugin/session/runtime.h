@@ -20,6 +20,8 @@ bool uses_runtime(Module module);
 Value runtime_declare(Runtime *runtime, const char *name);
 /* The same, with its body. Other functions of the runtime stay declarations. */
 Value runtime_define(Runtime *runtime, const char *name);
+/* The matrix product of runtime/contraction for "float" or "double", on the processor of `function`. */
+Value runtime_multiply_for(Runtime *runtime, const char *real, Value function);
 /* Gives a body to every function of the runtime that the unit declares. */
 void runtime_link(Runtime *runtime);
 void runtime_close(Runtime *runtime);

@@ -85,24 +85,6 @@ static const char *number_name(const Nest *nest) {
     return LLVMGetTypeKind(scalar_type(nest->core.type)) == LLVMFloatTypeKind ? "float" : "double";
 }
 
-/* A copy for each set of features, so that it fuses and vectorises as the derivative does. */
-static Value kernel_for(const Handover *handover, Value function) {
-    static const char *const marks[] = {"target-cpu", "target-features", "tune-cpu"};
-    Unit *unit = handover->unit;
-    const char *name = arena_format(unit->arena, "__ad_multiply_%s_%u", number_name(handover->nest),
-                                    vector_bytes(function));
-    const char *features = mark_of(function, "target-features");
-    each_function (copy, unit->module)
-        if (has_prefix(name_of(copy), name) && has_mark(copy, marks[1]) &&
-            strcmp(mark_of(copy, marks[1]), features) == 0)
-            return copy;
-    Value copy = bridge_clone_function(runtime_define(handover->runtime, name));
-    for (unsigned i = 0; i < COUNT_OF(marks); i++)
-        add_mark(copy, marks[i], mark_of(function, marks[i]));
-    remove_mark(copy, "min-legal-vector-width"); /* which would split the widest vectors */
-    return copy;
-}
-
 static void hand_over_product(Handover *handover, Value may_run) {
     const Nest *nest = handover->nest;
     Unit *unit = handover->unit;
@@ -112,7 +94,8 @@ static void hand_over_product(Handover *handover, Value may_run) {
     Type number = scalar_type(nest->core.type);
     Value contraction = build_memory(builder, sizeof(Contraction));
     Value statements = build_memory(builder, nest->groups.count * sizeof(Statement));
-    put(builder, contraction, offsetof(Contraction, multiply), kernel_for(handover, function));
+    put(builder, contraction, offsetof(Contraction, multiply),
+        runtime_multiply_for(handover->runtime, number_name(nest), function));
     put_number(builder, contraction, offsetof(Contraction, number_bytes),
                stored_bytes(unit->module, number));
     put_number(builder, contraction, offsetof(Contraction, vector_bytes), vector_bytes(function));

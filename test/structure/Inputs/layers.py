@@ -8,6 +8,7 @@ from pathlib import Path
 # Every folder of sources, each after those that it may use.
 LAYERS = [
     "runtime/include/ad",
+    "runtime/include/enzyme",
     "runtime/include",
     "runtime",
     "runtime/contraction",
@@ -21,6 +22,7 @@ LAYERS = [
     "runtime/sparse",
     "runtime/solve",
     "runtime/blas",
+    "runtime/eigen",
     "runtime/fftw",
     "runtime/suitesparse",
     "runtime/mpi",
