@@ -43,7 +43,7 @@ typedef struct Activity {
     bool holds_constants;     /* a pointer there may be constant */
     Objects escaped_globals;  /* that have a shadow which no address leads to */
 
-    Set shadowed_values, shadowed_results, pointer_writes;
+    Set shadowed_values, shadowed_results, pointer_writes, integer_writes;
     Set shadowable_globals, shadowed_objects;
     bool shadows_hold_constants; /* a constant pointer is stored in the caller's active memory */
     Suspects suspects;           /* in the order of the program */
@@ -85,6 +85,8 @@ bool needs_shadow(const Activity *activity, Value value);
 bool returns_shadow(const Activity *activity, Value function);
 /* Whether a store, a copy or a fill must write the pointers of the shadow too. */
 bool writes_shadow_pointers(const Activity *activity, Value instruction);
+/* Whether a store must write its integer to the shadow too, which it keeps in step with its pointers. */
+bool writes_shadow_integer(const Activity *activity, Value store);
 bool can_have_shadow(const Activity *activity, const Object *object);
 bool has_shadow(const Activity *activity, const Object *object);
 bool object_may_be_constant(const Activity *activity, const Object *object);

@@ -5,6 +5,7 @@
 
 #include "activity/ruled.h"
 #include "ir/bridge.h"
+#include "ir/metadata.h"
 
 typedef struct {
     Activity *activity;
@@ -57,9 +58,14 @@ static void demand_value(Demand *demand, Value value) {
 
 static void demand_cells(Demand *demand, const Cells *cells);
 
+static bool is_count(Value store) {
+    Value note = metadata_of(store, MERE_INTEGER);
+    return note && LLVMGetMDNodeNumOperands(note);
+}
+
 static bool may_write_pointers(const Activity *activity, Value writer, const Cell *cell) {
     if (LLVMIsAStoreInst(writer))
-        return kinds_of(activity->types, operand(writer, 0)) & KIND_POINTER;
+        return kinds_of(activity->types, operand(writer, 0)) & KIND_POINTER && !is_count(writer);
     Operation operation = operation_of(activity->program, writer);
     return (operation == OPERATION_COPY || operation == OPERATION_FILL) &&
            (is_collapsed(cell->object) ? may_hold(cell->object, KIND_POINTER)
@@ -230,6 +236,53 @@ static bool demand_for_suspects(Demand *demand) {
     return demand->pending.count > 0;
 }
 
+/* As shared pointers count their owners, of which a shadow has its own. */
+static bool counts_owners(Value store) {
+    Value sum = operand(store, 0);
+    return accessed_bytes(store) == 4 && opcode_of(sum) == LLVMAdd &&
+           LLVMIsALoadInst(operand(sum, 0)) && operand(operand(sum, 0), 0) == operand(store, 1);
+}
+
+/* A large constant may be the bits of a float. */
+static bool stores_plain_integer(const Activity *activity, Value store) {
+    enum { LEAST_NORMAL_FLOAT = 1 << 23 };
+    if (!LLVMIsAStoreInst(store) || !is_plain_access(store))
+        return false;
+    if (metadata_of(store, MERE_INTEGER))
+        return is_count(store);
+    Value value = operand(store, 0);
+    int64_t constant = 0;
+    if (!is_integer(LLVMTypeOf(value)) || writes_derivatives(activity, store) ||
+        writes_shadow_pointers(activity, store) || counts_owners(store))
+        return false;
+    return constant_integer(value, &constant) ? 0 <= constant && constant < LEAST_NORMAL_FLOAT
+                                              : !carries_floats(activity->types, value);
+}
+
+static bool has_pointers_written(const Activity *activity, const Object *object) {
+    vec_each (cell, &object->cells)
+        vec_each (writer, &(*cell)->writers)
+            if (writes_shadow_pointers(activity, *writer))
+                return true;
+    return false;
+}
+
+/* Where the caller's shadow gets new pointers, it needs the sizes and keys that go with them. */
+static bool demand_for_sizes(Demand *demand) {
+    Activity *activity = demand->activity;
+    vec_each (object, &activity->types->memory.objects) {
+        if (!caller_sees_shadow(*object) || !has_pointers_written(activity, *object))
+            continue;
+        vec_each (cell, &(*object)->cells)
+            vec_each (writer, &(*cell)->writers)
+                if (stores_plain_integer(activity, *writer)) {
+                    set_add(activity->arena, &activity->integer_writes, *writer);
+                    demand_value(demand, operand(*writer, 1));
+                }
+    }
+    return demand->pending.count > 0;
+}
+
 static bool holds_constant_pointer(const Activity *activity, const Cell *cell) {
     vec_each (target, &cell->content.targets)
         if (!can_have_shadow(activity, target->object) && target->object->kind != OBJECT_FUNCTION)
@@ -251,7 +304,7 @@ void find_shadow_demand(Activity *activity) {
     activity->suspects = find_suspects(activity);
     do
         settle(&demand);
-    while (demand_for_heap(&demand) || demand_for_suspects(&demand));
+    while (demand_for_heap(&demand) || demand_for_suspects(&demand) || demand_for_sizes(&demand));
     vec_each (object, &activity->types->memory.objects)
         if ((*object)->kind == OBJECT_GLOBAL && !is_collapsed(*object) &&
             has_shadow(activity, *object) && bridge_address_escapes((*object)->origin))
@@ -268,6 +321,10 @@ bool returns_shadow(const Activity *activity, Value function) {
 
 bool writes_shadow_pointers(const Activity *activity, Value instruction) {
     return set_has(&activity->pointer_writes, instruction);
+}
+
+bool writes_shadow_integer(const Activity *activity, Value store) {
+    return set_has(&activity->integer_writes, store) && !writes_shadow_pointers(activity, store);
 }
 
 bool has_shadow(const Activity *activity, const Object *object) {

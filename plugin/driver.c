@@ -248,6 +248,8 @@ bool differentiate_module(Module module, Options options) {
         open(&session);
     record_notes(&session);
     mark_mixed_unions(&unit, options.mixed_unions);
+    if (options.is_in_compiler) /* a link merges the names of types that look alike */
+        mark_counts(&unit);
     if (!has_runtime(unit.target))
         refuse_target(&unit);
     if (!unit.failed)

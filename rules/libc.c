@@ -220,7 +220,7 @@ const KnownFunctions known_libc[] = {
 /* The compiled part of libstdc++. The start of a mangled name stands for all overloads. */
 const KnownFunctions known_cxx[] = {
     {"_Z* __cxa_*", .traits = TRAIT_MAY_THROW},
-    {"_ZSt* _ZNSt* _ZNKSt*", .traits = TRAIT_CXX_LIBRARY},
+    {"_ZSt* _ZNS* _ZNKS*", .traits = TRAIT_CXX_LIBRARY},
     {"_Zdl* _Zda*", .traits = TRAIT_DELETES},
     {"_ZTW*", .traits = TRAIT_THREAD_WRAPPER},
     {"_ZNSt6chrono3_V212steady_clock3now* _ZNSt6chrono3_V212system_clock3now*", ""},

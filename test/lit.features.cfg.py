@@ -24,6 +24,7 @@ def optional_features():
         "suitesparse": links(
             f"#include <suitesparse/klu.h>\n{empty}", "-lklu", "-lumfpack", "-lcholmod"
         ),
+        "eigen": Path("/usr/include/eigen3/Eigen/Core").exists(),
         "gcc": all(map(shutil.which, ["gcc", "g++"])),
         "scipy": importlib.util.find_spec("scipy") is not None,
         "openmp": links(f"#include <omp.h>\n{empty}", "-fopenmp"),

@@ -59,7 +59,8 @@ typedef struct {
     Value orphan;   /* a directive that binds to the team which makes the entry call, or null */
 } TypeFacts;
 
-/* Metadata of a load or a store whose integer is nothing else, though a float shares its bytes. */
+/* Metadata of a load or a store whose integer is nothing else, though a float shares its bytes. It is
+ * empty if that float is the integer's twin, whose derivative lies in the shadow there. */
 #define MERE_INTEGER "ad.integer"
 
 /* Marks of the root. */

@@ -4,6 +4,7 @@
 #include "typeanalysis/solver.h"
 
 #include "ir/metadata.h"
+#include "typeanalysis/members.h"
 #include "typeanalysis/ranges.h"
 
 static bool is_in_union(Value address) {
@@ -20,7 +21,7 @@ static bool is_member(Value address) {
 
 bool is_declared_integer(Value access, Type type) {
     int64_t bytes = accessed_bytes(access);
-    AccessType declared = access_type(access);
+    AccessType declared = metadata_of(access, INTEGER_MEMBER) ? ACCESS_MEMBER : access_type(access);
     if (declared != ACCESS_UNTAGGED)
         return declared == ACCESS_MEMBER || (declared == ACCESS_SCALAR && bytes != 8);
     Value address = accessed_pointer(access);

@@ -77,7 +77,7 @@ static inline double uniform(double low, double high) {
 }
 
 static inline double *uniform_array(size_t n, double low, double high) {
-    double *a = allocate(n, sizeof *a);
+    double *a = (double *)allocate(n, sizeof *a);
     for (size_t i = 0; i < n; i++)
         a[i] = uniform(low, high);
     return a;
@@ -88,7 +88,7 @@ static inline double *uniform_array(size_t n, double low, double high) {
 static void check_slope(const struct workload *w, const char *what, size_t n, const double *x,
                         const double *direction, double slope, double typical_slope) {
     double allowed = (w->tolerance > 0 ? w->tolerance : 1e-6) * typical_slope, closest = NAN;
-    double *moved = allocate(n, sizeof *moved);
+    double *moved = (double *)allocate(n, sizeof *moved);
     /* The best step depends on the workload, so shrink it until one agrees. */
     int agrees = 0;
     for (double step = 1e-2; step > 1e-9 && !agrees; step /= 4) {
@@ -195,7 +195,8 @@ static int run_workload(const struct workload *w, int argc, char **argv) {
 
     double *x;
     size_t n = w->setup(scale, &x);
-    double *dx = allocate(n, sizeof *dx), *checked = allocate(n, sizeof *checked);
+    double *dx = (double *)allocate(n, sizeof *dx),
+           *checked = (double *)allocate(n, sizeof *checked);
     if (!isfinite(w->value(x))) {
         fprintf(stderr, "%s: the value is not finite\n", w->name);
         return 1;

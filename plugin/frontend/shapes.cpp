@@ -9,11 +9,14 @@
 namespace ad {
 using std::to_string;
 
-/* A pointer to such a class is likely to point into a larger object. */
+/* A pointer to such a class is likely to point into a larger object, as do the links of libstdc++'s nodes. */
 static bool isInterface(QualType element) {
     const CXXRecordDecl *record = element->getAsCXXRecordDecl();
-    return record && (record->isEmpty() || record->isPolymorphic()) &&
-           !record->isEffectivelyFinal();
+    if (!record || record->isEffectivelyFinal())
+        return false;
+    StringRef name = record->getName();
+    return record->isEmpty() || record->isPolymorphic() ||
+           (name.starts_with("_") && name.ends_with("_node_base"));
 }
 
 std::string Shapes::number(QualType element) {

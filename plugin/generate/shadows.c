@@ -5,6 +5,7 @@
 #include "plugin/generate/shadows.h"
 
 #include "ir/bridge.h"
+#include "ir/metadata.h"
 #include "plugin/generate/rule_calls.h"
 #include "plugin/generate/untyped.h"
 
@@ -224,6 +225,17 @@ static Value shadow_value(Derivation *derivation, Body *body, Value instruction,
     }
 }
 
+/* Without a shadow that the caller sees, this stores to the primal once more. */
+static void mirror_integer(Derivation *derivation, Value store) {
+    Value address = operand(store, 1);
+    Value shadow = unless_mapped(derivation, address, shadow_of(derivation, address, store));
+    touch_pointers(derivation, store, one_piece(shadow, size_of_access(store)), true);
+    Value mirrored = LLVMBuildStore(derivation->builder, operand(store, 0), shadow);
+    LLVMSetAlignment(mirrored, 1);
+    Value note = metadata_of(store, MERE_INTEGER);
+    set_metadata(mirrored, MERE_INTEGER, note ? LLVMValueAsMetadata(note) : NULL);
+}
+
 static void shadow_store(Derivation *derivation, Value store) {
     const Activity *activity = derivation->activity;
     Builder builder = derivation->builder;
@@ -233,6 +245,8 @@ static void shadow_store(Derivation *derivation, Value store) {
     if (is_left_to_tangent || !needs_shadow(activity, address))
         return;
     position_before(builder, store);
+    if (writes_shadow_integer(activity, store) && !is_interleaved(derivation, address))
+        mirror_integer(derivation, store);
     if (!writes_shadow_pointers(activity, store)) {
         if (moves_floats)
             adopt_pointers(derivation, store, address, size_of_access(store));

@@ -215,6 +215,9 @@ void keep_mixed_unions(Session *session, Value function);
 void keep_buffers(Session *session, Value function);
 void keep_copied_bytes(Session *session, Value function);
 
+/* bookkeeping.c */
+void mark_counts(Unit *unit);
+
 /* roundings.c: false if no number is rounded by a division. */
 bool round_by_remainders(Copy *copy);
 

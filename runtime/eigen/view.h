@@ -86,17 +86,17 @@ typedef void Multiply(const Product *);
 /* As in all derivatives, zero times infinity is zero. */
 static inline Real guarded(Real a, Real b) { return a == 0 || b == 0 ? 0 : a * b; }
 
-static __attribute__((noinline)) View expanded(Real factor, View m) {
+static __attribute__((noinline)) View expanded(View m) {
     View whole = zeros(m.rows, m.columns, WHOLE);
     for (Int j = 0; j < m.columns; j++)
 #pragma clang loop unroll(disable) vectorize(disable)
         for (Int i = 0; i < m.rows; i++)
-            *place(whole, i, j) = guarded(factor, entry(m, i, j));
+            *place(whole, i, j) = entry(m, i, j);
     return whole;
 }
 
 /* The kernel's vectors run along its columns, so those are the side on which c is long and contiguous. */
-static void multiply_wholes(Multiply *multiply, bool is_negated, View a, View b, View c) {
+static void multiply_wholes(Multiply *multiply, Real alpha, View a, View b, View c) {
     if (c.columns == 1 || (c.rows > 1 && c.down < c.across)) {
         View right = transposed(a);
         a = transposed(b), b = right, c = transposed(c);
@@ -106,22 +106,17 @@ static void multiply_wholes(Multiply *multiply, bool is_negated, View a, View b,
               columns = {c.columns, 1, {{c.columns, {0, b.across * bytes, c.across * bytes}}}},
               depth = {b.rows, 1, {{b.rows, {a.across * bytes, b.down * bytes, 0}}}};
     Term start = {{(uintptr_t)a.at, (uintptr_t)b.at, (uintptr_t)c.at}};
-    multiply(&(Product){start, IS_GUARDED | (is_negated ? IS_NEGATED : 0), &rows, &columns, &depth,
-                        LEFT, RIGHT});
+    multiply(&(Product){start, IS_GUARDED, alpha, &rows, &columns, &depth, LEFT, RIGHT});
 }
 
-/* c += alpha a b. What has a structure or a factor passes through a whole matrix. */
+/* c += alpha a b. What has a structure passes through a whole matrix. */
 static __attribute__((noinline)) void run_product(Multiply *multiply, Real alpha, View a, View b,
                                                   View c) {
     if (c.rows <= 0 || c.columns <= 0 || b.rows <= 0)
         return;
-    bool scales = alpha != 1 && alpha != -1, is_a_smaller = a.rows < b.columns;
-    View left = a, right = b, sum = c.form == WHOLE ? c : zeros(c.rows, c.columns, WHOLE);
-    if (a.form != WHOLE || (scales && is_a_smaller))
-        left = expanded(scales && is_a_smaller ? alpha : 1, a);
-    if (b.form != WHOLE || (scales && !is_a_smaller))
-        right = expanded(scales && !is_a_smaller ? alpha : 1, b);
-    multiply_wholes(multiply, alpha == -1, left, right, sum);
+    View left = a.form == WHOLE ? a : expanded(a), right = b.form == WHOLE ? b : expanded(b);
+    View sum = c.form == WHOLE ? c : zeros(c.rows, c.columns, WHOLE);
+    multiply_wholes(multiply, alpha, left, right, sum);
     for (Int j = 0; sum.at != c.at && j < c.columns; j++)
 #pragma clang loop unroll(disable) vectorize(disable)
         for (Int i = 0; i < c.rows; i++)
