@@ -271,11 +271,12 @@ static bool has_pointers_written(const Activity *activity, const Object *object)
 static bool demand_for_sizes(Demand *demand) {
     Activity *activity = demand->activity;
     vec_each (object, &activity->types->memory.objects) {
-        if (!caller_sees_shadow(*object) || !has_pointers_written(activity, *object))
+        if (!caller_sees_shadow(*object))
             continue;
+        bool is_relinked = has_pointers_written(activity, *object);
         vec_each (cell, &(*object)->cells)
             vec_each (writer, &(*cell)->writers)
-                if (stores_plain_integer(activity, *writer)) {
+                if ((is_relinked || is_count(*writer)) && stores_plain_integer(activity, *writer)) {
                     set_add(activity->arena, &activity->integer_writes, *writer);
                     demand_value(demand, operand(*writer, 1));
                 }

@@ -9,7 +9,7 @@ from common.options import positive
 from common.table import Table
 
 OPERATIONS = ["product", "llt", "lu", "qr", "softplus"]
-BUILDS = {"default": ["-O2", "-march=x86-64"], "native": []}
+BUILDS: dict[str, list[str]] = {"default": ["-O2", "-march=x86-64"], "native": []}
 COLUMNS = ["call us", "gradient us", "/call"]
 
 

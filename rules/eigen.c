@@ -53,8 +53,7 @@ static Value declare_models(Arena *arena, Module module, const char *real, unsig
 
 EigenRoutine find_eigen_routine(Arena *arena, Value call) {
     Value callee = callee_of(call);
-    if (!callee || !has_prefix(name_of(callee), "_ZN5Eigen8internal") ||
-        !strstr(name_of(callee), "3runEll"))
+    if (!strstr(name_of(callee), "3runEll"))
         return (EigenRoutine){0};
     Name name = name_from(source_name(arena, callee));
     drop_prefix(&name, "Eigen::internal::");

@@ -10,6 +10,15 @@ typedef struct {
     VEC(int) options; /* the template's arguments that the model takes */
 } EigenRoutine;
 
+#define EIGEN_PREFIX "_ZN5Eigen8internal" /* of all these names */
+
+/* Where `malloc` is not aligned enough for its vectors, Eigen has an allocator of its own. */
+#define EIGEN_ALLOCATE EIGEN_PREFIX "14aligned_mallocEm"
+#define EIGEN_RELEASE EIGEN_PREFIX "12aligned_freeEPv"
+#define EIGEN_RESIZE EIGEN_PREFIX "15aligned_reallocEPvmm"
+#define EIGEN_OWN_RELEASE EIGEN_PREFIX "21handmade_aligned_freeEPv"
+
+/* For a direct call of a name with that prefix. */
 EigenRoutine find_eigen_routine(Arena *arena, Value call);
 
 #endif

@@ -31,7 +31,7 @@ def measure(
 ) -> Outcome:
     """Builds the driver once with each tool, by default libad alone; the programs take turns."""
     compilers = tools or {OURS: libad(options.plugin)}
-    source = next(BENCH.glob(f"drivers/{driver}.c*"))
+    source = str(next(BENCH.glob(f"drivers/{driver}.c*")))
     build = [*FLAGS, f"-DTIMING_SECONDS={options.seconds}", source, *flags, "-lm", "-o"]
     with tempfile.TemporaryDirectory() as folder:
 

@@ -186,8 +186,9 @@ static void print_field(const char *name, int exists, const char *format, double
 }
 
 static int run_workload(const struct workload *w, int argc, char **argv) {
-    char *rest = "";
+    char *rest = (char *)"";
     double scale = argc > 1 ? strtod(argv[1], &rest) : 1;
+    /* NOLINTNEXTLINE(readability-simplify-boolean-expr): a NaN must fail */
     if (argc > 2 || *rest || !(scale >= 0.1 && scale <= 100)) {
         fprintf(stderr, "usage: %s [scale, from 0.1 to 100]\n", argv[0]);
         return 2;

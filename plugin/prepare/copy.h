@@ -173,7 +173,7 @@ void guard_against_exceptions(Session *session);
 Value pair_new_and_delete(Unit *unit, Value call);
 
 /* eigen.c: likewise. */
-Value bind_eigen_routine(Session *session, Value call);
+Value adapt_eigen_call(Session *session, Value call);
 
 /* strict.c */
 void expand_constrained_operations(Unit *unit, Value function);

@@ -1,8 +1,9 @@
-/* One model serves all instances of a template of Eigen's. So a call of an instance becomes one of the
- * model's name, with the runtime's matrix product, the instance and its template's arguments in front. */
+/* Eigen's routines become calls of their models, and its allocator one that is like `malloc`. */
 #include "plugin/prepare/copy.h"
 
+#include "ir/bridge.h"
 #include "rules/eigen.h"
+#include "rules/library.h"
 
 /* At link time a call may name a pristine copy, which is never optimised. */
 static Value optimised_version(Unit *unit, Value function) {
@@ -12,11 +13,41 @@ static Value optimised_version(Unit *unit, Value function) {
     return original ? original : function;
 }
 
-Value bind_eigen_routine(Session *session, Value call) {
-    Unit *unit = session->unit;
-    EigenRoutine routine = find_eigen_routine(unit->arena, call);
-    if (!routine.model || unit->target->is_gpu)
+/* It keeps a pointer before the numbers of each block. As code, that would collapse every matrix, and leave
+ * the caller shadows that are not aligned. */
+static Value use_allocator(Unit *unit, Value call) {
+    Value allocate = LLVMGetNamedFunction(unit->module, EIGEN_ALLOCATE),
+          release = LLVMGetNamedFunction(unit->module, EIGEN_RELEASE);
+    if (!allocate || !release || !LLVMGetNamedFunction(unit->module, EIGEN_OWN_RELEASE))
         return call;
+    mark_user_allocator(allocate, release);
+    Value callee = optimised_version(unit, callee_of(call));
+    if (callee == allocate || callee == release)
+        bridge_set_callee(call, callee);
+    if (strcmp(name_of(callee), EIGEN_RESIZE) != 0)
+        return call;
+    Builder builder = unit->builder;
+    Value old = operand(call, 0), bytes = operand(call, 1), old_bytes = operand(call, 2);
+    position_before(builder, call);
+    Value new = build_call(builder, allocate, &bytes, 1);
+    Value shrinks = LLVMBuildICmp(builder, LLVMIntULT, bytes, old_bytes, "");
+    LLVMBuildMemCpy(builder, new, 1, old, 1,
+                    LLVMBuildSelect(builder, shrinks, bytes, old_bytes, ""));
+    build_call(builder, release, &old, 1);
+    replace_instruction(call, new);
+    return new;
+}
+
+/* One model serves all instances of a template. So it gets the runtime's matrix product, the instance and
+ * its template's arguments before those of the call. */
+Value adapt_eigen_call(Session *session, Value call) {
+    Unit *unit = session->unit;
+    if (!callee_of(call) || !has_prefix(name_of(callee_of(call)), EIGEN_PREFIX) ||
+        unit->target->is_gpu)
+        return call;
+    EigenRoutine routine = find_eigen_routine(unit->arena, call);
+    if (!routine.model)
+        return use_allocator(unit, call);
     Values arguments = {0};
     vec_push(unit->arena, &arguments,
              runtime_multiply_for(&session->runtime, routine.real, function_of(call)));

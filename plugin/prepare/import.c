@@ -263,7 +263,7 @@ static bool import_callee(Copy *copy, Value call) {
     if (refuse_if_unreached(copy, call) || mute(copy, call))
         return false;
     hide_weak_alias(copy->session, call);
-    call = bind_eigen_routine(copy->session, pair_new_and_delete(copy->unit, call));
+    call = adapt_eigen_call(copy->session, pair_new_and_delete(copy->unit, call));
     call = apply_shipped_rules(copy->session, call);
     if (apply_user_rules(copy->session, call, copy->is_reverse))
         return import_mixer(copy, call);

@@ -3,6 +3,7 @@
 #define AD_RUNTIME_EIGEN_VIEW_H
 
 #include "runtime/contraction/product.h"
+#include "runtime/failure.h"
 
 #include <ad/rules.h>
 #include <stdbool.h>
@@ -75,8 +76,9 @@ static inline size_t span_bytes(View m) {
 /* The caller frees its `at`. */
 static inline View zeros(Int rows, Int columns, int form) {
     Real *at = calloc((size_t)(rows * columns + 1), sizeof *at);
-    __ad_fail_if(!at, "libad: error: no memory for the workspace of a rule of Eigen's\n"
-                      "  way out: give the program more memory");
+    if (!at)
+        __ad_fail("libad: error: no memory for the workspace of a rule of Eigen's\n"
+                  "  way out: give the program more memory");
     return (View){at, rows, columns, 1, rows, form};
 }
 

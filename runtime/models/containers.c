@@ -169,6 +169,7 @@ static inline void restore_black(Node *header, Node *node, Node *parent) {
     while (parent != header && !is_red(node)) {
         int side = node != parent->child[LEFT];
         Node *sibling = parent->child[!side];
+        __builtin_assume(sibling != NULL); /* its side has the black node that this one lacks */
         if (is_red(sibling)) {
             sibling->colour = BLACK;
             parent->colour = RED;

@@ -18,7 +18,16 @@ static double solution(const double *x) {
     return weighed(b);
 }
 
+static void grow(Eigen::VectorXd &v) {
+    v.conservativeResize(40);
+    v.tail(20) = v.head(20).cwiseAbs2();
+}
+
 int main() {
+    Eigen::VectorXd v = Eigen::VectorXd::Constant(20, 3), dv = Eigen::VectorXd::Ones(20);
+    __ad_fwddiff(grow, &v, &dv);
+    check_true("the new shadow is aligned", (size_t)dv.data() % EIGEN_MAX_ALIGN_BYTES == 0);
+    check_close("grown", dv.sum(), 140, 0);
     CHECK_MODES_LIKE(functions<float>, functions<double>, any_point(), 3, 1e-3);
     double got[3] = {0}, want[3];
     __ad_autodiff(solution, any_point(), got);
