@@ -5,13 +5,22 @@
 #include "ir/bridge.h"
 #include "rules/callee.h"
 
+static bool catches_only_bad_alloc(Block handler) {
+    Value pad = LLVMIsALandingPadInst(first_non_phi(handler));
+    for (unsigned i = 0; pad && i < LLVMGetNumClauses(pad); i++)
+        if (strcmp(name_of(LLVMGetClause(pad, i)), "_ZTISt9bad_alloc") != 0)
+            return false;
+    return pad;
+}
+
 /* The library's own handlers recover from a lack of memory, which may as well be an error. */
 Problem handler_problem(Arena *arena, Value function) {
     if (!LLVMHasPersonalityFn(function) || describe_function(function).traits & TRAIT_CXX_LIBRARY)
         return (Problem){0};
     Set returning = blocks_that_return(arena, function);
     each_instruction (call, function)
-        if (LLVMIsAInvokeInst(call) && set_has(&returning, LLVMGetUnwindDest(call)))
+        if (LLVMIsAInvokeInst(call) && set_has(&returning, LLVMGetUnwindDest(call)) &&
+            !catches_only_bad_alloc(LLVMGetUnwindDest(call)))
             return (Problem){call,
                              "a function that catches an exception and goes on cannot be "
                              "differentiated",

@@ -4,6 +4,7 @@
 // RUN: not %clang_ad -DRECOVERS -c %s -o %t.o 2>&1 | FileCheck %s --check-prefix=RECOVERS
 #include "check.h"
 #include <ad.h>
+#include <new>
 
 static int destroyed;
 struct Counted {
@@ -38,12 +39,21 @@ static double square(double x) {
     }
 }
 
+static double frugal(double x) {
+    try {
+        return checked(x) * x;
+    } catch (std::bad_alloc &) {
+        return 0;
+    }
+}
+
 static double slope(double x) { return __ad_fwddiff(square, x, 1.0); }
 
 int main(int count, char **) {
     // CHECK: :[[@LINE+1]]:{{.*}} error: an exception was thrown through the differentiated function
     check_close("slope", __ad_autodiff(square, count > 1 ? -2.0 : 2.0), 12, TOL_EXACT);
     check_close("curvature", __ad_autodiff(slope, 2.0), 6, TOL_EXACT);
+    check_close("without a lack of memory", __ad_autodiff(frugal, 2.0), 4, TOL_EXACT);
     check_close("destructors", destroyed, 2, 0);
     return check_status();
 }
