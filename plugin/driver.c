@@ -215,6 +215,7 @@ static void serve_module(Session *session) {
     keep_helpers_out_of_line(unit->module);
 }
 
+/* The checker needs the machine's own runtime too, for its `long double`. */
 static void refuse_target(Unit *unit) {
     const char *cause = "libad does not support the target";
     const char *way_out = "compile for Linux on x86-64 or AArch64, with pointers of 64 bits";
@@ -224,10 +225,9 @@ static void refuse_target(Unit *unit) {
                   "leaves out";
     }
     cause = arena_format(unit->arena, "%s '%s'", cause, LLVMGetTarget(unit->module));
-    Values functions = functions_with_requests(unit);
-    vec_each (function, &functions)
-        each_instruction (call, *function)
-            if (is_request(call) && !unit->failed)
+    each_function (function, unit->module)
+        each_instruction (call, function)
+            if (!unit->failed && (is_request(call) || called_by(call).traits & TRAIT_CHECKS))
                 report_problem(unit, (Problem){call, cause, way_out}, NULL);
 }
 

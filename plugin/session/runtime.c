@@ -21,7 +21,7 @@ bool has_runtime(const TargetInfo *target) {
     return !target->is_unsupported && runtimes[target->machine].start;
 }
 
-/* A file without entry calls compiles for any target, and what it takes, as for `__ad_stop`, is portable. */
+/* A file without entry calls or checks compiles for any target, and what it takes, as for `__ad_stop`, is portable. */
 static Embedded bitcode_of(const Runtime *runtime, RuntimePart part) {
     const TargetInfo *target = runtime->unit->target;
     if (part == RUNTIME_FOR_DEVICE)

@@ -77,5 +77,8 @@ static double integers(const double *x) {
 int main(void) {
     CHECK_MODES(floats, 3);
     CHECK_MODES(integers, 3);
+    double x[] = {0.3, 0.5, 0.7}, dx[3] = {0};
+    __ad_autodiff(floats, x, dx);
+    check_true("the checker, which takes a long double", ad_check_gradient(floats(x), x, dx, 3).ok);
     return check_status();
 }
