@@ -8,7 +8,7 @@ from shlex import quote
 import lit.formats
 
 if not hasattr(config, "plugin"):
-    lit_config.fatal("name tests by their path in the build folder, such as build/test/cases")
+    lit_config.fatal("name tests by their path in the build folder, such as build/test/core")
 
 TESTS = Path(__file__).resolve().parent
 TOOLS = Path(config.llvm_tools)

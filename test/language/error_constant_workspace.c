@@ -7,7 +7,7 @@
 
 static double cubes(const double *x, double *work, int n) {
     for (int i = 0; i < n; i++)
-        // CHECK: error_const_workspace.c:[[#@LINE+1]]:{{[0-9]+}}: error: {{.+}}
+        // CHECK: error_constant_workspace.c:[[#@LINE+1]]:{{[0-9]+}}: error: {{.+}}
         work[i] = x[i] * x[i] * x[i];
     double s = 0;
     for (int i = 0; i < n; i++)
