@@ -93,7 +93,7 @@ uint64_t entries_read_later(const Activity *activity, Value call, unsigned index
     return entries;
 }
 
-/* Pointers inside contexts. */
+/* Pointers inside a rule's structs. */
 
 bool is_declared_without_floats(const Object *object) {
     if (!object->shape)

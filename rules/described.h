@@ -14,7 +14,7 @@ typedef enum {
 
 typedef struct {
     ArgumentUse use;
-    /* Of the array behind a pointer; null for a context, with all that it reaches; and void for a
+    /* Of the array behind a pointer; null for a struct, with all that it reaches; and void for a
      * buffer whose type only run time tells. */
     Type element;
     bool is_relayed; /* it is read, and is constant wherever the other arguments are */

@@ -59,7 +59,7 @@ static Problem global_problem(const Derivation *derivation, Value call, const ch
                                           "'%s' uses the active global '%s', but its rule has "
                                           "derivatives for its arguments only",
                                           name, name_of((*object)->origin)),
-                             "pass the global as an argument, or in a context"};
+                             "pass the global as an argument, or in a struct"};
     return (Problem){0};
 }
 

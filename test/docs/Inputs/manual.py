@@ -18,7 +18,7 @@ from shlex import quote
 
 ROOT = Path(__file__).resolve().parents[3]
 README = ROOT / "README.md"
-PAGES = [README, *sorted(ROOT.glob("docs/**/*.md"))]
+PAGES = [README, ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/**/*.md"))]
 TESTS = list(ROOT.glob("test/docs/*.test"))
 
 FENCE = r"^```(?P<language>\w*)\n(?P<code>(?s:.*?))^```$"
@@ -57,6 +57,7 @@ def run_session(session: str, folder: Path, clang: str, plugin: str) -> Iterator
         command, _, expected = step.partition("\n")
         command = command.replace("build/libad.so", quote(plugin))
         command = command.replace("build/include", quote(str(Path(plugin).with_name("include"))))
+        command = re.sub("^python ", f"{quote(sys.executable)} ", command)
         command = command.replace("flang-22", quote(str(Path(clang).with_name("flang"))))
         command = command.replace("clang-22", f"{quote(clang)} -Wall -Wextra")
         run = subprocess.run(f"({command}) 2>&1", shell=True, cwd=folder, stdout=subprocess.PIPE)
