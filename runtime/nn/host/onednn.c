@@ -43,6 +43,9 @@ static void describe_matmul(const Job *job, Description *description) {
     Layout c = matrices(g.batch, g.m, g.n, false), bias = matrices(1, 1, g.n, false);
     description->operation = MATMUL;
     description->can_add = true;
+    /* brgemm copies a transposed first factor, which a product with few columns does not repay. */
+    bool is_narrow = g.batch == 1 && g.n <= 2 * VECTOR && g.m > 4 * VECTOR;
+    description->avoided[0] = g.transposes_a && is_narrow ? "brg" : NULL;
     set_argument(description, 0, DNNL_ARG_DST, c);
     set_argument(description, 1, DNNL_ARG_SRC, a);
     set_argument(description, 2, DNNL_ARG_WEIGHTS, b);
