@@ -9,7 +9,7 @@
 
 #include <stdlib.h>
 
-enum { DEAREST_INSTRUCTION = 8, USUAL_LANES = 4 };
+enum { DEAREST_INSTRUCTION = 8, USUAL_LANES = 4, MOST_STEPS = 200 };
 
 bool has_no_vector_form(Value instruction) {
     if (is_vector(LLVMTypeOf(instruction)))
@@ -38,6 +38,21 @@ static bool is_scattered(FunctionAnalyses *flow, Block header, Value instruction
            !(takes_any_step || is_vector_step(instruction, bytes));
 }
 
+/* Whether the value leads back to the phi within a few operations, of which one is a guarded product. */
+static bool returns_multiplied(Value phi, Value value, bool is_multiplied, unsigned *steps_left) {
+    each_use (use, value) {
+        Value user = LLVMGetUser(use);
+        if (user == phi && is_multiplied)
+            return true;
+        if (LLVMIsAPHINode(user) || !*steps_left)
+            continue;
+        --*steps_left;
+        if (returns_multiplied(phi, user, is_multiplied || is_guarded_product(user), steps_left))
+            return true;
+    }
+    return false;
+}
+
 /* Whether a carried float is multiplied on its way to the next iteration, or added to in order. */
 static bool is_recurrence(Value phi, Block header) {
     if (!LLVMIsAPHINode(phi) || block_of(phi) != header || !is_float(LLVMTypeOf(phi)))
@@ -50,7 +65,7 @@ static bool is_recurrence(Value phi, Block header) {
             if (operand(phi, i) == user && is_ordered_addition(user))
                 return true;
     }
-    return false;
+    return returns_multiplied(phi, phi, false, &(unsigned){MOST_STEPS});
 }
 
 bool recurs_through_memory(FunctionAnalyses *flow, Block block) {
