@@ -1,6 +1,7 @@
-/* Free additions to memory commute, even where they meet. So a loop that adds to one place in each iteration can
+/* Free additions to memory commute, even where they meet. So a loop that adds to one place can
  * sum in a register and add once, provided that all else which might touch the place only adds too. LLVM would
- * need to know that nothing else touches it. */
+ * need to know that nothing else touches it. Where only some iterations add, the place may not exist otherwise, so a sum
+ * of zero is not added. */
 #include "plugin/tune/tune.h"
 
 #include "access/dependences.h"
@@ -13,6 +14,7 @@ enum { LONGEST_LOOP = 2000 };
 typedef struct {
     CountedLoop loop;
     Value load, store, address;
+    bool is_conditional;
 } Promotion;
 
 typedef VEC(Promotion) Promotions;
@@ -33,36 +35,48 @@ static void find_promotions(Arena *arena, FunctionAnalyses *flow, const CountedL
     }
     vec_each (own, &touches) {
         Value load = own->is_written ? map_get(&load_of, own->instruction) : NULL;
-        bool holds = load && bridge_dominates(flow, block_of(load), loop->latch) &&
-                     scev_can_be_built(flow, scev_of(flow, own->pointer), loop->header);
+        bool holds = load && scev_can_be_built(flow, scev_of(flow, own->pointer), loop->header);
         vec_each (other, &touches) {
             Value added = holds ? map_get(&load_of, other->instruction) : NULL;
             holds = holds && ((added && LLVMTypeOf(added) == LLVMTypeOf(load)) ||
                               !may_meet(flow, loop->header, *own, *other));
         }
         if (holds)
-            vec_push(arena, found, (Promotion){*loop, load, own->instruction, NULL});
+            vec_push(arena, found,
+                     (Promotion){*loop, load, own->instruction, NULL,
+                                 !bridge_dominates(flow, block_of(load), loop->latch)});
     }
 }
 
 static void promote(Unit *unit, const Promotion *promotion) {
     Builder builder = unit->builder;
-    const CountedLoop *loop = &promotion->loop;
-    Value load = promotion->load, store = promotion->store, last = operand(store, 0);
+    Value load = promotion->load, store = promotion->store, zero = LLVMConstNull(LLVMTypeOf(load));
     remark(unit, store, "sums in a register what this loop adds to one place");
-    position_before(builder, LLVMGetFirstInstruction(loop->header));
-    Value sum = LLVMBuildPhi(builder, LLVMTypeOf(load), "");
-    add_incoming(sum, LLVMConstNull(LLVMTypeOf(load)), loop->preheader);
-    add_incoming(sum, last, loop->latch);
-    LLVMReplaceAllUsesWith(load, sum);
-    bridge_move_before(store, first_non_phi(loop->exit));
+    position_before(builder, LLVMGetBasicBlockTerminator(promotion->loop.preheader));
+    Value slot = build_entry_alloca(builder, LLVMTypeOf(load));
+    LLVMBuildStore(builder, zero, slot);
+    position_before(builder, load);
+    LLVMReplaceAllUsesWith(load, LLVMBuildLoad2(builder, LLVMTypeOf(load), slot, ""));
+    position_before(builder, store);
+    LLVMBuildStore(builder, operand(store, 0), slot);
+
+    bridge_move_before(store, first_non_phi(promotion->loop.exit));
+    position_before(builder, store);
+    Value sum = LLVMBuildLoad2(builder, LLVMTypeOf(load), slot, "");
+    if (promotion->is_conditional) {
+        Value adds = build_any(builder, LLVMBuildFCmp(builder, LLVMRealUNE, sum, zero, ""));
+        Block before = block_of(store), adding = bridge_split_before(store),
+              rest = bridge_split_before(LLVMGetNextInstruction(store));
+        LLVMInstructionEraseFromParent(LLVMGetBasicBlockTerminator(before));
+        LLVMPositionBuilderAtEnd(builder, before);
+        LLVMBuildCondBr(builder, adds, adding, rest);
+    }
     bridge_move_before(load, store);
     LLVMSetOperand(load, 0, promotion->address);
     LLVMSetOperand(store, 1, promotion->address);
     position_before(builder, store);
-    LLVMSetOperand(store, 0, build_free_sum(builder, load, last));
+    LLVMSetOperand(store, 0, build_free_sum(builder, load, sum));
 }
-
 void promote_sums(Unit *unit, Value function) {
     FunctionAnalyses *flow = analyses_create(function);
     Blocks loops = innermost_loops(unit->arena, flow, function);
@@ -77,4 +91,6 @@ void promote_sums(Unit *unit, Value function) {
     analyses_dispose(flow);
     vec_each (promotion, &promotions)
         promote(unit, promotion);
+    if (promotions.count)
+        run_passes(function, "sroa");
 }

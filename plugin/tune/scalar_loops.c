@@ -34,26 +34,34 @@ static bool is_scattered(FunctionAnalyses *flow, Block header, Value instruction
         return false;
     AddRec address = scev_add_rec(flow, scev_of(flow, accessed_pointer(instruction)), header);
     int64_t bytes = 0;
-    return !scev_is_number(address.step, &bytes) ||
-           !(takes_any_step || is_vector_step(instruction, bytes));
+    if (!scev_is_number(address.step, &bytes))
+        return true;
+    /* Under a branch, only a contiguous store takes a mask in the place of a scatter. */
+    Block latch = bridge_latch(flow, header);
+    if (LLVMIsAStoreInst(instruction) &&
+        (!bytes || (latch && !bridge_dominates(flow, block_of(instruction), latch))))
+        return llabs(bytes) != accessed_bytes(instruction);
+    return !takes_any_step && !is_vector_step(instruction, bytes);
 }
+typedef struct {
+    unsigned steps_left;
+    bool returns, is_multiplied;
+} Uses;
 
-/* Whether the value leads back to the phi within a few operations, of which one is a guarded product. */
-static bool returns_multiplied(Value phi, Value value, bool is_multiplied, unsigned *steps_left) {
+/* Follows a value through one iteration, for a bounded number of steps. */
+static void follow(Value phi, Value value, Uses *uses) {
     each_use (use, value) {
         Value user = LLVMGetUser(use);
-        if (user == phi && is_multiplied)
-            return true;
-        if (LLVMIsAPHINode(user) || !*steps_left)
-            continue;
-        --*steps_left;
-        if (returns_multiplied(phi, user, is_multiplied || is_guarded_product(user), steps_left))
-            return true;
+        uses->returns |= user == phi;
+        uses->is_multiplied |= is_guarded_product(user);
+        if (!LLVMIsAPHINode(user) && uses->steps_left) {
+            uses->steps_left--;
+            follow(phi, user, uses);
+        }
     }
-    return false;
 }
 
-/* Whether a carried float is multiplied on its way to the next iteration, or added to in order. */
+/* Whether a carried float is a state that products use, or is added to in order. */
 static bool is_recurrence(Value phi, Block header) {
     if (!LLVMIsAPHINode(phi) || block_of(phi) != header || !is_float(LLVMTypeOf(phi)))
         return false;
@@ -65,7 +73,9 @@ static bool is_recurrence(Value phi, Block header) {
             if (operand(phi, i) == user && is_ordered_addition(user))
                 return true;
     }
-    return returns_multiplied(phi, phi, false, &(unsigned){MOST_STEPS});
+    Uses uses = {.steps_left = MOST_STEPS};
+    follow(phi, phi, &uses);
+    return uses.returns && uses.is_multiplied;
 }
 
 bool recurs_through_memory(FunctionAnalyses *flow, Block block) {

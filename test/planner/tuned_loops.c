@@ -37,6 +37,15 @@ NEST(shared_factor) {
     *c = sum;
 }
 
+// The factor of a row without terms lies far outside the array.
+NEST(rare_factor) {
+    double sum = 0;
+    UPTO (i, n) UPTO (j, m)
+        // CHECK-DAG: .c:[[@LINE+1]]:{{.*}} sums in a register
+        if (i % 2 && j != p) sum += a[i + (i + 1) % 2 * (1L << 40)] * a[j] * b[j];
+    *c = sqrt(1 + sum * sum);
+}
+
 static int ends[ROOM];
 
 NEST(springs) {
@@ -56,6 +65,7 @@ int main(void) {
     CHECK_NEST(rows);
     CHECK_NEST(substitution);
     CHECK_NEST(shared_factor);
+    CHECK_NEST(rare_factor);
     CHECK_NEST(springs);
     return check_status();
 }
