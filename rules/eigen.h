@@ -18,6 +18,13 @@ typedef struct {
 #define EIGEN_RESIZE EIGEN_PREFIX "15aligned_reallocEPvmm"
 #define EIGEN_OWN_RELEASE EIGEN_PREFIX "21handmade_aligned_freeEPv"
 
+/* Its substitutions in a vector and by a sparse triangle, which skip each unknown that is zero. They compare
+ * numbers for nothing else, by an instruction or by one of the functions below. */
+#define EIGEN_SUBSTITUTE_DENSE EIGEN_PREFIX "23triangular_solve_vectorI*"
+#define EIGEN_SUBSTITUTE_SPARSE EIGEN_PREFIX "32sparse_solve_triangular_selectorI*"
+#define EIGEN_IS_UNEQUAL "_ZN5Eigen6numext16not_equal_strictI* _ZStneI*"
+#define EIGEN_IS_EQUAL "_ZSteqI*"
+
 /* For a direct call of a name with that prefix. */
 EigenRoutine find_eigen_routine(Arena *arena, Value call);
 

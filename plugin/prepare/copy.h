@@ -174,6 +174,7 @@ Value pair_new_and_delete(Unit *unit, Value call);
 
 /* eigen.c: likewise. */
 Value adapt_eigen_call(Session *session, Value call);
+void drop_eigen_shortcuts(Value function, Value clone);
 
 /* strict.c */
 void expand_constrained_operations(Unit *unit, Value function);

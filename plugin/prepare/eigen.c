@@ -1,9 +1,24 @@
-/* Eigen's routines become calls of their models, and its allocator one that is like `malloc`. */
+/* Eigen's routines become calls of their models, its allocator one that is like `malloc`, and its
+ * substitutions lose their shortcuts. */
 #include "plugin/prepare/copy.h"
 
 #include "ir/bridge.h"
 #include "rules/eigen.h"
 #include "rules/library.h"
+#include "rules/symbol.h"
+
+/* An unknown that is zero has a derivative all the same, which skipping it would lose. */
+void drop_eigen_shortcuts(Value function, Value clone) {
+    if (!name_is_in(name_from(name_of(function)),
+                    EIGEN_SUBSTITUTE_DENSE " " EIGEN_SUBSTITUTE_SPARSE))
+        return;
+    each_instruction (test, clone) {
+        bool is_unequal = LLVMIsAFCmpInst(test) ? LLVMGetFCmpPredicate(test) == LLVMRealUNE
+                                                : calls_function(test, EIGEN_IS_UNEQUAL);
+        if (is_unequal || calls_function(test, EIGEN_IS_EQUAL))
+            replace_instruction(test, LLVMConstInt(LLVMTypeOf(test), is_unequal, false));
+    }
+}
 
 /* At link time a call may name a pristine copy, which is never optimised. */
 static Value optimised_version(Unit *unit, Value function) {

@@ -121,6 +121,7 @@ static Value clone_privately(Copy *copy, Value function, Value body) {
     expand_list_copies(unit, clone);
     fold_fixed_pointers(unit->arena, clone);
     fold_tracing(copy, clone);
+    drop_eigen_shortcuts(function, clone);
     expand_stops(copy->session, clone);
     expand_x86_intrinsics(unit->builder, clone);
     expand_neon_intrinsics(unit->builder, clone);
