@@ -4,6 +4,10 @@
  * Each routine is described by a model, which says what it computes as a call of a kernel on views
  * of matrices. The few kernels have rules, which call the kernels again: so every order works. The
  * body of a kernel picks the routine of the library that fits its views. */
+
+/* Rules take the arguments of their call, whether they need them or not. */
+#pragma clang diagnostic ignored "-Wunused-parameter"
+
 #include "runtime/blas/kernel.h"
 
 /* Models. They declare the library's routines too, so they come first. */

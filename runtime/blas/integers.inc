@@ -21,7 +21,6 @@ static Int integer(Integer value) {
 }
 
 static size_t extent_of_integer(int index, Integer value) {
-    (void)index, (void)value;
     return integer_bytes();
 }
 AD_WITHOUT_DERIVATIVE(integer, "reads:int", extent_of_integer);

@@ -107,21 +107,17 @@ static size_t extent(int index, OPERANDS(ALONE)) {
         return saved.status;                                                                       \
     }                                                                                              \
     static void flat_reverse_##name(const Saved *saved, OPERANDS(WITH_SHADOW)) {                   \
-        (void)alpha, (void)beta, (void)a, (void)b, (void)c;                                        \
         reverse(*saved, DERIVATIVES);                                                              \
     }                                                                                              \
     AD_LIBRARY_RULE(kernel_##name, KERNEL_WORDS(a_use, b_use, c_use), flat_before_##name,          \
                     flat_after_##name, flat_augment_##name, flat_reverse_##name, extent)
 
-static inline void nothing_before(Call call, Call d) { (void)call, (void)d; }
-static inline void nothing_after(Call call, Call d, Int status) {
-    (void)call, (void)d, (void)status;
-}
+static inline void nothing_before(Call call, Call d) {}
+static inline void nothing_after(Call call, Call d, Int status) {}
 
 /* Defines `augment_NAME` for a kernel whose reverse rule reads no operand. */
 #define KEEPS_NOTHING(name)                                                                        \
     static inline Int augment_##name(ad_tape *tape, Saved *saved, Call call, States is) {          \
-        (void)tape, (void)saved, (void)is;                                                         \
         return call_##name(call);                                                                  \
     }
 

@@ -26,7 +26,6 @@ static Int run_copy(Call call) {
 }
 
 static inline void after_copy(Call call, Call d, Int status) {
-    (void)call;
     if (status == 0 && d.c.at)
         assign(d.a, d.c);
 }
@@ -56,7 +55,6 @@ static Int run_fill(Call call) {
 }
 
 static inline void after_fill(Call call, Call d, Int status) {
-    (void)call;
     if (status == 0 && d.c.at)
         fill(d.alpha ? *d.alpha : 0, d.beta ? *d.beta : 0, with(UNCHECKED, d.c));
 }
@@ -151,7 +149,6 @@ ROUTINE(Real, lange, NORM_OPERANDS, Real *work)
 #endif
 {
     enum { notes = UNCHECKED };
-    (void)work;
     return matrix_norm(letter(norm), GENERAL(a, m, n, lda));
 }
 
@@ -201,7 +198,6 @@ static inline Matrix gradient_of_norm(char kind, Matrix m, Real norm) {
 }
 
 static inline void after_matrix_norm(Call call, Call d, Int status) {
-    (void)status;
     clear(d.c);
     if (d.a.at && d.c.at) {
         Matrix gradient = gradient_of_norm((char)call.c.below, call.a, *call.c.at);

@@ -91,7 +91,6 @@ static inline void divide_by_band(Matrix m, bool is_lower, Matrix c) {
 #define D(i, j) (*entry(d, i, j))
 
 static inline void push_band_cholesky(Matrix order, Matrix factor, Matrix tangent) {
-    (void)order;
     Matrix l = as_dense(lower_half(factor)), d = as_dense(lower_half(tangent));
     for (Int j = 0; j < l.rows; j++) {
         Int last = last_within(l, j, l.below);
@@ -105,7 +104,6 @@ static inline void push_band_cholesky(Matrix order, Matrix factor, Matrix tangen
 }
 
 static inline void pull_band_cholesky(Matrix order, Matrix factor, Matrix seed) {
-    (void)order;
     if (is_negligible(seed))
         return;
     Matrix l = as_dense(lower_half(factor)), d = as_dense(lower_half(seed));

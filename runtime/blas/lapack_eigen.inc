@@ -4,13 +4,15 @@
 DECLARE_KERNEL(eigenvalues)
 DECLARE_KERNEL(eigenvectors)
 
+/* The relative error of a decomposition. */
+#define ROUNDING (16 * (IS_SINGLE ? __FLT_EPSILON__ : (Real)__DBL_EPSILON__))
+
 /* Sorted values that differ by no more than this count as equal: their gap would be rounding. */
 static inline Real resolution_of(Matrix w) {
     if (w.rows == 0)
         return 0;
     Real first = absolute(real_part(w.at[0])), last = absolute(real_part(w.at[w.rows - 1]));
-    return 16 * (IS_SINGLE ? __FLT_EPSILON__ : (Real)__DBL_EPSILON__) *
-           (first > last ? first : last);
+    return ROUNDING * (first > last ? first : last);
 }
 
 static inline bool equals_next(Matrix w, Int index) {
@@ -64,7 +66,6 @@ static inline Int decompose_hermitian(bool has_vectors, Matrix matrix, Real *w) 
 static Int workspace_heev(QUERY_PARAMETERS);
 CHECKED_FORM(heev, (EIGEN_OPERANDS), decompose_hermitian(HAS_VECTORS, SYMMETRIC_SQUARE, w))
 WORK_ROUTINE(heev, EIGEN_OPERANDS, Scalar *work, Size lwork, Real *rwork) {
-    (void)rwork;
     ANSWER_OR(size(lwork) == QUERY, workspace_heev(EIGEN_QUERY),
               decompose_hermitian(HAS_VECTORS, SYMMETRIC_SQUARE, w));
 }
@@ -127,7 +128,7 @@ static Int run_eigenvalues(Call call) { return run_eigen("N", call); }
 
 /* As `is_negligible`, for one number. */
 __attribute__((noinline)) static bool stays_zero(bool is_zero) { return is_zero; }
-static bool never_stays_zero(bool is_zero) { return (void)is_zero, false; }
+static bool never_stays_zero(bool is_zero) { return false; }
 AD_MODEL(stays_zero, never_stays_zero);
 
 /* Without a gap this is NaN, unless the tangent keeps the vectors or the program does not use them. */
@@ -146,35 +147,58 @@ static inline void divide_by_gaps(Matrix m, Matrix w) {
         }
 }
 
-/* V (M / gaps) does not turn the phase of a complex vector. The library keeps one entry real, which
- * does, unless that entry is nearly zero: there its phase jumps. */
-
+#if IS_COMPLEX
+/* V (M / gaps) leaves the phase of each vector alone. The library turns it, so that one entry stays real. */
 static inline Scalar *real_entry(Matrix v, Matrix m, Int column) {
     return entry(m, v.form & LOWER ? 0 : v.rows - 1, column);
 }
 
-/* The turn that undoes a change in the imaginary part of that entry, or 0. */
-static inline Scalar turn_of(Matrix v, Int column) {
-#if IS_COMPLEX
+/* The turn is divided by that entry. Where it is zero the phase jumps, and nearby rounding decides. */
+static inline bool has_known_phase(Matrix v, Int column) {
     Scalar value = *real_entry(v, v, column);
-    if (__imag__ value == 0 && absolute(real_part(value)) > (IS_SINGLE ? 0x1p-8 : 0x1p-17))
-        return __builtin_complex((Real)0, -1 / real_part(value));
-#endif
-    return (void)v, (void)column, 0;
+    return __imag__ value == 0 && absolute(real_part(value)) > (IS_SINGLE ? 0x1p-12 : 0x1p-26);
 }
 
+/* The turn that undoes a unit change in the imaginary part of that entry. */
+static inline Scalar turn_of(Matrix v, Int column) {
+    Real value = real_part(*real_entry(v, v, column));
+    return __builtin_complex((Real)0, has_known_phase(v, column) ? -1 / value : __builtin_nanf(""));
+}
+
+static inline bool is_real(Matrix vector) {
+    for (Int i = 0; i < vector.rows; i++)
+        if (__imag__(*element(vector, i)) != 0)
+            return false;
+    return true;
+}
+
+/* A real vector that stays real does not turn. */
 static inline void push_phases(Matrix v, Matrix d) {
-    for (Int j = 0; IS_COMPLEX && j < v.columns; j++)
-        add(turn_of(v, j) * __imag__ * real_entry(v, d, j), column_of(v, j), column_of(d, j));
+    for (Int j = 0; j < v.columns; j++)
+        if (!stays_zero(is_real(column_of(v, j)) && is_real(column_of(d, j))))
+            add(turn_of(v, j) * __imag__(*real_entry(v, d, j)), column_of(v, j), column_of(d, j));
 }
 
+/* Im(v^H seed) is the derivative by the phase. Most programs do not depend on that, and leave only
+ * rounding there, which the turn would magnify. */
 static inline void pull_phases(Matrix v, Matrix d) {
-    for (Int j = 0; IS_COMPLEX && j < v.columns; j++) {
+    Real largest = 0;
+    for (Int j = 0; j < v.columns; j++)
+        for (Int i = 0; i < v.rows; i++) {
+            Real size = absolute(real_part(*entry(d, i, j))) + absolute(__imag__(*entry(d, i, j)));
+            largest = size > largest ? size : largest;
+        }
+    for (Int j = 0; j < v.columns; j++) {
         Scalar overlap = 0;
         inner(conjugated(column_of(v, j)), column_of(d, j), &overlap);
-        *real_entry(v, d, j) += turn_of(v, j) * __imag__ overlap;
+        if (!stays_zero(absolute(__imag__ overlap) <= ROUNDING * largest))
+            *real_entry(v, d, j) += turn_of(v, j) * __imag__ overlap;
     }
 }
+#else
+static inline void push_phases(Matrix v, Matrix d) {}
+static inline void pull_phases(Matrix v, Matrix d) {}
+#endif
 
 static inline void after_eigenvectors(Call call, Call d, Int status) {
     if (status != 0)
@@ -190,7 +214,8 @@ static inline void after_eigenvectors(Call call, Call d, Int status) {
         assign(diagonal(m), d.b);
     divide_by_gaps(m, call.b);
     product(1, v, m, 0, whole(d.c));
-    push_phases(call.c, d.c);
+    if (!(call.b.form & ANY_PHASE))
+        push_phases(call.c, d.c);
     free(moved.at);
     free(m.at);
 }
@@ -213,7 +238,8 @@ static inline void reverse_eigenvectors(Saved saved, Call d) {
         return reverse_failure(saved.status, (Call){.b = d.b, .c = whole(d.c)});
     if (!d.c.at)
         return clear(d.b);
-    pull_phases(saved.c, d.c);
+    if (!(d.b.form & ANY_PHASE))
+        pull_phases(saved.c, d.c);
     Matrix v = whole(saved.c), moved = temporary_like(v), m = temporary_like(v);
     product(1, adjoint(v), whole(d.c), 0, m);
     divide_by_gaps(m, saved.b);
@@ -239,7 +265,7 @@ static inline void before_eigenvalues(Call call, Call d) {
     if (d.b.at && d.c.at) {
         Matrix v = temporary_copy(call.c), w = temporary_like(call.b);
         Matrix moved = temporary_like(whole(v));
-        Int status = find_eigenvectors((Call){.b = w, .c = v});
+        Int status = find_eigenvectors((Call){.b = with(ANY_PHASE, w), .c = v});
         drop_imaginary_diagonal(d.c);
         product(1, d.c, whole(v), 0, moved);
         for (Int j = 0; status == 0 && j < v.columns; j++)
@@ -257,7 +283,7 @@ static inline Int augment_eigenvalues(ad_tape *tape, Saved *saved, Call call, St
     if (!(is.b & is.c & AD_ACTIVE))
         return call_eigenvalues(call);
     saved->c = copy_on_tape(tape, call.c);
-    return find_eigenvectors((Call){.b = call.b, .c = saved->c});
+    return find_eigenvectors((Call){.b = with(ANY_PHASE, call.b), .c = saved->c});
 }
 
 static inline void reverse_eigenvalues(Saved saved, Call d) {

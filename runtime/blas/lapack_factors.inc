@@ -58,7 +58,6 @@ static inline void pull_cholesky_corner(Matrix l, Matrix d) {
 static inline Matrix doubled(Matrix m) { return with(MIRRORED | DOUBLED, lower(m)); }
 
 static inline void push_cholesky(Matrix order, Matrix factor, Matrix tangent) {
-    (void)order;
     for (Int i = 0; i < step_count(factor); i++) {
         Step l = step_of(lower_half(factor), i), d = step_of(lower_half(tangent), i);
         push_cholesky_corner(lower(l.corner), lower(d.corner));
@@ -69,7 +68,6 @@ static inline void push_cholesky(Matrix order, Matrix factor, Matrix tangent) {
 }
 
 static inline void pull_cholesky(Matrix order, Matrix factor, Matrix seed) {
-    (void)order;
     for (Int i = step_count(factor) - 1; i >= 0; i--) {
         Step l = step_of(lower_half(factor), i), d = step_of(lower_half(seed), i);
         product(-1, doubled(d.rest), l.below, 1, d.below);

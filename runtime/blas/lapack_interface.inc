@@ -104,7 +104,6 @@ static void set_integer(void *place, Int value) {
 }
 
 static size_t extent_of_place(int index, void *place, Int value) {
-    (void)value;
     return extent_of_integer(index, place);
 }
 AD_WITHOUT_DERIVATIVE(set_integer, "writes:int value", extent_of_place);
@@ -125,7 +124,6 @@ enum { QUERY = -1 };
         Scalar best = 1;                                                                           \
         void *none = (Int[2]){0};                                                                  \
         Int lead = larger(larger(m, n), larger(k, 1));                                             \
-        (void)first, (void)second;                                                                 \
         LAPACK_WORK(name, absent, __VA_ARGS__);                                                    \
         return (Int)real_part(best);                                                               \
     }                                                                                              \

@@ -16,18 +16,15 @@
         Real *dfrom, Real *to, Real *dto, GRID
 
 static void relay_reals(RELAYED) {
-    (void)input, (void)other;
     EACH_IN_GRID TARGET(to) = SOURCE(from);
 }
 
 static void before_relay(RELAYED_PAIRS) {
-    (void)input, (void)dinput, (void)other, (void)dother, (void)from, (void)to;
     if (dto)
         EACH_IN_GRID TARGET(dto) = dfrom ? SOURCE(dfrom) : 0;
 }
 
 static void reverse_relay(const void *saved, RELAYED_PAIRS) {
-    (void)saved, (void)input, (void)dinput, (void)other, (void)dother, (void)from, (void)to;
     if (dto && dfrom)
         EACH_IN_GRID SOURCE(dfrom) += TARGET(dto);
     if (dto)
@@ -35,7 +32,6 @@ static void reverse_relay(const void *saved, RELAYED_PAIRS) {
 }
 
 static size_t extent_of_relay(int index, RELAYED) {
-    (void)input, (void)other, (void)from, (void)to;
     Int i = rows - 1, j = columns - 1;
     Int last = index == 2 ? i * from_down + j * from_across : i * to_down + j * to_across;
     return index < 2 || i < 0 || j < 0 ? 0 : (size_t)(last + 1) * sizeof(Real);
@@ -82,7 +78,6 @@ static inline void spoil_both_after(Int status, Matrix d, Matrix other) {
 
 /* The tangent has gone ahead of a call that has then failed. */
 static inline void after_failure(Call call, Call d, Int status) {
-    (void)call;
     if (status != 0)
         spoil(d.c);
 }
@@ -93,16 +88,11 @@ static inline void after_failure(Call call, Call d, Int status) {
 
 #define JUMPING Int first, Int count, Int step
 
-static void note_jump(Scalar *at, uint64_t later, JUMPING) {
-    (void)at, (void)later, (void)first, (void)count, (void)step;
-}
+static void note_jump(Scalar *at, uint64_t later, JUMPING) {}
 
-static void before_jump(Scalar *at, Scalar *d, uint64_t later, JUMPING) {
-    (void)at, (void)d, (void)later, (void)first, (void)count, (void)step;
-}
+static void before_jump(Scalar *at, Scalar *d, uint64_t later, JUMPING) {}
 
 static void reverse_jump(const void *saved, Scalar *at, Scalar *d, uint64_t later, JUMPING) {
-    (void)saved, (void)at;
     enum { REALS = IS_COMPLEX ? 2 : 1, BITS = (1 << REALS) - 1 };
     for (Int i = first; d && i < first + count * step; i += step)
         if (later >> smaller(i * REALS, 63) & BITS)
@@ -110,7 +100,6 @@ static void reverse_jump(const void *saved, Scalar *at, Scalar *d, uint64_t late
 }
 
 static size_t extent_of_jump(int index, Scalar *at, uint64_t later, JUMPING) {
-    (void)index, (void)at, (void)later;
     return (size_t)(first + (count - 1) * step + 1) * sizeof(Scalar);
 }
 

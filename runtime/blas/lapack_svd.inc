@@ -52,10 +52,10 @@ static inline void note_ties_of_sides(Matrix s, Sides sides) {
 
 /* This kernel leaves the values of c alone, and gives them no derivative. */
 DECLARE_KERNEL(undefine)
-static Int run_undefine(Call call) { return (void)call, 0; }
-static inline void before_undefine(Call call, Call d) { (void)call, spoil(d.c); }
+static Int run_undefine(Call call) { return 0; }
+static inline void before_undefine(Call call, Call d) { spoil(d.c); }
 KEEPS_NOTHING(undefine)
-static inline void reverse_undefine(Saved saved, Call d) { (void)saved, spoil(d.c); }
+static inline void reverse_undefine(Saved saved, Call d) { spoil(d.c); }
 KERNEL(undefine, READS, READS, WRITES, before_undefine, nothing_after, augment_undefine,
        reverse_undefine);
 
@@ -112,8 +112,7 @@ static inline Int decompose_singular(char left, char right, Matrix a, Real *s, M
 
 #define GESVD DECOMPOSE_SINGULAR(0, *letter(jobu), *letter(jobvt))
 static Int workspace_gesvd(QUERY_PARAMETERS);
-CHECKED_FORM(gesvd, (Letter jobu, Letter jobvt, SINGULAR_OPERANDS, Real *superb),
-             ((void)superb, GESVD))
+CHECKED_FORM(gesvd, (Letter jobu, Letter jobvt, SINGULAR_OPERANDS, Real *superb), GESVD)
 WORK_ROUTINE(gesvd, Letter jobu, Letter jobvt, SINGULAR_OPERANDS, Real *work, Size lwork) {
     ANSWER_OR(size(lwork) == QUERY,
               workspace_gesvd(size(m), size(n), 0, *letter(jobu), *letter(jobvt)), GESVD);
@@ -132,7 +131,6 @@ static inline char job_of_side(Option job, bool is_longer) {
 static Int workspace_gesdd(QUERY_PARAMETERS);
 CHECKED_FORM(gesdd, (Letter jobz, SINGULAR_OPERANDS), GESDD)
 WORK_ROUTINE(gesdd, Letter jobz, SINGULAR_OPERANDS, Real *work, Size lwork, void *iwork) {
-    (void)iwork;
     ANSWER_OR(size(lwork) == QUERY, workspace_gesdd(size(m), size(n), 0, *letter(jobz), 0), GESDD);
 }
 WORKSPACE(gesdd, CHARACTER(&first), SIZE(m), SIZE(n), NOWHERE, none, NOWHERE, NOWHERE, ANSWER,

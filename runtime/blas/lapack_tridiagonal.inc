@@ -296,7 +296,6 @@ static Int augment_tridiagonal(ad_tape *tape, Elimination **saved, SYSTEM_OPERAN
 }
 
 static void reverse_tridiagonal(const Elimination *saved, SYSTEM_OPERANDS(WITH_SHADOW)) {
-    (void)dl, (void)dd, (void)du, (void)c;
     Elimination e = *saved;
     System d = SYSTEM(ddl, ddd, ddu, dc);
     if (e.status != 0 || c_rows <= 0)

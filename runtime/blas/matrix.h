@@ -34,6 +34,7 @@ enum {
     COMPLETE = 1 << 19,  /* all singular vectors of the longer side are wanted */
     ALIASED = 1 << 20,   /* a matrix that may overlap the one that it is copied from */
     INVERTED = 1 << 21,  /* the routine takes the transpose of Q, or of its matrix */
+    ANY_PHASE = 1 << 22, /* of eigenvalues: nothing depends on the phases of their vectors */
 };
 
 /* Sizes and sides are those of the matrix that is meant, whatever is in memory. */

@@ -18,7 +18,6 @@ ROUTINE(Real, asum, Integer n, const Real *x, Integer incx) {
 static Int index_of_largest(Int n, const Real *x, Int incx);
 
 static size_t extent_of_vector(int index, Int n, const Real *x, Int incx) {
-    (void)index;
     return (size_t)span(strided(x, n, incx)) * sizeof *x;
 }
 AD_WITHOUT_DERIVATIVE(index_of_largest, "value " READS " value", extent_of_vector);

@@ -68,7 +68,6 @@ static Int run_norm(Call call) {
 }
 
 static inline void after_norm(Call call, Call d, Int status) {
-    (void)status;
     Real sum = 0;
     if (d.a.at)
         inner(call.a, d.a, &sum);

@@ -176,7 +176,7 @@ int main(void) {
     CHECK_MIXES(recurrence, 6);
     CHECK_MIXES(log_density, 5);
     CHECK_MODES(with_jitter, 3);
-    check_close("after a failure", isnan(__ad_autodiff(after_failure, 1.0)) != 0, 1, 0);
+    check_nan("after a failure", __ad_autodiff(after_failure, 1.0));
     CHECK_MODES(beside_nan, 2);
     CHECK_MODES(largest_eigenvalue, 3);
     check_close("equal, reverse", __ad_autodiff(repeated_eigenvalues, 3.0), 12, TOL_EXACT);

@@ -8,10 +8,6 @@
 
 enum { BY_COLUMNS = LAPACK_COL_MAJOR };
 
-static void check_nan(const char *what, double value) {
-    check_close(what, isnan(value) != 0, 1, 0);
-}
-
 /* The signs of the vectors are those of a plain call, for one side and for a selection too. */
 static double signed_vectors(const double *x) {
     double a[6] = {3 + x[0], x[1], x[2], x[3], -1 - x[4], x[5]}, s[2], vt[9], superb[2];

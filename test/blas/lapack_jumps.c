@@ -1,4 +1,4 @@
-// Where LAPACK's outputs jump, at ties and at columns that QR skips, a derivative is right or NaN.
+// Where LAPACK's outputs jump, at ties, phases and columns that QR skips, a derivative is right or NaN.
 // REQUIRES: openblas, reference_blas, lapacke
 // RUN: %clang_ad -O1 %s -c -o %t.o
 // RUN: %clang %t.o -llapacke %openblas -lm -o %t && %t
@@ -11,10 +11,9 @@
 
 enum { BY_COLUMNS = LAPACK_COL_MAJOR, BY_ROWS = LAPACK_ROW_MAJOR };
 
-#define CHECK_NAN(value) check_close(#value, isnan(value) != 0, 1, 0)
 #define CHECK_NAN_AT_ZERO(f, ...)                                                                  \
-    CHECK_NAN(__ad_autodiff(f, 0.0, ##__VA_ARGS__));                                               \
-    CHECK_NAN(__ad_fwddiff(f, 0.0, 1.0, ##__VA_ARGS__))
+    check_nan(#f ", reverse", __ad_autodiff(f, 0.0, ##__VA_ARGS__));                               \
+    check_nan(#f ", forward", __ad_fwddiff(f, 0.0, 1.0, ##__VA_ARGS__))
 #define CHECK_AT_ZERO(f, slope)                                                                    \
     check_close(#f ", reverse", __ad_autodiff(f, 0.0), slope, TOL_EXACT);                          \
     check_close(#f ", forward", __ad_fwddiff(f, 0.0, 1.0), slope, TOL_EXACT)
@@ -92,6 +91,7 @@ static double only_untied(double x) {
 }
 
 static int three = 3;
+static double origin;
 
 static double only_selected(double x) {
     double a[9] = {1, x, x, x, 1, 0, x, 0, 3}, w[3], z[3];
@@ -100,6 +100,34 @@ static double only_selected(double x) {
                    supports);
     return z[0] * z[three - 1];
 }
+
+/* The first entry of the last vector is near `coupling` / 3, and heev keeps it real. This is its second. */
+static double complex of_last_vector(double x, double coupling) {
+    double complex v[9] = {1, coupling * (1 + x * I), 0, 0, 2, 1 + x + I, 0, 0, 3};
+    double w[3];
+    LAPACKE_zheev(BY_COLUMNS, 'V', 'L', 3, v, 3, w);
+    return v[7];
+}
+
+static double phase(double x, double coupling) {
+    double complex z = of_last_vector(x, coupling);
+    return atan(cimag(z) / creal(z));
+}
+
+/* Without the coupling, this is 1/2 - 1/2 / sqrt(1 + 4 |1 + x + i|^2). */
+static double weight(double x, double coupling) {
+    double complex z = of_last_vector(x, coupling);
+    return creal(z * conj(z));
+}
+
+/* Its vectors are those of the identity, and neither has a phase that matters. */
+static double lowest_level(const double *x) {
+    double complex a[4] = {1, (*x - origin) * (1 + I), 0, 3};
+    double w[2];
+    LAPACKE_zheev(BY_COLUMNS, 'N', 'L', 2, a, 2, w);
+    return w[0] + w[1] * w[1];
+}
+DEFINE_SLOPES(lowest_level, 1)
 
 /* QR of a matrix whose first column is triangular. */
 
@@ -115,8 +143,6 @@ static double of_q(double x, double diagonal) {
     LAPACKE_dorgqr(BY_COLUMNS, 2, 2, 2, a, 2, tau);
     return a[1];
 }
-
-static double origin;
 
 static double fitted(const double *x) {
     double a[8] = {2, x[0] - origin, 0, origin - x[0], 1, 3, x[1], 1}, b[4] = {1, x[2], 2, 3};
@@ -138,10 +164,15 @@ int main(void) {
     CHECK_AT_ZERO(only_values, 3 - 4.8);
     CHECK_AT_ZERO(only_untied, 0.5 + 0.5);
     CHECK_AT_ZERO(only_selected, 0.5);
+    check_close("phase, reverse", __ad_autodiff(phase, 0.0, ad_const, 1e-6), 1, TOL_FD);
+    check_close("phase, forward", __ad_fwddiff(phase, 0.0, 1.0, ad_const, 1e-6), 1, TOL_FD);
+    CHECK_NAN_AT_ZERO(phase, ad_const, 1e-12);
+    check_close("weight", __ad_autodiff(weight, 0.0, ad_const, 1e-12), 2.0 / 27, TOL_EXACT);
     CHECK_AT_ZERO(of_r, 3 + 0.3);
     CHECK_NAN_AT_ZERO(of_q, ad_const, 1.0);
     CHECK_NAN_AT_ZERO(of_q, ad_const, 0.0);
     origin = any_point()[0];
     CHECK_MIXES(fitted, 3);
+    CHECK_MIXES(lowest_level, 1);
     return check_status();
 }

@@ -61,6 +61,7 @@ static inline Probe probe(const double *point, int n) {
 }
 
 static inline void check_true(const char *what, int holds) { check_close(what, holds != 0, 1, 0); }
+static inline void check_nan(const char *what, double value) { check_true(what, isnan(value)); }
 
 static inline void name_failures(const char *function, int failures_before) {
     if (check_failures > failures_before)
