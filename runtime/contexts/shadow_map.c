@@ -94,11 +94,12 @@ void *__ad_map_find(const Tape *tape, void *primal, size_t direction) {
 
 INLINED int __ad_map_holds(const void *shadow) { return zone_around(shadow) != NULL; }
 
-/* Claiming. Threads may set the same mark. */
+/* Claiming. Threads may set the same mark. One that finds a block marked leaves its group alone, so it
+ * must see that mark too before it searches by groups. On Arm, that takes a release and a fence. */
 
 static INLINED inline void set_mark(uint8_t *mark) {
     if (!is_marked(mark))
-        __atomic_store_n(mark, MARKED, __ATOMIC_RELAXED);
+        __atomic_store_n(mark, MARKED, __ATOMIC_RELEASE);
 }
 
 static INLINED inline void mark_block(Zone *zone, size_t block) {
@@ -177,6 +178,7 @@ static __attribute__((noinline)) int claim_nest(const char *shadow, size_t bytes
     Pattern pattern = simplified((Pattern){(uintptr_t)shadow - (uintptr_t)zone->shadows,
                                            bytes,
                                            {{stride, count}, {outer_stride, outer_count}}});
+    atomic_thread_fence(memory_order_acquire);
     if (if_any && !visit(zone, pattern, false))
         return true;
     visit(zone, pattern, true);
@@ -266,6 +268,7 @@ void __ad_map_wipe(char *shadow, size_t bytes) {
     const Zone *zone = zone_around(shadow);
     if (!zone)
         return;
+    atomic_thread_fence(memory_order_acquire);
     size_t from = (size_t)(shadow - zone->shadows), to = from + bytes;
     size_t each = zone->direction_bytes;
     for (size_t start = from / each * each; start < to; start += each)
