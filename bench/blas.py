@@ -5,7 +5,7 @@ docs/blas.md has the figures."""
 import os
 import sys
 
-from common.driver import driver_parser, measure, times_and_ratio
+from common.driver import compare_tasks, driver_parser
 from common.options import positive
 from common.table import Table
 
@@ -22,12 +22,9 @@ def main() -> int:
     parser.add_argument("--threads", type=positive, default=1)
     options = parser.parse_args()
     os.environ["OPENBLAS_NUM_THREADS"] = str(options.threads)
-    table = Table("routine", COLUMNS)
-    for routine in options.routines:
-        flags = [f"-DROUTINE={routine}", f"-DSIZE={options.size}", f"-DBAND={options.band}"]
-        outcome = measure("blas", [*flags, "-lopenblas"], options)
-        table.add(routine, times_and_ratio(outcome, COLUMNS), outcome.note())
-    return 0 if all(table.rows) else 1
+    flags = [f"-DSIZE={options.size}", f"-DBAND={options.band}", "-lopenblas"]
+    rows = {name: [f"-DROUTINE={name}", *flags] for name in options.routines}
+    return compare_tasks("blas", Table("routine", COLUMNS), rows, options)
 
 
 if __name__ == "__main__":

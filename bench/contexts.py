@@ -3,7 +3,7 @@
 
 import sys
 
-from common.driver import driver_parser, measure, times_and_ratio, workload_flag
+from common.driver import compare_tasks, driver_parser, workload_flag
 from common.options import add_names
 from common.table import Table
 
@@ -14,11 +14,8 @@ def main() -> int:
     parser = driver_parser(__doc__)
     add_names(parser, "workload", ["brusselator", "cg", "lstm"])
     options = parser.parse_args()
-    table = Table("workload", COLUMNS)
-    for workload in options.workloads:
-        outcome = measure("contexts", [workload_flag(workload)], options)
-        table.add(workload, times_and_ratio(outcome, COLUMNS), outcome.note())
-    return 0 if all(table.rows) else 1
+    rows = {name: [workload_flag(name)] for name in options.workloads}
+    return compare_tasks("contexts", Table("workload", COLUMNS), rows, options)
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ docs/eigen.md has the figures."""
 
 import sys
 
-from common.driver import driver_parser, measure, times_and_ratio
+from common.driver import compare_tasks, driver_parser
 from common.options import positive
 from common.table import Table
 
@@ -19,16 +19,17 @@ def main() -> int:
     parser.add_argument("--builds", nargs="+", choices=BUILDS, default=list(BUILDS))
     parser.add_argument("--side", type=positive, default=128, help="of the square matrices")
     options = parser.parse_args()
-    is_complete = True
+    status = 0
     for build in options.builds:
-        table = Table(build, COLUMNS)
-        for operation in options.operations:
-            flags = [f"-DOPERATION={operation}", f"-DSIDE={options.side}", *BUILDS[build]]
-            flags += ["-isystem", "/usr/include/eigen3", "-lstdc++"]
-            outcome = measure("eigen", flags, options)
-            table.add(operation, times_and_ratio(outcome, COLUMNS), outcome.note())
-        is_complete &= all(table.rows)
-    return 0 if is_complete else 1
+        flags = [
+            f"-DSIDE={options.side}",
+            *BUILDS[build],
+            "-isystem/usr/include/eigen3",
+            "-lstdc++",
+        ]
+        rows = {name: [f"-DOPERATION={name}", *flags] for name in options.operations}
+        status |= compare_tasks("eigen", Table(build, COLUMNS), rows, options)
+    return status
 
 
 if __name__ == "__main__":

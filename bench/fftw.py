@@ -4,7 +4,7 @@ docs/fftw.md has the figures."""
 
 import sys
 
-from common.driver import driver_parser, measure, times_and_ratio
+from common.driver import compare_tasks, driver_parser
 from common.options import positive
 from common.table import Table
 
@@ -19,12 +19,9 @@ def main() -> int:
     parser.add_argument("--transforms", nargs="+", choices=TRANSFORMS, default=TRANSFORMS)
     parser.add_argument("--side", type=positive, default=256, help="the root of the points")
     options = parser.parse_args()
-    table = Table("transform", COLUMNS)
-    for transform in options.transforms:
-        flags = [f"-DTRANSFORM={transform}", f"-DSIDE={options.side}", "-lfftw3"]
-        outcome = measure("fftw", flags, options, setup_seconds=PLANNING_SECONDS)
-        table.add(transform, times_and_ratio(outcome, COLUMNS), outcome.note())
-    return 0 if all(table.rows) else 1
+    flags = [f"-DSIDE={options.side}", "-lfftw3"]
+    rows = {name: [f"-DTRANSFORM={name}", *flags] for name in options.transforms}
+    return compare_tasks("fftw", Table("transform", COLUMNS), rows, options, PLANNING_SECONDS)
 
 
 if __name__ == "__main__":

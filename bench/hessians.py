@@ -4,7 +4,7 @@ gradient. docs/performance.md explains the columns."""
 
 import sys
 
-from common.driver import driver_parser, measure, times_and_ratio, workload_flag
+from common.driver import compare_tasks, driver_parser, workload_flag
 from common.options import add_names
 from common.table import Table
 from common.toolchain import WORKLOADS
@@ -17,11 +17,10 @@ def main() -> int:
     add_names(parser, "workload", WORKLOADS)
     options = parser.parse_args()
     table = Table("workload", COLUMNS)
-    for workload in options.workloads:
-        outcome = measure("hessians", [workload_flag(workload)], options)
-        table.add(workload, times_and_ratio(outcome, COLUMNS), outcome.note())
+    rows = {name: [workload_flag(name)] for name in options.workloads}
+    status = compare_tasks("hessians", table, rows, options)
     table.print_geometric_means(["/gradient"])
-    return 0 if all(table.rows) else 1
+    return status
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ from pathlib import Path
 from .commands import Command, run
 from .figures import Figures, Outcome, best_in_turns, parse_figures
 from .options import argument_parser
+from .table import Table
 from .toolchain import BENCH, FLAGS, OURS, WORKLOADS, libad
 
 GRACE_SECONDS = 10  # for the checks; a wrong derivative may never end
@@ -51,3 +52,17 @@ def times_and_ratio(outcome: Outcome, columns: Sequence[str]) -> dict[str, float
         return {}
     first, second = outcome.best[OURS].values()
     return dict(zip(columns, [1e6 * first, 1e6 * second, second / first], strict=True))
+
+
+def compare_tasks(
+    driver: str,
+    table: Table,
+    rows: Mapping[str, Sequence[str]],
+    options: argparse.Namespace,
+    setup_seconds: float = 0,
+) -> int:
+    """Adds `times_and_ratio` for each label's flags to the table. Returns the exit status."""
+    for label, flags in rows.items():
+        outcome = measure(driver, flags, options, setup_seconds=setup_seconds)
+        table.add(label, times_and_ratio(outcome, table.columns), outcome.note())
+    return 0 if all(table.rows) else 1

@@ -122,12 +122,8 @@ static void gradient(void) {
     __ad_autodiff(ROUTINE, x, dx, x + B, dx + B, x + C, dx + C);
 }
 
-/* All numbers are positive, so that the sums do not cancel. */
-static double direction(int i) { return 1 + sin(i); }
-
-static double seeded_output(double step) {
-    for (int i = 0; i < ALL; i++)
-        x[i] = start[i] + step * direction(i);
+static double seeded_output(const double *at) {
+    memcpy(x, at, sizeof x);
     ROUTINE(x, x + B, x + C);
     double sum = 0;
     for (int i = 0; i < OUTPUTS; i++)
@@ -135,22 +131,13 @@ static double seeded_output(double step) {
     return sum;
 }
 
-static int is_right(void) {
-    double want = (seeded_output(1e-4) - seeded_output(-1e-4)) / 2e-4, got = 0;
-    memcpy(x, start, sizeof x);
-    gradient();
-    for (int i = 0; i < ALL; i++)
-        got += dx[i] * direction(i);
-    return fabs(got - want) <= 1e-5 * fabs(want);
-}
-
 int main(void) {
+    const struct workload w = {.name = "blas", .value = seeded_output};
     for (int i = 0; i < ALL; i++)
-        start[i] = 1 + 0.5 * cos(0.7 * i) + (i % SQUARE % (SIZE + 1) ? 0 : SIZE);
-    if (!is_right()) {
-        fprintf(stderr, "the gradient differs from finite differences\n");
-        return 1;
-    }
-    time_in_turns("blas", (struct task){"call_s", call}, (struct task){"gradient_s", gradient});
+        x[i] = start[i] = 1 + 0.5 * cos(0.7 * i) + (i % SQUARE % (SIZE + 1) ? 0 : SIZE);
+    gradient();
+    check_differences(&w, "gradient", ALL, start, dx);
+    memcpy(x, start, sizeof x);
+    time_in_turns(w.name, (struct task){"call_s", call}, (struct task){"gradient_s", gradient});
     return 0;
 }

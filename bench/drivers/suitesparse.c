@@ -84,9 +84,7 @@ static void gradient(void) {
     __ad_autodiff(solve, x, dx, x + ENTRIES, dx + ENTRIES, solution, seed);
 }
 
-static double direction(int i) { return 1 + sin(i); }
-
-static double sum_at(double step) {
+static void fill_laplacian(void) {
     int count = 0;
     for (int j = 0; j < N; starts[++j] = count) {
         int around[] = {j - SIDE, j % SIDE ? j - 1 : -1, j, (j + 1) % SIDE ? j + 1 : -1, j + SIDE};
@@ -97,33 +95,22 @@ static double sum_at(double step) {
             }
         x[ENTRIES + j] = 1;
     }
-    for (int i = 0; i < ALL; i++)
-        x[i] += step * direction(i);
-    static int is_analysed;
-    if (!is_analysed++)
-        analyse();
-    call();
+}
+
+static double sum_of_solution(const double *at) {
     double sum = 0;
+    solve((double *)at, at + ENTRIES, solution);
     for (int i = 0; i < N; i++)
         sum += solution[i];
     return sum;
 }
 
-static int is_right(void) {
-    double want = (sum_at(1e-5) - sum_at(-1e-5)) / 2e-5, got = 0;
-    sum_at(0);
-    gradient();
-    for (int i = 0; i < ALL; i++)
-        got += dx[i] * direction(i);
-    return fabs(got - want) <= 1e-6 * fabs(want);
-}
-
 int main(void) {
-    if (!is_right()) {
-        fprintf(stderr, "the gradient differs from finite differences\n");
-        return 1;
-    }
-    time_in_turns("suitesparse", (struct task){"call_s", call},
-                  (struct task){"gradient_s", gradient});
+    const struct workload w = {.name = "suitesparse", .value = sum_of_solution};
+    fill_laplacian();
+    analyse();
+    gradient();
+    check_differences(&w, "gradient", ALL, x, dx);
+    time_in_turns(w.name, (struct task){"call_s", call}, (struct task){"gradient_s", gradient});
     return 0;
 }
