@@ -25,8 +25,6 @@ INLINED void __ad_run_copy_char(char *restrict to, const char *restrict from, In
     __builtin_memcpy(to, from, (size_t)length);
 }
 
-/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types */
-
 /* In each sample, a seed's direction d is 1 at element `first + d`. */
 #define DEFINE_LOOPS(Real)                                                                         \
     INLINED void __ad_run_zero_##Real(Real *array, Index length) {                                 \
@@ -65,8 +63,6 @@ INLINED void __ad_run_copy_char(char *restrict to, const char *restrict from, In
                     to[b * to_b + i * to_i + j * to_j] =                                           \
                         (To)from[b * from_b + i * from_i + j * from_j];                            \
     }
-
-/* NOLINTEND(bugprone-macro-parentheses) */
 
 DEFINE_LOOPS(float)
 DEFINE_LOOPS(double)

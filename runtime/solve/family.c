@@ -6,7 +6,6 @@
 /* Rules take the arguments of their call, whether they need them or not. */
 #pragma clang diagnostic ignored "-Wunused-parameter"
 
-/* NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type */
 #define DEFINE_RULES(Real, word)                                                                   \
     static void tangent_##Real(const Factors *factors, void *none, Real *vector, Real *tangent,    \
                                int is_transposed) {                                                \
@@ -42,7 +41,6 @@
                     reverse_##Real, extent_##Real);                                                \
     AD_WITHOUT_DERIVATIVE(__ad_once_solve_check_##Real,                                            \
                           "reads:" word " reads:" word " value reads:int", checked_##Real);
-/* NOLINTEND(bugprone-macro-parentheses) */
 
 DEFINE_RULES(float, "f32")
 DEFINE_RULES(double, "f64")

@@ -6,7 +6,6 @@
 /* Each derivative of a call adds 1 to its argument. */
 INLINED int64_t __ad_solve_order(int64_t order) { return order; }
 
-/* NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type */
 #define DEFINE_STEPS(Real)                                                                         \
     INLINED void __ad_run_forget_##Real(Real *unknowns, int64_t count) {                           \
         for (int64_t i = 0; i < count; i++)                                                        \
@@ -24,7 +23,6 @@ INLINED int64_t __ad_solve_order(int64_t order) { return order; }
         for (int64_t i = 0; i < count; i++)                                                        \
             unknowns[i] = with_value(unknowns[i], unknowns[i] - residual[i]);                      \
     }
-/* NOLINTEND(bugprone-macro-parentheses) */
 
 DEFINE_STEPS(float)
 DEFINE_STEPS(double)

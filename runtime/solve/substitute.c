@@ -24,7 +24,6 @@ static void substitute(Triangle by_rows, Triangle by_columns, double *work, int6
 /* Of the largest unknown, and beside zero. */
 static const double allowed_share = 1e-2, allowed_step = 1e-5;
 
-/* NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type */
 #define DEFINE_SOLVES(Real)                                                                        \
     void __ad_solve_by_##Real(const Factors *factors, Real *vector, int is_transposed) {           \
         if (!vector)                                                                               \
@@ -66,7 +65,6 @@ static const double allowed_share = 1e-2, allowed_step = 1e-5;
                              "would move it by more than 1%",                                      \
                              "let the solver converge, and check that the residual is its own");   \
     }
-/* NOLINTEND(bugprone-macro-parentheses) */
 
 DEFINE_SOLVES(float)
 DEFINE_SOLVES(double)

@@ -125,7 +125,7 @@ void mpi_init_thread_(const MPI_Fint *required, MPI_Fint *provided, MPI_Fint *er
 
 double mpi_wtime_(void) { return MPI_Wtime(); }
 
-/* NOLINTBEGIN(bugprone-macro-parentheses) */
+/* NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): a request passes from one binding to another. */
 BIND_BOTH(send, Send, ENVELOPE)
 BIND_BOTH(ssend, Ssend, ENVELOPE)
 BIND_BOTH(bsend, Bsend, ENVELOPE)
@@ -209,4 +209,4 @@ BIND(type_create_subarray, Type_create_subarray, INT, ARRAY, ARRAY, ARRAY, INT, 
 BIND(type_commit, Type_commit, OWN_TYPE)
 BIND(type_free, Type_free, OWN_TYPE)
 BIND(type_size, Type_size, TYPE, ARRAY)
-/* NOLINTEND(bugprone-macro-parentheses) */
+/* NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker) */
