@@ -35,12 +35,19 @@ static Problem callee_problem(const Program *program, Value call, bool by_global
         return (Problem){call,
                          arena_format(arena, "the intrinsic '%s' has no derivative rule", name),
                          "write it in plain C, move it to a function with " RULE ", or " STOP};
+    if (has_final_body(callee_of(call)) && !call_fits(call, callee))
+        return (Problem){call,
+                         arena_format(arena, "this call of '%s' does not fit its definition", name),
+                         "declare it with the parameters and the result that it is defined with"};
     return (Problem){
         call,
         arena_format(arena, "%s '%s', which has no body here and no derivative rule",
                      by_global ? "an active global may be read by" : "an active value goes into",
                      name),
-        arena_format(arena, "define it in this file, " LINK ", give it " RULE ", or %s",
+        arena_format(arena,
+                     "define it in this file, " LINK ", give it " RULE
+                     ", or %s. If your run never enters the function that makes this call, mark "
+                     "that one AD_UNREACHED",
                      by_global ? "keep active numbers in local variables" : STOP)};
 }
 

@@ -34,6 +34,8 @@ typedef struct {
     Real best_estimate, least_doubt;
     Real quotients[STEPS], estimates[STEPS], lengths[STEPS]; /* of each step so far */
     unsigned steps, best;
+    bool has_slope; /* two steps in a row have shown the same one, on both sides */
+    bool is_coarse; /* and a shorter step has moved nothing, as where the code computes in float */
 } Search;
 
 typedef struct __ad_checker {
@@ -49,6 +51,7 @@ typedef struct __ad_checker {
     ptrdiff_t counts[ad_check_wrong + 1]; /* by verdict */
     ad_check worst;
     Real elsewhere; /* where the long steps of a sawtooth settle */
+    bool is_coarse; /* the worst element's search was */
 } Checker;
 
 /* The lines of the roundings that derivatives have passed since the last check. */
@@ -105,14 +108,28 @@ static Real error_of(const Search *s, Real estimate) {
     return error == error ? error : __builtin_infl();
 }
 
+static bool is_near(Real a, Real b, Real part) {
+    return ABS(a - b) <= part * larger(ABS(a), ABS(b));
+}
+
+/* Whether a step that has moved nothing is lost in rounding, and so must not vouch for a slope of zero. One stair of a
+ * rounding that the derivative has passed does have that slope. */
+static bool is_lost(const Checker *c, Search *s) {
+    Real expected_rise = ABS(s->last_quotient) * s->width;
+    s->is_coarse = s->has_slope && (!__ad_roundings[0] || s->step < FLT_EPSILON * ABS(s->centre) ||
+                                    expected_rise < FLT_EPSILON * ABS(c->value));
+    return s->is_coarse || (expected_rise > 0 && expected_rise < 4 * c->epsilon * ABS(c->value));
+}
+
 /* Takes in one more quotient. Returns whether the search is over. */
 static bool refine(Checker *c, Real behind) {
     Search *s = &c->search;
     Real quotient = (s->ahead - behind) / s->width, estimate = quotient;
     bool has_last = __builtin_isfinite(s->last_quotient);
-    Real expected_rise = ABS(s->last_quotient) * s->width;
-    if (quotient == 0 && expected_rise > 0 && expected_rise < 4 * c->epsilon * ABS(c->value))
-        return true; /* the step is lost in rounding, and must not vouch for a zero */
+    if (quotient == 0 && is_lost(c, s))
+        return true;
+    s->has_slope |= has_last && quotient != 0 && is_near(quotient, s->last_quotient, 0.03) &&
+                    is_near(s->ahead - c->value, c->value - behind, 0.5);
     if (has_last)
         estimate += (quotient - s->last_quotient) / (SHRINKAGE * SHRINKAGE - 1); /* Richardson */
 
@@ -131,10 +148,6 @@ static bool refine(Checker *c, Real behind) {
     s->last_estimate = estimate;
     s->step /= SHRINKAGE;
     return agrees || s->steps == STEPS;
-}
-
-static bool is_near(Real a, Real b, Real part) {
-    return ABS(a - b) <= part * larger(ABS(a), ABS(b));
 }
 
 /* Whether the last few steps all rise by the same amount. */
@@ -194,6 +207,7 @@ static void end_search(Checker *c) {
                                                        : found.error <= c->worst.error))
         return;
     c->worst = found;
+    c->is_coarse = s->is_coarse;
     if (found.verdict == ad_check_sawtooth)
         c->elsewhere = s->quotients[find_plateau(s) + 1];
 }
@@ -217,6 +231,10 @@ static void report(const Checker *c) {
                 worst->shortest_step);
     if (worst->verdict == ad_check_sawtooth)
         fprintf(stderr, "  longer steps give %.4g\n", (double)c->elsewhere);
+    if (c->is_coarse && c->epsilon < FLT_EPSILON)
+        fputs("  shorter steps do not move the value; if the code computes in float, pass a "
+              "tolerance such as 1e-3\n",
+              stderr);
     for (int i = 0; i < MOST_ROUNDINGS && __ad_roundings[i]; i++)
         fprintf(stderr, "  the derivative passed a rounding at %s\n", __ad_roundings[i]);
     if (__ad_roundings[0])

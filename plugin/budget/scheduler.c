@@ -69,7 +69,8 @@ static void build_first_half(Derivation *derivation, const Body *run, Value adva
     Problem too_small = {
         derivation->request->call, "the budget is too small for one step",
         "raise ad_budget: it must hold the tape of one step, and up to twice "
-        "the memory that the steps overwrite. A parallel region or a recursion is one step"};
+        "the memory that the steps overwrite. A parallel region or a recursion is one step. After "
+        "a run of one step without a budget, ad_tape_peak() gives the size of its tape"};
     Value message = problem_string(derivation->unit, too_small, NULL);
     Value is_split = constant_i64(context, derivation->request->mode == MODE_AUGMENT);
     Value reruns_all = constant_i64(context, has_flag(derivation->session, "rerun-all"));

@@ -215,6 +215,27 @@ static void hide_weak_alias(Session *session, Value call) {
     LLVMSetOperand(call, (unsigned)LLVMGetNumOperands(call) - 1, pointer);
 }
 
+/* Old C declares a function with another result than it has, or passes it too many arguments. That does no harm
+ * where nothing uses them. */
+static Value fit_to_definition(Unit *unit, Value call) {
+    Value callee = callee_of(call);
+    if (!has_final_body(callee) || call_fits(call, callee) ||
+        LLVMIsFunctionVarArg(LLVMGlobalGetValueType(callee)) ||
+        operand_count(call) < LLVMCountParams(callee) ||
+        (LLVMGetFirstUse(call) && LLVMTypeOf(call) != result_type(callee)))
+        return call;
+    Values arguments = {0};
+    for (unsigned i = 0; i < LLVMCountParams(callee); i++) {
+        if (LLVMTypeOf(operand(call, i)) != LLVMTypeOf(LLVMGetParam(callee, i)))
+            return call;
+        vec_push(unit->arena, &arguments, operand(call, i));
+    }
+    position_before(unit->builder, call);
+    Value fitting = build_call(unit->builder, callee, arguments.at, arguments.count);
+    replace_instruction(call, LLVMGetFirstUse(call) ? fitting : NULL);
+    return fitting;
+}
+
 static bool refuse_if_unreached(Copy *copy, Value call) {
     Unit *unit = copy->unit;
     const UserRules *rules = callee_of(call) ? user_rules_of(copy->session, callee_of(call)) : NULL;
@@ -264,6 +285,7 @@ static bool import_callee(Copy *copy, Value call) {
     if (refuse_if_unreached(copy, call) || mute(copy, call))
         return false;
     hide_weak_alias(copy->session, call);
+    call = fit_to_definition(copy->unit, call);
     call = adapt_eigen_call(copy->session, pair_new_and_delete(copy->unit, call));
     call = apply_shipped_rules(copy->session, call);
     if (apply_user_rules(copy->session, call, copy->is_reverse))

@@ -107,9 +107,14 @@ class Function:
         names = ["return"] * primal.has_result + [each.name for each in primal.written]
         real = chosen(range(len(names)), primal.real_outputs)
         found = [i for i in real if of in (None, i, names[i])]
-        if not found or (is_scalar and set(primal.outputs[found[0]].extents) - {"1"}):
-            kind = "one floating number" if is_scalar else "a floating output"
-            raise ValueError(f"this derivative of {self!r} needs {kind}; choose it with `of`")
+        if not found:
+            choices = ", ".join(names[i] for i in real) or "none"
+            raise ValueError(f"`of` must name a floating output of {self!r}, which has {choices}")
+        if is_scalar and set(primal.outputs[found[0]].extents) - {"1"}:
+            raise ValueError(
+                f"this derivative needs one floating number, but `{names[found[0]]}` of {self!r} is an "
+                "array; choose another output with `of`, or use `jacobian` or `vjp`"
+            )
         return int(found[0])
 
     def _among_inputs(self, derivatives: Sequence[Any]) -> tuple[Any, ...]:

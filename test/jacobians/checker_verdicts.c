@@ -12,6 +12,8 @@ static double step(double x) { return x < 1 ? x : x + 0.5; }
 
 static double teeth(double x) { return x + 2e-6 * (double)(long)(1e6 * x); }
 
+static double in_float(double x) { return expf((float)x); }
+
 int main(void) {
     double x = 1, dx = exp(x);
     ad_check found = ad_check_gradient(exp(x), &x, &dx, 1);
@@ -44,6 +46,17 @@ int main(void) {
     // CHECK-NOT: rounding
     found = ad_check_gradient(noisy(x), &x, &dx, 1);
     assert(!found.ok && found.verdict == ad_check_noisy);
+
+    /* Steps below the precision of a float move nothing, but one side of a kink is truly flat. */
+    dx = 0;
+    // CHECK: verdicts.c:[[@LINE+2]]: the gradient &dx is wrong {{.*}} give 2.45
+    // CHECK: if the code computes in float
+    assert(!ad_check_gradient(in_float(x), &x, &dx, 1).ok);
+    assert(ad_check_gradient(fmax(x, 0.90001), &x, &dx, 1).ok);
+    dx = 1.00003 * exp(x);
+    // CHECK: verdicts.c:[[@LINE+1]]: the gradient &dx {{.*}} give 2.459
+    assert(!ad_check_gradient(in_float(x), &x, &dx, 1).ok);
+    assert(ad_check_gradient(in_float(x), &x, &dx, 1, 1e-3).ok);
 
     /* A wrong element counts for more than a jump, whose error is larger, and noise does not hide it. */
     double v[] = {1, 0.9, 0.9}, dv[] = {1, 1.2 * exp(0.9), exp(0.9)};
