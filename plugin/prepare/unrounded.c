@@ -311,23 +311,24 @@ static void connect_twin_phi(const Twins *twins, Value phi) {
     }
 }
 
-/* Those on the way to `abort` too. */
-static void drop_markers(Module module) {
-    Value marker = LLVMGetNamedFunction(module, marker_name);
-    while (LLVMGetFirstUse(marker)) {
-        Value call = LLVMGetUser(LLVMGetFirstUse(marker));
-        replace_instruction(call, operand(call, 0));
+/* Those on the way to `abort` too. An outer derivative whose copy is half built still needs its own. */
+static void drop_markers(const Copy *copy, Value marker) {
+    each_use (use, marker) {
+        Value call = LLVMGetUser(use), function = function_of(call);
+        if (!is_private(function) || has_value(&copy->functions, function))
+            replace_instruction(call, operand(call, 0));
     }
 }
 
 bool add_twins(Copy *copy, const TypeFacts *types) {
     const Program *program = types->program;
+    Value marker = LLVMGetNamedFunction(copy->unit->module, marker_name);
+    if (!marker)
+        return false;
     Values seeds = {0};
     vec_each (call, &program->instructions)
         if (has_trait(program, *call, TRAIT_UNROUNDED))
             vec_push(program->arena, &seeds, *call);
-    if (!LLVMGetNamedFunction(copy->unit->module, marker_name))
-        return false;
     Twins twins = {copy, copy->unit->builder, types, LLVMDoubleTypeInContext(copy->unit->context),
                    .slice = slice_forward(types, &seeds)};
     vec_each (routine, &program->routines)
@@ -342,7 +343,7 @@ bool add_twins(Copy *copy, const TypeFacts *types) {
     vec_each (instruction, &program->instructions)
         if (map_get(&replacement_of, *instruction))
             replace_instruction(*instruction, map_get(&replacement_of, *instruction));
-    drop_markers(copy->unit->module);
+    drop_markers(copy, marker);
     vec_each (function, &copy->functions) {
         Value old = *function, widened = map_get(&twins.widened_of, old);
         if (widened) {

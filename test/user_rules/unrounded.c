@@ -65,6 +65,11 @@ static double ratio(double x) {
 }
 AD_UNROUNDED(ratio);
 
+/* The inner entry call is served while the outer one's copy is half built. */
+static double square(double x) { return x * x; }
+double slope_of_square(double x) { return __ad_autodiff(square, x); }
+static double around_entry_call(double x) { return (double)ticks(x) / FINE + slope_of_square(x); }
+
 static long elapsed;
 
 static double stepping(double *x) {
@@ -89,5 +94,6 @@ int main(void) {
     check_close("adjoint of a member", adjoint.x, 1, TOL_EXACT);
     check_close("unsigned", __ad_autodiff(ratio, opaque(1)), -3e6, TOL_EXACT);
     CHECK_BUDGET(stepping, 2, 16 * KIB);
+    check_close("around an entry call", __ad_autodiff(around_entry_call, 1.5), 3, TOL_EXACT);
     return check_status();
 }
