@@ -1,7 +1,7 @@
-/* Two requests are equal if their words and types are, their functions have the same body, and they
- * name the same globals and callbacks. Their other operands become parameters of the shared function,
- * but for those that are the same constant in all. The optimiser makes such sets too, as it unrolls or
- * inlines an entry call before the link. */
+/* Two requests are equal if their words and types are, their functions have the same body, they name
+ * the same globals and callbacks, and their callers are compiled for the same processor. Their other
+ * operands become parameters of the shared function, but for those that are the same constant in all.
+ * The optimiser makes such sets too, as it unrolls or inlines an entry call before the link. */
 #include "plugin/session/sharing.h"
 
 #include "ir/bridge.h"
@@ -16,6 +16,16 @@ typedef struct {
 } Class;
 
 typedef VEC(Class) Classes;
+
+/* A program may choose among callers for different processors as it runs. */
+static const char *const processor_marks[] = {"target-cpu", "target-features"};
+
+static bool have_same_processor(Value a, Value b) {
+    for (unsigned i = 0; i < COUNT_OF(processor_marks); i++)
+        if (strcmp(mark_of(a, processor_marks[i]), mark_of(b, processor_marks[i])) != 0)
+            return false;
+    return true;
+}
 
 static Value body_of_wrapper(const Session *session, Value function) {
     Value pristine = map_get(&session->pristine_of, function);
@@ -46,6 +56,7 @@ static bool are_equal(const Session *session, const Request *a, const Request *b
     Arena *arena = session->unit->arena;
     if (operand_count(a->call) != operand_count(b->call) ||
         callee_of(a->call) != callee_of(b->call) ||
+        !have_same_processor(function_of(a->call), function_of(b->call)) ||
         !have_same_text(arena, a->call, b->call, WORDS_OPERAND) ||
         !have_same_text(arena, a->call, b->call, SHAPES_OPERAND) || !have_same_counts(a, b) ||
         !bridge_have_same_body(body_of_wrapper(session, a->function),
@@ -114,10 +125,9 @@ static void share(Unit *unit, const Values *calls) {
         LLVMAddFunction(unit->module, "ad.shared",
                         LLVMFunctionType(LLVMTypeOf(model), types.at, types.count, false));
     LLVMSetLinkage(shared, LLVMInternalLinkage);
-    static const char *const inherited[] = {"target-cpu", "target-features"};
-    for (unsigned i = 0; i < COUNT_OF(inherited); i++)
-        if (has_mark(function_of(model), inherited[i]))
-            add_mark(shared, inherited[i], mark_of(function_of(model), inherited[i]));
+    for (unsigned i = 0; i < COUNT_OF(processor_marks); i++)
+        if (has_mark(function_of(model), processor_marks[i]))
+            add_mark(shared, processor_marks[i], mark_of(function_of(model), processor_marks[i]));
     add_mark(shared, SERVES_SEVERAL, "");
     Value request = LLVMInstructionClone(model);
     open_block(builder, shared);
