@@ -87,8 +87,8 @@ define void @forward_out() {
   ret void
 }
 
-; RUN: %{refuse}=wide 2>&1 | grep 'malformed request: its width is not from 1 to 64'
-@wide.words = constant [23 x i8] c"forward width=65 const\00"
+; RUN: %{refuse}=wide 2>&1 | grep 'malformed request: its width is not from 1 to 1024'
+@wide.words = constant [25 x i8] c"forward width=1025 const\00"
 define void @wide() {
   call double (ptr, ptr, ptr, ...) @__ad_request(ptr @f, ptr @wide.words, ptr null, double 1.0)
   ret void
