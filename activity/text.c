@@ -49,6 +49,25 @@ static Values buffers_read_by(const Activity *activity, Value writer) {
     return buffers;
 }
 
+/* A `va_list` points to the buffer that prepare/varargs.c has put the arguments in. */
+static bool lists_varied_number(const Activity *activity, Value list) {
+    vec_each (own, targets_of(activity->types, list))
+        vec_each (member, &own->object->cells)
+            vec_each (buffer, &(*member)->content.targets)
+                vec_each (cell, &buffer->object->cells)
+                    if (activity->written[(*cell)->id].varied)
+                        return true;
+    return false;
+}
+
+static bool prints_varied_number(const Activity *activity, Value call) {
+    if (operation_of(activity->program, call) != OPERATION_INERT)
+        return false;
+    return has_trait(activity->program, call, TRAIT_FORMATS_LIST)
+               ? lists_varied_number(activity, operand(call, operand_count(call) - 1))
+               : has_varied_operand(activity, call);
+}
+
 static Value printer_behind(const Activity *activity, Value writer, unsigned depth);
 
 /* The call that has printed an active number into the buffer, if all that write there bring one. */
@@ -68,8 +87,7 @@ static Value printer_into(const Activity *activity, Value buffer, Value reader, 
 }
 
 static Value printer_behind(const Activity *activity, Value writer, unsigned depth) {
-    if (operation_of(activity->program, writer) == OPERATION_INERT &&
-        has_varied_operand(activity, writer))
+    if (prints_varied_number(activity, writer))
         return writer;
     Values buffers = buffers_read_by(activity, writer);
     Value printer = NULL;
@@ -96,7 +114,8 @@ static bool parses_useful_number(const Activity *activity, Value call) {
 /* Streams. */
 
 static bool is_formatted(Value call) {
-    return LLVMIsFunctionVarArg(LLVMGetCalledFunctionType(call));
+    return LLVMIsFunctionVarArg(LLVMGetCalledFunctionType(call)) ||
+           called_by(call).traits & TRAIT_FORMATS_LIST;
 }
 
 Value file_of(Value call) {

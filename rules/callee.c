@@ -105,7 +105,7 @@ static void add_entry(Callee *callee, const Entry *entry, Value function) {
     callee->device = entry->row->device ? entry->row->device : callee->device;
     if (entry->rule.arguments && function && lacks_own_body(function) &&
         (!entry->has_prototype || fits_prototype(function, &entry->rule))) {
-        callee->library = &entry->rule;
+        callee->library = *entry->rule.arguments == ARGUMENT_UNKNOWN ? NULL : &entry->rule;
         callee->sync = entry->row->sync;
     }
 }

@@ -65,9 +65,12 @@ enum {
     TRAIT_OWN_MODEL = 1ULL << 45,   /* of the runtime, and differentiated as it is */
     TRAIT_BLOCK_INDEX = 1ULL << 46,
     TRAIT_THREAD_INDEX = 1ULL << 47,
-    TRAIT_LANE_INDEX = 1ULL << 48,  /* differs within a warp */
-    TRAIT_MAKES_ARRAY = 1ULL << 59, /* allocates one of Fortran's, into its first argument */
-    TRAIT_OUTPUTS = 1ULL << 60,     /* its only effect is on a stream */
+    TRAIT_LANE_INDEX = 1ULL << 48,    /* differs within a warp */
+    TRAIT_MAKES_ARRAY = 1ULL << 49,   /* allocates one of Fortran's, into its first argument */
+    TRAIT_OUTPUTS = 1ULL << 50,       /* its only effect is on a stream */
+    TRAIT_GIVES_END = 1ULL << 51,     /* a copy that returns the end of what it wrote */
+    TRAIT_FORMATS_LIST = 1ULL << 52,  /* prints the `va_list` that is its last argument */
+    TRAIT_KEEPS_NOTHING = 1ULL << 53, /* touches only what its arguments reach */
 };
 
 typedef struct {

@@ -14,8 +14,9 @@ const KnownFunctions known_fortran[] = {
      "_FortranAioInputReal64",
      "-w-"},
     {"_FortranAioInquireInteger64 _FortranAioInquireLogical", "--w-"},
-    /* What a namelist or a derived type's own procedure reads is out of sight. */
-    {"_FortranAioInputDerivedType _FortranAioInputDescriptor _FortranAioInputNamelist", "?"},
+    /* What a namelist or a derived type's own procedure reads is out of sight, so these are unseen code. */
+    {"_FortranAioInputDerivedType _FortranAioInputDescriptor _FortranAioInputNamelist", "?",
+     .traits = TRAIT_KEEPS_NOTHING},
 
     {"_FortranAAll _FortranAAny _FortranACharacterCompareScalar* _FortranAClassIs _FortranACount "
      "_FortranADotProductInteger* _FortranADotProductLogical _FortranAExponent* "

@@ -10,8 +10,9 @@
 /* Functions that are described alike share a row, and no name is in two. A function has the traits of
  * all the rows that match it, and the rest from the most specific one that says anything. */
 typedef struct {
-    const char *names;     /* as for `name_is_in`; an intrinsic's is without its types */
-    const char *arguments; /* a LibraryArgument each; null if the effects on memory are unknown */
+    const char *names; /* as for `name_is_in`; an intrinsic's is without its types */
+    const char
+        *arguments; /* a LibraryArgument each; null says nothing, and "?" overrules a family */
     LibraryResult result;
     LibraryRole role;
     Traits traits;

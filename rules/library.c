@@ -5,7 +5,7 @@
 
 /* Integer intrinsics such as `llvm.bswap` have no effects here: they may work on a float's bits. */
 const KnownFunctions known_intrinsics[] = {
-    {"llvm.*", .traits = TRAIT_INTRINSIC},
+    {"llvm.*", .traits = TRAIT_INTRINSIC | TRAIT_KEEPS_NOTHING},
     {"llvm.abs", .traits = TRAIT_ABSOLUTE},
     {"llvm.fma llvm.fmuladd", .traits = TRAIT_MULTIPLY_ADD},
     {"llvm.instrprof* llvm.x86.rd*", .traits = TRAIT_CLOCK},

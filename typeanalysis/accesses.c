@@ -304,7 +304,9 @@ void evaluate_copy(Solver *solver, Value copy) {
                 vec_each (from, sources)
                     copy_between(solver, copy, *from, *to);
         }
-    if (is_pointer(LLVMTypeOf(copy)))
+    if (has_trait(solver->types->program, copy, TRAIT_GIVES_END))
+        pass_moved(solver, operand(copy, 0), copy, index_position(operand(copy, 2), 1, 0));
+    else if (is_pointer(LLVMTypeOf(copy)))
         pass_moved(solver, operand(copy, 0), copy, position_exact(0));
     else
         add_to_value(solver, copy, KIND_INTEGER, NULL);

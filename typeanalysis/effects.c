@@ -8,7 +8,7 @@
 Touches callee_touches(const Callee *callee) {
     if (callee->library)
         return TOUCHES_DESCRIBED;
-    return callee->traits & TRAIT_INTRINSIC ? TOUCHES_ARGUMENTS : TOUCHES_ANYTHING;
+    return callee->traits & TRAIT_KEEPS_NOTHING ? TOUCHES_ARGUMENTS : TOUCHES_ANYTHING;
 }
 
 /* A user's rule speaks of derivatives. The function may still write to globals, and through them. */

@@ -81,6 +81,8 @@ static void merge_positions(Targets *targets, Target merged) {
     }
     if (field)
         merged.position.anchor = anchor;
+    else if (merged.object->shape && roams(merged.object->shape, merged.position))
+        merged.position = position_unanchored(merged.position);
     merged.is_hull = is_hull && high - low <= WIDEST_HULL;
     if (merged.is_hull)
         position_clip(&merged.position, low, high);

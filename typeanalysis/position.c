@@ -59,6 +59,14 @@ Position position_widened(Position a, Position b) {
     return (Position){modulo(a.anchor, stride) - stride, stride, -UNBOUNDED, UNBOUNDED};
 }
 
+Position position_unanchored(Position position) {
+    const int64_t far = (int64_t)1 << 40;
+    int64_t stride = position.stride;
+    if (stride)
+        position.anchor = modulo(position.anchor, stride) - (far / stride + 1) * stride;
+    return position;
+}
+
 bool position_clip(Position *position, int64_t low, int64_t high) {
     Position p = *position;
     p.low = p.low > low ? p.low : low;

@@ -35,6 +35,8 @@ Position position_sum(Position a, Position b);
 Position position_difference(Position a, Position b);
 /* An unbounded position that holds both. Repeated, it soon stops changing. */
 Position position_widened(Position a, Position b);
+/* The same offsets, anchored so far before the object that no later step brings that into a member. */
+Position position_unanchored(Position position);
 /* Drops the offsets outside `low` to `high`. False if none is left. */
 bool position_clip(Position *position, int64_t low, int64_t high);
 

@@ -79,7 +79,9 @@ void assume_outside_content(Solver *solver, Cell *cell, Value reader);
 
 /* values.c */
 void pass_value(Solver *solver, Value from, Value to);
-void pass_moved(Solver *solver, Value from, Value to, Position step);
+void pass_moved(Solver *solver, Value from, Value to, Position step); /* by that many bytes */
+/* The offsets that `index * step` may have, for an index from `first` on. */
+Position index_position(Value index, int64_t step, int64_t first);
 void evaluate_move(Solver *solver, Value move);
 void evaluate_address(Solver *solver, Value address);
 void evaluate_bits(Solver *solver, Value bits);

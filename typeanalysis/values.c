@@ -9,16 +9,48 @@ void pass_value(Solver *solver, Value from, Value to) {
                     is_integer(type) ? value_content(solver, to)->expected : kind_of_type(type));
 }
 
-void pass_moved(Solver *solver, Value from, Value to, Position step) {
+/* Arithmetic on a pointer into a member array stays in it, though `end[-1]` or a pointer past the
+ * end would be anchored in a neighbour. */
+static Position stepped_by_elements(const Shape *shape, Position from, Position to, Type element) {
+    const Field *field = field_around(shape, from);
+    if (!field || is_compound(element) || field->kind != kind_of_type(element) ||
+        field->kind == KIND_INTEGER)
+        return to;
+    const Field *reached = field_at(shape, to.anchor);
+    if (!roams(shape, to) && reached && reached->kind == field->kind)
+        return to;
+    return (Position){from.anchor, gcd(to.stride, field->unit), -UNBOUNDED, UNBOUNDED};
+}
+
+/* Unlike an index, `(char *)&s + k * size` may lead from one member to another. */
+static Position stepped_by_bytes(const Shape *shape, Position to, Position step) {
+    bool is_in_struct = to.anchor < shape->bytes || shape->is_declared;
+    return step.stride > 1 && is_in_struct && roams(shape, to) ? position_unanchored(to) : to;
+}
+
+static Type byte_type(Value value) { return LLVMInt8TypeInContext(context_of(value)); }
+
+/* `element` is what the step counts in. With null, the targets keep their anchors. */
+static void pass_stepped(Solver *solver, Value from, Value to, Position step, Type element) {
     Targets moved = {0};
-    vec_each (target, &value_content(solver, from)->targets)
-        vec_push(solver->arena, &moved,
-                 (Target){target->object, .position = position_sum(target->position, step)});
+    vec_each (target, &value_content(solver, from)->targets) {
+        const Shape *shape = target->object->shape;
+        Position position = position_sum(target->position, step);
+        if (shape && element)
+            position = element == byte_type(to)
+                           ? stepped_by_bytes(shape, position, step)
+                           : stepped_by_elements(shape, target->position, position, element);
+        vec_push(solver->arena, &moved, (Target){target->object, .position = position});
+    }
     if (moved.count)
         add_to_value(solver, to, KIND_POINTER, &moved);
 }
 
-static Position index_position(Value index, int64_t step, int64_t first) {
+void pass_moved(Solver *solver, Value from, Value to, Position step) {
+    pass_stepped(solver, from, to, step, byte_type(to));
+}
+
+Position index_position(Value index, int64_t step, int64_t first) {
     int64_t constant = 0, offset = 0;
     if (constant_integer(index, &constant))
         return __builtin_mul_overflow(constant, step, &offset) ? anywhere : position_exact(offset);
@@ -60,42 +92,24 @@ static void adopt_struct(Solver *solver, Value address) {
     }
 }
 
-/* Arithmetic on a pointer into a member array stays in it, though `end[-1]` or a pointer past the
- * end would be anchored in a neighbour. */
-static Position stepped(Target from, Position step, Type element) {
-    Position to = position_sum(from.position, step);
-    const Shape *shape = from.object->shape;
-    const Field *field = shape ? field_around(shape, from.position) : NULL;
-    if (!field || is_compound(element) || field->kind != kind_of_type(element) ||
-        field->kind == KIND_INTEGER)
-        return to;
-    const Field *reached = field_at(shape, to.anchor);
-    if (!roams(shape, to) && reached && reached->kind == field->kind)
-        return to;
-    return (Position){from.position.anchor, gcd(to.stride, field->unit), -UNBOUNDED, UNBOUNDED};
-}
-
 void evaluate_address(Solver *solver, Value address) {
     adopt_struct(solver, address);
-    Position step = address_offset(address);
-    Targets moved = {0};
-    vec_each (target, &value_content(solver, operand(address, 0))->targets)
-        vec_push(
-            solver->arena, &moved,
-            (Target){target->object,
-                     .position = stepped(*target, step, LLVMGetGEPSourceElementType(address))});
-    add_to_value(solver, address, KIND_POINTER, &moved);
+    pass_stepped(solver, operand(address, 0), address, address_offset(address),
+                 LLVMGetGEPSourceElementType(address));
 }
 
-/* `p++` in a loop walks from where `p` starts, and keeps its anchor. */
+/* `p++` in a loop walks from where `p` starts, and keeps its anchor unless it counts in bytes. */
 static bool evaluate_walk(Solver *solver, Value phi, Value next) {
     Position step = position_exact(0);
-    for (; LLVMIsAGetElementPtrInst(next); next = operand(next, 0))
+    Type bytes = NULL;
+    for (; LLVMIsAGetElementPtrInst(next); next = operand(next, 0)) {
         step = position_sum(step, address_offset(next));
+        bytes = LLVMGetGEPSourceElementType(next) == byte_type(phi) ? byte_type(phi) : bytes;
+    }
     if (next != phi)
         return false;
-    pass_moved(solver, phi, phi,
-               position_steps(gcd(step.anchor, step.stride), -UNBOUNDED, UNBOUNDED));
+    pass_stepped(solver, phi, phi,
+                 position_steps(gcd(step.anchor, step.stride), -UNBOUNDED, UNBOUNDED), bytes);
     return true;
 }
 

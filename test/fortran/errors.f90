@@ -13,6 +13,15 @@ contains
     f = unknown(x(1))
   end function
 
+  real(8) function listed(x)
+    real(8) :: x, y
+    namelist /group/ y
+    y = x * x
+    ! LATER-DAG: errors.f90:[[@LINE+1]]:{{.*}} error: an active value goes into '_FortranAioInputNamelist'
+    read (*, nml=group)
+    listed = x * y
+  end function
+
   real(8) function g(x)
     real(8) :: x(:)
     g = x(1)
@@ -43,5 +52,6 @@ subroutine calls(x, dx, single, grid)
   ! LATER-DAG: errors.f90:[[@LINE+1]]:{{.*}} error: argument 1 has another rank
   call ad_fwddiff(g, grid, grid)
   call ad_autodiff(f, x, dx, 3)
+  call ad_autodiff(listed, x(1), dx(1))
 #endif
 end subroutine

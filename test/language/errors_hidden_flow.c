@@ -1,6 +1,7 @@
 // A derivative that would pass where the plugin cannot follow it is refused.
 // RUN: %check_error
 #include <ad.h>
+#include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -51,6 +52,20 @@ static double copied(double x) {
     return x * strtod(strtok(last, " "), NULL);
 }
 
+static void format(char *text, size_t room, const char *pattern, ...) {
+    va_list list;
+    va_start(list, pattern);
+    vsnprintf(text, room, pattern, list);
+    va_end(list);
+}
+
+static double listed(double x) {
+    char text[40];
+    format(text, sizeof text, "%.17g", x);
+    // CHECK-DAG: .c:[[#@LINE+1]]:{{[0-9]+}}: error: an active number comes back from text
+    return x * strtod(text, NULL);
+}
+
 static double stored(double x, FILE *file) {
     double y = 0;
     fwrite(&x, sizeof x, 1, file);
@@ -90,6 +105,7 @@ double derive(double *data, double *shadow, void *plan, FILE *file, int i) {
     __ad_autodiff(planned, data, shadow, ad_const, plan);
     __ad_fwddiff(despite_const, 1.0, 1.0);
     __ad_autodiff(copied, 1.0);
+    __ad_autodiff(listed, 1.0);
     return __ad_autodiff(boxed, 1.0) + __ad_autodiff(attached, 1.0) + __ad_autodiff(printed, 1.0) +
            __ad_autodiff(stored, 1.0, ad_const, file) + __ad_fwddiff(overwritten, 1.0, 1.0, i);
 }
