@@ -288,9 +288,8 @@ bool find_core(Arena *arena, FunctionAnalyses *flow, Block innermost, Core *core
     Search search = {.arena = arena, .flow = flow, .core = core, .block = innermost};
     unsigned length = 0;
     each_instruction_in (instruction, innermost) {
-        bool ends_sum =
-            LLVMIsAStoreInst(instruction) ||
-            (LLVMIsAPHINode(instruction) && is_float(scalar_type(LLVMTypeOf(instruction))));
+        bool ends_sum = LLVMIsAStoreInst(instruction) ||
+                        (LLVMIsAPHINode(instruction) && is_floating(LLVMTypeOf(instruction)));
         if (++length > LONGEST_BODY ||
             (is_load_or_store(instruction) && !is_plain_access(instruction)) ||
             !(ends_sum ? add_accumulation(&search, instruction) : only_reads(instruction)))

@@ -5,17 +5,18 @@
 #include "access/streams.h"
 
 #include "access/dependences.h"
+#include "access/loops.h"
 #include "access/reductions.h"
 
-enum { LONGEST_LOOP = 600, MOST_CHECKS = 64 };
+#include <stdlib.h>
 
-static int64_t magnitude(int64_t number) { return number < 0 ? -number : number; }
+enum { LONGEST_LOOP = 600, MOST_CHECKS = 64 };
 
 static Stream *stream_for(StreamLoop *loop, Scev start, int64_t step, int64_t *offset) {
     vec_each (stream, &loop->streams)
         if (stream->step == step &&
             scev_is_number(scev_minus(loop->flow, start, stream->start), offset) &&
-            magnitude(*offset) <= WIDEST_STENCIL * magnitude(step))
+            llabs(*offset) <= WIDEST_STENCIL * llabs(step))
             return stream;
     *offset = 0;
     vec_push(loop->arena, &loop->streams, (Stream){.start = start, .step = step});
@@ -87,7 +88,7 @@ static bool only_adds(StreamLoop *loop, Set *seen, const Stream *stream) {
             continue;
         accounted++;
         if (LLVMTypeOf(member->instruction) != LLVMTypeOf(first) || !is_float(LLVMTypeOf(first)) ||
-            (stream->step && magnitude(stream->step) != accessed_bytes(first)) ||
+            (stream->step && llabs(stream->step) != accessed_bytes(first)) ||
             member->offset % accessed_bytes(first) ||
             !is_addition(loop, seen, stream, member, &accounted))
             return false;
@@ -103,8 +104,7 @@ static bool add_instruction(StreamLoop *loop, Value instruction) {
     bool is_sum = is_float(LLVMTypeOf(instruction));
     vec_push(loop->arena, is_sum ? &loop->sums : &loop->counters, instruction);
     return is_sum ? reduction_of(NULL, instruction) == REDUCTION_FREE_SUM
-                  : scev_add_rec(loop->flow, scev_of(loop->flow, instruction), loop->block).step !=
-                        NULL;
+                  : counter_of(loop->flow, instruction).step != NULL;
 }
 
 /* All else that outlives the loop would tell which iteration ran last. */
@@ -139,7 +139,7 @@ bool find_streams(Arena *arena, FunctionAnalyses *flow, Block block, StreamLoop 
             return false;
     Set seen = {0};
     vec_each (stream, &loop->streams) {
-        if (!stream->is_written || stream->high - stream->low <= magnitude(stream->step))
+        if (!stream->is_written || stream->high - stream->low <= llabs(stream->step))
             continue;
         stream->is_stencil = stream->step != 0;
         if (!only_adds(loop, &seen, stream))

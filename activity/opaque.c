@@ -1,7 +1,9 @@
 /* Derivatives that would pass through code that the plugin cannot see into.
  *
  * Such code may compute its result from its arguments and all that they reach, write to that
- * memory, and keep anything for a later call or for a global that other files can name. */
+ * memory, and keep anything for a later call or for a global that other files can name. So each call has
+ * three flows: its own, one that all such calls share, and one through pointers that it may have kept. It is
+ * an error if a varied number may enter, and what leaves may be useful. */
 #include "activity/problems.h"
 
 #include "activity/unseen.h"
@@ -10,89 +12,89 @@
 /* How unseen code touches derivatives. What it leaves may reach an active output in two ways. */
 typedef struct {
     bool varied;
-    Value source;   /* an instruction that has put a derivative where it can look, or null */
-    bool is_output; /* at any time, as by memory whose shadow the caller sees */
-    Values takers;  /* through one of these instructions */
-    Set has_taker;
+    Value source;     /* an instruction that has put a derivative where it can look, or null */
+    bool is_output;   /* at any time, as by memory whose shadow the caller sees */
+    Values consumers; /* through one of these instructions */
+    Set has_consumer;
     Arena arena; /* of those two, which may be as large as the program for each call */
-} Contact;
+} UnseenFlow;
 
-static bool may_be_useful(const Contact *contact) {
-    return contact->is_output || contact->takers.count;
+static bool may_be_useful(const UnseenFlow *flow) {
+    return flow->is_output || flow->consumers.count;
 }
 
-static bool is_useful_after(const Activity *activity, const Contact *contact, Value instruction) {
-    vec_each (taker, &contact->takers)
-        if (may_follow(activity->program, instruction, *taker) ||
-            is_concurrent(activity->types, *taker))
+static bool is_useful_after(const Activity *activity, const UnseenFlow *flow, Value instruction) {
+    vec_each (consumer, &flow->consumers)
+        if (may_follow(activity->program, instruction, *consumer) ||
+            is_concurrent(activity->types, *consumer))
             return true;
-    return contact->is_output;
+    return flow->is_output;
 }
 
 /* In a function that runs more than once, one stands for all. */
-static void add_takers(const Activity *activity, Contact *contact, const Values *takers) {
-    vec_each (taker, takers) {
-        Value function = function_of(*taker);
+static void add_consumers(const Activity *activity, UnseenFlow *flow, const Values *consumers) {
+    vec_each (consumer, consumers) {
+        Value function = function_of(*consumer);
         bool runs_once = routine_of(activity->program, function)->runs_once;
-        if (set_add(&contact->arena, &contact->has_taker, runs_once ? *taker : function))
-            vec_push(&contact->arena, &contact->takers, *taker);
+        if (set_add(&flow->arena, &flow->has_consumer, runs_once ? *consumer : function))
+            vec_push(&flow->arena, &flow->consumers, *consumer);
     }
 }
 
 /* Uses up the other. */
-static void add_outputs(const Activity *activity, Contact *contact, Contact other) {
-    contact->is_output |= other.is_output;
-    add_takers(activity, contact, &other.takers);
+static void add_outputs(const Activity *activity, UnseenFlow *flow, UnseenFlow other) {
+    flow->is_output |= other.is_output;
+    add_consumers(activity, flow, &other.consumers);
     arena_release(&other.arena);
 }
 
-static void touch_collapsed(const Activity *activity, Contact *contact) {
-    contact->varied |= activity->collapsed.varied;
-    contact->is_output |= activity->collapsed.useful;
+static void touch_collapsed(const Activity *activity, UnseenFlow *flow) {
+    flow->varied |= activity->collapsed.varied;
+    flow->is_output |= activity->collapsed.useful;
 }
 
-static void touch_cell(const Activity *activity, const Cell *cell, Contact *contact) {
+static void touch_cell(const Activity *activity, const Cell *cell, UnseenFlow *flow) {
     if (cell->object->is_mapped && cell->content.held & KINDS_WHOLE_FLOATS)
-        touch_collapsed(activity, contact);
-    contact->varied |= activity->written[cell->id].varied;
-    if (activity->written[cell->id].varied && !contact->source)
+        touch_collapsed(activity, flow);
+    flow->varied |= activity->written[cell->id].varied;
+    if (activity->written[cell->id].varied && !flow->source)
         vec_each (writer, &cell->writers)
-            if (!contact->source && is_write(operation_of(activity->program, *writer)) &&
+            if (!flow->source && is_write(operation_of(activity->program, *writer)) &&
                 writes_varied(activity, *writer))
-                contact->source = *writer;
+                flow->source = *writer;
     if (!activity->read[cell->id].useful || object_is_read_only(cell->object))
         return;
-    add_takers(activity, contact, &cell->readers);
+    add_consumers(activity, flow, &cell->readers);
 }
 
-static Contact contact_with(const Activity *activity, Objects objects) {
-    Contact contact = {0};
+static UnseenFlow flow_through(const Activity *activity, Objects objects) {
+    UnseenFlow flow = {0};
     vec_each (entry, &objects) {
         const Object *object = *entry;
         const FlowNode *bytes = node_of_unseen_bytes(activity, object);
-        contact.varied |= caller_sees_shadow(object) || (bytes && bytes->varied);
-        contact.is_output |= caller_sees_shadow(object) || (bytes && bytes->useful);
+        flow.varied |= caller_sees_shadow(object) || (bytes && bytes->varied);
+        flow.is_output |= caller_sees_shadow(object) || (bytes && bytes->useful);
         /* What a global points to, or a library owns, is taken to be what it is used as. */
         bool is_judged_by_use =
             object->kind == OBJECT_OUTSIDE && object->home & (WORLD_GLOBAL | WORLD_CONSTANT);
         if (object->is_mapped && !is_judged_by_use && !object_is_read_only(object) &&
             may_hold(object, KINDS_FLOATING | KIND_POINTER))
-            touch_collapsed(activity, &contact);
+            touch_collapsed(activity, &flow);
         vec_each (cell, &object->cells)
-            touch_cell(activity, *cell, &contact);
+            touch_cell(activity, *cell, &flow);
     }
-    return contact;
+    return flow;
 }
 
-static Contact contact_of(const Activity *activity, Value instruction) {
-    Contact contact = contact_with(activity, objects_given_to(activity->types, instruction));
-    contact.varied |= has_varied_operand(activity, instruction);
+static UnseenFlow flow_of_call(const Activity *activity, Value instruction) {
+    UnseenFlow flow = flow_through(activity, objects_given_to(activity->types, instruction));
+    flow.varied |= has_varied_operand(activity, instruction);
     if (is_useful(activity, instruction))
-        vec_push(&contact.arena, &contact.takers, instruction);
+        vec_push(&flow.arena, &flow.consumers, instruction);
     Closure returned = {0};
     closure_add_targets(activity->arena, &returned, targets_of(activity->types, instruction));
-    add_outputs(activity, &contact, contact_with(activity, returned.objects));
-    return contact;
+    add_outputs(activity, &flow, flow_through(activity, returned.objects));
+    return flow;
 }
 
 /* Code of this file can name its static globals, too. */
@@ -126,15 +128,15 @@ static bool can_be_named(const Activity *activity, const Object *object, bool fr
 }
 
 /* What all the calls that keep state may pass to each other. */
-static Contact shared_contact(const Activity *activity, const Values *unseen, bool from_this_file) {
+static UnseenFlow shared_flow(const Activity *activity, const Values *unseen, bool from_this_file) {
     Closure named = {0};
     vec_each (object, &activity->types->memory.objects)
         if (*object == activity->types->foreign || can_be_named(activity, *object, from_this_file))
             closure_add(activity->arena, &named, *object);
-    Contact shared = contact_with(activity, named.objects);
+    UnseenFlow shared = flow_through(activity, named.objects);
     vec_each (call, unseen)
         if (call_touches(activity->program, *call) == TOUCHES_ANYTHING)
-            add_outputs(activity, &shared, contact_of(activity, *call));
+            add_outputs(activity, &shared, flow_of_call(activity, *call));
     return shared;
 }
 
@@ -170,17 +172,18 @@ static void check_library_write(const Activity *activity, Value call, Findings *
     vec_push(arena, findings, (Finding){problem, FAILS_ALWAYS});
 }
 
-static Contact kept_contact(const Activity *activity, bool by_handle) {
+static UnseenFlow kept_flow(const Activity *activity, bool by_handle) {
     Objects kept = {0};
     vec_each (object, &activity->types->memory.objects)
         if (holds_derivatives(activity, *object) &&
             may_be_kept(activity->types, *object, by_handle))
             vec_push(activity->arena, &kept, *object);
-    return contact_with(activity, kept);
+    return flow_through(activity, kept);
 }
 
-static void check_kept_pointers(const Activity *activity, Value call, const Contact *own,
-                                const Contact *shared, const Contact *kept, Findings *findings) {
+static void check_kept_pointers(const Activity *activity, Value call, const UnseenFlow *own,
+                                const UnseenFlow *shared, const UnseenFlow *kept,
+                                Findings *findings) {
     Arena *arena = activity->arena;
     if (!kept->varied || !(may_be_useful(own) || is_useful_after(activity, shared, call) ||
                            is_useful_after(activity, kept, call)))
@@ -196,9 +199,9 @@ static void check_kept_pointers(const Activity *activity, Value call, const Cont
     vec_push(arena, findings, (Finding){problem, FAILS_ALWAYS});
 }
 
-static void check_unseen(const Activity *activity, Value instruction, const Contact *shared,
-                         const Contact *kept, Findings *findings) {
-    Contact own = contact_of(activity, instruction);
+static void check_unseen(const Activity *activity, Value instruction, const UnseenFlow *shared,
+                         const UnseenFlow *kept, Findings *findings) {
+    UnseenFlow own = flow_of_call(activity, instruction);
     Problem remote = mpi_problem(activity, instruction, own.varied || may_be_useful(&own));
     if (remote.cause)
         vec_push(activity->arena, findings, (Finding){remote, FAILS_ALWAYS});
@@ -228,10 +231,10 @@ void find_opaque_problems(const Activity *activity, Findings *findings) {
     }
     if (!unseen.count)
         return;
-    Contact nothing = {0};
-    Contact shared[] = {shared_contact(activity, &unseen, false),
-                        shared_contact(activity, &unseen, true)};
-    Contact kept[] = {kept_contact(activity, false), kept_contact(activity, true)};
+    UnseenFlow nothing = {0};
+    UnseenFlow shared[] = {shared_flow(activity, &unseen, false),
+                           shared_flow(activity, &unseen, true)};
+    UnseenFlow kept[] = {kept_flow(activity, false), kept_flow(activity, true)};
     vec_each (instruction, &unseen)
         check_unseen(activity, *instruction,
                      call_touches(activity->program, *instruction) < TOUCHES_ANYTHING

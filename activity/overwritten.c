@@ -1,3 +1,7 @@
+/* A load can be repeated in the reverse sweep if its memory lasts until then and nothing writes there in between.
+ * The writers under the same name come from the points-to graph, and do no harm if they are stores that can be
+ * undone. Memory that the caller can reach may have other names too, so there every writer of such memory
+ * counts, unless `restrict` or C's rules on types keep the two apart. */
 #include "activity/overwritten.h"
 
 #include "activity/activity.h"
@@ -121,9 +125,8 @@ static bool runs_before_reverse_of(const Overwrites *overwrites, Value writer, V
 }
 
 static bool may_overwrite(const Overwrites *overwrites, Value writer, Value load) {
-    vec_each (store, &overwrites->withdrawn)
-        if (*store == writer)
-            return may_follow(overwrites->types->program, overwrites->withdrawn.at[0], load);
+    if (has_value(&overwrites->withdrawn, writer))
+        return may_follow(overwrites->types->program, overwrites->withdrawn.at[0], load);
     return runs_before_reverse_of(overwrites, writer, load);
 }
 

@@ -47,6 +47,11 @@ Problem lost_address_problem(const Activity *activity, Value pointer);
 /* Adds the objects whose collapse lets such pointers find their shadows by address. */
 void add_lost_objects(const Activity *activity, Objects *objects);
 
+/* distances.c */
+
+bool is_distance(Value value); /* the difference of two addresses */
+Problem distance_problem(const Activity *activity, Value distance);
+
 /* text.c */
 
 /* The calls that put an active number into a stream, and the later ones that take a useful one. */

@@ -1,3 +1,5 @@
+/* A forward slice over integers. It follows memory by cells, and collapsed memory by the size and the C type
+ * of the access, since all of that may be one object. */
 #include "activity/roundings.h"
 
 #include "ir/bridge.h"

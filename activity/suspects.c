@@ -41,7 +41,7 @@ typedef struct {
     Set restricted;
     Closure contexts, constants; /* what those reach */
     const Object *apart;         /* stands for all arguments that are known to lie apart */
-    bool has_stops, has_wrt, has_shadowed_guests;
+    bool has_wrt, has_shadowed_guests;
     Uses uses, sums;
 } Search;
 
@@ -56,7 +56,7 @@ static bool may_have_other_names(const Search *search, const Object *object) {
     if (object->kind == OBJECT_GLOBAL)
         return !object_is_read_only(object) && bridge_address_escapes(object->origin);
     if (object == search->types->foreign)
-        return !search->has_stops;
+        return !search->types->has_stops;
     return object->kind == OBJECT_OUTSIDE && !object->is_private &&
            !set_has(&search->restricted, object) &&
            !(object->origin && has_trait(search->types->program, object->origin, TRAIT_RUNTIME));
@@ -103,7 +103,7 @@ static bool describe_targets(Search *search, Use *use) {
         bool may_be_guest =
             object->kind == OBJECT_OUTSIDE && object->is_mapped && types->stores_guests;
         use->suspect.is_mapped &= object->is_mapped && !may_be_guest;
-        if (object == types->foreign && search->has_stops)
+        if (object == types->foreign && search->types->has_stops)
             return false;
         if (!may_have_other_names(search, object))
             continue;
@@ -172,7 +172,7 @@ static void add_cells(Search *search, Value instruction, unsigned index, const C
 static void add_scalar(Search *search, Value access) {
     const Activity *activity = search->activity;
     bool writes = LLVMIsAStoreInst(access);
-    Value value = writes ? operand(access, 0) : access;
+    Value value = moved_value(access);
     unsigned traits = access_type(access) == ACCESS_SCALAR ? IS_SCALAR : 0;
     if (is_pointer(LLVMTypeOf(value)) || access_of(search->types, access)->is_integral)
         return;
@@ -332,8 +332,6 @@ Suspects find_suspects(const Activity *activity) {
         return (Suspects){0};
     Search search = {activity, activity->types, restricted_objects(activity->types),
                      .has_wrt = has_mark(program_root(program)->function, HAS_WRT)};
-    vec_each (instruction, &program->instructions)
-        search.has_stops |= has_trait(program, *instruction, TRAIT_STOPS);
     vec_each (object, &activity->types->memory.objects)
         search.has_shadowed_guests |= is_collapsed(*object) && caller_sees_shadow(*object);
     find_closures(&search);

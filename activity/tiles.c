@@ -1,3 +1,6 @@
+/* Each nest is tried, the outer ones first. Its loads are grouped by their footprints: those with the same
+ * repetitions and nearby starts make one tile. A tile is kept if some element is read twice, if its loops leave
+ * no large gaps, and if a check before the nest can show that no store of the nest hits it. */
 #include "activity/tiles.h"
 
 #include "access/dependences.h"
@@ -50,7 +53,7 @@ static bool is_candidate(const Search *search, Value load) {
     return clobber.is_lost || clobber.stores.count;
 }
 
-/* It runs to its end, so all that it would read is there, and only stores, fills and copies write. */
+/* Whether it is short, and only stores, fills and copies write in it. */
 static bool is_plain_nest(const Search *search, const Loop *nest) {
     if (nest->last_step - nest->first_step > LONGEST_NEST ||
         is_kept_small(LLVMGetBasicBlockTerminator(nest->latch->block)))
@@ -62,10 +65,6 @@ static bool is_plain_nest(const Search *search, const Loop *nest) {
                       : bridge_has_effects(instruction) && !scalar_rule_for(instruction) &&
                             !LLVMIsAMemIntrinsic(instruction))
             return false;
-        for (unsigned i = 0;
-             LLVMIsATerminatorInst(instruction) && i < LLVMGetNumSuccessors(instruction); i++)
-            if (!info_of(search->program, LLVMGetSuccessor(instruction, i))->returns)
-                return false;
     }
     return true;
 }

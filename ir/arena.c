@@ -1,5 +1,6 @@
 #include "ir/arena.h"
 
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -44,20 +45,14 @@ void arena_release(Arena *arena) {
     *arena = (Arena){0};
 }
 
-char *arena_vformat(Arena *arena, const char *format, va_list arguments) {
-    va_list measured;
-    va_copy(measured, arguments);
-    size_t bytes = (size_t)vsnprintf(NULL, 0, format, measured) + 1;
-    va_end(measured);
-    char *text = arena_allocate(arena, bytes);
-    vsnprintf(text, bytes, format, arguments);
-    return text;
-}
-
 char *arena_format(Arena *arena, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    char *text = arena_vformat(arena, format, arguments);
+    size_t bytes = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
+    va_end(arguments);
+    char *text = arena_allocate(arena, bytes);
+    va_start(arguments, format);
+    vsnprintf(text, bytes, format, arguments);
     va_end(arguments);
     return text;
 }

@@ -2,7 +2,6 @@
 #ifndef AD_IR_ARENA_H
 #define AD_IR_ARENA_H
 
-#include <stdarg.h>
 #include <stddef.h>
 
 typedef struct ArenaChunk ArenaChunk;
@@ -22,7 +21,5 @@ void arena_release(Arena *arena);
 #define arena_array(arena, Type, count) ((Type *)arena_allocate(arena, sizeof(Type) * (count)))
 
 __attribute__((format(printf, 2, 3))) char *arena_format(Arena *arena, const char *format, ...);
-__attribute__((format(printf, 2, 0))) char *arena_vformat(Arena *arena, const char *format,
-                                                          va_list arguments);
 
 #endif

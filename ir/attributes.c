@@ -4,10 +4,15 @@ static unsigned attribute_kind(const char *name) {
     return LLVMGetEnumAttributeKindForName(name, strlen(name));
 }
 
+LLVMAttributeRef find_attribute(Value function_or_call, LLVMAttributeIndex index,
+                                const char *name) {
+    return (LLVMIsAFunction(function_or_call)
+                ? LLVMGetEnumAttributeAtIndex
+                : LLVMGetCallSiteEnumAttribute)(function_or_call, index, attribute_kind(name));
+}
+
 bool has_attribute(Value function_or_call, LLVMAttributeIndex index, const char *name) {
-    if (LLVMIsAFunction(function_or_call))
-        return LLVMGetEnumAttributeAtIndex(function_or_call, index, attribute_kind(name)) != NULL;
-    return LLVMGetCallSiteEnumAttribute(function_or_call, index, attribute_kind(name)) != NULL;
+    return find_attribute(function_or_call, index, name) != NULL;
 }
 
 void add_attribute(Value function_or_call, LLVMAttributeIndex index, const char *name) {

@@ -11,6 +11,10 @@ void position_before(Builder builder, Value instruction) {
 }
 
 void position_after(Builder builder, Value instruction) {
+    if (LLVMIsAArgument(instruction)) {
+        position_at_entry(builder, function_of(instruction));
+        return;
+    }
     Block block = block_of(instruction);
     LLVMPositionBuilder(builder, block,
                         LLVMIsAPHINode(instruction) ? first_non_phi(block)
@@ -134,10 +138,14 @@ Value build_branchless_select(Builder builder, Value condition, Value chosen, Va
 }
 
 Value build_lane(Builder builder, Value vector, unsigned lane) {
+    if (!is_vector(LLVMTypeOf(vector)))
+        return vector;
     return LLVMBuildExtractElement(builder, vector, constant_i64(context_of(vector), lane), "");
 }
 
 Value build_with_lane(Builder builder, Value vector, unsigned lane, Value element) {
+    if (!is_vector(LLVMTypeOf(vector)))
+        return element;
     return LLVMBuildInsertElement(builder, vector, element, constant_i64(context_of(vector), lane),
                                   "");
 }

@@ -8,7 +8,8 @@
 /* Places. Positioning at an instruction adopts its source location. */
 
 void position_before(Builder builder, Value instruction);
-void position_after(Builder builder, Value instruction); /* past the phis, if it is one */
+/* After a phi means past all phis, and after a parameter at the entry. */
+void position_after(Builder builder, Value instruction);
 void position_at_entry(Builder builder, Value function);
 /* Appends a block and moves the builder there, without a source line. */
 Block open_block(Builder builder, Value function);
@@ -43,6 +44,7 @@ Value address_of_global(Builder builder, Value global); /* the running thread's,
 Value build_offset(Builder builder, Value pointer, Value bytes);
 /* The code generator will not turn it into a branch, which it does in quadratic time. */
 Value build_branchless_select(Builder builder, Value condition, Value chosen, Value otherwise);
+/* A scalar counts as a vector of one lane. */
 Value build_lane(Builder builder, Value vector, unsigned lane);
 Value build_with_lane(Builder builder, Value vector, unsigned lane, Value element);
 Value build_broadcast(Builder builder, Type vector, Value scalar);

@@ -56,9 +56,7 @@ static Value widened(Widening *w, Value value, Type type, unsigned depth) {
     for (unsigned i = 0; commutes && i < operand_count(value); i++)
         parts[i] = !i && LLVMIsASelectInst(value) ? operand(value, 0)
                                                   : widened(w, operand(value, i), type, depth - 1);
-    if (LLVMIsAArgument(value))
-        position_at_entry(builder, function_of(value));
-    else if (LLVMIsAInstruction(value))
+    if (!LLVMIsAConstant(value))
         position_after(builder, value);
     wide = !commutes  ? LLVMBuildSExt(builder, value, type, "")
            : parts[2] ? LLVMBuildSelect(builder, parts[0], parts[1], parts[2], "")

@@ -48,10 +48,11 @@ bool is_integer(Type type);
 bool is_void(Type type);
 bool is_vector(Type type);
 bool is_struct(Type type);
-bool is_union(Type type);     /* LLVM describes one by one of its members */
-bool is_compound(Type type);  /* a struct, an array or a vector */
-Type scalar_type(Type type);  /* the element of a vector, or else the type itself */
-int mantissa_bits(Type real); /* those after the leading 1 */
+bool is_union(Type type);       /* LLVM describes one by one of its members */
+bool is_compound(Type type);    /* a struct, an array or a vector */
+Type scalar_type(Type type);    /* the element of a vector, or else the type itself */
+int mantissa_bits(Type real);   /* those after the leading 1 */
+unsigned lane_count(Type type); /* of a vector, or else 1 */
 unsigned member_count(Type compound);
 Type member_type(Type compound, unsigned index);
 int64_t member_offset(Module module, Type compound, unsigned index);
@@ -68,6 +69,7 @@ LLVMOpcode opcode_of(Value value); /* of an instruction or a constant expression
 Value operand(Value user, unsigned index);
 unsigned operand_count(Value user); /* of a call: its arguments alone */
 bool constant_integer(Value value, int64_t *result);
+double constant_real(Value value); /* rounded to `double`; NaN unless it is a floating constant */
 Value constant_i64(Context context, int64_t value);
 Value constant_true(Context context);
 Value constant_splat(Type type, Value scalar); /* `type` is the scalar's own, or a vector of it */
@@ -93,6 +95,8 @@ AddressStep address_step(Value address, unsigned operand_index);
 Type addressed_type(Value address); /* that a getelementptr ends at */
 
 bool is_load_or_store(Value value);
+Value moved_value(Value load_or_store); /* what it loads or stores */
+bool is_atomic_update(Value value);     /* an `atomicrmw` or a `cmpxchg` */
 bool is_static_alloca(Value value);
 bool is_plain_access(Value load_or_store); /* neither volatile nor atomic */
 Block block_of(Value instruction);
@@ -118,6 +122,8 @@ void add_incoming(Value phi, Value value, Block predecessor);
 void replace_operand(Value user, Value old, Value replacement);
 void replace_instruction(Value instruction, Value replacement);
 
+/* Null if it is absent. */
+LLVMAttributeRef find_attribute(Value function_or_call, LLVMAttributeIndex index, const char *name);
 bool has_attribute(Value function_or_call, LLVMAttributeIndex index, const char *name);
 void add_attribute(Value function_or_call, LLVMAttributeIndex index, const char *name);
 void remove_attribute(Value function_or_call, LLVMAttributeIndex index, const char *name);

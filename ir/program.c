@@ -174,16 +174,3 @@ Program *program_build(Unit *unit, Arena *arena, Value root, bool (*is_inside)(V
     place_routines_in_time(program);
     return program;
 }
-
-bool has_loop(Arena *arena, Value function) {
-    Blocks order = reverse_post_order(arena, function);
-    Set seen = {0};
-    vec_each (block, &order) {
-        Value jump = LLVMGetBasicBlockTerminator(*block);
-        set_add(arena, &seen, *block);
-        for (unsigned i = 0; i < LLVMGetNumSuccessors(jump); i++)
-            if (set_has(&seen, LLVMGetSuccessor(jump, i)))
-                return true;
-    }
-    return false;
-}

@@ -1,3 +1,5 @@
+/* Blocks are taken in reverse post-order, and those from which no return can be reached are left out. Each loop
+ * is then laid out in one piece where its header stands, so that its instructions are one range of steps. */
 #include "ir/routine.h"
 
 #include "ir/bridge.h"
@@ -42,6 +44,19 @@ Blocks reverse_post_order(Arena *arena, Value function) {
     vec_each_reversed (block, &finished)
         vec_push(arena, &order, *block);
     return order;
+}
+
+bool has_loop(Arena *arena, Value function) {
+    Blocks order = reverse_post_order(arena, function);
+    Set seen = {0};
+    vec_each (block, &order) {
+        Value jump = LLVMGetBasicBlockTerminator(*block);
+        set_add(arena, &seen, *block);
+        for (unsigned i = 0; i < LLVMGetNumSuccessors(jump); i++)
+            if (set_has(&seen, LLVMGetSuccessor(jump, i)))
+                return true;
+    }
+    return false;
 }
 
 static Loop *open_loop(Arena *arena, BlockInfo *header, BlockInfo *preheader) {

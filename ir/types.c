@@ -40,6 +40,8 @@ int mantissa_bits(Type real) {
     return bits[LLVMGetTypeKind(real)];
 }
 
+unsigned lane_count(Type type) { return is_vector(type) ? LLVMGetVectorSize(type) : 1; }
+
 unsigned member_count(Type compound) {
     if (is_struct(compound))
         return LLVMCountStructElementTypes(compound);

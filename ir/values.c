@@ -32,6 +32,11 @@ bool constant_integer(Value value, int64_t *result) {
     return true;
 }
 
+double constant_real(Value value) {
+    return LLVMIsAConstantFP(value) ? LLVMConstRealGetDouble(value, &(LLVMBool){0})
+                                    : __builtin_nan("");
+}
+
 Value constant_i64(Context context, int64_t value) {
     return LLVMConstInt(LLVMInt64TypeInContext(context), (uint64_t)value, true);
 }
@@ -102,6 +107,14 @@ Type addressed_type(Value address) {
 }
 
 bool is_load_or_store(Value value) { return LLVMIsALoadInst(value) || LLVMIsAStoreInst(value); }
+
+Value moved_value(Value load_or_store) {
+    return LLVMIsAStoreInst(load_or_store) ? operand(load_or_store, 0) : load_or_store;
+}
+
+bool is_atomic_update(Value value) {
+    return LLVMIsAAtomicRMWInst(value) || LLVMIsAAtomicCmpXchgInst(value);
+}
 
 bool is_static_alloca(Value value) {
     return LLVMIsAAllocaInst(value) && LLVMIsAConstantInt(operand(value, 0)) &&

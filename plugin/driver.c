@@ -176,7 +176,8 @@ static void mark_namesakes(Unit *unit) {
     }
 }
 
-static void serve_module(Session *session) {
+/* Takes what the front end has left in the module: notes, pristine bodies and rules. Returns those bodies. */
+static Values adopt_module(Session *session) {
     Unit *unit = session->unit;
     Lines folders = take_note(unit, NOTE_SYSTEM_FOLDERS);
     vec_each (folder, &folders)
@@ -187,6 +188,13 @@ static void serve_module(Session *session) {
     each_hook (adopt, session, adopt_module)
         adopt(session);
     read_callee_flow(session);
+    return pristine;
+}
+
+/* Dropping the pristine bodies may turn some into plain code, with requests of its own. */
+static void serve_module(Session *session) {
+    Unit *unit = session->unit;
+    Values pristine = adopt_module(session);
     Values askers = wants_remarks(unit) ? functions_with_requests(unit) : (Values){0};
     vec_each (function, &askers)
         remark_on_unit_seeds(unit, *function);
@@ -194,6 +202,11 @@ static void serve_module(Session *session) {
     serve_plain_functions(session);
     drop_pristine_bodies(unit->arena, &pristine);
     serve_plain_functions(session);
+}
+
+/* No derivative will be differentiated again, so all can be tuned and lowered. */
+static void finish_module(Session *session) {
+    Unit *unit = session->unit;
     erase_ghost_stores(unit->module);
     each_hook (close, session, close_module)
         close(session);
@@ -252,8 +265,12 @@ bool differentiate_module(Module module, Options options) {
         mark_counts(&unit);
     if (!has_runtime(unit.target))
         refuse_target(&unit);
-    if (!unit.failed)
-        (options.before_link ? prepare_for_link : serve_module)(&session);
+    if (!unit.failed && options.before_link) {
+        prepare_for_link(&session);
+    } else if (!unit.failed) {
+        serve_module(&session);
+        finish_module(&session);
+    }
     /* They would slow the rest of the compilation by several percent. */
     if (options.owns_lines && !options.before_link)
         LLVMStripModuleDebugInfo(module);

@@ -1,3 +1,4 @@
+/* The stages that make one derivative, and the features that may add to them. */
 #ifndef AD_PLUGIN_STAGES_H
 #define AD_PLUGIN_STAGES_H
 

@@ -4,7 +4,6 @@
 #include "rules/operators.h"
 #include "rules/table.h"
 
-#include <assert.h>
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -68,7 +67,7 @@ static Value declare_c_function(Module module, const ScalarRule *rule, Type real
 
 static Value call_c_function(Builder builder, Name name, Type real, const Value *arguments) {
     const ScalarRule *rule = rule_named(name);
-    assert(rule && "a formula calls a function without a rule");
+    ASSERT(rule); /* a formula calls only functions that have one */
     /* The 16-bit types have no functions of their own. */
     Type wide = width_suffix(real) ? real : LLVMFloatTypeInContext(LLVMGetTypeContext(real));
     Value function = declare_c_function(builder_module(builder), rule, wide);

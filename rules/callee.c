@@ -4,7 +4,6 @@
  * own for the function, and its prototype fits. */
 #include "rules/known.h"
 
-#include <assert.h>
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -18,9 +17,7 @@ typedef struct {
 static VEC(Entry) exact, families;
 
 static int compare_entries(const void *a, const void *b) {
-    int order = strcmp(((const Entry *)a)->rule.name, ((const Entry *)b)->rule.name);
-    assert((order || a == b) && "a name is in two rows");
-    return order;
+    return strcmp(((const Entry *)a)->rule.name, ((const Entry *)b)->rule.name);
 }
 
 static void build_index(void) {
@@ -47,6 +44,8 @@ static void build_index(void) {
             }
     qsort(exact.at, exact.count, sizeof(Entry), compare_entries);
     qsort(families.at, families.count, sizeof(Entry), compare_entries);
+    for (unsigned i = 1; i < exact.count; i++) /* no name is in two rows */
+        ASSERT(compare_entries(&exact.at[i - 1], &exact.at[i]) != 0);
 }
 
 static const Entry *entry_named(Name name) {

@@ -5,8 +5,6 @@
 #include "rules/call.h"
 #include "rules/table.h"
 
-#include <assert.h>
-
 typedef struct {
     Builder builder;
     Scope scope;
@@ -36,11 +34,7 @@ static bool accept(Parser *parser, const char *token) {
     return true;
 }
 
-static void expect(Parser *parser, const char *token) {
-    bool found = accept(parser, token);
-    assert(found && "malformed formula");
-    (void)found;
-}
+static void expect(Parser *parser, const char *token) { ASSERT(accept(parser, token)); }
 
 /* A name or a number. */
 static Name read_word(Parser *parser) {
@@ -65,7 +59,7 @@ static Value number_or_constant(Parser *parser, Name word) {
 
 static Value letter_value(Parser *parser, char letter) {
     Value value = parser->scope.letters[letter - 'a'];
-    assert(value && "unbound letter in a formula");
+    ASSERT(value);
     return parser->skipping ? LLVMConstNull(LLVMTypeOf(value)) : value;
 }
 
@@ -196,6 +190,6 @@ Partial build_formula(Builder builder, const char *formula, const Scope *scope) 
     if (accept(&parser, "if "))
         partial.mask = parse_choice(&parser);
     partial.absorbing = accept(&parser, "absorbing");
-    assert(!*parser.next && "malformed formula");
+    ASSERT(!*parser.next);
     return partial;
 }

@@ -118,12 +118,9 @@ static bool is_constant_within(Value value, double low, double high) {
     if (!LLVMIsConstant(value))
         return false;
     Type type = LLVMTypeOf(value);
-    for (unsigned i = 0; i < (is_vector(type) ? member_count(type) : 1); i++) {
+    for (unsigned i = 0; i < lane_count(type); i++) {
         Value element = is_vector(type) ? LLVMGetAggregateElement(value, i) : value;
-        if (!element || !LLVMIsAConstantFP(element))
-            return false;
-        LLVMBool rounded = false;
-        double magnitude = __builtin_fabs(LLVMConstRealGetDouble(element, &rounded));
+        double magnitude = element ? __builtin_fabs(constant_real(element)) : -1;
         if (!(magnitude >= low && magnitude <= high))
             return false;
     }

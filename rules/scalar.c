@@ -101,22 +101,16 @@ Partial scalar_rule_partial(const ScalarRule *rule, Builder builder, Value instr
 
 unsigned scalar_rule_cost(const ScalarRule *rule) { return rule->cost; }
 
-/* NaN unless it is a constant. */
-static double constant_of(Value value) {
-    LLVMBool rounded = false;
-    return LLVMIsAConstantFP(value) ? LLVMConstRealGetDouble(value, &rounded) : __builtin_nan("");
-}
-
 bool scalar_rule_is_polynomial(const ScalarRule *rule, Value instruction) {
     enum { DEAREST_POLYNOMIAL = 3 };
-    double exponent = strcmp(rule->name, "pow") == 0 ? constant_of(operand(instruction, 1)) : 0;
+    double exponent = strcmp(rule->name, "pow") == 0 ? constant_real(operand(instruction, 1)) : 0;
     return rule->cost <= DEAREST_POLYNOMIAL || exponent == 2 || exponent == 3 || exponent == 4;
 }
 
 /* Of a sum of squares and constants, as in a softened distance. Minus infinity for anything else. */
 static double lower_bound(Value value, unsigned depth) {
     if (LLVMIsAConstantFP(value))
-        return constant_of(value);
+        return constant_real(value);
     if (depth && opcode_of(value) == LLVMFAdd)
         return lower_bound(operand(value, 0), depth - 1) +
                lower_bound(operand(value, 1), depth - 1);
@@ -126,7 +120,7 @@ static double lower_bound(Value value, unsigned depth) {
         return -__builtin_inf();
     if (!is_fused)
         return 0;
-    double factor = LLVMIsAConstantFP(operand(value, 0)) ? constant_of(operand(value, 0)) : 0;
+    double factor = LLVMIsAConstantFP(operand(value, 0)) ? constant_real(operand(value, 0)) : 0;
     return factor * factor + lower_bound(operand(value, 2), depth - 1);
 }
 
@@ -137,7 +131,7 @@ bool scalar_rule_may_be_steep(const ScalarRule *rule, Value instruction) {
     if (!name_is_in(name, "__ad_pow_below cbrt pow powr rootn sqrt")) /* steep at zero */
         return name_is_in(name, "acos acosh acospi asin asinpi");     /* at an end */
     if (strstr(rule->name, "pow")) {
-        double exponent = constant_of(operand(instruction, 1)) - name_is(name, "__ad_pow_below");
+        double exponent = constant_real(operand(instruction, 1)) - name_is(name, "__ad_pow_below");
         if (exponent <= 0 || exponent >= 1)
             return false;
     }

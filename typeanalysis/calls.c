@@ -109,7 +109,7 @@ void evaluate_opaque(Solver *solver, Value instruction) {
         value_content(solver, LLVMGetCalledValue(instruction));
     if (is_unreachable_call(solver->types, instruction))
         return;
-    bool is_atomic = LLVMIsAAtomicRMWInst(instruction) || LLVMIsAAtomicCmpXchgInst(instruction);
+    bool is_atomic = is_atomic_update(instruction);
     if (is_atomic)
         add_ranges(solver, &access->written, operand(instruction, 0),
                    stored_bytes(solver->module, LLVMTypeOf(operand(instruction, 1))));

@@ -85,7 +85,7 @@ Targets universal_targets(const Solver *solver) {
 
 static bool is_guest(const Solver *solver, const Object *object) {
     if (object->home & (WORLD_SHADOWED | WORLD_CONSTANT))
-        return object->home == WORLD_SHADOWED || solver->keeps_constants;
+        return object->home == WORLD_SHADOWED || solver->types->has_stops;
     return object->kind == OBJECT_HEAP &&
            (object->worlds & WORLD_SHADOWED ||
             has_trait(solver->types->program, object->origin, TRAIT_DEVICE_MEMORY));

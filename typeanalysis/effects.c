@@ -114,8 +114,7 @@ void add_effects(const Program *program, Effects *effects, Value function) {
             add_read(program, effects, operand(instruction, 0));
         else if (LLVMIsALoadInst(instruction))
             effects->has_state |= LLVMIsAtomic(instruction);
-        else if (LLVMIsAStoreInst(instruction) || LLVMIsAAtomicRMWInst(instruction) ||
-                 LLVMIsAAtomicCmpXchgInst(instruction))
+        else if (LLVMIsAStoreInst(instruction) || is_atomic_update(instruction))
             add_write(program, effects, instruction, accessed_pointer(instruction));
         else if (LLVMIsACallInst(instruction) || LLVMIsAInvokeInst(instruction))
             add_call(program, effects, instruction);

@@ -1,8 +1,9 @@
+/* The cells at both ends of a range become *pieces*, placed relative to its start. Those repeat with some period
+ * after some head, so the head and one period are painted byte by byte, and then read off as runs. */
 #include "typeanalysis/layout.h"
 
 #include "typeanalysis/ranges.h"
 
-/* A layout is worked out byte by byte over its head and one period. */
 enum { LONGEST_PATTERN = 1 << 22 };
 
 typedef struct {

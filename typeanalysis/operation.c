@@ -167,9 +167,7 @@ bool passes_derivative(Value instruction, Operation operation, unsigned index) {
 Value accessed_pointer(Value access) { return operand(access, LLVMIsAStoreInst(access) ? 1 : 0); }
 
 int64_t accessed_bytes(Value access) {
-    Value moved = LLVMIsAStoreInst(access)           ? operand(access, 0)
-                  : LLVMIsAAtomicCmpXchgInst(access) ? operand(access, 1)
-                                                     : access;
+    Value moved = LLVMIsAAtomicCmpXchgInst(access) ? operand(access, 1) : moved_value(access);
     return stored_bytes(module_of(access), LLVMTypeOf(moved));
 }
 

@@ -1,3 +1,6 @@
+/* A worklist of instructions over facts that only grow: kinds and targets flow forwards, and what a value is used
+ * as flows backwards. The program is solved once more if the first solution has shown shapes or headers that would
+ * have kept accesses apart, and with everything collapsed if the work passes its limit. */
 #include "typeanalysis/solver.h"
 
 #include "rules/cuda.h"
@@ -260,13 +263,6 @@ static void finish(Solver *solver) {
     find_threads(types);
 }
 
-static bool has_call(const Program *program, Traits traits) {
-    vec_each (call, &program->instructions)
-        if (has_trait(program, *call, traits))
-            return true;
-    return false;
-}
-
 static Solver *solve_program(Program *program, const Input *inputs, Solver settings) {
     Arena *arena = program->arena;
     TypeFacts *types = arena_new(arena, TypeFacts);
@@ -280,7 +276,8 @@ static Solver *solve_program(Program *program, const Input *inputs, Solver setti
     solver->types = types;
     solver->arena = arena;
     solver->module = program->unit->module;
-    solver->keeps_constants = has_call(program, TRAIT_STOPS);
+    vec_each (call, &program->instructions)
+        types->has_stops |= has_trait(program, *call, TRAIT_STOPS);
     if (!types->can_give_up)
         solver->precision = COLLAPSE_AS_NEEDED;
     solver->most_work = types->can_give_up && solver->precision != COLLAPSE_ALL

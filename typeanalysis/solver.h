@@ -18,7 +18,6 @@ struct Solver {
     Object *literals;      /* all strings */
     Precision precision;
     uint64_t most_work;
-    bool keeps_constants; /* a pointer is stopped, so constant memory cannot be mapped */
     int64_t punned_sizes; /* of integers that carry more than their type says: a set of bits */
 };
 

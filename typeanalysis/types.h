@@ -50,6 +50,7 @@ typedef struct {
     /* A *guest* is a collapsed object that is not mapped: it has a shadow of its own, or is constant.
      * If a pointer to one may lie in collapsed memory, an address no longer tells its shadow. */
     bool stores_guests;
+    bool has_stops;    /* a pointer goes through `__ad_stop`, so constant memory cannot be mapped */
     bool has_given_up; /* objects were collapsed to save time */
     bool can_give_up;  /* not where there is a device, which has no map */
     Solver *solver;
@@ -62,6 +63,9 @@ typedef struct {
 /* Metadata of a load or a store whose integer is nothing else, though a float shares its bytes. It is
  * empty if that float is the integer's twin, whose derivative lies in the shadow there. */
 #define MERE_INTEGER "ad.integer"
+/* Metadata of one whose integer a struct declares. Without optimisation clang tags no access, and the address of
+ * a first member soon folds into its struct's. */
+#define INTEGER_MEMBER "ad.member"
 
 /* Marks of the root. */
 

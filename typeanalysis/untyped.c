@@ -4,7 +4,6 @@
 #include "typeanalysis/solver.h"
 
 #include "ir/metadata.h"
-#include "typeanalysis/members.h"
 #include "typeanalysis/ranges.h"
 
 static bool is_in_union(Value address) {

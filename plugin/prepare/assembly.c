@@ -69,11 +69,6 @@ typedef struct {
 
 /* Constraints. */
 
-static Type referenced_type(Value call, unsigned argument) {
-    unsigned kind = LLVMGetEnumAttributeKindForName("elementtype", strlen("elementtype"));
-    return LLVMGetTypeAttributeValue(LLVMGetCallSiteEnumAttribute(call, argument + 1, kind));
-}
-
 /* LLVM lists the outputs, the inputs and the clobbers, as in "=x,=*m,0,~{memory}". Inputs and all
  * that has a star are the call's arguments, and the other outputs are its results. */
 static bool read_constraints(Statement *s, char *constraints) {
@@ -89,7 +84,8 @@ static bool read_constraints(Statement *s, char *constraints) {
         Operand *next = &s->operands[s->count++];
         next->is_output = *code == '=';
         if (code[next->is_output] == '*') {
-            next->type = referenced_type(s->call, argument);
+            next->type =
+                LLVMGetTypeAttributeValue(find_attribute(s->call, argument + 1, "elementtype"));
             next->address = operand(s->call, argument++);
         } else if (next->is_output) {
             next->type = is_struct(results) ? member_type(results, result++) : results;
@@ -296,7 +292,7 @@ static Value build_instruction(const Statement *s, const Instruction *in) {
     Value sources[3] = {0};
     for (unsigned i = 0; i < in->source_count; i++) {
         sources[i] = build_read(s, in->sources[i], in->is_scalar ? in->element : type);
-        if (in->is_scalar && is_vector(LLVMTypeOf(sources[i])))
+        if (in->is_scalar)
             sources[i] = build_lane(builder, sources[i], 0);
         if (needs_barriers)
             sources[i] = build_barrier(s, sources[i]);

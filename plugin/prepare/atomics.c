@@ -102,19 +102,18 @@ static Value build_written(Builder builder, Value update, Value old) {
     return kind == LLVMAtomicRMWBinOpNand ? LLVMBuildNot(builder, result, "") : result;
 }
 
-static void build_ghost(Builder builder, Value update, Value written, const char *scope) {
-    Value ghost = LLVMBuildStore(builder, written, operand(update, 0));
+/* A store to where `access` goes, which is an update, a store, or a call of the runtime that adds. */
+static void build_ghost(Builder builder, Value access, Value written, const char *scope) {
+    Value ghost = LLVMBuildStore(builder, written, accessed_pointer(access));
     LLVMSetOrdering(ghost, LLVMAtomicOrderingMonotonic);
-    if (!LLVMIsACallInst(update))
-        like_update(ghost, update);
+    if (!LLVMIsACallInst(access))
+        LLVMSetAlignment(ghost, LLVMGetAlignment(access));
     LLVMSetAtomicSyncScopeID(ghost, scope_named(ghost, scope));
     LLVMSetVolatile(ghost, true);
 }
 
 void build_twin_store(Builder builder, Value store, Value written) {
-    Value ghost = like_update(LLVMBuildStore(builder, written, operand(store, 1)), store);
-    LLVMSetAtomicSyncScopeID(ghost, scope_named(ghost, twin_scope));
-    LLVMSetVolatile(ghost, true);
+    build_ghost(builder, store, written, twin_scope);
 }
 
 /* Returns what takes the place of the update's result. */

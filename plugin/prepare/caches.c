@@ -193,7 +193,7 @@ static Value difference_tested_by(Value test, bool *if_new) {
     for (unsigned side = 0; LLVMIsAFCmpInst(test) && side < 2; side++) {
         Value distance = operand(test, side), band = operand(test, 1 - side);
         if (!calls_function(distance, "llvm.fabs") || opcode_of(operand(distance, 0)) != LLVMFSub ||
-            !LLVMIsAConstantFP(band) || LLVMConstRealGetDouble(band, &(LLVMBool){0}) > widest_band)
+            !(constant_real(band) <= widest_band))
             continue;
         *if_new = LLVMGetFCmpPredicate(test) & (side ? LLVMRealOLT : LLVMRealOGT);
         return operand(distance, 0);

@@ -4,7 +4,7 @@
  * floats, and float_bits.c finds the slope. */
 #include "plugin/prepare/copy.h"
 
-#include "ir/build.h"
+#include "activity/roundings.h"
 #include "plugin/prepare/provenance.h"
 
 /* The one type of the floats that an integer is or is a part of, or null. */
@@ -29,10 +29,7 @@ static bool loads_high_word(const TypeFacts *types, Value load) {
 static Value build_from_float(Builder builder, const TypeFacts *types, Value integer) {
     Context context = context_of(integer);
     Type real = float_behind(types, integer), type = LLVMTypeOf(integer);
-    if (LLVMIsAArgument(integer))
-        position_at_entry(builder, function_of(integer));
-    else
-        position_after(builder, integer);
+    position_after(builder, integer);
     if (real && float_width(real) == integer_width(integer))
         return LLVMBuildBitCast(builder, LLVMBuildBitCast(builder, integer, real, ""), type, "");
     if (!real || float_width(real) != 64 || !loads_high_word(types, integer))
@@ -60,8 +57,7 @@ bool expand_converted_bits(Unit *unit, const Activity *activity) {
     Values entries = {0}, functions = {0};
     Set seen = {0};
     vec_each (conversion, &activity->program->instructions)
-        if ((opcode_of(*conversion) == LLVMSIToFP || opcode_of(*conversion) == LLVMUIToFP) &&
-            is_useful(activity, *conversion))
+        if (is_conversion_to_float(*conversion) && is_useful(activity, *conversion))
             find_entries(activity, operand(*conversion, 0), &seen, &entries);
     vec_each (integer, &entries) {
         Values users = users_of(arena, *integer);

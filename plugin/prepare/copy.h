@@ -104,11 +104,11 @@ void hoist_guards(Unit *unit, Value function);
 void inline_calls(Copy *copy);
 bool has_features_of(Arena *arena, Value caller, Value callee);
 
-/* call_contexts.c: false if no function has two callers. */
-bool separate_contexts(Copy *copy, const Program *program);
+/* cloning.c: false if no function has two callers. */
+bool clone_for_each_call(Copy *copy, const Program *program);
 
-/* separate.c: false if no loop got a second version. */
-bool separate_tiles(Copy *copy, const Activity *activity, Pause pause);
+/* versioning.c: false if no loop got a second version. */
+bool version_nests(Copy *copy, const Activity *activity, Pause pause);
 
 /* indirect.c: a call through a pointer becomes a choice among direct calls, which are *guesses*:
  * what is wrong with one matters only if the program takes it. */
@@ -206,20 +206,17 @@ bool bypass_stale_caches(Copy *copy, const Activity *activity);
 /* files.c: false if no number can come back through a file. */
 bool watch_files(Copy *copy, const Activity *activity);
 
-/* structs.c */
-void keep_structs_whole(Unit *unit, Value function);
-
 /* in_memory.c */
 /* Comes before any link, with a line for the name of each mixed union. */
 void mark_mixed_unions(Unit *unit, const char *names);
-void keep_mixed_unions(Session *session, Value function);
-void keep_buffers(Session *session, Value function);
+/* Before the first SROA, and after it, when pointers are in registers. */
+void keep_variables(Session *session, Value function);
 void keep_copied_bytes(Session *session, Value function);
 
-/* bookkeeping.c */
+/* container_counts.c */
 void mark_counts(Unit *unit);
 
-/* roundings.c: false if no number is rounded by a division. */
+/* alignments.c: false if no address is aligned by a division. */
 bool round_by_remainders(Copy *copy);
 
 /* rebase.c */

@@ -18,7 +18,7 @@ void choose_directions(const Copy *copy, Value function) {
 }
 
 bool may_stay_vector(Value value) {
-    Type type = LLVMTypeOf(LLVMIsAStoreInst(value) ? operand(value, 0) : value);
+    Type type = LLVMTypeOf(moved_value(value));
     if (!LLVMIsAInstruction(value) || !is_vector(type) ||
         !(kind_of_type(type) & (KIND_FLOAT | KIND_DOUBLE)))
         return false;

@@ -316,10 +316,7 @@ static void cut_pieces_together(Rewriter *r, Value whole) {
             vec_push(r->arena, &cuts, *user);
     if (!cuts.count || cuts.count == users.count)
         return;
-    if (LLVMIsAArgument(whole))
-        position_at_entry(r->builder, function_of(whole));
-    else
-        position_after(r->builder, whole);
+    position_after(r->builder, whole);
     Value copy = LLVMBuildFreeze(r->builder, whole, "");
     vec_each (cut, &cuts)
         LLVMSetOperand(*cut, 0, copy);

@@ -42,10 +42,7 @@ Value build_call_like(Unit *unit, Value call, Value callee, const Values *argume
 }
 
 Type by_value_type(Value function_or_call, unsigned index) {
-    unsigned kind = LLVMGetEnumAttributeKindForName("byval", strlen("byval"));
-    LLVMAttributeRef attribute = (LLVMIsACallInst(function_or_call) ? LLVMGetCallSiteEnumAttribute
-                                                                    : LLVMGetEnumAttributeAtIndex)(
-        function_or_call, index + 1, kind);
+    LLVMAttributeRef attribute = find_attribute(function_or_call, index + 1, "byval");
     return attribute ? LLVMGetTypeAttributeValue(attribute) : NULL;
 }
 

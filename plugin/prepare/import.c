@@ -1,4 +1,6 @@
-/* Clones functions into the private copy. */
+/* Clones functions into the private copy. A function's own entry calls are served first. Its clone is then
+ * *lowered*: intrinsics, assembly, atomics and input become plain operations, before any of LLVM's passes sees it.
+ * Each of its calls gets a rule or a model if there is one, or else a clone of the callee in turn. */
 #include "plugin/prepare/copy.h"
 
 #include "activity/problems.h"
@@ -137,11 +139,8 @@ static Value clone_privately(Copy *copy, Value function, Value body) {
     hide_equality_tests(unit->builder, clone);
     const char *name = name_of(function);
     settle_calls(clone, has_prefix(name, model_prefix) ? name + strlen(model_prefix) : NULL);
-    if (unit->target->has_shadow_map) {
-        keep_structs_whole(unit, clone);
-        keep_mixed_unions(copy->session, clone);
-        keep_buffers(copy->session, clone);
-    }
+    if (unit->target->has_shadow_map)
+        keep_variables(copy->session, clone);
     run_passes(clone, "lower-expect,sroa");
     if (unit->target->has_shadow_map)
         keep_copied_bytes(copy->session, clone);
@@ -157,8 +156,7 @@ Value import_function(Copy *copy, Value function) {
     Value clone = map_get(&copy->clone_of, function);
     if (clone || map_get(&copy->refusal_of, function))
         return clone;
-    Value body = map_get(&session->pristine_of, function);
-    body = body ? body : function;
+    Value body = source_body(session, function);
     session->serve_requests(session, body);
     expand_computed_gotos(copy->unit, body);
     Problem refusal = find_refusal(copy, body);
@@ -265,8 +263,7 @@ static bool mute(Copy *copy, Value call) {
 static bool import_mixer(Copy *copy, Value call) {
     if (!copy->request->traces || !needs_mixer(call))
         return false;
-    Value pristine = map_get(&copy->session->pristine_of, callee_of(call));
-    Value mixer = mixer_for(copy->unit, pristine ? pristine : callee_of(call));
+    Value mixer = mixer_for(copy->unit, source_body(copy->session, callee_of(call)));
     Value clone = mixer ? import_function(copy, mixer) : NULL;
     if (clone) {
         forget_function(copy, clone);

@@ -1,7 +1,7 @@
-/* Variables that must stay in memory, where bytes may be of any kind. In registers, a pointer among them
- * would travel as numbers or in pieces, which no analysis follows. They are buffers of `char`, those that are copied byte by
- * byte, and those with a *mixed* union, which may hold a pointer or a floating number. LLVM leaves alone
- * what is given to a function that it cannot see. */
+/* Variables that must stay whole in memory, where bytes may be of any kind. In registers, a pointer among them
+ * would travel as numbers or in pieces, which no analysis follows. They are buffers of `char`, those that are
+ * copied byte by byte, and those with a *mixed* union, which may hold a pointer or a floating number. SROA leaves
+ * alone what is given to a function that it cannot see, so each is given to one. */
 #include "plugin/prepare/copy.h"
 
 static const char mixed_mark[] = "ad-has-mixed-unions";
@@ -53,6 +53,35 @@ static void build_keep(Session *session, Value pointer) {
     runtime_call(&session->runtime, session->unit->builder, "__ad_keep_in_memory", &pointer);
 }
 
+static bool has_variable_length(Value copy) {
+    return (LLVMIsAMemCpyInst(copy) || LLVMIsAMemMoveInst(copy)) &&
+           !LLVMIsAConstant(operand(copy, 2));
+}
+
+static bool is_in_local_struct(Value pointer) {
+    Value local = LLVMIsAAllocaInst(base_of(pointer));
+    Type type = local ? LLVMGetAllocatedType(local) : NULL;
+    while (type && LLVMGetTypeKind(type) == LLVMArrayTypeKind)
+        type = member_type(type, 0);
+    return type && is_struct(type);
+}
+
+/* SROA cuts a local struct where a copy of unknown length begins, and leaves the rest as plain bytes.
+ * The type analysis then cannot tell that the copy stays in its member. SROA leaves alone what a
+ * library function is given, so such copies call the library until LLVM turns them back. */
+static void keep_structs_whole(Unit *unit, Value function) {
+    each_instruction (copy, function) {
+        if (!has_variable_length(copy) ||
+            !(is_in_local_struct(operand(copy, 0)) || is_in_local_struct(operand(copy, 1))))
+            continue;
+        Value arguments[] = {operand(copy, 0), operand(copy, 1), operand(copy, 2)};
+        position_before(unit->builder, copy);
+        build_named_call(unit->builder, LLVMIsAMemCpyInst(copy) ? "memcpy" : "memmove",
+                         pointer_type(unit->context), arguments, COUNT_OF(arguments));
+        LLVMInstructionEraseFromParent(copy);
+    }
+}
+
 static bool steps_by_bytes(Value pointer) {
     return LLVMIsAGetElementPtrInst(pointer) && !LLVMIsAConstant(operand(pointer, 1)) &&
            address_step(pointer, 1).bytes == 1;
@@ -60,8 +89,7 @@ static bool steps_by_bytes(Value pointer) {
 
 /* Once a loop of such copies is unrolled, each may cut a pointer. */
 static void keep_packets(Session *session, Value copy) {
-    if (!(LLVMIsAMemCpyInst(copy) || LLVMIsAMemMoveInst(copy)) ||
-        LLVMIsAConstant(operand(copy, 2)) || !steps_by_bytes(operand(copy, 0)) ||
+    if (!has_variable_length(copy) || !steps_by_bytes(operand(copy, 0)) ||
         !steps_by_bytes(operand(copy, 1)))
         return;
     position_before(session->unit->builder, copy);
@@ -78,12 +106,20 @@ static bool is_buffer(Value local) {
            member_count(type) > LARGEST_NUMBER;
 }
 
-void keep_buffers(Session *session, Value function) {
+void keep_variables(Session *session, Value function) {
+    Unit *unit = session->unit;
+    keep_structs_whole(unit, function);
+    Values variables = has_mark(function, mixed_mark)
+                           ? variables_with_unions(unit->arena, function, NULL)
+                           : (Values){0};
+    remove_mark(function, mixed_mark);
     each_instruction_in (local, LLVMGetEntryBasicBlock(function))
-        if (is_buffer(local)) {
-            position_after(session->unit->builder, local);
-            build_keep(session, local);
-        }
+        if (is_buffer(local))
+            vec_push(unit->arena, &variables, local);
+    vec_each (variable, &variables) {
+        position_after(unit->builder, *variable);
+        build_keep(session, *variable);
+    }
 }
 
 void keep_copied_bytes(Session *session, Value function) {
@@ -98,20 +134,5 @@ void keep_copied_bytes(Session *session, Value function) {
             position_after(session->unit->builder, LLVMGetUser(use));
             build_keep(session, operand(LLVMGetUser(use), 1));
         }
-    }
-}
-
-void keep_mixed_unions(Session *session, Value function) {
-    Unit *unit = session->unit;
-    if (!has_mark(function, mixed_mark))
-        return;
-    remove_mark(function, mixed_mark);
-    Values variables = variables_with_unions(unit->arena, function, NULL);
-    vec_each (variable, &variables) {
-        if (LLVMIsAArgument(*variable))
-            position_at_entry(unit->builder, function);
-        else
-            position_after(unit->builder, *variable);
-        build_keep(session, *variable);
     }
 }

@@ -63,18 +63,13 @@ static Addend without_copies(Addend addend) {
     }
 }
 
-static double number_of(Addend constant) {
-    LLVMBool is_rounded = false;
-    double number = LLVMConstRealGetDouble(constant.value, &is_rounded);
-    return constant.is_negated ? -number : number;
-}
-
 /* Two reads of one volatile variable count as equal. */
 static bool are_opposite(Addend a, Addend b) {
     a = without_copies(a);
     b = without_copies(b);
     if (LLVMIsAConstantFP(a.value) && LLVMIsAConstantFP(b.value))
-        return number_of(a) == -number_of(b);
+        return constant_real(a.value) ==
+               (a.is_negated == b.is_negated ? -1 : 1) * constant_real(b.value);
     bool are_reads = LLVMIsALoadInst(a.value) && LLVMIsALoadInst(b.value) &&
                      operand(a.value, 0) == operand(b.value, 0);
     return (a.value == b.value || are_reads) && a.is_negated != b.is_negated;

@@ -21,14 +21,10 @@ bool needs_mixer(Value call) {
 
 /* Whether it may touch numbers other than one by one, or by copying them. */
 static bool hides_numbers(Value instruction) {
-    if (is_load_or_store(instruction)) {
-        Type type =
-            LLVMTypeOf(LLVMIsAStoreInst(instruction) ? operand(instruction, 0) : instruction);
-        return is_compound(type);
-    }
+    if (is_load_or_store(instruction))
+        return is_compound(LLVMTypeOf(moved_value(instruction)));
     if (!LLVMIsACallInst(instruction))
-        return LLVMIsAAtomicRMWInst(instruction) || LLVMIsAAtomicCmpXchgInst(instruction) ||
-               LLVMIsAInvokeInst(instruction);
+        return is_atomic_update(instruction) || LLVMIsAInvokeInst(instruction);
     for (unsigned i = 0; i < operand_count(instruction); i++)
         if (is_pointer(LLVMTypeOf(operand(instruction, i))))
             return !library_rule_for(callee_of(instruction));
@@ -56,17 +52,16 @@ static void give_out(Builder builder, Value sum, Value user) {
 Value mixer_for(Unit *unit, Value function) {
     Builder builder = unit->builder;
     Value mixer = flat_clone(unit->arena, function);
+    if (!mixer)
+        return NULL;
     Values instructions = {0};
-    if (mixer)
-        each_instruction (instruction, mixer)
-            vec_push(unit->arena, &instructions, instruction);
-    vec_each (instruction, &instructions)
-        if (hides_numbers(*instruction)) {
+    each_instruction (instruction, mixer) {
+        if (hides_numbers(instruction)) {
             LLVMDeleteFunction(mixer);
             return NULL;
         }
-    if (!mixer)
-        return NULL;
+        vec_push(unit->arena, &instructions, instruction);
+    }
     position_before(builder, first_instruction(mixer));
     Value sum = in_new_slot(builder, LLVMConstNull(LLVMDoubleTypeInContext(unit->context)));
     for (unsigned i = 0; i < LLVMCountParams(mixer); i++)

@@ -26,13 +26,7 @@ struct Expansion {
     Type element;
 };
 
-static unsigned lanes_of(Value value) {
-    return is_vector(LLVMTypeOf(value)) ? member_count(LLVMTypeOf(value)) : 1;
-}
-
-static Value lane_in(Builder builder, Value value, unsigned lane) {
-    return is_vector(LLVMTypeOf(value)) ? build_lane(builder, value, lane) : value;
-}
+static unsigned lanes_of(Value value) { return lane_count(LLVMTypeOf(value)); }
 
 /* Where a form takes or gives integers, they are the bits of halves. */
 static Type real_type(Type type) {
@@ -41,7 +35,7 @@ static Type real_type(Type type) {
 
 /* A lane of an operand, in the precision of the result. */
 static Value at(const Expansion *e, unsigned index, unsigned lane) {
-    Value value = lane_in(e->builder, operand(e->call, index), lane);
+    Value value = build_lane(e->builder, operand(e->call, index), lane);
     value = LLVMBuildBitCast(e->builder, value, real_type(LLVMTypeOf(value)), "");
     return LLVMBuildFPCast(e->builder, value, e->element, "");
 }
@@ -214,9 +208,9 @@ static Value expand_arithmetic(Builder builder, Value call, const Form *form) {
     for (unsigned lane = 0; lane < lanes_of(call); lane++) {
         Value value = form->lane(&e, lane);
         if (stopped)
-            value = build_with_value(builder, lane_in(builder, stopped, lane), value);
+            value = build_with_value(builder, build_lane(builder, stopped, lane), value);
         value = LLVMBuildBitCast(builder, value, scalar_type(type), "");
-        result = is_vector(type) ? build_with_lane(builder, result, lane, value) : value;
+        result = build_with_lane(builder, result, lane, value);
     }
     return result;
 }

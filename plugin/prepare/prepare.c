@@ -361,10 +361,10 @@ void build_copy_of(Copy *copy) {
 
 Activity *refine_copy(Copy *copy) {
     if (needs_context_sensitivity(copy, copy->activity) &&
-        separate_contexts(copy, copy->activity->program))
+        clone_for_each_call(copy, copy->activity->program))
         analyse_again(copy);
     collapse_unproved(copy);
-    if (copy->is_reverse && separate_tiles(copy, copy->activity, pause_of(copy->request)))
+    if (copy->is_reverse && version_nests(copy, copy->activity, pause_of(copy->request)))
         analyse_and_collapse(copy);
     map_where_better(copy);
     vec_each (function, &copy->functions) {

@@ -157,7 +157,7 @@ static void split_packed_access(Scalarizer *s, Value access, Type vector, Value 
 
 static void split_access(Scalarizer *s, Value access, Value *leaves) {
     bool is_store = LLVMIsAStoreInst(access);
-    Type type = LLVMTypeOf(is_store ? operand(access, 0) : access);
+    Type type = LLVMTypeOf(moved_value(access));
     if (is_vector(type) && bit_count(s->unit->module, scalar_type(type)) % 8) {
         split_packed_access(s, access, type, leaves);
         return;

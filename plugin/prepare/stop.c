@@ -74,9 +74,9 @@ static void stop_inactive_variables(Session *session, Value function) {
         bool is_load = LLVMIsALoadInst(access);
         if (!is_load_or_store(access))
             continue;
-        Value number = is_load ? access : operand(access, 0);
+        Value number = moved_value(access);
         if (!is_float(LLVMTypeOf(number)) ||
-            !is_inactive(unit->arena, operand(access, !is_load), &verdicts))
+            !is_inactive(unit->arena, accessed_pointer(access), &verdicts))
             continue;
         Values users = is_load ? users_of(unit->arena, access) : (Values){&access, 1, 1};
         position_before(unit->builder, is_load ? LLVMGetNextInstruction(access) : access);

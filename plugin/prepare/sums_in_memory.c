@@ -30,8 +30,7 @@ static bool holds_after(Walk *walk, Block block, Value value) {
     map_set(walk->arena, &walk->held_after, block, value);
     for (Value at = LLVMGetLastInstruction(block); at; at = LLVMGetPreviousInstruction(at)) {
         bool is_access = is_load_or_store(at) && is_plain_access(at);
-        if (is_access && accessed_pointer(at) == address &&
-            value == (LLVMIsALoadInst(at) ? at : operand(at, 0)))
+        if (is_access && accessed_pointer(at) == address && value == moved_value(at))
             return true;
         if (++walk->steps > LONGEST_WALK || at == address || (at == value && !LLVMIsAPHINode(at)) ||
             (is_access ? LLVMIsAStoreInst(at) && bridge_may_overlap(walk->flow, at, walk->store)

@@ -47,8 +47,7 @@ static Type passed_type(Value call, unsigned index) {
 /* LLVM's type of a struct does not show `alignas`. */
 static int64_t passed_alignment(Value call, unsigned index) {
     const char *name = by_value_type(call, index) ? "align" : "alignstack";
-    unsigned kind = LLVMGetEnumAttributeKindForName(name, strlen(name));
-    LLVMAttributeRef stated = LLVMGetCallSiteEnumAttribute(call, index + 1, kind);
+    LLVMAttributeRef stated = find_attribute(call, index + 1, name);
     if (stated)
         return (int64_t)LLVMGetEnumAttributeValue(stated);
     return LLVMABIAlignmentOfType(LLVMGetModuleDataLayout(module_of(call)),

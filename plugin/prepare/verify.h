@@ -1,3 +1,4 @@
+/* The check of the private copy between stages. */
 #ifndef AD_PLUGIN_PREPARE_VERIFY_H
 #define AD_PLUGIN_PREPARE_VERIFY_H
 

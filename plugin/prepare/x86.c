@@ -36,16 +36,10 @@ struct Expansion {
 
 static Value argument(const Expansion *e, unsigned index) { return operand(e->call, index); }
 
-static unsigned lanes_of(Value value) {
-    return is_vector(LLVMTypeOf(value)) ? member_count(LLVMTypeOf(value)) : 1;
-}
-
-static Value lane_in(const Expansion *e, Value value, unsigned lane) {
-    return is_vector(LLVMTypeOf(value)) ? build_lane(e->builder, value, lane) : value;
-}
+static unsigned lanes_of(Value value) { return lane_count(LLVMTypeOf(value)); }
 
 static Value at(const Expansion *e, unsigned index, unsigned lane) {
-    return lane_in(e, argument(e, index), lane);
+    return build_lane(e->builder, argument(e, index), lane);
 }
 
 static unsigned immediate(const Expansion *e, unsigned index) {
@@ -160,11 +154,7 @@ static Value shifted(const Expansion *e) {
     Value fits = LLVMBuildICmp(builder, LLVMIntULE, count, last, "");
     Value distance = LLVMBuildIntCast2(builder, LLVMBuildSelect(builder, fits, count, last, ""),
                                        e->element, false, "");
-    Value first_lanes =
-        LLVMConstNull(LLVMVectorType(LLVMInt32TypeInContext(context_of(count)), e->lanes));
-    Value distances =
-        LLVMBuildShuffleVector(builder, build_with_lane(builder, LLVMGetPoison(type), 0, distance),
-                               LLVMGetPoison(type), first_lanes, "");
+    Value distances = build_broadcast(builder, type, distance);
     Value result = e->form->combine(builder, argument(e, 0), distances, "");
     return e->form->combine == LLVMBuildAShr
                ? result
@@ -217,7 +207,7 @@ static Value permuted_from_two(const Expansion *e, unsigned lane) {
 static Value lanes_with_sign(const Expansion *e, Value mask, unsigned count) {
     Value signs = LLVMConstNull(LLVMVectorType(LLVMInt1TypeInContext(context_of(mask)), count));
     for (unsigned i = 0; i < count && i < lanes_of(mask); i++)
-        signs = build_with_lane(e->builder, signs, i, has_sign(e, lane_in(e, mask, i)));
+        signs = build_with_lane(e->builder, signs, i, has_sign(e, build_lane(e->builder, mask, i)));
     return signs;
 }
 
@@ -225,7 +215,7 @@ static Value lanes_with_sign(const Expansion *e, Value mask, unsigned count) {
 static Value resized(const Expansion *e, Value vector, unsigned count) {
     Value result = LLVMConstNull(LLVMVectorType(scalar_type(LLVMTypeOf(vector)), count));
     for (unsigned i = 0; i < count && i < lanes_of(vector); i++)
-        result = build_with_lane(e->builder, result, i, lane_in(e, vector, i));
+        result = build_with_lane(e->builder, result, i, build_lane(e->builder, vector, i));
     return result;
 }
 
@@ -380,9 +370,9 @@ static Value build_result_lane(const Expansion *e, unsigned lane) {
     const Form *form = e->form;
     if (lane > 0 && computes_one_lane(e->call))
         return at(e, 0, lane);
-    Value result = form->lane ? form->lane(e, lane) : lane_in(e, e->stopped, lane);
+    Value result = form->lane ? form->lane(e, lane) : build_lane(e->builder, e->stopped, lane);
     if (form->lane && e->stopped)
-        result = build_with_value(e->builder, lane_in(e, e->stopped, lane), result);
+        result = build_with_value(e->builder, build_lane(e->builder, e->stopped, lane), result);
     if (!form->mask)
         return result;
     Value is_computed = has_bit(e, argument(e, form->mask), lane);
@@ -399,8 +389,6 @@ static Value expand(Builder builder, Value call, const Form *form) {
     if (!is_float(e.element))
         return e.stopped;
     e.group = GROUP_BYTES / (unsigned)stored_bytes(module_of(call), e.element);
-    if (!is_vector(type))
-        return build_result_lane(&e, 0);
     Value result = LLVMGetPoison(type);
     for (unsigned lane = 0; lane < e.lanes; lane++)
         result = build_with_lane(builder, result, lane, build_result_lane(&e, lane));

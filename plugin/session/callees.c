@@ -77,8 +77,7 @@ static void visit_constant(Search *search, Value constant, Value user, bool is_c
 }
 
 static void visit_body(Search *search, Value function) {
-    Value pristine = map_get(&search->session->pristine_of, function);
-    each_instruction (instruction, pristine ? pristine : function) {
+    each_instruction (instruction, source_body(search->session, function)) {
         bool is_call = LLVMIsACallInst(instruction) || LLVMIsAInvokeInst(instruction);
         for (int i = 0, count = LLVMGetNumOperands(instruction); i < count; i++) {
             Value used = LLVMGetOperand(instruction, (unsigned)i);
@@ -100,11 +99,13 @@ static void search_live_code(Search *search) {
     each_function (function, module)
         if (!is_local(function))
             visit_constant(search, function, NULL, true);
-    EACH_LINKED(Value, global, LLVMGetFirstGlobal(module), LLVMGetNextGlobal)
-    if (!is_local(global))
-        visit_constant(search, global, NULL, true);
-    EACH_LINKED(Value, alias, LLVMGetFirstGlobalAlias(module), LLVMGetNextGlobalAlias)
-    visit_constant(search, alias, NULL, true);
+    EACH_LINKED(Value, global, LLVMGetFirstGlobal(module), LLVMGetNextGlobal) {
+        if (!is_local(global))
+            visit_constant(search, global, NULL, true);
+    }
+    EACH_LINKED(Value, alias, LLVMGetFirstGlobalAlias(module), LLVMGetNextGlobalAlias) {
+        visit_constant(search, alias, NULL, true);
+    }
     while (search->pending.count) {
         Value global = vec_pop(&search->pending);
         if (LLVMIsAFunction(global))

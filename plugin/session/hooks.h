@@ -99,8 +99,7 @@ struct Feature {
     void (*judge_sweep)(const Session *, const Activity *, Changes *);
 };
 
-/* Whether `-fplugin-arg-ad-FLAG` was given. */
-/* Of the last `NAME=VALUE` that was given. Empty for a bare `NAME`, and null if there is neither. */
+/* Of the last `-fplugin-arg-ad-NAME=VALUE` that was given. Empty for a bare `NAME`, and null if there is neither. */
 const char *flag_value(const Session *session, const char *name);
 static inline bool has_flag(const Session *session, const char *name) {
     return flag_value(session, name) != NULL;

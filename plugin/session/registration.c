@@ -146,8 +146,8 @@ bool registration_read(Unit *unit, Value global, Registration *entry) {
     const char *text = constant_string(unit->arena, operand(fields, 0));
     if (!text)
         return false;
-    Name word = {text, strcspn(text, " ")};
-    *entry = (Registration){.words = text + word.length + (text[word.length] == ' '),
+    Name word = next_word(&text);
+    *entry = (Registration){.words = text,
                             .function = function_at(fields, 1),
                             .first = function_at(fields, 2),
                             .second = function_at(fields, 3),

@@ -9,6 +9,11 @@ const char *flag_value(const Session *session, const char *name) {
     return NULL;
 }
 
+Value source_body(const Session *session, Value function) {
+    Value pristine = map_get(&session->pristine_of, function);
+    return pristine ? pristine : function;
+}
+
 Values calls_into_derivatives(const Session *session) {
     Arena *arena = session->unit->arena;
     Set generated = {0};

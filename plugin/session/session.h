@@ -35,6 +35,8 @@ struct Session {
     void (*serve_requests)(Session *session, Value function);
 };
 
+/* What to differentiate or to inspect in a function's place: its pristine copy if it has one, or else itself. */
+Value source_body(const Session *session, Value function);
 /* The calls of generated functions from all others. */
 Values calls_into_derivatives(const Session *session);
 

@@ -27,11 +27,6 @@ static bool have_same_processor(Value a, Value b) {
     return true;
 }
 
-static Value body_of_wrapper(const Session *session, Value function) {
-    Value pristine = map_get(&session->pristine_of, function);
-    return pristine ? pristine : function;
-}
-
 static bool have_same_text(Arena *arena, Value a, Value b, unsigned index) {
     return strcmp(constant_string(arena, operand(a, index)),
                   constant_string(arena, operand(b, index))) == 0;
@@ -59,8 +54,8 @@ static bool are_equal(const Session *session, const Request *a, const Request *b
         !have_same_processor(function_of(a->call), function_of(b->call)) ||
         !have_same_text(arena, a->call, b->call, WORDS_OPERAND) ||
         !have_same_text(arena, a->call, b->call, SHAPES_OPERAND) || !have_same_counts(a, b) ||
-        !bridge_have_same_body(body_of_wrapper(session, a->function),
-                               body_of_wrapper(session, b->function)))
+        !bridge_have_same_body(source_body(session, a->function),
+                               source_body(session, b->function)))
         return false;
     for (unsigned i = FIXED_OPERANDS; i < operand_count(a->call); i++) {
         Value first = operand(a->call, i), second = operand(b->call, i);

@@ -28,9 +28,7 @@ UserRules *rules_for(Session *session, Value function) {
     rules = arena_new(arena, UserRules);
     rules->function = function;
     map_set(arena, &session->rules_of, function, rules);
-    Value pristine = map_get(&session->pristine_of, function);
-    if (pristine)
-        map_set(arena, &session->rules_of, pristine, rules);
+    map_set(arena, &session->rules_of, source_body(session, function), rules);
     return rules;
 }
 
@@ -57,8 +55,7 @@ static void adopt_library_rule(Session *session, const Registration *entry, User
 static void adopt_model(Session *session, const Registration *entry, UserRules *rules) {
     session->has_library_rules = true;
     vec_push(session->unit->arena, &rules->models, entry->first);
-    Value pristine = map_get(&session->pristine_of, entry->first);
-    Value body = pristine ? pristine : entry->first;
+    Value body = source_body(session, entry->first);
     add_mark(body, STANDS_FOR, name_of(entry->function));
     each_instruction (call, body)
         if (callee_of(call) == entry->function)
@@ -81,9 +78,8 @@ static const char *word_from_body(Arena *arena, Value clone, unsigned index, Arg
 /* The words, with what the body does in the place of each guess. */
 static const char *settle_guesses(Session *session, const Registration *entry) {
     Arena *arena = session->unit->arena;
-    Value pristine = map_get(&session->pristine_of, entry->function);
     Value clone =
-        strchr(entry->words, '?') ? flat_clone(arena, pristine ? pristine : entry->function) : NULL;
+        strchr(entry->words, '?') ? flat_clone(arena, source_body(session, entry->function)) : NULL;
     if (!clone)
         return entry->words;
     const char *rest = entry->words, *word = rest, *settled = "";
@@ -105,7 +101,7 @@ static const char *settle_guesses(Session *session, const Registration *entry) {
 /* C lets a cast remove `const`. */
 static void note_written_constants(Session *session, const Registration *entry) {
     Arena *arena = session->unit->arena;
-    Value pristine = map_get(&session->pristine_of, entry->function), clone = NULL;
+    Value clone = NULL;
     const char *rest = entry->kind == REGISTERS_LIBRARY ? "" : entry->words;
     Argument argument = {0};
     for (unsigned i = 0; i < LLVMCountParams(entry->function) && *rest &&
@@ -114,7 +110,7 @@ static void note_written_constants(Session *session, const Registration *entry) 
         if (argument.use != USE_READS || !argument.element || !is_float(argument.element) ||
             has_attribute(entry->function, i + 1, "byval"))
             continue;
-        clone = clone ? clone : flat_clone(arena, pristine ? pristine : entry->function);
+        clone = clone ? clone : flat_clone(arena, source_body(session, entry->function));
         if (clone && reach_in(arena, clone, LLVMGetParam(clone, i)).writes_floats)
             add_mark(entry->function, WRITES_CONST, arena_format(arena, "%u", i + 1));
     }

@@ -6,6 +6,7 @@
  *   expand     expands operations with two results
  *   unknown    prints only the names of the declarations that have no library rule
  *   runtime    prints only the names in `known_runtime` that the module lacks, or has with another prototype */
+#include "ir/bridge.h"
 #include "rules/known.h"
 #include "rules/operators.h"
 #include "rules/scalar.h"
@@ -13,6 +14,13 @@
 #include <llvm-c/Analysis.h>
 #include <llvm-c/IRReader.h>
 #include <stdio.h>
+#include <stdlib.h>
+
+/* A failed `ASSERT` ends here, since the C++ bridge is not linked. */
+void bridge_give_up(const char *message) {
+    fputs(message, stderr);
+    abort();
+}
 
 static void show_partials(Builder builder, Value instruction) {
     const ScalarRule *rule = scalar_rule_for(instruction);

@@ -1,4 +1,4 @@
-// Ways around the analysis that must be refused, since each would lose a derivative.
+// A library without a body may keep an active number, and give it back by a later call or a pointer.
 // RUN: %check_error
 #include <ad.h>
 #include <stdlib.h>

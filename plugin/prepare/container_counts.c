@@ -5,7 +5,6 @@
 
 #include "ir/metadata.h"
 #include "rules/symbol.h"
-#include "typeanalysis/members.h"
 #include "typeanalysis/shape.h"
 
 /* As clang names them, before any serial number. */
@@ -29,7 +28,7 @@ void mark_counts(Unit *unit) {
         each_instruction (access, function) {
             if (!is_load_or_store(access))
                 continue;
-            Value value = LLVMIsALoadInst(access) ? access : operand(access, 0);
+            Value value = moved_value(access);
             if (is_integer_of(keepers, accessed_pointer(access), LLVMTypeOf(value)))
                 set_metadata(access, MERE_INTEGER, LLVMMDNodeInContext2(unit->context, &word, 1));
             else if (is_integer_of("struct.std::pair", accessed_pointer(access), LLVMTypeOf(value)))

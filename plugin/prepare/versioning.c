@@ -10,9 +10,9 @@ typedef struct {
     const Loop *nest;
     Value are_apart;
     Tiles tiles;
-} Separation;
+} Version;
 
-typedef VEC(Separation) Separations;
+typedef VEC(Version) Versions;
 
 static Interval build_interval(Builder builder, FunctionAnalyses *flow, const Loop *nest,
                                const Visit *visits, unsigned count) {
@@ -21,13 +21,13 @@ static Interval build_interval(Builder builder, FunctionAnalyses *flow, const Lo
                       build_offset(builder, hull.first, hull.high)};
 }
 
-static Separation *separation_for(Arena *arena, Separations *separations, const Loop *nest) {
-    vec_each (separation, separations)
-        if (loop_contains(separation->nest, nest))
-            return separation->nest == nest ? separation : NULL;
+static Version *version_for(Arena *arena, Versions *versions, const Loop *nest) {
+    vec_each (version, versions)
+        if (loop_contains(version->nest, nest))
+            return version->nest == nest ? version : NULL;
     Value holds = constant_true(context_of(LLVMGetFirstInstruction(nest->header->block)));
-    vec_push(arena, separations, (Separation){.nest = nest, .are_apart = holds});
-    return &vec_last(separations);
+    vec_push(arena, versions, (Version){.nest = nest, .are_apart = holds});
+    return &vec_last(versions);
 }
 
 static void promise_tile_apart(Builder builder, const Tile *tile) {
@@ -43,17 +43,16 @@ static void promise_tile_apart(Builder builder, const Tile *tile) {
         bridge_add_alias_scopes(store->access, none, list);
 }
 
-static bool separate_in(Unit *unit, const Activity *activity, const Overwrites *overwrites,
-                        const Routine *routine) {
+static bool version_in(Unit *unit, const Activity *activity, const Overwrites *overwrites,
+                       const Routine *routine) {
     Builder builder = unit->builder;
     FunctionAnalyses *flow = analyses_create(routine->function);
     Tiles tiles = find_tiles(activity, overwrites, flow, routine);
-    Separations separations = {0};
+    Versions versions = {0};
     vec_each (tile, &tiles) {
-        Separation *separation = tile->may_alias_stores.count
-                                     ? separation_for(unit->arena, &separations, tile->nest)
-                                     : NULL;
-        if (!separation)
+        Version *version =
+            tile->may_alias_stores.count ? version_for(unit->arena, &versions, tile->nest) : NULL;
+        if (!version)
             continue;
         remark(unit, tile->loads.at[0].access,
                arena_format(
@@ -67,31 +66,31 @@ static bool separate_in(Unit *unit, const Activity *activity, const Overwrites *
         vec_each (store, &tile->may_alias_stores) {
             Interval written = build_interval(builder, flow, tile->nest, store, 1);
             Value is_apart = LLVMBuildFreeze(builder, build_are_apart(builder, read, written), "");
-            separation->are_apart = LLVMBuildAnd(builder, separation->are_apart, is_apart, "");
+            version->are_apart = LLVMBuildAnd(builder, version->are_apart, is_apart, "");
         }
-        vec_push(unit->arena, &separation->tiles, *tile);
+        vec_push(unit->arena, &version->tiles, *tile);
     }
     analyses_dispose(flow);
-    vec_each (separation, &separations) {
-        bridge_add_fallback_loop(separation->nest->header->block, separation->are_apart,
+    vec_each (version, &versions) {
+        bridge_add_fallback_loop(version->nest->header->block, version->are_apart,
                                  keep_for_overlaps);
-        position_before(builder, LLVMGetBasicBlockTerminator(separation->nest->preheader->block));
-        vec_each (tile, &separation->tiles)
+        position_before(builder, LLVMGetBasicBlockTerminator(version->nest->preheader->block));
+        vec_each (tile, &version->tiles)
             promise_tile_apart(builder, tile);
     }
-    if (separations.count)
+    if (versions.count)
         normalise(unit, routine->function);
-    return separations.count > 0;
+    return versions.count > 0;
 }
 
-bool separate_tiles(Copy *copy, const Activity *activity, Pause pause) {
+bool version_nests(Copy *copy, const Activity *activity, Pause pause) {
     if (copy->session->options.store_all || !copy->unit->target->has_fast_heap)
         return false;
     Overwrites overwrites = overwrites_open(activity->types, pause);
     bool changed = false;
     vec_each (routine, &activity->program->routines)
         if ((*routine)->loops.count)
-            changed |= separate_in(copy->unit, activity, &overwrites, *routine);
+            changed |= version_in(copy->unit, activity, &overwrites, *routine);
     overwrites_close(&overwrites);
     return changed;
 }
