@@ -6,6 +6,7 @@
 
 #include "activity/activity.h"
 #include "ir/metadata.h"
+#include "rules/cuda.h"
 #include "rules/described.h"
 #include "typeanalysis/effects.h"
 #include "typeanalysis/threads.h"
@@ -106,10 +107,14 @@ static bool can_undo(const Overwrites *overwrites, Value writer, Value load) {
     /* Another thread's reverse sweep may not have got that far. */
     if (is_contended(overwrites->types, writer, &access_of(overwrites->types, writer)->written))
         return false;
-    vec_each (cell, &access_of(overwrites->types, writer)->written)
-        if ((*cell)->object->worlds || !lasts(overwrites, (*cell)->object) ||
-            set_has(&overwrites->carried, (*cell)->object))
+    vec_each (cell, &access_of(overwrites->types, writer)->written) {
+        const Object *object = (*cell)->object;
+        if (object->worlds || !lasts(overwrites, object) || set_has(&overwrites->carried, object))
             return false;
+        /* The adjoint of a later launch is only queued, and may still be reading the new value. */
+        if (object->kind == OBJECT_HEAP && is_cuda_memory_call(object->origin))
+            return false;
+    }
     const Routine *routine = routine_of(program, function_of(load));
     return routine->runs_once || !makes_calls(program, routine);
 }

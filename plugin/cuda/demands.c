@@ -94,12 +94,39 @@ static LLVMIntPredicate predicate_for(Value comparison, bool holds, bool is_swap
     return is_swapped ? swapped[predicate - LLVMIntEQ] : predicate;
 }
 
-/* A value that is being narrowed. */
+typedef struct {
+    Value phi, next;
+    Formula start, step;
+    bool is_affine, never_wraps;
+    int64_t constant_step; /* or 0 */
+} Recurrence;
+
+/* A value that is being narrowed. A loop's counter is narrowed only by what stays the same in that loop. */
 typedef struct {
     Value value;
-    const Loop *loop;         /* if set: only by what stays the same in it */
-    LLVMIntPredicate unequal; /* what `!=` means for it */
+    const Loop *loop;
+    const Recurrence *counter;
 } Subject;
+
+/* The comparison that each iteration makes, and that alone can end the loop; or null. */
+static Value only_exit_test(const Loop *loop) {
+    if (loop->exits.count != 1 || !dominates(loop->exits.at[0].from, loop->latch))
+        return NULL;
+    Value branch = LLVMIsABranchInst(LLVMGetBasicBlockTerminator(loop->exits.at[0].from->block));
+    return branch ? LLVMIsAICmpInst(LLVMGetCondition(branch)) : NULL;
+}
+
+/* A counter stays on one side of a bound that it must meet, or that it could not pass without meeting. */
+static LLVMIntPredicate meaning_of_unequal(Subject subject, Value comparison) {
+    const Recurrence *own = subject.counter;
+    if (!own || !own->constant_step)
+        return LLVMIntNE;
+    if (comparison == only_exit_test(subject.loop) &&
+        (own->never_wraps || bits_of(own->phi) == ADDRESS_BITS))
+        return own->constant_step > 0 ? LLVMIntSLT : LLVMIntSGT;
+    Value start = incoming_from(own->phi, subject.loop->preheader->block);
+    return own->constant_step == 1 && LLVMIsNull(start) ? LLVMIntULT : LLVMIntNE;
+}
 
 static Formula compared(Demands *demands, Formula own, LLVMIntPredicate predicate, Formula other) {
     if (predicate == LLVMIntEQ)
@@ -126,13 +153,19 @@ static Formula narrowed_by(Demands *demands, Formula own, Subject subject, Value
     }
     for (unsigned side = 0; opcode == LLVMICmp && side < 2; side++) {
         LLVMIntPredicate predicate = predicate_for(condition, holds, side);
-        predicate = predicate == LLVMIntNE ? subject.unequal : predicate;
+        bool is_unequal = predicate == LLVMIntNE;
+        predicate = is_unequal ? meaning_of_unequal(subject, condition) : predicate;
         Value other = operand(condition, !side);
         if (operand(condition, side) != subject.value || predicate == LLVMIntNE ||
             varies_in(demands, subject.loop, other))
             continue;
         Site outside = subject.loop ? (Site){subject.loop->preheader, NULL} : place;
-        return compared(demands, own, predicate, formula_of(demands, other, outside));
+        Formula bound = formula_of(demands, other, outside);
+        if (!is_unequal || predicate != LLVMIntULT || subject.value == subject.counter->phi)
+            return compared(demands, own, predicate, bound);
+        /* The next value starts at 1, so it meets a bound of 0 only after all others. */
+        return compared(demands, own, LLVMIntULE,
+                        combined(demands, TERM_DIFFERENCE, bound, constant(demands, 1)));
     }
     return own;
 }
@@ -152,13 +185,6 @@ static Formula narrowed(Demands *demands, Formula own, Subject subject, Site pla
 }
 
 /* Loops. */
-
-typedef struct {
-    Value phi, next;
-    Formula start, step;
-    bool is_affine, never_wraps;
-    int64_t constant_step; /* or 0 */
-} Recurrence;
 
 static Formula offset_of(Demands *demands, Value address, Site place) {
     Formula sum = 0;
@@ -198,25 +224,14 @@ static Recurrence recurrence_of(Demands *demands, const Loop *loop, Value phi) {
     return own;
 }
 
-/* A counter that ends the loop by meeting its bound stays on one side of that. */
-static LLVMIntPredicate meaning_of_unequal(const Loop *loop, Recurrence own) {
-    if (own.constant_step == 1 && LLVMIsNull(incoming_from(own.phi, loop->preheader->block)))
-        return LLVMIntULT;
-    if (!own.constant_step || loop->exits.count > 1 ||
-        !(own.never_wraps || bits_of(own.phi) == ADDRESS_BITS))
-        return LLVMIntNE;
-    return own.constant_step > 0 ? LLVMIntSLT : LLVMIntSGT;
-}
-
 static Formula guarded_range(Demands *demands, const Loop *loop, Recurrence own) {
     Site back = {loop->latch, loop->header};
     unsigned bits = bits_of(own.phi);
-    LLVMIntPredicate unequal = meaning_of_unequal(loop, own);
     Formula next = anything(demands, bits);
     if (own.is_affine)
         next = add_term(demands, TERM_SUM, bits, own.never_wraps,
-                        narrowed(demands, next, (Subject){own.phi, loop, unequal}, back), own.step);
-    next = narrowed(demands, next, (Subject){own.next, loop, unequal}, back);
+                        narrowed(demands, next, (Subject){own.phi, loop, &own}, back), own.step);
+    next = narrowed(demands, next, (Subject){own.next, loop, &own}, back);
     return combined(demands, TERM_UNION, own.start, next);
 }
 
@@ -232,13 +247,8 @@ static bool is_shifted(Recurrence own, bool *is_halved) {
 }
 
 static bool is_ended_by(const Demands *demands, const Loop *loop, Recurrence own) {
-    Value branch =
-        loop->exits.count == 1
-            ? LLVMIsABranchInst(LLVMGetBasicBlockTerminator(loop->exits.at[0].from->block))
-            : NULL;
-    Value test = branch ? LLVMIsAICmpInst(LLVMGetCondition(branch)) : NULL;
-    return test && dominates(loop->exits.at[0].from, loop->latch) &&
-           (operand(test, 0) == own.phi || operand(test, 0) == own.next) &&
+    Value test = only_exit_test(loop);
+    return test && (operand(test, 0) == own.phi || operand(test, 0) == own.next) &&
            !varies_in(demands, loop, operand(test, 1));
 }
 
@@ -310,8 +320,8 @@ static Formula of_select(Demands *demands, Value select, Site place) {
     Formula ways[2];
     for (unsigned i = 0; i < 2; i++) {
         Value way = operand(select, 1 + i);
-        ways[i] = narrowed_by(demands, formula_of(demands, way, place),
-                              (Subject){way, NULL, LLVMIntNE}, operand(select, 0), !i, place);
+        ways[i] = narrowed_by(demands, formula_of(demands, way, place), (Subject){.value = way},
+                              operand(select, 0), !i, place);
     }
     return combined(demands, TERM_UNION, ways[0], ways[1]);
 }
@@ -405,7 +415,7 @@ static Formula formula_of(Demands *demands, Value value, Site place) {
         return *own;
     own = arena_new(arena, Formula);
     *own = narrowed(demands, of_definition(demands, value, (Site){place.block, NULL}),
-                    (Subject){value, NULL, LLVMIntNE}, place);
+                    (Subject){.value = value}, place);
     if (!place.next)
         map_set(arena, known, value, own);
     return *own;

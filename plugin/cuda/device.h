@@ -83,12 +83,15 @@ Value shuffle_derivative(Derivation *derivation, Builder builder, Value shuffle,
 /* Gives the tape its first bytes, unless it outlasts the entry call. */
 void lend_local_tape(Derivation *derivation, Value tape);
 void return_tape_slot(Derivation *derivation);
+/* The place in local memory for a counted loop's records, or null if their number is not known. */
+Value local_block(Sweep *sweep, const Loop *loop, int64_t record_bytes);
+
+/* outputs.c: a kernel's last stores, which the reverse sweep does not see. */
+
 /* Comes before the plan. Fills `withdrawn` of the overwrites. */
 void withdraw_outputs(Derivation *derivation);
 /* Comes after the plan is carried out. */
 void restore_outputs(Derivation *derivation);
-/* The place in local memory for a counted loop's records, or null if their number is not known. */
-Value local_block(Sweep *sweep, const Loop *loop, int64_t record_bytes);
 
 /* finish.c: once the outermost derivative is made. */
 

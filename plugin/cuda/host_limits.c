@@ -37,8 +37,6 @@ static const char *copy_obstacle(const Derivation *derivation, Value call) {
     return NULL;
 }
 
-/* The map of a context's shadows is host memory, which the device cannot reach. */
-
 /* Of cudaMemcpyKind. */
 enum { HOST_TO_HOST, HOST_TO_DEVICE, DEVICE_TO_HOST };
 enum { DESTINATION, SOURCE, DIRECTION = 3 };
@@ -58,6 +56,7 @@ static bool needs_device_shadow(const Activity *activity, Value call, unsigned i
            writes_derivatives(activity, call);
 }
 
+/* The map of a context's shadows is host memory, which the device cannot reach. */
 static bool takes_device_memory_of_context(const Activity *activity, Value call) {
     for (unsigned i = 0; LLVMIsACallInst(call) && i < operand_count(call); i++)
         if (may_be_mapped(activity, operand(call, i)) && needs_device_shadow(activity, call, i))

@@ -91,12 +91,10 @@ static inline View temporary_like(Borrowed on, View m) {
 
 static inline void release(Borrowed on, View m) { release_workspace(on.stream, m.at + lowest(m)); }
 
-/* The same entries in the fewest pieces, for work that takes them in any order. */
+/* A batch whose members follow each other is one wide matrix. */
 static inline View merged(View m) {
     if (m.batch > 1 && m.stride == (long long)m.columns * m.lead && m.stride * m.batch <= INT32_MAX)
         m.columns *= m.batch, m.batch = 1;
-    if (m.lead == m.rows && span_of_one(m) <= INT32_MAX)
-        m.columns *= m.rows, m.rows = 1, m.lead = 1;
     return m;
 }
 
@@ -105,6 +103,8 @@ static inline void combine(Borrowed on, Real alpha, const Real *a, Real beta, Vi
     if (is_empty(c) || (alpha == 0 && beta == 1))
         return;
     c = merged(c);
+    if (c.rows == 1 && magnitude(c.lead) == 1) /* a column is what lies together for the library */
+        c.rows = c.lead = c.columns, c.columns = 1;
     int lead = c.lead ? (int)magnitude(c.lead) : 1;
     for (long long i = 0; i < c.batch; i++) {
         Real *to = c.at + i * c.stride;
@@ -143,6 +143,8 @@ static inline Real inner(Borrowed on, const Real *a, View c) {
     if (is_empty(c))
         return 0;
     c = merged(c);
+    if (c.lead == c.rows && span_of_one(c) <= INT32_MAX)
+        c.columns *= c.rows, c.rows = 1, c.lead = 1;
     if (c.rows == 1 && c.batch == 1)
         return dot(on, placed(c, (Real *)a), c);
     View x = packed(on, placed(c, (Real *)a)), y = packed(on, c);

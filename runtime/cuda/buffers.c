@@ -15,6 +15,10 @@ enum { ALIGNMENT = 256 };
 static char *address_of(int64_t number) { return (char *)number; } // NOLINT(*-int-to-ptr)
 static size_t bytes_in(Interval range) { return (size_t)(range.high - range.low) + 1; }
 static bool holds(Interval range, int64_t at) { return at >= range.low && at <= range.high; }
+static int64_t nearest_in(Interval range, int64_t at) {
+    return at < range.low ? range.low : at > range.high ? range.high : at;
+}
+
 static int64_t leaf_at(const Launch *launch, size_t i) { return (int64_t)launch->cells[i].size; }
 
 /* Allocations. */
@@ -81,7 +85,7 @@ static bool is_passed_as_range(const Launch *launch, Interval allocation) {
 }
 
 /* The end of a range may also be the start of the next allocation. The pointer then has both, so that it
- * stays both in a copy. */
+ * stays both in a copy. A pointer that is shifted out of its array, as for indices from 1, tells nothing. */
 static Interval room_of(const Launch *launch, size_t leaf, Interval wanted) {
     int64_t at = leaf_at(launch, leaf);
     Interval own = allocation_around(at, wanted);
@@ -89,6 +93,11 @@ static Interval room_of(const Launch *launch, size_t leaf, Interval wanted) {
         Interval before = allocation_around(at - 1, wanted);
         if (is_nothing(own) || is_passed_as_range(launch, before))
             own = hull_of(own, before);
+    }
+    int64_t ends[] = {nearest_in(wanted, at), at < wanted.low ? wanted.high : wanted.low};
+    for (int i = 0; i < 2 && !holds(wanted, at) && is_nothing(meet_of(own, wanted)); i++) {
+        Interval used = allocation_around(ends[i], wanted);
+        own = is_nothing(used) ? own : used;
     }
     if (is_nothing(own))
         __ad_fail("libad: error: an argument of a kernel points into no allocation of CUDA's\n"
@@ -163,6 +172,15 @@ void __ad_cuda_find_buffers(const Launch *launch, Derivative *derivative, const 
     }
     for (const void *const *symbol = launch->kernel->variables; *symbol; symbol++)
         buffers->at[buffers->count++] = buffer_of_variable(*symbol);
+}
+
+void *__ad_cuda_shadow_in_use(const Launch *launch, const Buffers *buffers, size_t leaf,
+                              const Cell *companions) {
+    if (buffers->of_leaf[leaf] == NO_BUFFER || !companions[leaf].pointer)
+        return NULL;
+    int64_t at = leaf_at(launch, leaf);
+    return companions[leaf].pointer +
+           (nearest_in(buffers->at[buffers->of_leaf[leaf]].all, at) - at);
 }
 
 /* Copies. Each is known by the place of its buffer's first byte. */

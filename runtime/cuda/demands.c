@@ -1,48 +1,7 @@
 /* Evaluates the formulas of demands.h for one launch, in interval arithmetic. */
 #include "runtime/cuda/plan.h"
-#include "runtime/failure.h"
-
-#include <stdlib.h>
 
 typedef __int128 Wide;
-
-/* The copy has a stream of its own, so it waits for no other work, and is no part of a capture. */
-static void read_fit(const Derivative *derivative, Fit *fit) {
-    unsigned mode = CUDA_CAPTURE_RELAXED;
-    struct cudaFuncAttributes attributes;
-    CudaStream stream = NULL;
-    void *terms = NULL;
-    size_t free_bytes = 0;
-    __ad_cuda_check(cudaThreadExchangeStreamCaptureMode(&mode));
-    __ad_cuda_check(cudaFuncGetAttributes(&attributes, derivative->roomy));
-    fit->roomy_threads = attributes.maxThreadsPerBlock;
-    __ad_cuda_check(cudaDeviceGetAttribute(&fit->processors, CUDA_PROCESSOR_COUNT, fit->device));
-    __ad_cuda_check(cudaMemGetInfo(&free_bytes, &fit->device_bytes));
-    __ad_cuda_check(cudaGetSymbolAddress(&terms, derivative->demands));
-    __ad_cuda_check(cudaStreamCreateWithPriority(&stream, CUDA_NON_BLOCKING, 0));
-    copy_now(stream, fit->terms, terms, sizeof fit->terms);
-    __ad_cuda_check(cudaStreamDestroy(stream));
-    __ad_cuda_check(cudaThreadExchangeStreamCaptureMode(&mode));
-}
-
-/* Fits are only ever added. Two threads may add the same, and both serve. */
-const Fit *__ad_cuda_fit(Derivative *derivative) {
-    int device = __ad_cuda_queue_of(NULL).device;
-    Fit *first = __atomic_load_n(&derivative->fits, __ATOMIC_ACQUIRE);
-    for (const Fit *fit = first; fit; fit = fit->next)
-        if (fit->device == device)
-            return fit;
-    Fit *fit = malloc(sizeof *fit);
-    if (!fit)
-        __ad_fail(NO_MEMORY);
-    fit->next = first;
-    fit->device = device;
-    read_fit(derivative, fit);
-    while (!__atomic_compare_exchange_n(&derivative->fits, &fit->next, fit, true, __ATOMIC_RELEASE,
-                                        __ATOMIC_ACQUIRE))
-        ;
-    return fit;
-}
 
 static Interval any_of(unsigned bits) {
     int64_t most = INT64_MAX >> (64 - bits);

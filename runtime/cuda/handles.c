@@ -1,3 +1,5 @@
+/* A handle is made and released by functions of the same form as those for memory, so that its release can
+ * wait for the tape's. */
 #include "runtime/cuda/handles.h"
 
 #include <stddef.h>

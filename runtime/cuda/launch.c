@@ -3,12 +3,9 @@
  * works on copies of what the kernel touches, and these are the tape. */
 #include "runtime/budget/outside.h"
 #include "runtime/cuda/plan.h"
-#include "runtime/failure.h"
 
 #include <ad/rules.h>
 #include <string.h>
-
-enum { SHARED_ALIGNMENT = 16 };
 
 static struct dim3 shape_at(const Cell *cells) {
     return (struct dim3){cells[0].halves[0], cells[0].halves[1], cells[1].halves[0]};
@@ -68,59 +65,6 @@ CudaStatus __ad_cuda_launch(const Kernel *kernel, const Cell *cells) {
 
 /* Derivative kernels. */
 
-typedef struct {
-    const void *kernel;
-    size_t shared_bytes;
-    Cell tape[TAPE_PARAMETERS]; /* which a tangent ignores */
-} Choice;
-
-/* The shadow of dynamic shared memory is a second half, and an odd byte says `is_apart`. */
-static Choice choose_kernel(const Launch *launch, Derivative *derivative) {
-    size_t threads = volume_of(launch->block), shared = launch->configuration[SHARED_BYTES].size;
-    bool is_roomy =
-        threads <= ROOMY_THREADS || threads <= (size_t)__ad_cuda_fit(derivative)->roomy_threads;
-    Choice choice = {.kernel = is_roomy ? derivative->roomy : derivative->bounded,
-                     .shared_bytes = 2 * (shared + -shared % SHARED_ALIGNMENT) + launch->is_apart};
-    __ad_fail_if(
-        !choice.kernel,
-        "libad: error: a block is too large for the registers of its kernel's derivative\n"
-        "  way out: write AD_KERNEL(name); after the kernel, or launch at most 256 threads");
-    if (choice.shared_bytes)
-        __ad_cuda_check(cudaFuncSetAttribute(choice.kernel, CUDA_MOST_DYNAMIC_SHARED_BYTES,
-                                             (int)choice.shared_bytes));
-    return choice;
-}
-
-static size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
-
-/* The threads' tapes lie in *slots*, one for each block that may be resident. Where a part of the device's
- * memory has room for fewer, blocks wait for theirs. Without a bound, the threads share a smaller part. */
-static void provide_tapes(const Launch *launch, Choice *choice, size_t bytes) {
-    enum { BOUNDED_PART = 4, UNBOUNDED_PART = 32, UNIT = 16 };
-    if (bytes < LOCAL_TAPE_BYTES)
-        return;
-    const Fit *fit = __ad_cuda_fit(launch->kernel->adjoint);
-    size_t threads = volume_of(launch->block), most = fit->device_bytes / BOUNDED_PART / threads;
-    int resident = 0;
-    __ad_cuda_check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(
-        &resident, choice->kernel, (int)threads, choice->shared_bytes));
-    size_t slots =
-        smaller(volume_of(launch->grid), (size_t)(resident ? resident : 1) * fit->processors);
-    if (bytes <= most) {
-        slots = smaller(slots, most / bytes);
-    } else {
-        size_t heap = 0, part = fit->device_bytes / UNBOUNDED_PART;
-        __ad_cuda_check(cudaDeviceGetLimit(&heap, CUDA_HEAP_LIMIT));
-        bytes = smaller((part > heap ? part : heap) / slots / threads, heap);
-    }
-    bytes = (bytes / UNIT + 1) * UNIT;
-    char *memory = __ad_cuda_workspace(slots * (UNIT + threads * bytes), launch->stream);
-    __ad_cuda_check(cudaMemsetAsync(memory, 0, slots * UNIT, launch->stream));
-    choice->tape[TAPE_MEMORY].pointer = memory;
-    choice->tape[TAPE_THREAD_BYTES].size = bytes;
-    choice->tape[TAPE_SLOTS].size = slots;
-}
-
 static void start_derivative(const Launch *launch, const Choice *choice, const Cell *leaves,
                              const Cell *companions) {
     const Cell *arguments[2 * MOST_LEAVES + TAPE_PARAMETERS];
@@ -167,7 +111,7 @@ CudaStatus __ad_cuda_launch_tangent(const Kernel *kernel, const Cell *cells, con
     if (is_empty(&launch))
         return start_plain(&launch);
     __ad_cuda_forward_on(launch.stream);
-    Choice choice = choose_kernel(&launch, kernel->tangent);
+    Choice choice = __ad_cuda_choose_kernel(&launch, kernel->tangent);
     start_derivative(&launch, &choice, cells, tangents);
     return 0;
 }
@@ -182,7 +126,7 @@ void __ad_cuda_launch_before(const Kernel *kernel, const Cell *cells, const Cell
     launch.is_apart = true;
     __ad_cuda_forward_on(launch.stream);
     __ad_cuda_find_buffers(&launch, kernel->tangent, NULL, (Buffers *)room);
-    Choice choice = choose_kernel(&launch, kernel->tangent);
+    Choice choice = __ad_cuda_choose_kernel(&launch, kernel->tangent);
     start_on_copies(&launch, &choice, tangents, (Buffers *)room, false);
 }
 
@@ -215,7 +159,7 @@ void __ad_cuda_launch_reverse(const Kernel *kernel, const Cell *cells, const Cel
     void *shadows[MOST_LEAVES];
     Cell on_device[MOST_LEAVES], sums[groups][SUMS_WORDS];
     for (size_t i = 0; i < count; i++)
-        shadows[i] = is_pointer(kernel->leaves[i]) ? companions[i].pointer : NULL;
+        shadows[i] = __ad_cuda_shadow_in_use(&launch, saved, i, companions);
     for (size_t i = 0; i < groups; i++)
         __ad_cuda_open_sums((Sums *)sums[i]);
 
@@ -228,8 +172,8 @@ void __ad_cuda_launch_reverse(const Kernel *kernel, const Cell *cells, const Cel
             on_device[i].pointer = __ad_cuda_place_sum(on_device[i].pointer,
                                                        kernel->leaves[i] == LEAF_FLOAT, step.queue);
     }
-    Choice choice = choose_kernel(&launch, kernel->adjoint);
-    provide_tapes(&launch, &choice, saved->tape_bytes);
+    Choice choice = __ad_cuda_choose_kernel(&launch, kernel->adjoint);
+    __ad_cuda_provide_tapes(&launch, &choice, saved->tape_bytes);
     start_on_copies(&launch, &choice, on_device, saved, is_last_use);
     __ad_cuda_end_step(&step);
 

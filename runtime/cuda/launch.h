@@ -20,6 +20,7 @@ enum { MOST_LEAVES = 256 };
 
 /* An adjoint kernel takes these last: see runtime/device/tape.c. */
 enum { TAPE_MEMORY, TAPE_THREAD_BYTES, TAPE_SLOTS, TAPE_PARAMETERS };
+enum { SLOT_LOCK_BYTES = 16 };
 
 /* A kernel that may take all registers still fits a block of this size. */
 enum { ROOMY_THREADS = 256, MOST_BLOCK_THREADS = 1024 };

@@ -73,10 +73,21 @@ static void keep_spare_memory(void) {
     __ad_cuda_check(cudaThreadExchangeStreamCaptureMode(&mode));
 }
 
-void *__ad_cuda_workspace(size_t bytes, CudaStream stream) {
+void *__ad_cuda_try_workspace(size_t bytes, CudaStream stream) {
     void *memory = NULL;
     keep_spare_memory();
-    __ad_cuda_check(cudaMallocAsync(&memory, bytes ? bytes : 1, stream));
+    CudaStatus status = cudaMallocAsync(&memory, bytes ? bytes : 1, stream);
+    if (status == CUDA_OUT_OF_MEMORY) {
+        cudaGetLastError(); /* which the program must not find */
+        return NULL;
+    }
+    __ad_cuda_check(status);
+    return memory;
+}
+
+void *__ad_cuda_workspace(size_t bytes, CudaStream stream) {
+    void *memory = __ad_cuda_try_workspace(bytes, stream);
+    __ad_cuda_check(memory ? 0 : CUDA_OUT_OF_MEMORY);
     return memory;
 }
 
@@ -135,7 +146,10 @@ CudaStream __ad_cuda_create_stream(unsigned flags, int priority) {
     return cudaStreamCreateWithPriority(&stream, flags, priority) ? NULL : stream;
 }
 
-void __ad_cuda_release_stream(void *stream) { cudaStreamDestroy(stream); }
+void __ad_cuda_release_stream(void *stream) {
+    __ad_cuda_forget_stream(stream);
+    cudaStreamDestroy(stream);
+}
 
 char *__ad_cuda_symbol(const void *symbol) {
     void *address = NULL;

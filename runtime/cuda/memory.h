@@ -39,7 +39,9 @@ void __ad_cuda_check(CudaStatus status);
 Residence __ad_cuda_residence(const void *pointer);
 /* Memory of the current device, from this point of the stream on, for cudaFreeAsync. */
 void *__ad_cuda_workspace(size_t bytes, CudaStream stream);
-/* The same, but it is released with an `ad_tape`. */
+/* The same, or null if the device is full. */
+void *__ad_cuda_try_workspace(size_t bytes, CudaStream stream);
+/* A workspace that is released with an `ad_tape`. */
 void *__ad_cuda_tape_allocate(void *tape, size_t bytes, CudaStream stream);
 
 /* shadows.c: in memory of any kind. */

@@ -66,7 +66,7 @@ bool __ad_cuda_is_reverse(void) {
     return __ad_cuda_order.phase == RUNNING && __ad_cuda_order.facts & CALL_IS_REVERSE;
 }
 
-static bool is_capturing(CudaStream stream) {
+bool __ad_cuda_is_capturing(CudaStream stream) {
     unsigned status = 0;
     return stream && !cudaStreamIsCapturing(stream, &status) && status;
 }
@@ -75,7 +75,7 @@ static bool is_capturing(CudaStream stream) {
 Queue __ad_cuda_queue_of(CudaStream stream) {
     Queue queue = {0, stream};
     cudaGetDevice(&queue.device);
-    if (stream && __ad_cuda_has_peers() && !is_capturing(stream))
+    if (stream && __ad_cuda_has_peers() && !__ad_cuda_is_capturing(stream))
         cudaStreamGetDevice(stream, &queue.device);
     return queue;
 }
@@ -99,13 +99,20 @@ static void record(Link *link) {
 
 /* The queue's device is the current one, or its stream is not null. */
 static void extend(Link *link, Queue queue) {
-    if (link->is_set && !is_same(link->queue, queue)) {
+    if (link->event || (link->is_set && !is_same(link->queue, queue))) {
         if (!link->event)
             record(link);
         __ad_cuda_check(cudaStreamWaitEvent(queue.stream, link->event, 0));
     }
     cut(link);
     *link = (Link){true, queue, NULL};
+}
+
+void __ad_cuda_forget_stream(CudaStream stream) {
+    Order *order = &__ad_cuda_order;
+    for (Link *link = order->chains; link < order->chains + MOST_DEVICES; link++)
+        if (order->phase == RUNNING && link->is_set && !link->event && link->queue.stream == stream)
+            record(link);
 }
 
 /* A graph has one chain for all devices. */
@@ -122,7 +129,7 @@ static void wait_for_devices(uint64_t devices) {
 
 static void note_queue(Queue queue) {
     Order *order = &__ad_cuda_order;
-    if (!order->is_captured && is_capturing(queue.stream)) {
+    if (!order->is_captured && __ad_cuda_is_capturing(queue.stream)) {
         __ad_fail_if(
             order->is_prepared || order->has_home || order->facts & CALL_IS_SPLIT,
             "libad: error: a graph is being captured, and this derivative has work that "

@@ -39,6 +39,8 @@ void __ad_cuda_yield(void);
 
 /* Comes before any work of the forward sweep on that stream. */
 Queue __ad_cuda_forward_on(CudaStream stream);
+/* Comes before a stream is destroyed. */
+void __ad_cuda_forget_stream(CudaStream stream);
 /* Comes before the entry call, for work that a graph would lack. */
 void __ad_cuda_note_preparation(void);
 
@@ -58,6 +60,7 @@ bool __ad_cuda_free_in_graph(void *memory, int device);
 /* Returns the device that was the current one. */
 int __ad_cuda_switch_to(int device);
 Queue __ad_cuda_queue_of(CudaStream stream);
+bool __ad_cuda_is_capturing(CudaStream stream);
 bool __ad_cuda_has_peers(void);
 bool __ad_cuda_is_reverse(void);
 

@@ -51,15 +51,30 @@ static inline Interval meet_of(Interval a, Interval b) {
     return (Interval){a.low > b.low ? a.low : b.low, a.high < b.high ? a.high : b.high};
 }
 
-/* demands.c */
+/* fit.c */
 
 /* A derivative on one device. */
 struct Fit {
     Fit *next;
     int device, roomy_threads, processors;
+    int shared_bytes; /* the most of the dynamic kind that a block can get */
     size_t device_bytes;
     Term terms[MOST_TERMS];
 };
+
+typedef struct {
+    const void *kernel;
+    size_t shared_bytes;
+    Cell tape[TAPE_PARAMETERS]; /* which a tangent ignores */
+} Choice;
+
+/* For the current device. The first call waits for a copy from there. */
+const Fit *__ad_cuda_fit(Derivative *derivative);
+Choice __ad_cuda_choose_kernel(const Launch *launch, Derivative *derivative);
+/* For an adjoint whose threads need that many bytes each. Whoever launches it releases the memory. */
+void __ad_cuda_provide_tapes(const Launch *launch, Choice *choice, size_t bytes);
+
+/* demands.c */
 
 typedef struct {
     struct {
@@ -68,8 +83,6 @@ typedef struct {
     size_t tape_bytes; /* of a thread; huge if nothing bounds them */
 } Demands;
 
-/* For the current device. The first call waits for a copy from there. */
-const Fit *__ad_cuda_fit(Derivative *derivative);
 /* Without a derivative, each pointer may touch all that its kind allows. */
 void __ad_cuda_find_demands(const Launch *launch, Derivative *derivative, Demands *demands);
 
@@ -79,8 +92,8 @@ void __ad_cuda_find_demands(const Launch *launch, Derivative *derivative, Demand
 typedef struct {
     Interval all, read, written;
     bool is_overwritten, is_variable;
-    char *
-        saved; /* `all`, with `read` as the launch found it; null if it still is so, or is not read */
+    /* A copy of `all`, with `read` as the launch found it. Null if it still is so, or is not read. */
+    char *saved;
 } Buffer;
 
 enum { NO_BUFFER = UINT16_MAX };
@@ -96,6 +109,9 @@ size_t __ad_cuda_room_for_buffers(const Launch *launch);
 /* `states` may be null. */
 void __ad_cuda_find_buffers(const Launch *launch, Derivative *derivative, const Cell *states,
                             Buffers *buffers);
+/* An address in the part of a leaf's shadow that the kernel uses, or null. */
+void *__ad_cuda_shadow_in_use(const Launch *launch, const Buffers *buffers, size_t leaf,
+                              const Cell *companions);
 /* Copies what would be lost by the reverse sweep to the tape. */
 void __ad_cuda_save_buffers(const Launch *launch, Buffers *buffers, void *tape);
 /* Gives each leaf its place for a rerun that must leave no trace, and each buffer a workspace or null. */

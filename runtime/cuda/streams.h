@@ -13,8 +13,7 @@ static inline void copy_on(CudaStream stream, void *to, const void *from, size_t
 /* The source is pageable, and may be changed as soon as this returns. A graph would read it later, so
  * the wait is there for its error. */
 static inline void upload(CudaStream stream, void *to, const void *from, size_t bytes) {
-    unsigned is_captured = 0;
-    if (stream && !cudaStreamIsCapturing(stream, &is_captured) && is_captured)
+    if (__ad_cuda_is_capturing(stream))
         wait_for(stream);
     copy_on(stream, to, from, bytes);
 }

@@ -22,6 +22,16 @@ static bool is_described(const Call *call) {
            bytes_of(call->x) && bytes_of(call->y);
 }
 
+/* The library takes such descriptors, but a copy or a temporary would then lie before its address. */
+static Step open_call(const Call *call) {
+    Layout x = layout_of(call->x), y = layout_of(call->y);
+    for (int i = 0; i < CUDNN_DIM_MAX; i++)
+        __ad_fail_if(x.stride[i] < 0 || y.stride[i] < 0,
+                     "libad: error: a derivative passes through a cuDNN tensor with a negative "
+                     "stride\n  way out: copy it in the order of its indices first");
+    return open_step(call->handle, call->y);
+}
+
 /* With a beta of zero, y may hold anything, and NaN is what fresh memory often has. */
 static bool counts_as_zero(Step *step, double beta, Tensor y) {
     return beta == 0 && !__builtin_isfinite(inner(step, y, y));
@@ -69,7 +79,7 @@ static void push_output(Step *step, const Call *call, const Call *d) {
 static void push(const Call *call, const Call *d) {
     if (!is_described(call))
         return;
-    Step step = open_step(call->handle, call->y);
+    Step step = open_call(call);
     __ad_cuda_forward_on(step.stream);
     if (is_accepted(&step, call)) {
         if (has_moments(d))
@@ -85,7 +95,7 @@ static void push(const Call *call, const Call *d) {
 static void check_foreseen(const Call *call, cudnnStatus_t status) {
     if (!status || !is_described(call))
         return;
-    Step step = open_step(call->handle, call->y);
+    Step step = open_call(call);
     if (is_accepted(&step, call))
         must(status);
     close_step(&step);
@@ -107,7 +117,7 @@ static cudnnStatus_t run_and_save(ad_tape *tape, Saved *saved, const Call *call,
     *saved = (Saved){.call = *call};
     if (!is_described(call))
         return run(call);
-    Step step = open_step(call->handle, call->y);
+    Step step = open_call(call);
     saved->device = __ad_cuda_forward_on(step.stream).device;
     saved->alpha = number_at(&step, call->at[ALPHA]);
     saved->beta = number_at(&step, call->at[BETA]);
@@ -171,7 +181,7 @@ static void pull(const Saved *saved, void *const adjoints[OPERANDS]) {
     Call d = saved->call;
     for (Operand i = 0; i < OPERANDS; i++)
         d.at[i] = d.at[i] ? adjoints[i] : NULL;
-    Step step = open_step(d.handle, d.y);
+    Step step = open_call(&d);
     ReverseStep ordered = __ad_cuda_begin_step((Queue){saved->device, step.stream}, d.at, OPERANDS);
     if (d.at[OUTPUT])
         pull_output(&step, saved, &d);

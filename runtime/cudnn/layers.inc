@@ -70,7 +70,7 @@ static Tensor laid_out_like(Step *step, Tensor model, Tensor t) {
 /* dx = alpha (the adjoint) + beta dx, for the routines whose backward pass takes f as `y`. */
 static Tensor backward(Step *step, const Call *call, double alpha, Tensor y, Tensor seed,
                        double beta, Tensor dx) {
-    if (call->routine == ACTIVATE) { /* whose backward pass may want one layout for all */
+    if (call->routine == ACTIVATE) { /* whose backward pass wants one layout for all */
         y = laid_out_like(step, dx, y);
         seed = laid_out_like(step, dx, seed);
     }

@@ -62,9 +62,7 @@ static void pull_inference(Step *step, const Call *call, double alpha, Tensor se
 
 /* The library takes only a seed that is laid out as x is. */
 static void pull_training(Step *step, const Call *call, double alpha, Tensor seed, const Call *d) {
-    Layout of_x = layout_of(call->x), of_seed = layout_of(seed.is);
-    if (__builtin_memcmp(of_x.stride, of_seed.stride, of_x.rank * sizeof(int)) != 0)
-        seed = blend(step, 1, seed, 0, temporary(step, call->x));
+    seed = laid_out_like(step, tensor(call, INPUT), seed);
     must(cudnnBatchNormalizationBackward(
         step->handle, call->mode, NUMBER(alpha), NUMBER(1), NUMBER(alpha), NUMBER(1), call->x,
         call->at[INPUT], seed.is, seed.at, call->x, or_zeros(step, tensor(d, INPUT)).at, call->each,

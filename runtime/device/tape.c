@@ -3,6 +3,7 @@
  * nothing behind. */
 #include "runtime/tape.h"
 
+#include "runtime/cuda/launch.h"
 #include "runtime/device/block.h"
 #include "runtime/failure.h"
 
@@ -28,10 +29,8 @@ INLINED void __ad_tape_lend(Tape *tape, char *memory, size_t bytes) {
 /* The host's memory starts with a lock for each slot, which counts the threads that still use it. A block
  * may wait for its slot, but only for a block that is running and waits for nothing. */
 
-enum { LOCK_BYTES = 16 };
-
 static INLINED inline unsigned *own_lock(char *memory, size_t slots) {
-    return (unsigned *)(memory + own_block() % slots * LOCK_BYTES);
+    return (unsigned *)(memory + own_block() % slots * SLOT_LOCK_BYTES);
 }
 
 /* The tape keeps its share in two fields that a device has no other use for. */
@@ -48,7 +47,7 @@ INLINED void __ad_tape_take_slot(Tape *tape, char *memory, size_t thread_bytes, 
     }
     __syncthreads();
     size_t thread = own_block() % slots * thread_count() + own_thread();
-    tape->highest = memory + slots * LOCK_BYTES + thread * thread_bytes;
+    tape->highest = memory + slots * SLOT_LOCK_BYTES + thread * thread_bytes;
     tape->budget = thread_bytes;
 }
 

@@ -163,14 +163,16 @@ CudaStatus __ad_model_cudaStreamDestroy(CudaStream stream) {
     return 0;
 }
 
-/* So are the handles of cuBLAS and cuDNN. */
+/* So are the handles of cuBLAS and cuDNN, whose release also waits for the device. */
 
 unsigned __ad_model_cublasDestroy_v2(void *handle) {
+    cudaDeviceSynchronize();
     __ad_cuda_release_cublas(handle);
     return 0;
 }
 
 unsigned __ad_model_cudnnDestroy(void *handle) {
+    cudaDeviceSynchronize();
     __ad_cuda_release_cudnn(handle);
     return 0;
 }

@@ -34,6 +34,13 @@ static __host__ __device__ void gather(int t, int all, int n, View x, double *y)
         sum = x.at[(unsigned char)(t * 37) / 4] * x.at[t - 2];
     if (Way == 6) /* only the allocation bounds this */
         sum = x.at[(int)(40 * x.at[t])] * x.at[t];
+    for (unsigned i = 0; Way == 7;) { /* neither `!=` bounds its counter */
+        sum += x.at[i] * x.at[0];
+        if (++i == (unsigned)(n - N) || sum > 9)
+            break;
+    }
+    for (long i = t, never = n - 2 * N; Way == 8 && i != never && i < n; i += 2)
+        sum += x.at[i] * x.at[t];
     y[t] += sum;
 }
 
@@ -59,7 +66,7 @@ template <int Way> static void check_way() {
         "ways", "adjoint", ALL,
         [](double *x, double *dx) { __ad_autodiff(there_and_back<Way, true>, x, dx); },
         [](double *x, double *dx) { __ad_autodiff(there_and_back<Way, false>, x, dx); });
-    if (Way != 6 && &emulator_counts &&
+    if (Way != 6 && Way != 7 && &emulator_counts &&
         emulator_counts.copied_bytes - before > 2 * PART * sizeof(double))
         printf("way %d copies %zu bytes\n", Way, emulator_counts.copied_bytes - before),
             check_failures++;
@@ -88,7 +95,7 @@ template <class Real> static void normalised_on_host(Real *x) {
 
 int main() {
     check_way<0>(), check_way<1>(), check_way<2>(), check_way<3>();
-    check_way<4>(), check_way<5>(), check_way<6>();
+    check_way<4>(), check_way<5>(), check_way<6>(), check_way<7>(), check_way<8>();
     CHECK_LAUNCHES(float, normalised<float>, normalised_on_host<float>, 32);
     CHECK_LAUNCHES(double, normalised<double>, normalised_on_host<double>, 32);
     return check_status();

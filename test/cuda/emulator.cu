@@ -1,6 +1,7 @@
 // The launcher runs plain kernels, and catches the faults that a derivative could have.
 // RUN: %build_cuda
 // RUN: %t
+// RUN: env EMULATOR_PAIRS=1 %t pair
 // RUN: not %t race 2>&1 | FileCheck %s --check-prefix=RACE
 // RUN: not %t shared 2>&1 | FileCheck %s --check-prefix=SHARED
 // RUN: not %t bounds 2>&1 | FileCheck %s --check-prefix=BOUNDS
@@ -43,6 +44,17 @@ extern "C" __global__ void fills(void **kept) {
     free(memory);
 }
 
+/* Neither block gets on without the other. */
+__global__ void meet(float *arrived) {
+    __shared__ float own;
+    own = (float)blockIdx.x;
+    atomicAdd(arrived, 1);
+    while (atomicAdd(arrived, 0) < 2)
+        ;
+    if (own != (float)blockIdx.x)
+        __trap();
+}
+
 int main(int count, char **words) {
     char fault = count > 1 ? words[1][0] : 0;
     float *x = nullptr, *total = nullptr, two = 2, result = 0;
@@ -50,7 +62,11 @@ int main(int count, char **words) {
     cudaMallocManaged(&total, sizeof *total);
     if (fault == 'h')
         return (int)*x;
-    fills<<<fault == 'm' ? 9 : 8, 1>>>((void **)x);
+    cudaMemset(x, 0, sizeof *x);
+    if (fault == 'p')
+        meet<<<2, 1>>>(x);
+    else
+        fills<<<fault == 'm' ? 9 : 8, 1>>>((void **)x);
     *total = 0;
     cudaMemset(x, 0, 128 * sizeof *x);
     cudaMemcpyToSymbol(offset, &two, sizeof two);

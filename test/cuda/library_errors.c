@@ -5,6 +5,7 @@
 // RUN: %build_cuda_c
 // RUN: not --crash %t 2>&1 | FileCheck %s --check-prefix=HALF
 // RUN: not --crash %t epsilon 2>&1 | FileCheck %s --check-prefix=EPSILON
+// RUN: not --crash %t negative stride 2>&1 | FileCheck %s --check-prefix=STRIDE
 #include <ad.h>
 #include <cublas_v2.h>
 #include <cudnn.h>
@@ -50,8 +51,12 @@ int main(int count, __attribute__((unused)) char **arguments) {
     cudnnCreateTensorDescriptor(&is);
     cudnnSetTensor4dDescriptor(is, CUDNN_TENSOR_NCHW, CUDNN_DATA_HALF, 1, 1, 1, 1);
     // EPSILON: libad: error: the epsilon or the average factor {{.*}} is active
-    if (count > 1)
+    if (count == 2)
         __ad_autodiff(normalise, d, d + 2, ad_out, 0.1);
+    // STRIDE: libad: error: a derivative passes through a cuDNN tensor with a negative stride
+    if (count == 3)
+        cudnnSetTensorNdDescriptor(is, CUDNN_DATA_FLOAT, 4, (int[]){1, 1, 1, 1},
+                                   (int[]){-1, 1, 1, 1});
     // HALF: libad: error: a derivative passes through cuDNN tensors that are neither float nor double
     __ad_fwddiff(normalise, d, d + 2, ad_const, 0.1);
 }

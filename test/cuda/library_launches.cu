@@ -2,6 +2,7 @@
 // REQUIRES: cublas, cudnn
 // REDEFINE: %{cuda_libraries} = -lcublas -lcudnn
 // RUN: %check_cuda
+// RUN: env EMULATOR_DEVICES=2 %t
 #define REAL double
 enum { ON_DEVICE = 8, ON_HOST = 1 };
 
@@ -34,7 +35,25 @@ static void mixed(int steps, double *d, double *h) {
     MUST(cudaFree(first));
 }
 
+/* On the last device. Only the handle's release waits for the result. */
+static void elsewhere(int, double *, double *h) {
+    int devices = 0;
+    double *managed = nullptr;
+    cublasHandle_t own = nullptr;
+    MUST(cudaGetDeviceCount(&devices));
+    MUST(cudaSetDevice(devices - 1));
+    MUST(cudaMallocManaged(&managed, sizeof *h));
+    MUST(cublasCreate(&own));
+    *managed = sin(*h);
+    MUST(cublasDscal(own, 1, h, managed, 1));
+    MUST(cublasDestroy(own));
+    *h = *managed * *managed;
+    MUST(cudaFree(managed));
+    MUST(cudaSetDevice(0));
+}
+
 DEFINE_CHECK(mixed)
+DEFINE_CHECK(elsewhere)
 
 int main() {
     MUST(cublasCreate(&cublas));
@@ -42,6 +61,7 @@ int main() {
     MUST(cudnnCreateTensorDescriptor(&four));
     MUST(cudnnSetTensor4dDescriptor(four, CUDNN_TENSOR_NCHW, CUDNN_DATA_DOUBLE, 1, 4, 1, 1));
     check_mixed(3);
+    check_elsewhere(1);
     MUST(cudnnDestroyTensorDescriptor(four));
     MUST(cudnnDestroy(cudnn));
     MUST(cublasDestroy(cublas));

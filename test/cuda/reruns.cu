@@ -1,6 +1,6 @@
 // A kernel that is run again, on copies, must find what it found before: the end of a range at its
-// distance from the start, and its numbers in the same places. It stops where atomic operations
-// could give them others.
+// distance from the start, the numbers behind a shifted pointer, and its numbers in the same places. It
+// stops where atomic operations could give them others.
 // RUN: %check_cuda
 // RUN: env EMULATOR_PACKS=1 %t
 // RUN: not %t wide 2>&1 | FileCheck %s --check-prefix=WIDE
@@ -43,6 +43,60 @@ static void ranges_on_host(float *x) {
         x[i] = squared * x[N + i];
         x[N + i] = squared * squared;
     }
+}
+
+static __global__ void square_at(int start, float *x) {
+    x[start + (int)threadIdx.x] *= x[start + (int)threadIdx.x];
+}
+
+/* Each pointer leads to a neighbour of the allocation that the kernel uses, or to none. */
+static void shifted(float *x) {
+    float *parts[2];
+    for (int i = 0; i < 2; i++) {
+        MUST(cudaMalloc(&parts[i], BYTES));
+        MUST(cudaMemcpy(parts[i], x + i * N, BYTES, cudaMemcpyDeviceToDevice));
+    }
+    square_at<<<1, N>>>(-N, parts[0] + N);
+    square_at<<<1, N>>>(1, parts[1] - 1);
+    for (int i = 0; i < 2; i++) {
+        square_at<<<1, N>>>(0, parts[i]);
+        MUST(cudaMemcpy(x + i * N, parts[i], BYTES, cudaMemcpyDeviceToDevice));
+        MUST(cudaFree(parts[i]));
+    }
+}
+
+static void shifted_on_host(float *x) {
+    for (int i = 0; i < 2 * N; i++)
+        x[i] *= x[i] * x[i] * x[i];
+}
+
+static __global__ void weigh(const double *weights, double *x) { x[threadIdx.x] *= weights[0]; }
+
+/* To undo the stores would be the cheapest plan, but a kernel may still be reading the last. */
+static void reweighted(double *x) {
+    enum { ROUNDS = 3 };
+    double *weights = nullptr, first = 0, sum = 0;
+    MUST(cudaMallocManaged(&weights, N * sizeof *weights));
+    MUST(cudaMemcpy(&first, x, sizeof first, cudaMemcpyDeviceToHost));
+    for (int i = 0; i < N; i++)
+        weights[i] = 1;
+    for (int round = 0; round < opaque_int(ROUNDS); round++) {
+        for (int i = 0; i < opaque_int(N); i++)
+            sum = sum / 2 + first * weights[i / 2];
+        weights[0] = 2 + round;
+    }
+    weigh<<<1, N>>>(weights, x + 1);
+    MUST(cudaMemcpy(x, &sum, sizeof sum, cudaMemcpyHostToDevice));
+    MUST(cudaFree(weights));
+}
+
+static void reweighted_on_host(double *x) {
+    double sum = 0;
+    for (int i = 0; i < 3 * N; i++)
+        sum = sum / 2 + x[0] * (i % N < 2 ? 1 + i / N : 1);
+    x[0] = sum;
+    for (int i = 1; i <= N; i++)
+        x[i] *= 4;
 }
 
 static __global__ void compact(const float *x, float *y, unsigned *count) {
@@ -153,6 +207,8 @@ int main(int count, char **arguments) {
         [](float *x, float *dx) { __ad_fwddiff(compacts_on_host, x, dx); });
     CHECK_LAUNCHES(float, queue, queue_on_host, N);
     check_mode<float>("queue", "tangents", 2 * N, wide<queue, N>, wide<queue_on_host, N>);
+    CHECK_LAUNCHES(double, reweighted, reweighted_on_host, N + 1);
+    CHECK_LAUNCHES(float, shifted, shifted_on_host, 2 * N);
     CHECK_LAUNCHES(float, ranges, ranges_on_host, 2 * N);
     check_mode<float>("ranges", "tangents", 4 * N, wide<ranges, 2 * N>,
                       wide<ranges_on_host, 2 * N>);

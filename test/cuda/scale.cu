@@ -8,10 +8,13 @@
 // RUN: env EMULATOR_PTXAS=%t.report EMULATOR_MAPS=96 EMULATOR_PACKS=1 %t small
 // RUN: env EMULATOR_UNCHECKED=1 %t many 4096
 // RUN: env EMULATOR_UNCHECKED=1 %t budget 2000
+// RUN: env EMULATOR_PAIRS=1 EMULATOR_MIB=2 %t crowded
+// RUN: not --crash %t dynamic 2>&1 | FileCheck %s --check-prefix=DYNAMIC
 // RUN: not %t unforeseen 2>&1 | FileCheck %s --check-prefix=UNFORESEEN
 // RUN: not --crash %t waits 2>&1 | FileCheck %s --check-prefix=WAITS
 // PTXAS: Function properties for {{.*}}collide{{.*}}__ad_adjoint{{$}}
 // PTXAS-NEXT: 0 bytes spill stores
+// DYNAMIC: no room for the shadow of its dynamic shared memory
 // UNFORESEEN: a thread's tape is larger than the host could foresee
 // WAITS: way out: to capture a graph, keep all active numbers in device memory
 #include "device.h"
@@ -120,6 +123,41 @@ static void heat_in_pool(double rate, double *u, cudaStream_t stream) {
     MUST(cudaFreeAsync(both, stream));
 }
 
+/* Each pair of launches has a stream, which is gone when the next work is queued. */
+static void heat_aside(int n, int launches, double *u, cudaStream_t stream, cudaEvent_t event) {
+    MUST(cudaMemsetAsync(u + n, 0, sizeof *u, stream));
+    for (int i = 0; i < launches; i += 2) {
+        cudaStream_t aside = nullptr;
+        MUST(cudaStreamCreateWithFlags(&aside, cudaStreamNonBlocking));
+        MUST(cudaEventRecord(event, stream));
+        MUST(cudaStreamWaitEvent(aside, event));
+        heat(n, 2, 0.01, u, u + n, aside);
+        MUST(cudaEventRecord(event, aside));
+        MUST(cudaStreamWaitEvent(stream, event));
+        MUST(cudaStreamDestroy(aside));
+    }
+}
+
+static void check_passing_streams(cudaStream_t stream) {
+    Problem p, q;
+    cudaEvent_t event = nullptr;
+    cudaGraph_t graph = nullptr;
+    cudaGraphExec_t runnable = nullptr;
+    MUST(cudaEventCreate(&event));
+    MUST(cudaDeviceSynchronize());
+    __ad_autodiff(heat_aside, ad_budget, 40000, 256, 30, p.u, p.du, ad_const, stream, ad_const,
+                  event);
+    p.check("streams in a budget", 256, 30, NAN);
+    MUST(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    __ad_fwddiff(heat_aside, N, 4, q.u, q.du, ad_const, stream, ad_const, event);
+    MUST(cudaStreamEndCapture(stream, &graph));
+    MUST(cudaGraphInstantiate(&runnable, graph));
+    MUST(cudaGraphLaunch(runnable, stream));
+    double *v = q.x.host + 64, *dv = q.dx.host + 64;
+    __ad_fwddiff(heat_on_host, N, 4, 0.01, 0.0, v, dv, v + N, dv + N);
+    q.dx.check("streams in a graph", "tangent");
+}
+
 static void check_graph(cudaStream_t stream, bool needs_wait) {
     Problem p;
     cudaGraph_t graph = nullptr;
@@ -159,7 +197,7 @@ static __global__ void grow_until(double bound, double *u) {
 static void grow_all(int n, int block, int steps, double *u) {
     grow<<<n / block, block>>>(steps, u);
 }
-static void grow_far(double bound, double *u) { grow_until<<<2, 2>>>(bound, u); }
+static void grow_far(size_t shared, double *u) { grow_until<<<2, 2, shared>>>(4, u); }
 
 static void grow_on_host(int steps, double *u) { *u = grown(steps, *u); }
 
@@ -217,18 +255,27 @@ int main(int count, char **arguments) {
         check_budget(atoi(arguments[2]));
         return check_status();
     }
+    if (choice == 'c') { /* so that all blocks wait for one slot */
+        Mirrored<char> ballast(1700 << 10, 0);
+        check_tapes(4 * 64, 64, 400);
+        return check_status();
+    }
+    size_t shared = choice == 'd' ? 100 << 10 : 40 << 10;
+    if (choice == 'd')
+        MUST(cudaFuncSetAttribute(grow_until, cudaFuncAttributeMaxDynamicSharedMemorySize, shared));
     if (choice == 'w')
         check_graph(stream, true);
     if (choice == 'u')
         MUST(cudaDeviceSetLimit(cudaLimitMallocHeapSize, 4096));
     check_mode<double>(
         "unbounded loops", "adjoint", 4,
-        [](double *x, double *dx) { __ad_autodiff(grow_far, ad_const, 4.0, x, dx); },
+        [=](double *x, double *dx) { __ad_autodiff(grow_far, shared, x, dx); },
         [](double *x, double *dx) { __ad_autodiff(grow_far_on_host, x, dx); });
     check_costs(nullptr);
     check_costs(stream);
     check_graph(stream, false);
     check_budget(30);
+    check_passing_streams(stream);
     check_tapes(260, 2, 300);
     if (choice == 's' || !&emulator_counts)
         CHECK_LAUNCHES(double, collisions, collisions_on_host, SPEEDS *SITES);

@@ -1,3 +1,5 @@
+/* The libraries' handles, which one lock guards, and each plan's descriptors and algorithms. Those are made at the
+ * plan's first use, and found again in a table by the plan's address. */
 #include "runtime/nn/cuda/context.h"
 
 #include <pthread.h>

@@ -1,3 +1,5 @@
+/* The kernels of kernels.h. Each thread computes one result, or its share of one long sum. Transposed maps and
+ * shared sums add atomically. */
 #include "runtime/nn/cuda/kernels.h"
 
 namespace {

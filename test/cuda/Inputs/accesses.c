@@ -51,6 +51,25 @@ void poison_shared_memory(void) {
                (uintptr_t)__stop_device_shared - (uintptr_t)__start_device_shared);
 }
 
+static char *exchange(void *memory, size_t bytes, char *parked) {
+    for (char *at = memory; at < (char *)memory + bytes; at++, parked++) {
+        char own = *at;
+        *at = *parked;
+        *parked = own;
+    }
+    return parked;
+}
+
+void exchange_blocks_memory(void) {
+    static char parked[1 << 20];
+    size_t static_bytes = (uintptr_t)__stop_device_shared - (uintptr_t)__start_device_shared;
+    if (static_bytes > sizeof parked / 2)
+        emulator_fail("the kernels have too much shared memory to run in pairs");
+    char *next = exchange(&lock, sizeof lock, exchange(&last_update, sizeof last_update, parked));
+    next = exchange(emulated_dynamic_shared, current_launch()->shared_bytes, next);
+    exchange(__start_device_shared, static_bytes, next);
+}
+
 /* EMULATOR_UNCHECKED is for a launch whose accesses are too many to remember. */
 void forget_accesses(void) {
     is_unchecked = getenv("EMULATOR_UNCHECKED");

@@ -9,7 +9,8 @@
 struct cublasContext {
     cudaStream_t stream;
     cublasPointerMode_t mode;
-    bool is_destroyed;
+    int device;
+    bool allows_tf32, is_destroyed;
 };
 
 /* Entry (i, j) of member k is at i down + j across + k apart. */
@@ -30,6 +31,7 @@ typedef struct {
     Scalar alpha, beta;
     Operand a, b, old, c;
     bool takes_root, ends_on_host;
+    bool may_round; /* its factors, to TF32 */
 } Work;
 
 static const Scalar zero = {NULL, 0}, one = {NULL, 1};
@@ -51,6 +53,7 @@ cublasStatus_t cublasCreate(cublasHandle_t *handle) {
     if (cudaGetDeviceCount(&devices) != cudaSuccess)
         return CUBLAS_STATUS_NOT_INITIALIZED;
     *handle = calloc(1, sizeof **handle);
+    (*handle)->device = emulator_device();
     live_handles++;
     return CUBLAS_STATUS_SUCCESS;
 }
@@ -110,8 +113,11 @@ static double term(const Work *w, int i, int j, int member) {
     if (!w->b.at && w->k)
         return number(w, entry(w, w->a, i, j, member));
     double sum = 0;
-    for (int l = 0; l < w->k; l++)
-        sum += number(w, entry(w, w->a, i, l, member)) * number(w, entry(w, w->b, l, j, member));
+    for (int l = 0; l < w->k; l++) {
+        double a = number(w, entry(w, w->a, i, l, member));
+        double b = number(w, entry(w, w->b, l, j, member));
+        sum += w->may_round ? emulator_tf32(a) * emulator_tf32(b) : a * b;
+    }
     return w->takes_root ? sqrt(sum) : sum;
 }
 
@@ -158,6 +164,9 @@ static cublasStatus_t submit(cublasHandle_t handle, bool is_valid, const void *a
         return CUBLAS_STATUS_INVALID_VALUE;
     if (w.m <= 0 || w.n <= 0 || w.batch <= 0)
         return CUBLAS_STATUS_SUCCESS;
+    if (handle->device != emulator_device())
+        emulator_fail("a handle of cuBLAS is used on another device than its own");
+    w.may_round &= w.unit == sizeof(float) && handle->allows_tf32;
     w.alpha = scalar_at(handle, &w, alpha, w.alpha);
     w.beta = scalar_at(handle, &w, beta, w.beta);
     w.old = w.old.at ? w.old : w.c;
@@ -260,7 +269,7 @@ static bool may_alias(const void *input, cublasOperation_t operation, int lead, 
         return submit(handle, is_valid, alpha, beta,                                               \
                       (Work){sizeof(T), m, n, k, batchCount, one, one,                             \
                              matrix(A, transa, lda, strideA), matrix(B, transb, ldb, strideB),     \
-                             .c = matrix(C, CUBLAS_OP_N, ldc, strideC)});                          \
+                             .c = matrix(C, CUBLAS_OP_N, ldc, strideC), .may_round = true});       \
     }                                                                                              \
     cublasStatus_t name(gemm)(Handle, Operation transa, Operation transb, int m, int n, int k,     \
                               const T *alpha, const T *A, int lda, const T *B, int ldb,            \
@@ -274,26 +283,35 @@ static bool may_alias(const void *input, cublasOperation_t operation, int lead, 
 ROUTINES(float, SINGLE)
 ROUTINES(double, DOUBLE)
 
-/* TF32 and the other fast types only allow a lower precision. */
+/* The fast compute types only allow a lower precision. */
 cublasStatus_t cublasGemmEx(Handle, Operation transa, Operation transb, int m, int n, int k,
                             const void *alpha, const void *A, cudaDataType Atype, int lda,
                             const void *B, cudaDataType Btype, int ldb, const void *beta, void *C,
                             cudaDataType Ctype, int ldc, cublasComputeType_t computeType,
                             cublasGemmAlgo_t algo) {
     (void)algo;
-    bool is_double = computeType == CUBLAS_COMPUTE_64F;
-    if (Atype != Btype || Atype != Ctype || Atype != (is_double ? CUDA_R_64F : CUDA_R_32F))
+    bool is_double =
+        computeType == CUBLAS_COMPUTE_64F || computeType == CUBLAS_COMPUTE_64F_PEDANTIC;
+    bool is_narrow =
+        computeType == CUBLAS_COMPUTE_16F || computeType == CUBLAS_COMPUTE_16F_PEDANTIC ||
+        computeType == CUBLAS_COMPUTE_32I || computeType == CUBLAS_COMPUTE_32I_PEDANTIC;
+    if (is_narrow || Atype != Btype || Atype != Ctype ||
+        Atype != (is_double ? CUDA_R_64F : CUDA_R_32F))
         return CUBLAS_STATUS_NOT_SUPPORTED;
     return is_double
                ? cublasDgemm(handle, transa, transb, m, n, k, alpha, A, lda, B, ldb, beta, C, ldc)
                : cublasSgemm(handle, transa, transb, m, n, k, alpha, A, lda, B, ldb, beta, C, ldc);
 }
 
-cublasStatus_t cublasSetMathMode(Handle, cublasMath_t mode) { ON_HANDLE((void)mode); }
+cublasStatus_t cublasSetMathMode(Handle, cublasMath_t mode) {
+    ON_HANDLE(handle->allows_tf32 = mode == CUBLAS_TF32_TENSOR_OP_MATH);
+}
 
 #define COPIES(Verb, kind)                                                                         \
     cublasStatus_t cublas##Verb##MatrixAsync(int rows, int cols, int elemSize, const void *A,      \
                                              int lda, void *B, int ldb, cudaStream_t stream) {     \
+        if (rows < 0 || cols < 0 || elemSize <= 0 || lda <= 0 || ldb <= 0)                         \
+            return CUBLAS_STATUS_INVALID_VALUE;                                                    \
         size_t unit = elemSize;                                                                    \
         return cudaMemcpy2DAsync(B, ldb * unit, A, lda * unit, rows * unit, cols, kind, stream)    \
                    ? CUBLAS_STATUS_MAPPING_ERROR                                                   \

@@ -6,6 +6,7 @@
 
 struct cudnnContext {
     cudaStream_t stream;
+    int device;
     bool is_destroyed;
 };
 
@@ -27,6 +28,7 @@ cudnnStatus_t cudnnCreate(cudnnHandle_t *handle) {
     if (cudaGetDeviceCount(&devices) != cudaSuccess)
         return CUDNN_STATUS_NOT_INITIALIZED;
     *handle = calloc(1, sizeof **handle);
+    (*handle)->device = emulator_device();
     live_objects++;
     return CUDNN_STATUS_SUCCESS;
 }
@@ -87,7 +89,7 @@ static size_t unit_of(const Layout *l) {
 static size_t offset_of(const Layout *l, const int at[RANK]) {
     size_t offset = 0;
     for (int i = 0; i < RANK; i++)
-        offset += (size_t)at[i] * l->stride[i];
+        offset += (size_t)at[i] * abs(l->stride[i]);
     return offset * unit_of(l);
 }
 
@@ -132,7 +134,7 @@ cudnnStatus_t cudnnSetTensorNdDescriptor(Layout *tensorDesc, cudnnDataType_t dat
     SUPPORT(nbDims >= 3 && nbDims <= RANK);
     Layout l = {dataType, nbDims, {1, 1, 1, 1, 1}, {0}, CUDNN_TENSOR_NCHW};
     for (int i = 0; i < nbDims; i++) {
-        REQUIRE(dimA[i] > 0 && strideA[i] > 0);
+        REQUIRE(dimA[i] > 0 && strideA[i] != 0);
         l.size[i] = dimA[i];
         l.stride[i] = strideA[i];
     }
@@ -162,7 +164,7 @@ cudnnStatus_t cudnnSetTensor4dDescriptor(Layout *tensorDesc, cudnnTensorFormat_t
 cudnnStatus_t cudnnGetTensorNdDescriptor(Layout *tensorDesc, int nbDimsRequested,
                                          cudnnDataType_t *dataType, int *nbDims, int dimA[],
                                          int strideA[]) {
-    REQUIRE(tensorDesc && tensorDesc->rank && nbDimsRequested > 0);
+    REQUIRE(tensorDesc && nbDimsRequested > 0);
     *dataType = tensorDesc->type;
     *nbDims = tensorDesc->rank;
     for (int i = 0; i < nbDimsRequested && i < *nbDims; i++) {
@@ -173,8 +175,8 @@ cudnnStatus_t cudnnGetTensorNdDescriptor(Layout *tensorDesc, int nbDimsRequested
 }
 
 cudnnStatus_t cudnnGetTensorSizeInBytes(Layout *tensorDesc, size_t *size) {
-    REQUIRE(tensorDesc && tensorDesc->rank);
-    *size = span_of(tensorDesc);
+    REQUIRE(tensorDesc);
+    *size = tensorDesc->rank ? span_of(tensorDesc) : 0;
     return CUDNN_STATUS_SUCCESS;
 }
 
@@ -339,8 +341,9 @@ cudnnStatus_t cudnnSetActivationDescriptor(cudnnActivationDescriptor_t activatio
                                            cudnnActivationMode_t mode,
                                            cudnnNanPropagation_t reluNanOpt, double coef) {
     REQUIRE(activationDesc && mode <= CUDNN_ACTIVATION_SWISH);
-    activationDesc->is =
-        (Options){.mode = (int)mode, .axes = 1, .nans = (int)reluNanOpt, .coefficient = coef, 1};
+    double swish = activationDesc->is.axes ? activationDesc->is.swish : 1;
+    activationDesc->is = (Options){
+        .mode = (int)mode, .axes = 1, .nans = (int)reluNanOpt, .coefficient = coef, swish};
     return CUDNN_STATUS_SUCCESS;
 }
 
@@ -432,10 +435,14 @@ static void run(void *arguments) {
 
 cudnnStatus_t submit(cudnnHandle_t handle, Job job) {
     REQUIRE(is_handle(handle));
+    if (handle->device != emulator_device())
+        emulator_fail("a handle of cuDNN is used on another device than its own");
     for (Tensor *t = job.t; t < job.t + TENSORS; t++)
         if (t->memory) {
             REQUIRE(is_set(t->described) && t->described->type == job.t->described->type);
             SUPPORT(t->described->type != CUDNN_DATA_HALF);
+            for (int i = 0; i < RANK; i++)
+                SUPPORT(t->described->stride[i] >= 0);
             t->layout = *t->described;
         }
     emulator_enqueue(handle->stream, run, &job, sizeof job);

@@ -4,8 +4,12 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* The second limit is one that PyTorch keeps to. */
-enum { REDUCTION_WORKSPACE = 64, LARGEST_NORMALISED_BATCH = 880801 };
+/* The limit for training is one that PyTorch keeps to. That for inference is the library's own. */
+enum {
+    REDUCTION_WORKSPACE = 64,
+    LARGEST_NORMALISED_BATCH = 880801,
+    LARGEST_INFERRED_BATCH = 65535
+};
 
 static bool broadcasts(const Layout *small, const Layout *large) {
     bool holds = is_set(small) && is_set(large) && small->rank == large->rank;
@@ -63,7 +67,8 @@ cudnnStatus_t cudnnOpTensor(cudnnHandle_t handle, cudnnOpTensorDescriptor_t opTe
                             Layout *bDesc, const void *B, const void *beta, Layout *cDesc,
                             void *C) {
     REQUIRE(opTensorDesc && alpha1 && alpha2 && beta && A && B && C);
-    REQUIRE(same_sizes(aDesc, cDesc) && broadcasts(bDesc, cDesc) && (B != C || A == C));
+    REQUIRE(same_sizes(aDesc, cDesc) && broadcasts(bDesc, cDesc));
+    REQUIRE(B != C || (A == C && same_strides(aDesc, cDesc)));
     SUPPORT(opTensorDesc->is.mode <= CUDNN_OP_TENSOR_MUL && opTensorDesc->is.type == cDesc->type);
     Job job = {operate, .t = {result(cDesc, C, NULL, beta), input(aDesc, A), input(bDesc, B)},
                .options = opTensorDesc->is};
@@ -152,8 +157,9 @@ cudnnStatus_t cudnnActivationBackward(cudnnHandle_t handle,
                                       Layout *xDesc, const void *x, const void *beta,
                                       Layout *dxDesc, void *dx) {
     REQUIRE(is_activation(activationDesc) && alpha && beta && x && y && dx && dy);
-    REQUIRE(same_strides(dxDesc, dyDesc));
-    SUPPORT(same_sizes(xDesc, yDesc) && same_strides(yDesc, dyDesc) && same_strides(xDesc, dxDesc));
+    REQUIRE(dx != dy || same_strides(dxDesc, dyDesc));
+    SUPPORT(same_strides(dxDesc, dyDesc) && same_strides(yDesc, dyDesc) &&
+            same_strides(xDesc, dxDesc));
     return submit(handle, (Job){activate,
                                 {input(yDesc, y), input(xDesc, x), input(dyDesc, dy),
                                  result(dxDesc, dx, alpha, beta)},
@@ -311,7 +317,8 @@ cudnnStatus_t cudnnBatchNormalizationForwardInference(
     cudnnHandle_t handle, cudnnBatchNormMode_t mode, const void *alpha, const void *beta,
     Layout *xDesc, const void *x, Layout *yDesc, void *y, Layout *each, const void *bnScale,
     const void *bnBias, const void *estimatedMean, const void *estimatedVariance, double epsilon) {
-    REQUIRE(alpha && beta && estimatedMean);
+    REQUIRE(alpha && beta && estimatedMean && is_set(xDesc));
+    SUPPORT(xDesc->size[0] <= LARGEST_INFERRED_BATCH);
     Job job = {normalise, .t = {result(yDesc, y, alpha, beta), input(xDesc, x),
                                 input(each, bnScale), input(each, bnBias),
                                 input(each, estimatedMean), input(each, estimatedVariance)}};

@@ -24,6 +24,7 @@ static void convolve(const Job *job) {
     const Layout *w = &t[W].layout;
     Layout taps = *w;
     taps.size[0] = 1;
+    bool may_round = w->type == CUDNN_DATA_FLOAT && job->options.math != CUDNN_FMA_MATH;
     int per_group = w->size[0] / job->options.groups, v = job->variant, count = entries(&taps);
     EACH_ENTRY(&t[Y].layout, out, window) {
         EACH_ENTRY(&taps, k, tap) {
@@ -33,7 +34,8 @@ static void convolve(const Job *job) {
                 continue;
             double *at[] = {t[X].numbers + number_of(&t[X].layout, from),
                             t[W].numbers + (ptrdiff_t)window[1] * count + k, t[Y].numbers + out};
-            *at[v] += *at[(v + 1) % 3] * *at[(v + 2) % 3];
+            double a = *at[(v + 1) % 3], b = *at[(v + 2) % 3];
+            *at[v] += may_round ? emulator_tf32(a) * emulator_tf32(b) : a * b;
         }
     }
 }

@@ -1,6 +1,7 @@
 /* The devices, which are all alike. */
-#include "emulator.h"
+#include "threads.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 static int current;
@@ -9,6 +10,12 @@ static bool peers[MOST_EMULATED_DEVICES][MOST_EMULATED_DEVICES];
 size_t emulator_setting(const char *name, size_t otherwise) {
     const char *text = getenv(name);
     return text ? strtoul(text, NULL, 10) : otherwise;
+}
+
+double emulator_tf32(double x) {
+    int exponent = 0;
+    double fraction = frexp(x, &exponent);
+    return ldexp(round(ldexp(fraction, 11)), exponent - 11);
 }
 
 int emulator_device(void) { return current; }
@@ -47,10 +54,10 @@ cudaError_t cudaDeviceEnablePeerAccess(int peerDevice, unsigned flags) {
 }
 
 cudaError_t cudaDeviceGetAttribute(int *value, enum cudaDeviceAttr attr, int device) {
-    if (attr != cudaDevAttrMultiProcessorCount || !is_device(device))
-        return emulator_status(cudaErrorInvalidValue);
-    *value = emulator_processors();
-    return cudaSuccess;
+    *value = attr == cudaDevAttrMultiProcessorCount            ? emulator_processors()
+             : attr == cudaDevAttrMaxSharedMemoryPerBlockOptin ? MOST_SHARED_BYTES
+                                                               : 0;
+    return emulator_status(*value && is_device(device) ? cudaSuccess : cudaErrorInvalidValue);
 }
 
 cudaError_t cudaMemGetInfo(size_t *free, size_t *total) {

@@ -18,6 +18,8 @@
 __attribute__((format(printf, 1, 2))) _Noreturn void emulator_fail(const char *format, ...);
 /* Notes a status for cudaGetLastError, and returns it. */
 cudaError_t emulator_status(cudaError_t status);
+/* An operand of a product, with the 10 bits of precision that TF32 keeps. */
+double emulator_tf32(double x);
 
 /* devices.c */
 

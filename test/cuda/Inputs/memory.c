@@ -26,6 +26,7 @@ _Static_assert(CUDA_COPY_DEFAULT == (int)cudaMemcpyDefault &&
                    CUDA_LAST_CAPTURE_ERROR == (int)cudaErrorStreamCaptureWrongThread &&
                    CUDA_HEAP_LIMIT == (int)cudaLimitMallocHeapSize &&
                    CUDA_PROCESSOR_COUNT == (int)cudaDevAttrMultiProcessorCount &&
+                   CUDA_BLOCK_SHARED_BYTES == (int)cudaDevAttrMaxSharedMemoryPerBlockOptin &&
                    CUDA_RANGE_START == (int)CU_POINTER_ATTRIBUTE_RANGE_START_ADDR &&
                    CUDA_RANGE_BYTES == (int)CU_POINTER_ATTRIBUTE_RANGE_SIZE &&
                    offsetof(struct cudaFuncAttributes, maxThreadsPerBlock) == 24 &&
@@ -165,7 +166,7 @@ static cudaError_t allocate(void **result, size_t bytes, enum cudaMemoryType typ
         return cudaErrorNoDevice;
     if (!result)
         return emulator_status(cudaErrorInvalidValue);
-    if (type == cudaMemoryTypeDevice && bytes > emulator_device_bytes())
+    if (type == cudaMemoryTypeDevice && bytes > emulator_device_bytes() - emulator_counts.bytes)
         return emulator_status(cudaErrorMemoryAllocation);
     *result = bytes ? emulator_allocate(bytes, type) : NULL;
     return emulator_status(*result || !bytes ? cudaSuccess : cudaErrorMemoryAllocation);
@@ -206,6 +207,7 @@ static bool can_free(const void *memory, bool is_pinned) {
            !allocation->is_returned && (allocation->type == cudaMemoryTypeHost) == is_pinned;
 }
 
+/* Memory of a pool is freed without a wait. */
 static cudaError_t release(void *memory, bool is_pinned) {
     if (!memory)
         return cudaSuccess;
@@ -213,7 +215,7 @@ static cudaError_t release(void *memory, bool is_pinned) {
         return emulator_status(cudaErrorInvalidValue);
     int own = emulator_device();
     cudaSetDevice(allocation_at(memory)->device);
-    cudaError_t status = cudaDeviceSynchronize();
+    cudaError_t status = allocation_at(memory)->is_pooled ? cudaSuccess : cudaDeviceSynchronize();
     cudaSetDevice(own);
     if (status == cudaSuccess)
         emulator_release(memory);
@@ -246,6 +248,8 @@ cudaError_t cudaFreeAsync(void *devPtr, cudaStream_t hStream) {
 }
 
 cudaError_t cudaPointerGetAttributes(struct cudaPointerAttributes *attributes, const void *ptr) {
+    if (allocation_at(ptr) && allocation_at(ptr)->is_returned)
+        emulator_fail("a pointer's attributes are asked for after cudaFreeAsync");
     *attributes = (struct cudaPointerAttributes){
         .type = emulator_memory_type(ptr),
         .device = allocation_at(ptr) ? allocation_at(ptr)->device : cudaInvalidDeviceId};

@@ -1,3 +1,5 @@
+/* Runs the blocks of a launch from the last to the first, one at a time or, with EMULATOR_PAIRS, two by turns.
+ * Each thread runs until it waits or is switched at random. When none can, the meetings that are complete end. */
 #include "threads.h"
 
 #include <stdlib.h>
@@ -19,7 +21,8 @@ typedef struct {
 } Thread;
 
 static const Launch *launch;
-static Thread threads[MOST_THREADS], *current;
+static Thread all_threads[2 * MOST_THREADS], *current;
+static Thread *threads = all_threads; /* of the running block */
 static unsigned thread_count;
 static char *stacks;
 static ucontext_t scheduler;
@@ -27,7 +30,9 @@ static ucontext_t scheduler;
 const Launch *current_launch(void) { return launch; }
 Moment current_moment(void) { return current->moment; }
 
-static char *stack_of(const Thread *thread) { return stacks + (thread - threads) * STACK_BYTES; }
+static char *stack_of(const Thread *thread) {
+    return stacks + (thread - all_threads) * STACK_BYTES;
+}
 
 bool is_on_own_stack(const void *address) {
     return (uintptr_t)address - (uintptr_t)stack_of(current) < STACK_BYTES;
@@ -148,7 +153,7 @@ static void run_thread(void) {
     current->state = EXITED;
 }
 
-static void run_block(unsigned block) {
+static void start_block(unsigned block) {
     poison_shared_memory();
     for (unsigned i = 0; i < thread_count; i++) {
         Thread *thread = &threads[i];
@@ -159,20 +164,36 @@ static void run_block(unsigned block) {
         thread->context.uc_link = &scheduler;
         makecontext(&thread->context, run_thread, 0);
     }
-    while (run_each_once() || release_warps(AT_WARP) || release_warps(AT_ACTIVE_MASK) ||
-           release_barrier())
-        ;
+}
+
+static bool advance_block(void) {
+    return run_each_once() || release_warps(AT_WARP) || release_warps(AT_ACTIVE_MASK) ||
+           release_barrier();
+}
+
+static void switch_blocks(void) {
+    threads = threads == all_threads ? all_threads + MOST_THREADS : all_threads;
+    exchange_blocks_memory();
 }
 
 void run_launch(const Launch *started) {
     if (!stacks)
-        stacks = mmap(NULL, (size_t)MOST_THREADS * STACK_BYTES, PROT_READ | PROT_WRITE,
+        stacks = mmap(NULL, (size_t)2 * MOST_THREADS * STACK_BYTES, PROT_READ | PROT_WRITE,
                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     launch = started;
     thread_count = launch->block.x * launch->block.y * launch->block.z;
     forget_accesses();
-    for (unsigned block = launch->grid.x * launch->grid.y * launch->grid.z; block-- > 0;) {
-        run_block(block);
-        retire_block(block);
+    for (unsigned left = launch->grid.x * launch->grid.y * launch->grid.z; left;) {
+        bool is_pair = left > 1 && getenv("EMULATOR_PAIRS");
+        start_block(left - 1);
+        if (is_pair)
+            switch_blocks(), start_block(left - 2);
+        for (bool goes_on = true; goes_on;) {
+            goes_on = advance_block();
+            if (is_pair)
+                switch_blocks(), goes_on |= advance_block(), switch_blocks();
+        }
+        for (int i = 0; i <= is_pair; i++)
+            retire_block(--left);
     }
 }

@@ -54,6 +54,8 @@ uint32_t converged_lanes(const void *site);
 
 void forget_accesses(void);
 void poison_shared_memory(void);
+/* Parks the shared memory and the lock of the running block, and brings back those that were parked. */
+void exchange_blocks_memory(void);
 /* A block whose first fence follows an atomic update has taken that word as a lock. The blocks with one
  * lock are ordered. */
 void note_fence(void);
