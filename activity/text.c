@@ -6,6 +6,31 @@
 #include "activity/problems.h"
 
 #include "rules/callee.h"
+#include "rules/fortran.h"
+
+/* Fortran passes an array by a descriptor, and a namelist by a table of those. */
+static bool reaches_derivatives(const Activity *activity, const Targets *targets, unsigned depth) {
+    vec_each (target, targets) {
+        if (is_collapsed(target->object))
+            continue;
+        if (!depth && holds_derivatives(activity, target->object))
+            return true;
+        vec_each (cell, &target->object->cells)
+            if (depth && reaches_derivatives(activity, &(*cell)->content.targets, depth - 1))
+                return true;
+    }
+    return false;
+}
+
+static bool writes_active_item(const Activity *activity, Value call) {
+    Transfer transfer = transfer_of(call);
+    if (!transfer.statement || transfer.is_input)
+        return false;
+    if (!is_pointer(LLVMTypeOf(operand(call, 1))))
+        return has_varied_operand(activity, call);
+    return reaches_derivatives(activity, targets_of(activity->types, operand(call, 1)),
+                               calls_function(call, "_FortranAioOutputNamelist") ? 3 : 1);
+}
 
 /* Buffers. */
 
@@ -13,7 +38,7 @@
 static bool returns_text_of_argument(const Program *program, Value call) {
     const LibraryRule *rule = describe_callee(program, call)->library;
     return rule && rule->result == RESULT_FOREIGN && operand_count(call) &&
-           is_pointer(LLVMTypeOf(operand(call, 0)));
+           is_pointer(LLVMTypeOf(operand(call, 0))) && !calls_function(call, "_FortranAioBegin*");
 }
 
 /* Those that put text there which may hold a number. */
@@ -89,6 +114,9 @@ static Value printer_into(const Activity *activity, Value buffer, Value reader, 
 static Value printer_behind(const Activity *activity, Value writer, unsigned depth) {
     if (prints_varied_number(activity, writer))
         return writer;
+    each_use (use, writer)
+        if (writes_active_item(activity, LLVMGetUser(use)))
+            return LLVMGetUser(use);
     Values buffers = buffers_read_by(activity, writer);
     Value printer = NULL;
     vec_each (buffer, &buffers)
@@ -104,11 +132,19 @@ static bool gives_useful_number(const Activity *activity, Value call) {
     return is_useful(activity, call);
 }
 
-static bool parses_useful_number(const Activity *activity, Value call) {
+/* The buffer that a call takes a useful number from, or null. */
+static Value parsed_buffer(const Activity *activity, Value call) {
     const Callee *callee = describe_callee(activity->program, call);
-    return callee->library && operand_count(call) && is_pointer(LLVMTypeOf(operand(call, 0))) &&
-           (callee->library->result == RESULT_FLOAT || callee->traits & TRAIT_SCANS) &&
-           !(callee->traits & TRAIT_READS_STREAM) && gives_useful_number(activity, call);
+    Transfer transfer = transfer_of(call);
+    if (transfer.is_input)
+        return !transfer.unit && gives_useful_number(activity, call)
+                   ? operand(transfer.statement, 0)
+                   : NULL;
+    bool parses = callee->library && operand_count(call) &&
+                  is_pointer(LLVMTypeOf(operand(call, 0))) &&
+                  (callee->library->result == RESULT_FLOAT || callee->traits & TRAIT_SCANS) &&
+                  !(callee->traits & TRAIT_READS_STREAM) && gives_useful_number(activity, call);
+    return parses ? operand(call, 0) : NULL;
 }
 
 /* Streams. */
@@ -155,15 +191,17 @@ FileTraffic find_file_traffic(const Activity *activity) {
     Values writes = {0}, reads = {0};
     Set seen = {0};
     vec_each (call, &program->instructions)
-        if (uses_stream(program, *call, TRAIT_PRINTS) && lets_number_out(activity, *call))
+        if ((uses_stream(program, *call, TRAIT_PRINTS) && lets_number_out(activity, *call)) ||
+            (transfer_of(*call).unit && writes_active_item(activity, *call)))
             vec_push(activity->arena, &writes, *call);
     FileTraffic traffic = {0};
     if (!writes.count)
         return traffic;
     vec_each (call, &program->instructions)
-        if (parses_useful_number(activity, *call))
-            add_reads_into(activity, operand(*call, 0), &reads, &seen);
-        else if (uses_stream(program, *call, TRAIT_READS_STREAM) &&
+        if (parsed_buffer(activity, *call))
+            add_reads_into(activity, parsed_buffer(activity, *call), &reads, &seen);
+        else if ((uses_stream(program, *call, TRAIT_READS_STREAM) ||
+                  (transfer_of(*call).is_input && transfer_of(*call).unit)) &&
                  gives_useful_number(activity, *call))
             add_once(activity->arena, &reads, *call);
     vec_each (write, &writes)
@@ -186,9 +224,8 @@ void find_text_problems(const Activity *activity, Findings *findings) {
     const Program *program = activity->program;
     FileTraffic traffic = find_file_traffic(activity);
     vec_each (call, &program->instructions) {
-        Value source = parses_useful_number(activity, *call)
-                           ? printer_into(activity, operand(*call, 0), *call, 0)
-                           : NULL;
+        Value buffer = parsed_buffer(activity, *call);
+        Value source = buffer ? printer_into(activity, buffer, *call, 0) : NULL;
         if (has_trait(program, *call, TRAIT_READS_STREAM) && has_value(&traffic.reads, *call))
             vec_each (write, &traffic.writes)
                 if (file_of(*write) == file_of(*call) && may_follow(program, *write, *call))

@@ -90,7 +90,7 @@ const KnownFunctions known_runtime[] = {
      "--", RESULT_MAPPED},
     {"__ad_kept_by", "-", RESULT_MAPPED},
     {"__ad_fortran_seal", "--"},
-    {"__ad_once_fortran_fill", "--w", RESULT_INTEGER},
+    {"__ad_once_fortran_fill", "--w--", RESULT_INTEGER},
     {"__ad_solve_order", "i", RESULT_INTEGER},
     {"__ad_map_find __ad_map_next_home", "---", RESULT_MAPPED},
     {"__ad_keep_in_memory", "-", .traits = TRAIT_KEEPS},

@@ -1,6 +1,6 @@
 /* flang's runtime walks a table of each derived type's components. A model that did the same would mix all types in
- * the analyses. So the walk is made here, at compile time, into three functions for each type: to deepen a copy, to
- * destroy, and to initialise. For a polymorphic variable, a function compares its table with those of the type's
+ * the analyses. So the walk is made here, at compile time, into four functions for each type: to deepen a copy, to
+ * destroy, to initialise, and to assign. For a polymorphic variable, a function compares its table with those of the type's
  * extensions. The tables' layout is that of flang's module `__fortran_type_info`. */
 #include "plugin/fortran/fortran.h"
 
@@ -31,13 +31,17 @@ enum {
     CATEGORY_DERIVED
 };
 enum {
-    SPECIAL_ELEMENTAL_ASSIGNMENT = 2,
+    SPECIAL_SCALAR_ASSIGNMENT = 1,
+    SPECIAL_ELEMENTAL_ASSIGNMENT,
+    SPECIAL_FORMATTED_INPUT,
+    SPECIAL_UNFORMATTED_INPUT,
     SPECIAL_ELEMENTAL_FINAL = 7,
-    SPECIAL_SCALAR_FINAL = 9,
-    SPECIAL_PROCEDURE = 5
+    SPECIAL_ASSUMED_RANK_FINAL,
+    SPECIAL_SCALAR_FINAL /* and then one for each rank */
 };
+enum { BINDING_DESCRIPTORS = 1, BINDING_IS_CONTIGUOUS = 3, BINDING_PROCEDURE = 5 };
 
-typedef enum { DEEPEN, DESTROY, INITIALISE, VISITS } VisitKind;
+typedef enum { DEEPEN, DESTROY, INITIALISE, ASSIGN, VISITS } VisitKind;
 
 /* The tables. */
 
@@ -137,7 +141,25 @@ Described describe_component(Type parent, unsigned index, Module module) {
     return found;
 }
 
-/* No model has parameters of length, defined assignments, or final procedures for whole arrays. */
+bool is_read_plainly(Arena *arena, Value table) {
+    Value own = LLVMGetInitializer(table);
+    if (!own)
+        return false;
+    Values specials = entries(arena, own, TABLE_SPECIALS),
+           parts = entries(arena, own, TABLE_COMPONENTS);
+    vec_each (special, &specials)
+        if (number(*special, 0) == SPECIAL_FORMATTED_INPUT ||
+            number(*special, 0) == SPECIAL_UNFORMATTED_INPUT)
+            return false;
+    vec_each (part, &parts) {
+        Value inner = pointee(*part, PART_DERIVED);
+        if (number(*part, PART_GENRE) != GENRE_DATA || (inner && !is_read_plainly(arena, inner)))
+            return false;
+    }
+    return true;
+}
+
+/* No model has parameters of length, or final procedures for an assumed rank or for contiguous arrays. */
 static bool is_modelled(Unit *unit, Value table, Set *seen) {
     Value own = LLVMGetInitializer(table);
     if (!own || !set_add(unit->arena, seen, table))
@@ -145,25 +167,54 @@ static bool is_modelled(Unit *unit, Value table, Set *seen) {
     Values specials = entries(unit->arena, own, TABLE_SPECIALS),
            parts = entries(unit->arena, own, TABLE_COMPONENTS);
     vec_each (special, &specials)
-        if (number(*special, 0) > SPECIAL_ELEMENTAL_FINAL &&
-            number(*special, 0) != SPECIAL_SCALAR_FINAL)
+        if (number(*special, 0) == SPECIAL_ASSUMED_RANK_FINAL ||
+            (number(*special, 0) > SPECIAL_SCALAR_FINAL &&
+             (!number(*special, BINDING_DESCRIPTORS) || number(*special, BINDING_IS_CONTIGUOUS))))
             return false;
     vec_each (part, &parts) {
         Value inner = pointee(*part, PART_DERIVED);
-        if (number(*part, PART_GENRE) > GENRE_ALLOCATABLE)
-            return false;
-        if (!inner || number(*part, PART_GENRE) == GENRE_POINTER)
-            continue;
-        specials = LLVMGetInitializer(inner)
-                       ? entries(unit->arena, LLVMGetInitializer(inner), TABLE_SPECIALS)
-                       : (Values){0};
-        vec_each (special, &specials)
-            if (number(*special, 0) <= SPECIAL_ELEMENTAL_ASSIGNMENT)
-                return false;
-        if (!is_modelled(unit, inner, seen))
+        if (number(*part, PART_GENRE) > GENRE_ALLOCATABLE ||
+            (inner && number(*part, PART_GENRE) != GENRE_POINTER &&
+             !is_modelled(unit, inner, seen)))
             return false;
     }
     return true;
+}
+
+/* The defined assignment of a component, or null. */
+static Value assignment_of(Arena *arena, Value part) {
+    Value table = pointee(part, PART_DERIVED);
+    Values specials = table && LLVMGetInitializer(table)
+                          ? entries(arena, LLVMGetInitializer(table), TABLE_SPECIALS)
+                          : (Values){0};
+    vec_each (special, &specials)
+        if (number(*special, 0) == SPECIAL_ELEMENTAL_ASSIGNMENT ||
+            (number(*special, 0) == SPECIAL_SCALAR_ASSIGNMENT && !number(part, PART_RANK)))
+            return *special;
+    return NULL;
+}
+
+static bool is_assigned_by_call(Unit *unit, Value part, Set *seen);
+
+/* Whether the assignment of that type, or of an extension unless it is exact, may come to a defined one. */
+static bool has_defined_parts(Unit *unit, Value table, bool is_exact, Set *seen) {
+    Values family = is_exact ? (Values){&table, 1, 1} : family_of(unit, table);
+    vec_each (type, &family) {
+        if (!LLVMGetInitializer(*type) || !set_add(unit->arena, seen, *type))
+            continue;
+        Values parts = entries(unit->arena, LLVMGetInitializer(*type), TABLE_COMPONENTS);
+        vec_each (part, &parts)
+            if (is_assigned_by_call(unit, *part, seen))
+                return true;
+    }
+    return false;
+}
+
+static bool is_assigned_by_call(Unit *unit, Value part, Set *seen) {
+    int64_t genre = number(part, PART_GENRE);
+    return genre != GENRE_POINTER && number(part, PART_CATEGORY) == CATEGORY_DERIVED &&
+           (assignment_of(unit->arena, part) ||
+            has_defined_parts(unit, pointee(part, PART_DERIVED), genre == GENRE_DATA, seen));
 }
 
 /* The functions. */
@@ -234,7 +285,8 @@ static void initialise_part(const Visitor *visitor, Value part, Value address) {
                COUNT_OF(arguments));
 }
 
-static void visit_part(const Visitor *visitor, Value part, VisitKind kind) {
+/* The parent is finalised as its child is. */
+static void visit_part(const Visitor *visitor, Value part, bool is_parent, VisitKind kind) {
     Builder builder = visitor->builder;
     Value address = build_offset(builder, LLVMGetParam(visitor->function, 0),
                                  i64(visitor, number(part, PART_OFFSET)));
@@ -248,8 +300,9 @@ static void visit_part(const Visitor *visitor, Value part, VisitKind kind) {
         call_model(visitor->session, builder, kind == DEEPEN ? "deepen_part" : "destroy_part",
                    known, (Value[]){address, finality}, 2);
     } else if (genre == GENRE_DATA && table && LLVMGetInitializer(table)) {
-        Value own = LLVMConstInt(LLVMTypeOf(finality),
-                                 number(part, PART_RANK) ? FINAL_ELEMENTAL : FINAL_SCALAR, false);
+        Value own = is_parent ? finality
+                              : LLVMConstInt(LLVMTypeOf(finality),
+                                             FINAL_SCALAR + number(part, PART_RANK), false);
         Value arguments[] = {
             address, i64(visitor, count_elements(part)), i64(visitor, element_bytes(part)),
             visitor_of(visitor->session, table, kind, true),
@@ -268,7 +321,22 @@ static Block build_if(const Visitor *visitor, Value condition) {
     return no;
 }
 
-/* A procedure for a scalar comes before an elemental one. */
+/* The first element stands for its array. */
+static void finalise_array(const Visitor *visitor, Value procedure, Block done) {
+    Builder builder = visitor->builder;
+    Value element = LLVMGetParam(visitor->function, 0), array = LLVMGetParam(visitor->function, 1);
+    runtime_fail_if(
+        &visitor->session->runtime, builder, LLVMBuildIsNull(builder, array, ""),
+        "libad: error: a final procedure for arrays applies to a component or to a parent type\n"
+        "  way out: make the component allocatable, or the procedure elemental");
+    Value first = LLVMBuildLoad2(builder, LLVMTypeOf(element), array, "");
+    Block later = build_if(visitor, LLVMBuildICmp(builder, LLVMIntEQ, element, first, ""));
+    build_call(builder, procedure, &array, 1);
+    LLVMBuildBr(builder, done);
+    LLVMPositionBuilderAtEnd(builder, later);
+}
+
+/* A procedure for the rank comes before an elemental one. */
 static void finalise(const Visitor *visitor, Value table) {
     Session *session = visitor->session;
     Builder builder = visitor->builder;
@@ -277,19 +345,108 @@ static void finalise(const Visitor *visitor, Value table) {
           element = LLVMGetParam(visitor->function, 0);
     Block done = LLVMAppendBasicBlockInContext(session->unit->context, visitor->function, "");
     vec_each_reversed (special, &specials) {
+        int64_t rank = number(*special, 0) - SPECIAL_SCALAR_FINAL;
         if (number(*special, 0) < SPECIAL_ELEMENTAL_FINAL)
             continue;
-        Finality least =
-            number(*special, 0) == SPECIAL_SCALAR_FINAL ? FINAL_SCALAR : FINAL_ELEMENTAL;
-        Block otherwise =
-            build_if(visitor, LLVMBuildICmp(builder, LLVMIntUGE, finality,
-                                            LLVMConstInt(LLVMTypeOf(finality), least, false), ""));
-        build_call(builder, pointee(*special, SPECIAL_PROCEDURE), &element, 1);
+        Value wanted =
+            LLVMConstInt(LLVMTypeOf(finality), rank < 0 ? FINAL_NONE : FINAL_SCALAR + rank, false);
+        Block otherwise = build_if(visitor, LLVMBuildICmp(builder, rank < 0 ? LLVMIntNE : LLVMIntEQ,
+                                                          finality, wanted, ""));
+        if (rank > 0)
+            finalise_array(visitor, pointee(*special, BINDING_PROCEDURE), done);
+        else
+            build_call(builder, pointee(*special, BINDING_PROCEDURE), &element, 1);
         LLVMBuildBr(builder, done);
         LLVMPositionBuilderAtEnd(builder, otherwise);
     }
     LLVMBuildBr(builder, done);
     LLVMPositionBuilderAtEnd(builder, done);
+}
+
+static Visitor open_visitor(Session *session, const char *name, VisitKind kind) {
+    Value like = runtime_declare(&session->runtime, kind == ASSIGN ? "__ad_run_fortran_move_bytes"
+                                                                   : "__ad_run_fortran_leave");
+    Visitor visitor = {session, LLVMCreateBuilderInContext(session->unit->context),
+                       LLVMAddFunction(session->unit->module, name, LLVMGlobalGetValueType(like))};
+    LLVMSetLinkage(visitor.function, LLVMInternalLinkage);
+    open_block(visitor.builder, visitor.function);
+    return visitor;
+}
+
+static Value close_visitor(const Visitor *visitor) {
+    LLVMBuildRetVoid(visitor->builder);
+    LLVMDisposeBuilder(visitor->builder);
+    return visitor->function;
+}
+
+/* Calls a defined assignment on one element, and destroys the right side. */
+static Value caller_of(Session *session, Value table, Value special) {
+    Unit *unit = session->unit;
+    Value procedure = pointee(special, BINDING_PROCEDURE);
+    const char *name =
+        arena_format(unit->arena, "__ad_fortran_call_%s_%s", name_of(procedure), name_of(table));
+    if (LLVMGetNamedFunction(unit->module, name))
+        return LLVMGetNamedFunction(unit->module, name);
+    Visitor visitor = open_visitor(session, name, ASSIGN);
+    Value parameters[3], sides[2];
+    LLVMGetParams(visitor.function, parameters);
+    for (unsigned i = 0; i < COUNT_OF(sides); i++) {
+        Value own = build_entry_alloca(visitor.builder, descriptor_type(unit->context, 0, true));
+        Value bytes = member(LLVMGetInitializer(table), TABLE_BYTES);
+        call_model(session, visitor.builder, "describe_side", NULL,
+                   (Value[]){own, parameters[i], bytes, table, parameters[2]}, 5);
+        sides[i] = number(special, BINDING_DESCRIPTORS) >> i & 1 ? own : parameters[i];
+    }
+    build_call(visitor.builder, procedure, sides, COUNT_OF(sides));
+    Value none = LLVMConstInt(LLVMInt32TypeInContext(unit->context), FINAL_NONE, false);
+    build_call(visitor.builder, visitor_of(session, table, DESTROY, true),
+               (Value[]){parameters[1], parameters[2], none}, 3);
+    return close_visitor(&visitor);
+}
+
+static void move_between(const Visitor *visitor, int64_t start, int64_t end) {
+    Builder builder = visitor->builder;
+    if (start < end)
+        LLVMBuildMemCpy(
+            builder, build_offset(builder, LLVMGetParam(visitor->function, 0), i64(visitor, start)),
+            1, build_offset(builder, LLVMGetParam(visitor->function, 1), i64(visitor, start)), 1,
+            i64(visitor, end - start));
+}
+
+/* The left side has no allocated parts, and the right side is a copy, of which nothing is left. */
+static void assign_parts(const Visitor *visitor, Value table) {
+    Session *session = visitor->session;
+    Unit *unit = session->unit;
+    Builder builder = visitor->builder;
+    Values parts = entries(unit->arena, LLVMGetInitializer(table), TABLE_COMPONENTS);
+    int64_t done = 0;
+    vec_each (part, &parts) {
+        if (!is_assigned_by_call(unit, *part, &(Set){0}))
+            continue;
+        int64_t offset = number(*part, PART_OFFSET);
+        bool is_data = number(*part, PART_GENRE) == GENRE_DATA;
+        move_between(visitor, done, offset);
+        Value inner = pointee(*part, PART_DERIVED), special = assignment_of(unit->arena, *part);
+        Value arguments[] = {
+            build_offset(builder, LLVMGetParam(visitor->function, 0), i64(visitor, offset)),
+            build_offset(builder, LLVMGetParam(visitor->function, 1), i64(visitor, offset)),
+            special ? caller_of(session, inner, special)
+                    : visitor_of(session, inner, ASSIGN, is_data),
+            i64(visitor, count_elements(*part)), i64(visitor, element_bytes(*part))};
+        Value known[KNOWN_ARGUMENTS];
+        if (is_data) {
+            call_model(session, builder, "assign_each", NULL, arguments, COUNT_OF(arguments));
+            done = offset + count_elements(*part) * element_bytes(*part);
+        } else {
+            describe_elements(session, describe_part(*part), known);
+            call_model(session, builder, "assign_part", known, arguments, 3);
+            done =
+                offset + allocated_bytes(unit->module,
+                                         descriptor_type(unit->context,
+                                                         (unsigned)number(*part, PART_RANK), true));
+        }
+    }
+    move_between(visitor, done, number(LLVMGetInitializer(table), TABLE_BYTES));
 }
 
 /* The parent is the first component, and is finalised last. */
@@ -301,7 +458,7 @@ static void visit_parts(const Visitor *visitor, Value table, VisitKind kind) {
     if (kind == DESTROY)
         finalise(visitor, table);
     vec_each_reversed (part, &parts)
-        visit_part(visitor, *part, kind);
+        visit_part(visitor, *part, part == parts.at && number(own, TABLE_HAS_PARENT), kind);
     for (unsigned i = 0; kind == INITIALISE && i < procedures.count; i++) {
         Value element = LLVMGetParam(visitor->function, 0), initial = pointee(procedures.at[i], 2);
         LLVMBuildStore(
@@ -315,7 +472,8 @@ static void dispatch(const Visitor *visitor, const Values *family, VisitKind kin
     Builder builder = visitor->builder;
     Value parameters[3];
     LLVMGetParams(visitor->function, parameters);
-    Value own = call_model(session, builder, "type_of", NULL, &parameters[1], 1);
+    Value own =
+        call_model(session, builder, "type_of", NULL, &parameters[kind == ASSIGN ? 2 : 1], 1);
     vec_each (table, family) {
         Block otherwise = build_if(visitor, LLVMBuildICmp(builder, LLVMIntEQ, own, *table, ""));
         if (is_modelled(session->unit, *table, &(Set){0}))
@@ -331,31 +489,41 @@ static void dispatch(const Visitor *visitor, const Values *family, VisitKind kin
         "libad: error: a polymorphic variable has a type that the plugin has not seen, or has no "
         "model of\n"
         "  way out: compile that type's module with the plugin and -flto, and see docs/fortran.md");
+    if (kind == ASSIGN)
+        call_model(session, builder, "move_bytes", NULL, parameters, 3);
 }
 
 static Value visitor_of(Session *session, Value table, VisitKind kind, bool is_exact) {
-    static const char *const words[VISITS] = {"deepen", "destroy", "initialise"};
+    static const char *const words[VISITS] = {"deepen", "destroy", "initialise", "assign"};
     Unit *unit = session->unit;
-    Value nothing = runtime_declare(&session->runtime, "__ad_run_fortran_leave");
     if (table && !LLVMGetInitializer(table))
-        return nothing;
+        return runtime_declare(&session->runtime, "__ad_run_fortran_leave");
     Values family = is_exact ? (Values){0} : family_of(unit, table);
     is_exact |= table && family.count == 1;
     const char *name = arena_format(unit->arena, "__ad_fortran_%s_%s_%s", words[kind],
                                     is_exact ? "type" : "class", table ? name_of(table) : "");
     if (LLVMGetNamedFunction(unit->module, name))
         return LLVMGetNamedFunction(unit->module, name);
-    Visitor visitor = {session, LLVMCreateBuilderInContext(unit->context),
-                       LLVMAddFunction(unit->module, name, LLVMGlobalGetValueType(nothing))};
-    LLVMSetLinkage(visitor.function, LLVMInternalLinkage);
-    open_block(visitor.builder, visitor.function);
-    if (is_exact)
-        visit_parts(&visitor, table, kind);
-    else
+    Visitor visitor = open_visitor(session, name, kind);
+    if (!is_exact)
         dispatch(&visitor, &family, kind);
-    LLVMBuildRetVoid(visitor.builder);
-    LLVMDisposeBuilder(visitor.builder);
-    return visitor.function;
+    else if (kind == ASSIGN)
+        assign_parts(&visitor, table);
+    else
+        visit_parts(&visitor, table, kind);
+    return close_visitor(&visitor);
+}
+
+static bool is_intrinsic(Described described) {
+    return described.type ? described.type != TYPE_STRUCT
+                          : described.layout && !has_addendum(described.layout);
+}
+
+Value assigner_of(Session *session, Described described) {
+    return !is_intrinsic(described) &&
+                   has_defined_parts(session->unit, described.derived, false, &(Set){0})
+               ? visitor_of(session, described.derived, ASSIGN, false)
+               : LLVMConstNull(pointer_type(session->unit->context));
 }
 
 static const char *name_of_move(TypeCode type) {
@@ -390,26 +558,18 @@ static Value mover_of(Session *session, Described described) {
     Value function = LLVMGetNamedFunction(unit->module, name);
     if (function)
         return function;
-    function = LLVMAddFunction(unit->module, name, LLVMGlobalGetValueType(general));
-    LLVMSetLinkage(function, LLVMInternalLinkage);
-    Builder builder = LLVMCreateBuilderInContext(unit->context);
-    open_block(builder, function);
-    LLVMBuildMemCpy(builder, LLVMGetParam(function, 0), 1, LLVMGetParam(function, 1), 1,
-                    member(LLVMGetInitializer(table), TABLE_BYTES));
-    LLVMBuildRetVoid(builder);
-    LLVMDisposeBuilder(builder);
-    return function;
+    Visitor visitor = open_visitor(session, name, ASSIGN);
+    move_between(&visitor, 0, number(LLVMGetInitializer(table), TABLE_BYTES));
+    return close_visitor(&visitor);
 }
 
 bool describe_elements(Session *session, Described described, Value arguments[KNOWN_ARGUMENTS]) {
     Context context = session->unit->context;
-    bool is_intrinsic = described.type ? described.type != TYPE_STRUCT
-                                       : described.layout && !has_addendum(described.layout);
     arguments[0] = constant_i64(context, described.rank);
     arguments[1] = constant_i64(context, described.type);
     arguments[2] = mover_of(session, described);
-    for (VisitKind kind = DEEPEN; kind < VISITS; kind++)
-        arguments[3 + kind] = is_intrinsic
+    for (VisitKind kind = DEEPEN; kind <= INITIALISE; kind++)
+        arguments[3 + kind] = is_intrinsic(described)
                                   ? runtime_declare(&session->runtime, "__ad_run_fortran_leave")
                                   : visitor_of(session, described.derived, kind, false);
     return !described.derived || is_modelled(session->unit, described.derived, &(Set){0});

@@ -103,8 +103,7 @@ static bool is_real(TypeCode type) { return type == TYPE_FLOAT || type == TYPE_D
 
 static bool may_be_active(const Actual *actual) {
     TypeCode type = actual->known.type;
-    return !actual->procedure &&
-           (!type || type == TYPE_STRUCT || (type >= TYPE_FLOAT && type < TYPE_BOOL));
+    return !actual->procedure && (!type || type == TYPE_STRUCT || is_number(type));
 }
 
 static bool has_no_gaps(Described known) {
@@ -560,6 +559,11 @@ static void lower_entry_call(Session *session, Value call) {
     if (reader.has_failed)
         return;
     reader.result_type = result_type(procedure);
+    require(&reader,
+            is_void(reader.result_type) || is_float(reader.result_type) ||
+                is_integer(reader.result_type),
+            "the function's result is neither real nor an integer",
+            "call it from a subroutine that stores the result in an argument");
     reader.parameters = LLVMCountParams(procedure) || !LLVMIsDeclaration(procedure)
                             ? (int)LLVMCountParams(procedure) - (host != NULL)
                             : -1;

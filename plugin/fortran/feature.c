@@ -1,6 +1,8 @@
 /* The hooks of Fortran: see fortran.h. */
 #include "plugin/fortran/fortran.h"
 
+#include "plugin/prepare/copy.h"
+
 static bool has_entry_calls(Module module) {
     each_function (function, module)
         if (is_entry_point(function) || has_prefix(name_of(function), "__ad_stopped"))
@@ -18,6 +20,7 @@ static void open_module(Session *session) {
 
 static void lower(Copy *copy, Value original, Value clone) {
     mend_tags(clone);
+    replace_trampolines(copy->session, clone);
     apply_models(copy, original, clone);
 }
 

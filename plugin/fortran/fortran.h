@@ -21,6 +21,8 @@ typedef struct {
 
 enum { MEMBER_BASE, MEMBER_BYTES, MEMBER_TYPE = 4, MEMBER_DIMENSIONS = 7 };
 
+static inline bool is_number(TypeCode type) { return type >= TYPE_FLOAT && type < TYPE_BOOL; }
+
 bool is_descriptor_type(Type type);
 Type descriptor_type(Context context, unsigned rank, bool with_addendum);
 int rank_in(Type layout);
@@ -43,14 +45,21 @@ enum { KNOWN_ARGUMENTS = 6 };
 
 /* The first arguments of a model: see runtime/fortran/arrays.h. False if the type has what no model does. */
 bool describe_elements(Session *session, Described described, Value arguments[KNOWN_ARGUMENTS]);
+/* The `Move` that calls the defined assignments of components, or a null pointer if there is none. */
+Value assigner_of(Session *session, Described described);
 /* The component of a derived type at that index of its struct, or nothing known. */
 Described describe_component(Type parent, unsigned index, Module module);
+/* False if a component lies elsewhere, or the type has a procedure for input. */
+bool is_read_plainly(Arena *arena, Value table);
 /* Calls `__ad_run_fortran_NAME`. */
 Value call_model(Session *session, Builder builder, const char *name, const Value *known,
                  const Value *arguments, unsigned count);
 
 /* tags.c */
 void mend_tags(Value function);
+
+/* hosts.c */
+void replace_trampolines(Session *session, Value function);
 
 /* models.c */
 void apply_models(Copy *copy, Value original, Value clone);

@@ -7,8 +7,6 @@
 static const char prefix[] = "_FortranA";
 static const char kept_mark[] = "ad-stays-fortran"; /* an outer derivative meets the call again */
 
-static bool is_number(TypeCode type) { return type >= TYPE_FLOAT && type < TYPE_BOOL; }
-
 /* These take a variable and then its value. */
 static bool is_assignment(Value call) {
     return calls_function(
@@ -19,12 +17,12 @@ static bool is_assignment(Value call) {
 /* These tell the type by their second argument, and the rank too. */
 static bool has_source(Value call) {
     return calls_function(
-        call,
-        "_FortranACopy* _FortranACpp* _FortranACshift* _FortranAEoshift* _FortranAMaxvalDim "
-        "_FortranAMinvalDim _FortranAMoveAlloc _FortranANorm2Dim _FortranAPack "
-        "_FortranAPointerAssociate _FortranAPointerAssociateLowerBounds _FortranAProductDim "
-        "_FortranAPushArrayConstructorValue _FortranAReshape _FortranAShallowCopy* _FortranASpread "
-        "_FortranASumDim _FortranATrans* _FortranAUnpack _FortranAioInputDescriptor");
+        call, "_FortranACopy* _FortranACpp* _FortranACshift* _FortranAEoshift* _FortranAMaxvalDim "
+              "_FortranAMinvalDim _FortranAMoveAlloc _FortranANorm2Dim _FortranAPack "
+              "_FortranAPointerAssociate _FortranAPointerAssociateLowerBounds _FortranAProductDim "
+              "_FortranAPushArrayConstructorValue _FortranAPushDescriptor _FortranAPushValue "
+              "_FortranAReshape _FortranAShallowCopy* _FortranASpread "
+              "_FortranASumDim _FortranATrans* _FortranAUnpack _FortranAioInputDe*");
 }
 
 /* The array that a constructor was started on. */
@@ -38,6 +36,12 @@ static Value array_of_constructor(Value own) {
 static Described describe_arrays(Value call) {
     if (calls_function(call, "_FortranAPushArrayConstructorSimpleScalar"))
         return describe_descriptor(array_of_constructor(operand(call, 0)));
+    if (calls_function(call, "_FortranADescriptorAt _FortranAValueAt"))
+        return describe_descriptor(operand(call, 2));
+    if (calls_function(call, "_FortranAioInputComplex* _FortranAioInputReal*"))
+        return (Described){.type = TYPE_DOUBLE}; /* their models know better */
+    if (calls_function(call, "_FortranACopyAndUpdateDescriptor"))
+        return (Described){.rank = describe_descriptor(operand(call, 0)).rank};
     Described own = describe_descriptor(operand(call, has_source(call)));
     if (!is_assignment(call) && !calls_function(call, "_FortranACopyOutAssign _FortranAMoveAlloc"))
         return own;
@@ -61,15 +65,12 @@ static bool is_temporary(Described from) {
            (from.rank == 0 ? LLVMIsAAllocaInst(base) != NULL : calls_function(base, "malloc"));
 }
 
-static bool fits_model(Value call, Described known) {
-    if (calls_function(call, "_FortranAMaxvalDim _FortranAMinvalDim _FortranANorm2Dim "
-                             "_FortranAProductDim _FortranASumDim"))
-        return is_number(known.type);
-    if (!calls_function(call, "_FortranACppDotProduct* _FortranADotProduct*"))
-        return true;
-    unsigned first = has_source(call);
-    return describe_descriptor(operand(call, first)).type ==
-           describe_descriptor(operand(call, first + 1)).type;
+static bool fits_model(Arena *arena, Value call, Described known) {
+    if (calls_function(call, "_FortranAioInputDerivedType"))
+        return known.derived && is_read_plainly(arena, known.derived);
+    return is_number(known.type) ||
+           !calls_function(call, "_FortranAMaxvalDim _FortranAMinvalDim _FortranANorm2Dim "
+                                 "_FortranAProductDim _FortranASumDim");
 }
 
 static bool apply_model(Session *session, Builder builder, Value call) {
@@ -89,7 +90,14 @@ static bool apply_model(Session *session, Builder builder, Value call) {
         vec_push(unit->arena, &arguments, constant_i64(unit->context, from.rank));
         vec_push(unit->arena, &arguments, constant_i64(unit->context, is_temporary(from)));
     }
-    if (!fits_model(call, known) || KNOWN_ARGUMENTS + arguments.count != LLVMCountParams(model) ||
+    if (calls_function(call, "_FortranAAssign _FortranAAssignPolymorphic"))
+        vec_push(unit->arena, &arguments, assigner_of(session, known));
+    if (calls_function(call, "_FortranACppDotProduct* _FortranADotProduct*"))
+        vec_push(unit->arena, &arguments,
+                 constant_i64(unit->context,
+                              describe_descriptor(operand(call, has_source(call) + 1)).type));
+    if (!fits_model(unit->arena, call, known) ||
+        KNOWN_ARGUMENTS + arguments.count != LLVMCountParams(model) ||
         !describe_elements(session, known, first))
         return false;
     position_before(builder, call);
@@ -109,8 +117,14 @@ static void adopt_result(Session *session, Builder builder, Value call) {
         runtime_fail_if(&session->runtime, builder, constant_true(session->unit->context),
                         describe_problem(session->unit, problem, NULL));
     }
+    Context context = session->unit->context;
+    Value result = operand(call, 0);
     position_after(builder, call);
-    call_model(session, builder, "adopt", NULL, (Value[]){operand(call, 0)}, 1);
+    Value foreign = build_entry_alloca(builder, descriptor_type(context, MOST_RANK, true));
+    LLVMSetOperand(call, 0, foreign);
+    call_model(session, builder, "adopt", NULL,
+               (Value[]){result, foreign, constant_i64(context, describe_descriptor(result).rank)},
+               3);
 }
 
 /* Each call of a model needs its own copy of those parts, to fold its constants. */

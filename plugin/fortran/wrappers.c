@@ -173,6 +173,34 @@ static void check_stays(Session *session, Builder builder, Value call, unsigned 
                     describe_problem(session->unit, problem, NULL));
 }
 
+static bool is_tested(Value value) {
+    each_use (use, value) {
+        Value user = LLVMGetUser(use);
+        if ((LLVMIsAICmpInst(user) && LLVMIsNull(operand(user, 1))) ||
+            (LLVMIsAPtrToIntInst(user) && is_tested(user)))
+            return true;
+    }
+    return false;
+}
+
+/* IR tells that only by a test of the address, here or in all the procedures that it is passed on to. */
+static bool is_optional(const Session *session, Value parameter, Set *seen) {
+    if (!is_pointer(LLVMTypeOf(parameter)))
+        return false;
+    if (is_tested(parameter) || !set_add(session->unit->arena, seen, parameter))
+        return true;
+    each_use (use, parameter) {
+        Value user = LLVMGetUser(use),
+              body = callee_of(user) ? body_of_procedure(session, callee_of(user)) : NULL;
+        if (!body || LLVMIsDeclaration(body) || LLVMCountParams(body) != operand_count(user))
+            return false;
+        for (unsigned i = 0; i < operand_count(user); i++)
+            if (operand(user, i) == parameter && !is_optional(session, LLVMGetParam(body, i), seen))
+                return false;
+    }
+    return LLVMGetFirstUse(parameter);
+}
+
 /* Returns what is wrong, or null. */
 static const char *build_plain_call(Session *session, Value call, Value *result) {
     Unit *unit = session->unit;
@@ -210,8 +238,17 @@ static const char *build_plain_call(Session *session, Value call, Value *result)
                                                               offsetof(Descriptor, element_bytes))),
                                     ""));
     }
+    while (arguments.count < taken &&
+           is_optional(session, LLVMGetParam(body, arguments.count), &(Set){0}))
+        vec_push(unit->arena, &arguments, LLVMConstNull(pointer_type(unit->context)));
+    bool leaves_out = arguments.count > count;
     for (unsigned i = 0; i < lengths.count && arguments.count < taken; i++)
         vec_push(unit->arena, &arguments, lengths.at[i]);
+    /* The lengths of absent texts. */
+    while (leaves_out && arguments.count < taken &&
+           is_integer(LLVMTypeOf(LLVMGetParam(body, arguments.count))))
+        vec_push(unit->arena, &arguments,
+                 LLVMConstNull(LLVMTypeOf(LLVMGetParam(body, arguments.count))));
     if (count > taken || arguments.count < taken)
         return arena_format(unit->arena, "the procedure takes %u arguments, and is given %u",
                             taken - (unsigned)lengths.count, count);

@@ -2,7 +2,17 @@
  * file, and each later read of a useful number ends the program if it finds its own among those. */
 #include "plugin/prepare/copy.h"
 
+#include "rules/fortran.h"
 #include "runtime/files.h"
+
+/* Leaves the builder before the call, or before its statement of Fortran. */
+static Value identify_file(Copy *copy, Value call) {
+    Transfer transfer = transfer_of(call);
+    position_before(copy->unit->builder, transfer.unit ? transfer.statement : call);
+    return runtime_call(&copy->session->runtime, copy->unit->builder,
+                        transfer.unit ? "__ad_run_identify_unit" : "__ad_run_identify_stream",
+                        (Value[]){transfer.unit ? transfer.unit : file_of(call)});
+}
 
 bool watch_files(Copy *copy, const Activity *activity) {
     FileTraffic traffic = find_file_traffic(activity);
@@ -17,16 +27,16 @@ bool watch_files(Copy *copy, const Activity *activity) {
     position_at_entry(builder, copy->root);
     LLVMBuildStore(builder, LLVMConstNull(word), address_of_global(builder, files));
     vec_each (write, &traffic.writes) {
-        position_before(builder, *write);
+        Value file = identify_file(copy, *write);
         runtime_call(runtime, builder, "__ad_run_note_file",
-                     (Value[]){address_of_global(builder, files), file_of(*write)});
+                     (Value[]){address_of_global(builder, files), file});
     }
     vec_each (read, &traffic.reads) {
         Problem problem = round_trip_problem(unit->arena, *read, NULL);
-        position_before(builder, *read);
+        Value file = identify_file(copy, *read);
         Value message = problem_string(unit, problem, NULL);
         runtime_call(runtime, builder, "__ad_run_check_file",
-                     (Value[]){address_of_global(builder, files), file_of(*read), message});
+                     (Value[]){address_of_global(builder, files), file, message});
     }
     return true;
 }

@@ -170,16 +170,6 @@ DEFINE_STARTS(AllocatableInit, , IS_ALLOCATABLE, true)
 DEFINE_STARTS(AllocatableInit, ForAllocate, IS_ALLOCATABLE, !array->base)
 DEFINE_STARTS(PointerNullify, , IS_POINTER, true)
 
-PART void point_at(Descriptor *to, const Descriptor *from, int rank, int type) {
-    to->base = from->base;
-    take_type(to, rank, from, rank, type);
-    for (int i = 0; i < rank; i++) {
-        to->dimensions[i].lower = from->dimensions[i].lower;
-        to->dimensions[i].extent = from->dimensions[i].extent;
-        to->dimensions[i].stride = from->dimensions[i].stride;
-    }
-}
-
 INLINED int MODEL(MoveAlloc, Descriptor *to, Descriptor *from, const void *declared, STATUS) {
     deallocate(AS_KNOWN, to, true);
     if (!from->base)
@@ -225,6 +215,18 @@ INLINED void MODEL(PointerAssociateRemapping, Descriptor *pointer, const Descrip
                                                           line);
 }
 
+/* Passes an array of an assumed rank on. The lower bounds are kept, or set to 1, or to 0. */
+INLINED void MODEL(CopyAndUpdateDescriptor, Descriptor *to, const Descriptor *from,
+                   const void *derived, unsigned char attribute, int lower) {
+    rank = rank_of(from, rank);
+    copy_descriptor(to, from, rank, type);
+    to->attribute = attribute;
+    if (derived)
+        reset_type(to, rank, derived);
+    for (int i = 0; lower && i < rank; i++)
+        to->dimensions[i].lower = lower == 1;
+}
+
 INLINED bool MODEL(IsContiguous, const Descriptor *array) {
     return is_contiguous(array, rank_of(array, rank));
 }
@@ -247,10 +249,14 @@ INLINED bool MODEL(SameTypeAs, const Descriptor *a, const Descriptor *b) {
 
 void *__ad_stop_pointer(void *pointer);
 
-/* Follows a call without a derivative that has allocated its result, which becomes the program's own. */
-INLINED void __ad_run_fortran_adopt(Descriptor *result) {
-    char *foreign = __ad_stop_pointer(result->base);
-    size_t bytes = (size_t)count_of(result, result->rank) * result->element_bytes;
-    result->base = __builtin_memcpy(allocate_bytes(bytes), foreign, bytes);
-    free(foreign);
+/* Follows a call without a derivative that has allocated its result. The program gets a copy of its own. */
+INLINED void __ad_run_fortran_adopt(Descriptor *result, const Descriptor *foreign, int rank) {
+    rank = rank_of(foreign, rank);
+    establish(result, rank, foreign->type, foreign->element_bytes, IS_ALLOCATABLE);
+    for (int i = 0; i < rank; i++)
+        set_bounds(result, i, 1, foreign->dimensions[i].extent);
+    size_t bytes = set_strides(result, rank);
+    char *elements = __ad_stop_pointer(foreign->base);
+    result->base = __builtin_memcpy(allocate_bytes(bytes), elements, bytes);
+    free(elements);
 }

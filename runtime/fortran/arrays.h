@@ -115,6 +115,22 @@ PART void establish(Descriptor *array, int rank, int type, size_t element_bytes,
     array->extra = 0;
 }
 
+PART void point_at(Descriptor *to, const Descriptor *from, int rank, int type) {
+    to->base = from->base;
+    take_type(to, rank, from, rank, type);
+    for (int i = 0; i < rank; i++) {
+        to->dimensions[i].lower = from->dimensions[i].lower;
+        to->dimensions[i].extent = from->dimensions[i].extent;
+        to->dimensions[i].stride = from->dimensions[i].stride;
+    }
+}
+
+PART void copy_descriptor(Descriptor *to, const Descriptor *from, int rank, int type) {
+    establish(to, rank, from->type, from->element_bytes, from->attribute);
+    to->extra = from->extra;
+    point_at(to, from, rank, type);
+}
+
 /* A result of the runtime's, with elements like those of `like`. */
 PART void establish_like(Descriptor *result, int rank, const Descriptor *like, int like_rank,
                          int type) {
@@ -138,7 +154,7 @@ PART void visit_all(const Descriptor *array, int rank, Visit *visit, int finalit
         visit(element_of(array, rank, i), array, finality);
 }
 
-PART int finality_of(int rank) { return rank ? FINAL_ELEMENTAL : FINAL_SCALAR; }
+PART int finality_of(int rank) { return FINAL_SCALAR + rank; }
 
 /* Both have one shape, or `from` is a scalar. */
 PART void move_all(const Descriptor *to, int rank, const Descriptor *from, int from_rank,

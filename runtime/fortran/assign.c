@@ -31,7 +31,8 @@ PART void assign_text(const Descriptor *to, int rank, const char *from, int64_t 
 
 enum { FINALISES = 1, TAKES_TYPE = 2, KEEPS_LENGTH = 4, IS_APART = 8 };
 
-PART void assign(KNOWN, Descriptor *to, const Descriptor *from, int from_rank, int flags) {
+PART void assign(KNOWN, Descriptor *to, const Descriptor *from, int from_rank, int flags,
+                 Move *by_parts) {
     rank = rank_of(to, rank), from_rank = rank_of(from, from_rank);
     bool has_length = (!type || is_text(type)) && is_text(to->type);
     bool takes_type = flags & TAKES_TYPE || (has_length && !(flags & KEEPS_LENGTH));
@@ -76,31 +77,38 @@ PART void assign(KNOWN, Descriptor *to, const Descriptor *from, int from_rank, i
         if (derived && to->extra & HAS_ADDENDUM)
             *type_slot(to, rank) = derived;
         allocate(to, rank);
+        if (by_parts)
+            visit_all(to, rank, initialise, FINAL_NONE);
     }
     if (has_length)
         assign_text(to, rank, copy, bytes, (size_t)bytes);
     else
-        pack(to, rank, copy, true, move);
+        pack(to, rank, copy, true, by_parts ? by_parts : move);
     free(copy);
 }
 
-/* The plugin adds the rank of the right side, and whether that lies apart from the left. */
+/* The plugin adds the rank of the right side, whether that lies apart from the left, and what calls the
+ * defined assignments of components. */
 #define DEFINE_ASSIGNMENT(name, flags)                                                             \
     INLINED void MODEL(name, Descriptor *to, const Descriptor *from, SOURCE, int from_rank,        \
-                       int is_apart) {                                                             \
-        assign(AS_KNOWN, to, from, from_rank, (flags) | (is_apart ? IS_APART : 0));                \
+                       int is_apart, Move *by_parts) {                                             \
+        assign(AS_KNOWN, to, from, from_rank, (flags) | (is_apart ? IS_APART : 0), by_parts);      \
     }
 
 DEFINE_ASSIGNMENT(Assign, FINALISES)
 DEFINE_ASSIGNMENT(AssignPolymorphic, FINALISES | TAKES_TYPE)
-DEFINE_ASSIGNMENT(AssignExplicitLengthCharacter, KEEPS_LENGTH)
+
+INLINED void MODEL(AssignExplicitLengthCharacter, Descriptor *to, const Descriptor *from, SOURCE,
+                   int from_rank, int is_apart) {
+    assign(AS_KNOWN, to, from, from_rank, KEEPS_LENGTH, NULL);
+}
 
 /* The left side holds nothing yet. */
 INLINED void MODEL(AssignTemporary, Descriptor *to, const Descriptor *from, SOURCE, int from_rank,
                    int is_apart) {
     if (to->base)
         visit_all(to, rank_of(to, rank), initialise, FINAL_NONE);
-    assign(AS_KNOWN, to, from, from_rank, (to->base ? 0 : TAKES_TYPE) | IS_APART);
+    assign(AS_KNOWN, to, from, from_rank, (to->base ? 0 : TAKES_TYPE) | IS_APART, NULL);
 }
 
 /* A copy for a call shares the allocatable parts, which then go back with it. */

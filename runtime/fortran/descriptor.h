@@ -40,8 +40,8 @@ typedef struct {
     Dimension dimensions[];
 } Descriptor;
 
-/* Which final procedures apply to an element. */
-typedef enum { FINAL_NONE, FINAL_ELEMENTAL, FINAL_SCALAR } Finality;
+/* Which final procedures apply to an element: the rank of its array is added to the second. */
+enum { FINAL_NONE, FINAL_SCALAR };
 
 /* What the plugin writes for each type. `deepen` gives a moved element allocatable parts of its own. `of` is a
  * descriptor of the element's type and length. */

@@ -34,7 +34,23 @@ INLINED void __ad_run_fortran_visit_each(char *first, int64_t count, int64_t byt
         visit(first + i * bytes, NULL, finality);
 }
 
+INLINED void __ad_run_fortran_assign_each(char *to, const char *from, Move *assign, int64_t count,
+                                          int64_t bytes) {
+    for (int64_t i = 0; i < count; i++)
+        assign(to + i * bytes, from + i * bytes, NULL);
+}
+
 /* For one that is allocatable. */
+
+INLINED void MODEL(assign_part, Descriptor *to, const Descriptor *from, Move *assign) {
+    copy_descriptor(to, from, rank, type);
+    if (!from->base)
+        return;
+    allocate(to, rank);
+    visit_all(to, rank, initialise, FINAL_NONE);
+    move_all(to, rank, from, rank, assign);
+    free(from->base);
+}
 
 INLINED void MODEL(deepen_part, Descriptor *part) {
     char *shared = part->base;
@@ -62,4 +78,16 @@ INLINED void __ad_run_fortran_establish(Descriptor *part, int rank, int type, si
     part->extra = has_addendum ? HAS_ADDENDUM : 0;
     if (has_addendum)
         *type_slot(part, rank) = derived;
+}
+
+/* For a defined assignment of the type `derived`, which an extension could override. */
+INLINED void __ad_run_fortran_describe_side(Descriptor *side, char *element, size_t bytes,
+                                            const void *derived, const Descriptor *of) {
+    __ad_fail_if(
+        of && __ad_run_fortran_type_of(of) != derived,
+        "libad: error: a polymorphic component with a defined assignment holds an extension of its "
+        "type\n"
+        "  way out: give the type that has this component a defined assignment of its own");
+    __ad_run_fortran_establish(side, 0, TYPE_STRUCT, bytes, IS_POINTER, derived, true);
+    side->base = element;
 }

@@ -3,6 +3,20 @@
 
 typedef enum { SUM, PRODUCT, MAXIMUM, MINIMUM, NORM } Reduction;
 
+/* The real or the imaginary part of a vector's element, since flang converts no operand of `dot_product`. */
+PART double part_of(const Descriptor *vector, int type, int64_t index, int part) {
+    const char *element = element_of(vector, 1, index);
+    type = type ? type : vector->type;
+    if (part && type < TYPE_FLOAT_COMPLEX)
+        return 0;
+    __ad_fail_if(type > TYPE_DOUBLE && type != TYPE_FLOAT_COMPLEX && type != TYPE_DOUBLE_COMPLEX,
+                 "libad: error: a dot_product mixes in another kind than 4 and 8\n"
+                 "  way out: convert that operand");
+    return type == TYPE_DOUBLE || type == TYPE_DOUBLE_COMPLEX ? ((const double *)element)[part]
+           : type >= TYPE_FLOAT                               ? ((const float *)element)[part]
+                                                              : (double)integer_at(vector, index);
+}
+
 #define Real float
 #define REAL_CODE TYPE_FLOAT
 #define COMPLEX_CODE TYPE_FLOAT_COMPLEX

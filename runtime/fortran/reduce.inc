@@ -99,20 +99,22 @@ INLINED void NAMED(CppProductComplex, Real *result, WHOLE) {
     OF_KIND(reduce_complex)(result, array, rank, PRODUCT, mask);
 }
 
-/* flang has converted neither operand, so the plugin calls these only where both have this type. */
-INLINED Real NAMED(DotProductReal, const Descriptor *x, const Descriptor *y, SOURCE) {
+/* The plugin adds the type of y. */
+INLINED Real NAMED(DotProductReal, const Descriptor *x, const Descriptor *y, SOURCE, int y_type) {
     double sum = 0;
     for (int64_t i = 0; i < x->dimensions[0].extent; i++)
-        sum += (double)*(const Real *)element_of(x, 1, i) * *(const Real *)element_of(y, 1, i);
+        sum += part_of(x, type, i, 0) * part_of(y, y_type, i, 0);
     return (Real)sum;
 }
 
-INLINED void NAMED(CppDotProductComplex, Real *result, const Descriptor *x, const Descriptor *y, SOURCE) {
+INLINED void NAMED(CppDotProductComplex, Real *result, const Descriptor *x, const Descriptor *y, SOURCE,
+                   int y_type) {
     double real = 0, imaginary = 0;
     for (int64_t i = 0; i < x->dimensions[0].extent; i++) {
-        const Real *a = (const Real *)element_of(x, 1, i), *b = (const Real *)element_of(y, 1, i);
-        real += (double)a[0] * b[0] + (double)a[1] * b[1];
-        imaginary += (double)a[0] * b[1] - (double)a[1] * b[0];
+        double a = part_of(x, type, i, 0), b = part_of(x, type, i, 1);
+        double c = part_of(y, y_type, i, 0), d = part_of(y, y_type, i, 1);
+        real += a * c + b * d;
+        imaginary += a * d - b * c;
     }
     result[0] = (Real)real, result[1] = (Real)imaginary;
 }

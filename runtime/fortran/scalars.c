@@ -1,4 +1,5 @@
 /* Models of the elemental intrinsics that flang leaves to its runtime. */
+#include <math.h>
 #include <stdint.h>
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types */
@@ -41,6 +42,18 @@
         return power < 0 ? 1 / result : result;                                                    \
     }
 /* NOLINTEND(bugprone-macro-parentheses) */
+
+/* From 10 on, the product would cancel in its derivative, and the asymptotic series is exact. */
+double __ad_model__FortranAErfcScaled8(double x) {
+    if (x < 10)
+        return __builtin_exp(x * x) * __builtin_erfc(x);
+    double sum = 1;
+    for (int k = 14; k > 0; k--)
+        sum = 1 - (k - 0.5) / (x * x) * sum;
+    return sum / (x * __builtin_sqrt(M_PI));
+}
+
+float __ad_model__FortranAErfcScaled4(float x) { return (float)__ad_model__FortranAErfcScaled8(x); }
 
 DEFINE_MODELS(4, float, f, __FLT_MANT_DIG__)
 DEFINE_MODELS(8, double, , __DBL_MANT_DIG__)

@@ -26,6 +26,19 @@ contains
     real(8) :: x(:)
     g = x(1)
   end function
+
+  real(8) function printed(x)
+    real(8) :: x
+    character(40) :: text
+    write (text, *) x
+    ! LATER-DAG: errors.f90:[[@LINE+1]]:{{.*}} error: an active number comes back from text
+    read (text, *) printed
+  end function
+
+  complex(8) function wave(x)
+    real(8) :: x
+    wave = x
+  end function
 end module
 
 subroutine calls(x, dx, single, grid)
@@ -44,7 +57,10 @@ subroutine calls(x, dx, single, grid)
   call ad_fwddiff(g, ad_budget, 100, x, dx)
   ! CHECK: errors.f90:[[@LINE+1]]:{{.*}} error: this call lacks 'ad_into'
   call ad_gradient(g, ad_input, x, 3)
+  ! CHECK: errors.f90:[[@LINE+1]]:{{.*}} error: the function's result is neither real nor an integer
+  call ad_autodiff(wave, x(1), dx(1))
 #else
+  call ad_autodiff(printed, x(1), dx(1))
   ! LATER-DAG: errors.f90:[[@LINE+1]]:{{.*}} error: the procedure takes 2 arguments, and is given 1
   call ad_autodiff(f, x, dx)
   ! LATER-DAG: errors.f90:[[@LINE+1]]:{{.*}} error: argument 1 has another type

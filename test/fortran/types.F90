@@ -1,4 +1,4 @@
-! Derived types: deep copies, defaults, extensions, final procedures, lists and a module's workspace.
+! Derived types: deep copies, defaults, extensions, defined assignments, final procedures, lists and a module's workspace.
 ! RUN: %fortran_check
 #include "modes.inc"
 
@@ -31,7 +31,49 @@ module cases
     real(8) :: weight
     type(link), allocatable :: next
   end type
+
+  type squared
+    real(8), allocatable :: u(:)
+  contains
+    procedure :: assign_squares
+    generic :: assignment(=) => assign_squares
+    final :: count_array
+  end type
+
+  type holder
+    real(8) :: before
+    type(squared) :: fixed
+    type(squared), allocatable :: more(:)
+    real(8) :: after
+  end type
 contains
+  elemental subroutine assign_squares(to, from)
+    class(squared), intent(inout) :: to
+    type(squared), intent(in) :: from
+    if (allocated(from%u)) to%u = from%u**2
+  end subroutine
+
+  subroutine count_array(all)
+    type(squared) :: all(:)
+    finals = finals + 100 * size(all)
+  end subroutine
+
+  real(8) function defined(x, bonus)
+    real(8) :: x(:)
+    real(8), optional :: bonus
+    type(holder) :: a, b
+    allocate(a%more(2))
+    a%before = x(1)
+    a%fixed%u = x(2:5)
+    a%more(2)%u = x(6:9)
+    a%after = x(10)
+    b = a
+    finals = 0
+    deallocate(a%more)
+    defined = b%before * sum(b%fixed%u * b%more(2)%u) * b%after * finals / 200
+    if (present(bonus)) defined = defined + bonus
+  end function
+
   subroutine step(self)
     class(field) :: self
     work = sin(self%u)
@@ -113,4 +155,5 @@ program main
   CHECK_MODES(copies)
   CHECK_MODES(extensions)
   CHECK_MODES(list)
+  CHECK_MODES(defined)
 end program
