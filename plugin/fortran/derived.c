@@ -112,7 +112,7 @@ static TypeCode code_of(Value part) {
     case CATEGORY_DERIVED:
         return pointee(part, PART_DERIVED) ? TYPE_STRUCT : TYPE_UNKNOWN;
     default:
-        return TYPE_INT8 + doublings;
+        return kind <= 8 ? TYPE_INT8 + doublings : TYPE_UNKNOWN;
     }
 }
 

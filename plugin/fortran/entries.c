@@ -161,7 +161,10 @@ static Value take_number(Reader *reader, const char *marker, const char *what, b
         return constant_i64(context, 1);
     Type type = code == TYPE_FLOAT    ? LLVMFloatTypeInContext(context)
                 : code == TYPE_DOUBLE ? LLVMDoubleTypeInContext(context)
-                                      : LLVMIntTypeInContext(context, 8U << (code - TYPE_INT8));
+                                      : LLVMIntTypeInContext(context, code == TYPE_INT64   ? 64
+                                                                      : code == TYPE_INT32 ? 32
+                                                                      : code == TYPE_INT8  ? 8
+                                                                                           : 16);
     Value value = sole_value(actual.known);
     return value && LLVMIsAConstant(value)
                ? value

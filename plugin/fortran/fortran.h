@@ -82,7 +82,7 @@ Value define_wrapper(Session *session, Value call, Value fn, const Actuals *actu
                      bool takes_count, const Actual *first);
 void add_bounds(Session *session, Builder builder, const Actual *actual, Values *operands);
 /* The procedure that an operand names, or null; and the pointer to its host's variables, or null. */
-Value procedure_of(Value operand, Value *host);
+Value procedure_of(Value pointer, Value *host);
 /* Each wrapper's call is built once fn's body is there to tell how it takes its arguments. */
 void finish_wrappers(Session *session);
 

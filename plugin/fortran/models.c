@@ -68,7 +68,8 @@ static bool is_temporary(Described from) {
 static bool fits_model(Arena *arena, Value call, Described known) {
     if (calls_function(call, "_FortranAioInputDerivedType"))
         return known.derived && is_read_plainly(arena, known.derived);
-    return is_number(known.type) ||
+    return known.type == TYPE_FLOAT || known.type == TYPE_DOUBLE ||
+           known.type == TYPE_FLOAT_COMPLEX || known.type == TYPE_DOUBLE_COMPLEX ||
            !calls_function(call, "_FortranAMaxvalDim _FortranAMinvalDim _FortranANorm2Dim "
                                  "_FortranAProductDim _FortranASumDim");
 }
@@ -106,14 +107,15 @@ static bool apply_model(Session *session, Builder builder, Value call) {
     return true;
 }
 
-/* A reduction along a dimension of an unknown type may be of reals. */
+/* A reduction along a dimension has no model if its type is unknown, or is another kind of real. */
 static void adopt_result(Session *session, Builder builder, Value call) {
+    TypeCode type = describe_arrays(call).type;
     if (calls_function(
             call, "_FortranAMaxvalDim _FortranAMinvalDim _FortranAProductDim _FortranASumDim") &&
-        !describe_arrays(call).type) {
+        (!type || is_number(type))) {
         position_before(builder, call);
-        Problem problem = {call, "the plugin cannot tell the type of this reduction's array",
-                           "assign the array to a variable of this procedure first"};
+        Problem problem = {call, "this reduction's array is not known to be of kind 4 or 8",
+                           "assign the array to such a variable of this procedure first"};
         runtime_fail_if(&session->runtime, builder, constant_true(session->unit->context),
                         describe_problem(session->unit, problem, NULL));
     }

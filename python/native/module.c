@@ -105,14 +105,15 @@ static PyObject *call(PyObject *module, PyObject *const *arguments, Py_ssize_t c
         Py_RETURN_NONE;
     PyObject *form = arguments[0], *outputs = NULL;
     const Plan *plan = PyLong_AsVoidPtr(PyTuple_GetItem(form, FORM_ADDRESS));
-    Operand operands[plan->operands + 1];
+    int64_t room = plan->operands + 1;
+    Operand operands[room];
     memset(operands, 0, sizeof operands);
     if (has_sizes(arguments[2], PyTuple_GetItem(form, FORM_SIZES)) &&
         take_inputs(arguments[1], PyTuple_GetItem(form, FORM_INPUTS), operands))
         outputs = run(plan, PyTuple_GetItem(form, FORM_OUTPUTS), operands);
     else
         outputs = Py_NewRef(Py_None);
-    for (int64_t i = 0; i < plan->operands; i++)
+    for (int64_t i = 0; i < room; i++)
         PyBuffer_Release(&operands[i].view);
     return outputs;
 }
@@ -120,7 +121,10 @@ static PyObject *call(PyObject *module, PyObject *const *arguments, Py_ssize_t c
 static PyObject *new_lock(PyObject *module, PyObject *nothing) {
     (void)module, (void)nothing;
     pthread_mutex_t *lock = malloc(sizeof(pthread_mutex_t));
-    return lock && !pthread_mutex_init(lock, NULL) ? PyLong_FromVoidPtr(lock) : PyErr_NoMemory();
+    if (lock && !pthread_mutex_init(lock, NULL))
+        return PyLong_FromVoidPtr(lock);
+    free(lock);
+    return PyErr_NoMemory();
 }
 
 static PyMethodDef methods[] = {

@@ -26,6 +26,7 @@ static void run_samples(const Plan *plan, char *const *operands, int64_t axis) {
         return;
     }
     char *own[plan->operands + 1];
+    memset(own, 0, sizeof own);
     for (int64_t sample = 0; sample < plan->samples[axis]; sample++) {
         for (int64_t i = 0; i < plan->operands; i++)
             own[i] = operands[i] + sample * plan->strides[axis * plan->operands + i];

@@ -22,7 +22,7 @@ INLINED void MODEL(close, const Descriptor *array, char *copy) {
     for (int64_t i = 0, count = __ad_run_fortran_count(array); i < count; i++) {
         char *own = element_of(array, rank_of(array, rank), i),
              *copied = copy + i * (int64_t)array->element_bytes;
-        if (__builtin_memcmp(own, copied, array->element_bytes))
+        if (__builtin_memcmp(own, copied, array->element_bytes) != 0)
             move(own, copied, array);
     }
     free(copy);

@@ -56,7 +56,7 @@ PART void assign(KNOWN, Descriptor *to, const Descriptor *from, int from_rank, i
     Dimension bounds[MOST_RANK];
     for (int i = 0; i < from_rank; i++)
         bounds[i].lower = from->dimensions[i].lower, bounds[i].extent = from->dimensions[i].extent;
-    int new_type = from->type;
+    signed char new_type = from->type;
     const void *derived = is_derived(type) ? derived_type_of(from, from_rank) : NULL;
     char *copy = allocate_bytes((size_t)(count * bytes));
     if (from_rank)
@@ -73,7 +73,7 @@ PART void assign(KNOWN, Descriptor *to, const Descriptor *from, int from_rank, i
         for (int i = 0; i < from_rank; i++)
             set_bounds(to, i, bounds[i].lower, bounds[i].extent);
         if (takes_type || !has_length)
-            to->element_bytes = (size_t)bytes, to->type = (signed char)new_type;
+            to->element_bytes = (size_t)bytes, to->type = new_type;
         if (derived && to->extra & HAS_ADDENDUM)
             *type_slot(to, rank) = derived;
         allocate(to, rank);

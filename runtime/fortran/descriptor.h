@@ -9,7 +9,9 @@ enum { DESCRIPTOR_VERSION = 20240719, MOST_RANK = 15 };
 enum { IS_POINTER = 1, IS_ALLOCATABLE = 2 }; /* attributes */
 enum { HAS_ADDENDUM = 1 };                   /* in `extra` */
 
-typedef enum {
+/* Other kinds have the codes between these. */
+typedef int TypeCode;
+enum {
     TYPE_UNKNOWN = 0, /* to the compiler */
     TYPE_INT8 = 7,
     TYPE_INT32 = 9,
@@ -24,7 +26,7 @@ typedef enum {
     TYPE_CHAR = 40,
     TYPE_STRUCT = 42,
     TYPE_CHAR16 = 43,
-} TypeCode;
+};
 
 typedef struct {
     int64_t lower, extent, stride; /* the last in bytes */

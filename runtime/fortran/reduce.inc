@@ -32,7 +32,7 @@ PART _Complex double OF_KIND(fold_complex)(_Complex double all, Column own, Redu
 }
 
 PART double OF_KIND(start_of)(Reduction reduction) {
-    double largest = sizeof(Real) == sizeof(float) ? __FLT_MAX__ : __DBL_MAX__;
+    double largest = sizeof(Real) < 8 ? __FLT_MAX__ : __DBL_MAX__;
     return reduction == MAXIMUM ? -largest : reduction == MINIMUM ? largest : reduction == PRODUCT;
 }
 
