@@ -52,6 +52,9 @@ class Function:
         self._form: tuple[Any, ...] = ()
         self.__name__ = self.__qualname__ = primal.signature.name
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Function, (self._primal,)
+
     def __repr__(self) -> str:
         return f"<libad function {self.__name__}({', '.join(p.name for p in self._inputs)})>"
 

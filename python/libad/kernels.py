@@ -166,6 +166,9 @@ class Primal(Kernel):
         kernel = KERNELS.setdefault(path, Primal(path, model, signature, budget))
         return kernel.primal
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Primal.of, (self.model, self.signature, self.budget)
+
     def count(self, operand: Operand) -> str:
         if all(extent.isdigit() for extent in operand.extents):
             return str(functools.reduce(lambda a, b: a * int(b), operand.extents, 1))

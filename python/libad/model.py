@@ -22,7 +22,7 @@ class Model:
     """What `build` returns. `library` is the `ctypes.CDLL` of its functions and globals."""
 
     def __init__(self, sources: Sequence[Source], flags: Sequence[str], libraries: list[str]):
-        self._sources, self._flags = sources, flags
+        self._sources, self._flags, self._libraries = sources, flags, libraries
         self._link_flags: list[Text] = [
             *flags,
             *("-flto", "-fuse-ld=lld", "-shared", "-Xlinker", f"--load-pass-plugin={PLUGIN}"),
@@ -38,6 +38,9 @@ class Model:
         self.has_state = hasattr(self.library, "__ad_has_state")
         self.has_threads = any(flag.startswith("-fopenmp") for flag in flags)
         self.lock = LOCKS.setdefault(self.key, _native.new_lock())
+
+    def __reduce__(self) -> tuple[type["Model"], tuple[object, ...]]:
+        return Model, (self._sources, self._flags, self._libraries)
 
     def _link_own(self, path: Path) -> None:
         toolchain.run_clang(*self._link_flags, "-Wl,--no-undefined,-Bsymbolic", "-o", path)

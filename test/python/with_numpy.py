@@ -1,5 +1,6 @@
 # Each kind of prototype, each derivative on NumPy's arrays, and each wrong call.
 # RUN: %package_python %s
+import pickle
 import resource
 import sys
 import threading
@@ -100,6 +101,8 @@ for function in risky, threaded.function("double risky(const double x[n], int n)
         with raises(libad.DerivativeError, "models.c:"):
             function.grad()(x[::-1])
         check(function.grad()(x + 1), 2 * (x + 1))
+
+check(pickle.loads(pickle.dumps(swing))(p, push), swing(p, push))
 
 # Python runs meanwhile.
 nap = model.function("double nap(double x)")
