@@ -1,4 +1,4 @@
-ad_add_to_core(. session prepare generate reverse budget contexts openmp mpi cuda handles lending fortran expand tune)
+ad_add_to_core(. session prepare generate reverse budget contexts openmp mpi cuda handles exports fortran expand tune)
 
 # These two files embed the bitcode that runtime/families.cmake has listed for them.
 foreach(kind runtime families)

@@ -67,7 +67,7 @@ const KnownFunctions known_runtime[] = {
      "__ad_undo_open",
      "--"},
     {"__ad_chars_collide __ad_check_null __ad_check_shadow __ad_map_forget_pointers "
-     "__ad_marks_join __ad_overlap_forget __ad_overlap_name __ad_tape_lend",
+     "__ad_marks_join __ad_overlap_forget __ad_overlap_name __ad_tape_use",
      "---"},
     {"__ad_map_claim_scalar_watched __ad_map_is_unclaimed_watched __ad_marks_clear "
      "__ad_marks_presume __ad_pointers_are_in_place __ad_pointers_meet",

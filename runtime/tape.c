@@ -144,7 +144,7 @@ SELDOM void *__ad_tape_grow(Tape *tape, size_t bytes) {
 
 INLINED void __ad_tape_open(Tape *tape) { *tape = (Tape){0}; }
 
-INLINED void __ad_tape_lend(Tape *tape, char *memory, size_t bytes) {
+INLINED void __ad_tape_use(Tape *tape, char *memory, size_t bytes) {
     tape->next = memory;
     tape->end = memory + bytes;
 }

@@ -34,7 +34,7 @@ void lend_local_tape(Derivation *derivation, Value tape) {
     Context context = derivation->unit->context;
     Value memory = build_entry_alloca(
         derivation->builder, LLVMArrayType2(LLVMInt64TypeInContext(context), LOCAL_TAPE_BYTES / 8));
-    build_runtime_call(derivation, "__ad_tape_lend",
+    build_runtime_call(derivation, "__ad_tape_use",
                        (Value[]){tape, memory, constant_i64(context, LOCAL_TAPE_BYTES)});
     if (takes_slot(derivation))
         build_runtime_call(derivation, "__ad_tape_take_slot",

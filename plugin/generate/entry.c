@@ -294,7 +294,7 @@ static Value open_tape(Derivation *derivation) {
         !LLVMGetFirstUse(derivation->bodies.at[0]->tape))
         return tape;
     Type words = LLVMArrayType2(LLVMInt64TypeInContext(derivation->unit->context), STACK_WORDS);
-    build_runtime_call(derivation, "__ad_tape_lend",
+    build_runtime_call(derivation, "__ad_tape_use",
                        (Value[]){tape, build_entry_alloca(derivation->builder, words),
                                  build_i64(derivation, STACK_WORDS * sizeof(int64_t))});
     return tape;

@@ -4,7 +4,7 @@
  * a float x are still there in a run, it is x times a power of two plus a step function, whatever was
  * done to the sign, the exponent and the coarse bits. Otherwise it may be a step function alone.
  *
- * The float keeps its value, is stopped, and is lent the derivative that it should have. So nothing
+ * The float keeps its value, is stopped, and is given the derivative that it should have. So nothing
  * flows through the integers any more. What is neither is left to the generators, which
  * follow whole floats and report the rest. */
 #include "plugin/prepare/copy.h"
@@ -221,7 +221,7 @@ static bool is_taken_apart(const Provenance *provenance, Type real) {
 }
 
 /* A float's bits, converted as a number, are the start of a fast logarithm. A mixture of them has a
- * slope that is not known, so it is lent the one of a bare mantissa, which the generators report. */
+ * slope that is not known, so it is given the one of a bare mantissa, which the generators report. */
 static Value rewrite_conversion(Rewriter *r, Value conversion) {
     Builder builder = r->builder;
     Bits bits = bits_of(&r->provenance, operand(conversion, 0));

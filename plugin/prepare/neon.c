@@ -1,6 +1,6 @@
 /* Rewrites the NEON intrinsics that clang leaves in the IR, one lane at a time. A form is a scalar
  * operation and a pattern that says which lanes it takes. Where plain IR would not give the same bits,
- * the instruction stays for the value, on stopped operands, and the plain form lends it a derivative. */
+ * the instruction stays for the value, on stopped operands, and the plain form gives it a derivative. */
 #include "plugin/prepare/copy.h"
 
 #include "ir/build.h"

@@ -1,5 +1,5 @@
 /* Under `-frounding-math` and `#pragma STDC FENV_ACCESS`, arithmetic is calls of constrained
- * intrinsics. Each stays for its value and its exceptions, and the plain operation lends it a
+ * intrinsics. Each stays for its value and its exceptions, and the plain operation gives it a
  * derivative. */
 #include "plugin/prepare/copy.h"
 

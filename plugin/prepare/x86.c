@@ -1,6 +1,6 @@
 /* Rewrites the SSE, AVX and AVX-512 intrinsics that clang leaves in the IR, one lane at a time.
  * Where plain IR would not give the same bits, the instruction stays for the value, on stopped
- * operands, and the plain form lends it a derivative. */
+ * operands, and the plain form gives it a derivative. */
 #include "plugin/prepare/copy.h"
 
 #include "ir/build.h"

@@ -26,7 +26,7 @@ PRELUDE = """#include <ad/rules.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
-const char __ad_borrows __attribute__((used)) = 1;
+const char __ad_uses_exports __attribute__((used)) = 1;
 ad_error_handler *libad_set_handler(ad_error_handler *own) { return ad_set_error_handler(own); }
 """
 NO_MEMORY = '"libad: error: no memory for the arrays of this call"'

@@ -1,5 +1,5 @@
 """A model is a set of sources. Its own library holds its globals; each kernel is linked from the
-same bitcode into another library, which borrows them (see plugin/lending in libad's sources)."""
+same bitcode into another library, which refers to them (see plugin/exports in libad's sources)."""
 
 import ctypes
 import os
@@ -15,7 +15,7 @@ from libad.sources import Source, compile_source
 from libad.toolchain import PLUGIN, CompileError, Text
 
 DEFAULT_FLAGS = ("-O3", "-march=native", "-fno-math-errno", "-fPIC")
-EXPORTS = "{ global: libad_*; ad.lent.*; local: *; };"
+EXPORTS = "{ global: libad_*; ad.export.*; local: *; };"
 
 
 class Model:

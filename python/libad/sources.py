@@ -51,9 +51,9 @@ def compile_source(path: Path, flags: tuple[str, ...]) -> Source:
 
     def make(listing: Path) -> None:
         bitcode, rule = listing.with_suffix(".o"), listing.with_suffix(".d")
-        lend = f"-fplugin-arg-ad-lend={digest(path)[:8]}"
+        export = f"-fplugin-arg-ad-export={digest(path)[:8]}"
         outputs = ("-MD", "-MT", "all", "-MF", rule, "-o", bitcode)
-        toolchain.run_clang(*flags, "-flto", f"-fplugin={PLUGIN}", lend, "-c", path, *outputs)
+        toolchain.run_clang(*flags, "-flto", f"-fplugin={PLUGIN}", export, "-c", path, *outputs)
         reads = {name: digest_of_file(name) for name in prerequisites(rule.read_text())}
         os.replace(bitcode, source_of(reads).bitcode)
         listing.write_text(json.dumps(reads))

@@ -21,7 +21,7 @@ struct Waiting {
     void (*release)(void *);
 };
 
-INLINED void __ad_tape_lend(Tape *tape, char *memory, size_t bytes) {
+INLINED void __ad_tape_use(Tape *tape, char *memory, size_t bytes) {
     tape->next = memory;
     tape->end = memory + bytes;
 }
@@ -63,7 +63,7 @@ static INLINED inline void *grow_into_slot(Tape *tape, size_t bytes) {
         __ad_fail("libad: error: a thread's tape is larger than the host could foresee\n"
                   "  way out: bound its loops by the kernel's arguments or by constants, or raise "
                   "cudaLimitMallocHeapSize to what all resident threads need");
-    __ad_tape_lend(tape, tape->highest + bytes, tape->budget - bytes);
+    __ad_tape_use(tape, tape->highest + bytes, tape->budget - bytes);
     tape->budget = 0;
     return tape->highest;
 }
@@ -79,7 +79,7 @@ INLINED void *__ad_tape_grow(Tape *tape, size_t bytes) {
                   "thread fewer steps");
     chunk->next = tape->chunks;
     tape->chunks = chunk;
-    __ad_tape_lend(tape, chunk->memory + bytes, room - bytes);
+    __ad_tape_use(tape, chunk->memory + bytes, room - bytes);
     return chunk->memory;
 }
 

@@ -51,7 +51,7 @@ LAYERS = [
     "plugin/mpi",
     "plugin/cuda",
     "plugin/handles",
-    "plugin/lending",
+    "plugin/exports",
     "plugin/fortran",
 ]
 SUFFIXES = (".c", ".cpp", ".cu", ".h", ".inc")
