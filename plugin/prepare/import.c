@@ -222,13 +222,13 @@ static Value fit_to_definition(Unit *unit, Value call) {
         operand_count(call) < LLVMCountParams(callee) ||
         (LLVMGetFirstUse(call) && LLVMTypeOf(call) != result_type(callee)))
         return call;
-    Values arguments = {0};
-    for (unsigned i = 0; i < LLVMCountParams(callee); i++) {
+    for (unsigned i = 0; i < LLVMCountParams(callee); i++)
         if (LLVMTypeOf(operand(call, i)) != LLVMTypeOf(LLVMGetParam(callee, i)))
             return call;
-        vec_push(unit->arena, &arguments, operand(call, i));
-    }
     position_before(unit->builder, call);
+    Values arguments = {0};
+    for (unsigned i = 0; i < LLVMCountParams(callee); i++)
+        vec_push(unit->arena, &arguments, pass_argument(unit, call, i));
     Value fitting = build_call(unit->builder, callee, arguments.at, arguments.count);
     replace_instruction(call, LLVMGetFirstUse(call) ? fitting : NULL);
     return fitting;

@@ -6,14 +6,27 @@
 // NO-TIDY
 #include <ad.h>
 
+struct triple {
+    double at[3];
+};
+
 #ifdef LIBRARY
 void square(double *x) { *x *= *x; }
 double scale(double *x, double factor) { return *x *= factor; }
+
+/* It stays a call, and changes its own copy. */
+void halve(struct triple t, double *x, int times) {
+    t.at[1] /= 2;
+    if (times > 1)
+        halve(t, x, times - 1);
+    else
+        *x = t.at[1];
+}
 #else
 #ifndef SCALE
 #define SCALE 2.0
 #endif
-int square();
+int square(), halve();
 void scale();
 
 static double f(double x) {
@@ -21,7 +34,10 @@ static double f(double x) {
     square(&x, "unused");
     // CHECK: old_declarations.c:[[@LINE+1]]:{{.*}} this call of 'scale' does not fit its definition
     scale(&x, SCALE);
-    return x;
+    struct triple t = {{0, x}};
+    halve(t, &x, 2);
+    halve(t, &x, 3);
+    return 8 * x;
 }
 
 int main(void) { return __ad_autodiff(f, 3.0) != 216; }
