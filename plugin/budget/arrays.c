@@ -2,7 +2,7 @@
 #include "plugin/budget/steps.h"
 
 static void free_array(Unit *unit, Value variable) {
-    Value array = LLVMBuildLoad2(unit->builder, pointer_type(unit->context), variable, "");
+    Value array = load_slot(unit->builder, variable);
     build_named_call(unit->builder, "free", LLVMVoidTypeInContext(unit->context), &array, 1);
 }
 
@@ -12,8 +12,7 @@ static void move_to_heap(Copy *copy, const Routine *routine, Value alloca) {
     Builder builder = unit->builder;
     Type pointer = pointer_type(unit->context), wide = LLVMInt64TypeInContext(unit->context);
     position_at_entry(builder, routine->function);
-    Value variable = LLVMBuildAlloca(builder, pointer, "");
-    LLVMBuildStore(builder, LLVMConstNull(pointer), variable);
+    Value variable = in_new_slot(builder, LLVMConstNull(pointer));
     position_before(builder, LLVMGetBasicBlockTerminator(routine->exit->block));
     free_array(unit, variable);
 

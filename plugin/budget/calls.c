@@ -1,3 +1,5 @@
+/* A marked function gets clones of its callees, since code that runs again is built otherwise than code that runs
+ * once. An outer derivative sees no rerun: it gets the halves that keep a tape, without their calls of the runtime. */
 #include "plugin/budget/calls.h"
 
 #include "ir/bridge.h"

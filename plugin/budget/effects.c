@@ -1,7 +1,6 @@
 /* The effects of the calls that a derivative makes, which a rerun must not repeat. */
 #include "plugin/budget/reruns.h"
 
-#include "plugin/generate/rule_calls.h"
 #include "rules/described.h"
 
 bool is_mpi_call(const Program *program, Value call) {
@@ -26,7 +25,7 @@ Effects effects_of_all_calls(const Derivation *derivation) {
         if (call_kind(call) == CALL_RULED && is_library_call(call))
             continue;
         if (call_kind(call) == CALL_RULED && calls_rule(derivation, call)) {
-            const UserRules *rules = user_rules_of(derivation->session, callee_of(call));
+            const UserRules *rules = rules_of(derivation, call);
             add_effects(program, &effects, rules->augment);
             add_effects(program, &effects, rules->reverse);
         } else if (call_kind(call) == CALL_RULED ||

@@ -1,8 +1,6 @@
 /* How much memory a call with a rule touches: what the rule says, or else all to the object's end. */
 #include "plugin/budget/reruns.h"
 
-#include "plugin/session/user_rules.h"
-
 int64_t rest_of_variable(const Derivation *derivation, Value pointer) {
     int64_t rest = 0;
     vec_each (target, targets_of(derivation->types, pointer)) {

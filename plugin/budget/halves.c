@@ -29,7 +29,6 @@ static Value unaligned(Value access) {
 /* The record holds the arguments, with what the call has read in the place of the tape. */
 static void build_first_half(Derivation *derivation, const Body *body, Value taped, Type layout) {
     Builder builder = derivation->builder;
-    Context context = derivation->unit->context;
     unsigned count = LLVMCountParams(taped), tape = parameter_index(body->tape);
     Value *arguments = arena_array(derivation->arena, Value, count);
     LLVMGetParams(body->function, arguments);
@@ -37,8 +36,8 @@ static void build_first_half(Derivation *derivation, const Body *body, Value tap
     Value results = build_call(builder, taped, arguments, count);
     arguments[tape] = build_runtime_call(derivation, "__ad_call_finish", &arguments[tape]);
     Value record =
-        allocate_on_tape(derivation, builder, body->tape, constant_i64(context, 1),
-                         constant_i64(context, allocated_bytes(derivation->unit->module, layout)));
+        allocate_on_tape(derivation, builder, body->tape, build_i64(derivation, 1),
+                         build_i64(derivation, allocated_bytes(derivation->unit->module, layout)));
     for (unsigned i = 0; i < count; i++)
         unaligned(LLVMBuildStore(builder, arguments[i],
                                  LLVMBuildStructGEP2(builder, layout, record, i, "")));

@@ -1,4 +1,5 @@
-/* Tells the runtime what a step allocates and frees. */
+/* Tells the runtime what a step allocates and frees. A later step may hold a pointer to such a *tracked* block, so the
+ * runtime decides when it is freed, and may hand a rerun the block of an earlier run in the place of a new one. */
 #include "plugin/budget/reruns.h"
 
 #include "rules/cuda.h"

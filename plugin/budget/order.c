@@ -10,7 +10,6 @@
  * runtime/budget/turns.c is the other side. */
 #include "plugin/budget/reruns.h"
 
-#include "plugin/prepare/copy.h"
 #include "typeanalysis/threads.h"
 
 static bool is_atomic_access(Value instruction) {

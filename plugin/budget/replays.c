@@ -2,6 +2,7 @@
  * control flow, and so comes after all else. */
 #include "plugin/budget/reruns.h"
 
+#include "access/hull.h"
 #include "ir/bridge.h"
 #include "rules/library.h"
 
@@ -31,15 +32,13 @@ static Value skip_in_reruns(Derivation *derivation, const Contact *contact) {
 /* `site` counts the words that have a guess of their own. */
 static Value build_logged(Derivation *derivation, Value tape, Value value, unsigned *site) {
     Builder builder = derivation->builder;
-    Context context = derivation->unit->context;
     int64_t bytes = stored_bytes(derivation->unit->module, LLVMTypeOf(value));
-    Value slot = build_entry_alloca(builder, LLVMTypeOf(value));
-    LLVMBuildStore(builder, value, slot);
+    Value slot = in_new_slot(builder, value);
     build_runtime_call(
         derivation, "__ad_replay_value",
-        (Value[]){tape, slot, constant_i64(context, bytes), constant_i64(context, *site)});
+        (Value[]){tape, slot, build_i64(derivation, bytes), build_i64(derivation, *site)});
     *site += (unsigned)(bytes + 7) / 8;
-    return LLVMBuildLoad2(builder, LLVMTypeOf(value), slot, "");
+    return load_slot(builder, slot);
 }
 
 /* The argument may be at another address in a rerun. */
@@ -48,8 +47,7 @@ static Value build_logged_offset(Derivation *derivation, const Contact *contact,
     Builder builder = derivation->builder;
     Value start = operand(contact->instruction, 0);
     Value none = build_i64(derivation, -1);
-    Value offset = LLVMBuildPtrDiff2(builder, LLVMInt8TypeInContext(context_of(none)),
-                                     LLVMBuildFreeze(builder, pointer, ""), start, "");
+    Value offset = bytes_between(builder, start, LLVMBuildFreeze(builder, pointer, ""));
     offset = LLVMBuildSelect(builder, LLVMBuildIsNull(builder, pointer, ""), none, offset, "");
     offset = build_logged(derivation, contact->body->tape, offset, site);
     return LLVMBuildSelect(builder, LLVMBuildICmp(builder, LLVMIntEQ, offset, none, ""),

@@ -1,3 +1,11 @@
+/* The hooks of `ad_budget` and `AD_RERUN`, by the stage that they follow.
+ *
+ *     normalise   cut the root into steps, or isolate the marked calls
+ *     survey      find the code that runs again, its contacts with the outside, and what cannot be rerun
+ *     count       save memory in the journal before it changes
+ *     linearise   find the allocations that the runtime must be told of
+ *     tape        hand it their frees
+ *     emit        put the contacts behind the log, and the scheduler in the place of the loop */
 #include "plugin/budget/reruns.h"
 
 #include "plugin/budget/calls.h"

@@ -2,7 +2,6 @@
 #include "plugin/budget/reruns.h"
 
 #include "ir/bridge.h"
-#include "ir/diagnostics.h"
 #include "rules/described.h"
 
 enum { MOST_WATCHED_POINTERS = 256 };
@@ -17,14 +16,6 @@ static void add_pointer_slots(Derivation *derivation, Value address, Type type, 
         add_pointer_slots(derivation, build_offset(derivation->builder, address, offset),
                           member_type(type, i), slots);
     }
-}
-
-static Value build_message(Derivation *derivation, Value call) {
-    Problem problem = {call,
-                       "ad_budget cannot rerun this: its rule has freed memory that a global "
-                       "pointed to at a checkpoint",
-                       "give that workspace its full size before the entry call"};
-    return build_problem_text(derivation, problem);
 }
 
 /* New memory may have the address of the old. Then a size that changes only with it tells. */
@@ -62,7 +53,11 @@ static void watch_release(Derivation *derivation, const Body *body, Value call, 
     else
         add_pointer_slots(derivation, address_of_global(builder, global),
                           LLVMGlobalGetValueType(global), &slots);
-    Value message = build_message(derivation, call);
+    Problem problem = {call,
+                       "ad_budget cannot rerun this: its rule has freed memory that a global "
+                       "pointed to at a checkpoint",
+                       "give that workspace its full size before the entry call"};
+    Value message = build_problem_text(derivation, problem);
     Value size = slots.count == 1 ? find_size_store(derivation->arena, release) : NULL;
     vec_each (slot, &slots) {
         position_before(builder, call);

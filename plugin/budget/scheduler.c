@@ -3,7 +3,6 @@
 #include "plugin/budget/reruns.h"
 
 #include "ir/bridge.h"
-#include "plugin/prepare/copy.h"
 
 void begin_body(Derivation *derivation, Value function) {
     bridge_delete_body(function);
@@ -58,11 +57,10 @@ static Value build_reverse(Derivation *derivation, const Body *step) {
 static void build_first_half(Derivation *derivation, const Body *run, Value advance,
                              Value reverse) {
     Builder builder = derivation->builder;
-    Context context = derivation->unit->context;
     begin_body(derivation, run->function);
     unsigned count = LLVMCountParams(run->function);
-    Value arguments = allocate_on_tape(derivation, builder, run->tape, constant_i64(context, count),
-                                       constant_i64(context, sizeof(void *)));
+    Value arguments = allocate_on_tape(derivation, builder, run->tape, build_i64(derivation, count),
+                                       build_i64(derivation, sizeof(void *)));
     for (unsigned i = 0; i < count; i++)
         LLVMBuildStore(builder, LLVMGetParam(run->function, i),
                        argument_address(builder, arguments, i));
@@ -72,8 +70,8 @@ static void build_first_half(Derivation *derivation, const Body *run, Value adva
         "the memory that the steps overwrite. A parallel region or a recursion is one step. After "
         "a run of one step without a budget, ad_tape_peak() gives the size of its tape"};
     Value message = problem_string(derivation->unit, too_small, NULL);
-    Value is_split = constant_i64(context, derivation->request->mode == MODE_AUGMENT);
-    Value reruns_all = constant_i64(context, has_flag(derivation->session, "rerun-all"));
+    Value is_split = build_i64(derivation, derivation->request->mode == MODE_AUGMENT);
+    Value reruns_all = build_i64(derivation, has_flag(derivation->session, "rerun-all"));
     Value budget = build_runtime_call(
         derivation, "__ad_budget_run",
         (Value[]){run->tape, advance, reverse, arguments, is_split, reruns_all, message});

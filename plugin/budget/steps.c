@@ -47,23 +47,33 @@ static Value place_number(const Cutter *cutter, unsigned place) {
 
 /* The step */
 
-static void fetch_at_uses(Cutter *cutter, const Live *live) {
-    Values users = users_of(cutter->arena, live->value);
-    Map loaded_in = {0}; /* a phi must take one value from each block */
+/* Gives each use of a value a placeholder right before it, and returns those. */
+static Values split_uses(Unit *unit, Value value) {
+    Values users = users_of(unit->arena, value), placeholders = {0};
+    Map for_phis = {0}; /* a phi must take one value from each block */
     vec_each (user, &users)
         for (unsigned i = 0; i < (unsigned)LLVMGetNumOperands(*user); i++) {
-            if (operand(*user, i) != live->value)
+            if (operand(*user, i) != value)
                 continue;
-            Block block = block_of_use(*user, i);
-            bool is_phi = LLVMIsAPHINode(*user);
-            position_before(cutter->builder, is_phi ? LLVMGetBasicBlockTerminator(block) : *user);
-            Value load = is_phi ? map_get(&loaded_in, block) : NULL;
-            if (!load)
-                load = load_member(cutter, cutter->frame, live->member);
-            if (is_phi)
-                map_set(cutter->arena, &loaded_in, block, load);
-            LLVMSetOperand(*user, i, load);
+            Block from = LLVMIsAPHINode(*user) ? block_of_use(*user, i) : NULL;
+            Value own = from ? map_get(&for_phis, from) : NULL;
+            position_before(unit->builder, from ? LLVMGetBasicBlockTerminator(from) : *user);
+            if (!own)
+                vec_push(unit->arena, &placeholders,
+                         own = LLVMBuildFreeze(unit->builder, value, ""));
+            if (from)
+                map_set(unit->arena, &for_phis, from, own);
+            LLVMSetOperand(*user, i, own);
         }
+    return placeholders;
+}
+
+static void fetch_at_uses(Cutter *cutter, const Live *live) {
+    Values uses = split_uses(cutter->copy->unit, live->value);
+    vec_each (use, &uses) {
+        position_before(cutter->builder, *use);
+        replace_instruction(*use, load_member(cutter, cutter->frame, live->member));
+    }
 }
 
 static void keep_in_frame(Cutter *cutter, const Live *live) {
@@ -261,21 +271,11 @@ static bool is_member_address(Value value) {
 }
 
 static void recompute_at_uses(Unit *unit, Value value) {
-    Values users = users_of(unit->arena, value);
-    Map clone_for_phis = {0}; /* a phi must take one value from each block */
-    vec_each (user, &users)
-        for (unsigned i = 0; i < (unsigned)LLVMGetNumOperands(*user); i++) {
-            if (operand(*user, i) != value)
-                continue;
-            Block from = LLVMIsAPHINode(*user) ? block_of_use(*user, i) : NULL;
-            Value clone = from ? map_get(&clone_for_phis, from) : NULL;
-            position_before(unit->builder, from ? LLVMGetBasicBlockTerminator(from) : *user);
-            if (!clone)
-                LLVMInsertIntoBuilder(unit->builder, clone = LLVMInstructionClone(value));
-            if (from)
-                map_set(unit->arena, &clone_for_phis, from, clone);
-            LLVMSetOperand(*user, i, clone);
-        }
+    Values uses = split_uses(unit, value);
+    vec_each (use, &uses) {
+        position_before(unit->builder, *use);
+        replace_instruction(*use, build_copy(unit->arena, unit->builder, value, &(Map){0}));
+    }
     LLVMInstructionEraseFromParent(value);
 }
 

@@ -6,9 +6,7 @@
 
 #include "plugin/generate/keep.h"
 #include "plugin/generate/rule_calls.h"
-#include "plugin/session/user_rules.h"
 #include "rules/described.h"
-#include "typeanalysis/effects.h"
 #include "typeanalysis/threads.h"
 
 static bool is_inner_map(const Object *object) {
@@ -161,12 +159,11 @@ static bool can_free_blocks(const TypeFacts *types) {
 /* False if a context may be changed by code that does not say where. */
 static bool can_undo_sweep(const Session *session, const Activity *activity) {
     const TypeFacts *types = activity->types;
-    vec_each (instruction, &types->program->instructions) {
+    vec_each (instruction, &types->program->instructions)
         for (unsigned i = 0; LLVMIsACallInst(*instruction) && i < operand_count(*instruction); i++)
             if (points_to_callers_state(types, operand(*instruction, i)) &&
                 may_write_unlogged(session, types->program, *instruction, i))
                 return false;
-    }
     return !logs_heap_writes(types, false) &&
            (!keeps_state_on_heap(types) || (can_free_blocks(types) && !types->concurrent.count));
 }
@@ -235,7 +232,7 @@ static void log_globals_of_calls(Derivation *derivation) {
     vec_each (call, &derivation->program->instructions)
         if (LLVMIsACallInst(*call))
             add_globals(derivation, &globals, *call);
-    const Body *root = body_of(derivation, program_root(derivation->program)->function);
+    const Body *root = derivation->bodies.at[0];
     Value start = first_instruction(root->routine->function);
     while (LLVMIsAAllocaInst(start))
         start = LLVMGetNextInstruction(start);

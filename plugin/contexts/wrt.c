@@ -1,10 +1,10 @@
 /* The numbers that `ad_wrt` names may be part of a larger array, whose shadow must be in one piece.
- * So their derivatives spend the call in the map, like those of their neighbours. */
+ * So their derivatives spend the call in the map, like those of their neighbours. For each `ad_wrt`, the
+ * derivation's `kept` values hold its count, the caller's shadows and the map's. */
+#include "access/hull.h"
 #include "plugin/contexts/undo.h"
 #include "plugin/generate/entry.h"
 #include "plugin/generate/mapped.h"
-
-/* The entry call keeps for each `ad_wrt` its count, the caller's shadows and the map's. */
 
 static void fail_at_entry(Derivation *derivation, Value condition, const char *cause,
                           const char *way_out) {
@@ -43,9 +43,7 @@ static void check_second_shadows(Derivation *derivation, Value start, Value byte
             !object_is_written(object))
             continue;
         Value pointer = operand(request->call, request->groups[i].value);
-        Value distance =
-            LLVMBuildSub(builder, LLVMBuildPtrToInt(builder, pointer, LLVMTypeOf(bytes), ""),
-                         LLVMBuildPtrToInt(builder, start, LLVMTypeOf(bytes), ""), "");
+        Value distance = bytes_between(builder, start, pointer);
         fail_at_entry(
             derivation, LLVMBuildICmp(builder, LLVMIntULT, distance, bytes, ""),
             "memory that is written has a shadow under 'ad_wrt' and another as an argument",
@@ -72,18 +70,17 @@ static void bind(Derivation *derivation, const Wrt *wrt) {
 
 static void move_field(Derivation *derivation, Builder builder, const Shape *shape,
                        const Field *field, Value to, Value from, Value count) {
-    Context context = derivation->unit->context;
     const char *helper = arena_format(derivation->arena, "__ad_run_%s_%s",
                                       is_reverse(derivation) ? "move_adjoints" : "copy_tangents",
                                       spell_kinds(derivation->arena, field->kind));
     Position start = field->extent.start;
-    Value offset = constant_i64(context, start.low);
+    Value offset = build_i64(derivation, start.low);
     int64_t rows = start.stride ? (start.high - start.low) / start.stride + 1 : 1;
     call_runtime(derivation, builder, helper,
                  (Value[]){build_offset(builder, to, offset), build_offset(builder, from, offset),
-                           count, constant_i64(context, shape->bytes), constant_i64(context, rows),
-                           constant_i64(context, start.stride),
-                           constant_i64(context, field->extent.bytes / field->unit)});
+                           count, build_i64(derivation, shape->bytes), build_i64(derivation, rows),
+                           build_i64(derivation, start.stride),
+                           build_i64(derivation, field->extent.bytes / field->unit)});
 }
 
 static void move_numbers(Derivation *derivation, Builder builder, unsigned index, bool enters) {

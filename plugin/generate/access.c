@@ -25,9 +25,8 @@ static Value build_constancy(Derivation *derivation, Value base, Value user) {
 }
 
 Place place_of(Derivation *derivation, Value instruction, Value pointer) {
-    if (claimed_source(derivation, instruction, pointer))
-        return *claimed_source(derivation, instruction, pointer);
-    return unclaimed_place_of(derivation, instruction, pointer);
+    const Place *claimed = claimed_source(derivation, instruction, pointer);
+    return claimed ? *claimed : unclaimed_place_of(derivation, instruction, pointer);
 }
 
 Place unclaimed_place_of(Derivation *derivation, Value instruction, Value pointer) {
@@ -44,6 +43,11 @@ Place unclaimed_place_of(Derivation *derivation, Value instruction, Value pointe
     if (!LLVMIsAConstant(base))
         map_set(derivation->arena, &derivation->shadows.constancy_of, base, place.is_constant);
     return place;
+}
+
+Value unless_constant(Builder builder, Place place, Value value) {
+    Value zero = LLVMConstNull(LLVMTypeOf(value));
+    return place.is_constant ? LLVMBuildSelect(builder, place.is_constant, zero, value, "") : value;
 }
 
 static Value describe(Derivation *derivation, Value access, Place place) {
@@ -83,11 +87,8 @@ Value load_derivative(Derivation *derivation, Builder builder, Place place, Type
     Type type = derivative_type(derivation, primal);
     if (place.is_interleaved)
         return describe(derivation, LLVMBuildLoad2(builder, type, place.shadow, ""), place);
-    Value derivative =
-        to_derivative(derivation, builder, load_lanes(derivation, builder, place, primal));
-    return place.is_constant
-               ? LLVMBuildSelect(builder, place.is_constant, LLVMConstNull(type), derivative, "")
-               : derivative;
+    Value lanes = load_lanes(derivation, builder, place, primal);
+    return unless_constant(builder, place, to_derivative(derivation, builder, lanes));
 }
 
 void store_derivative(Derivation *derivation, Builder builder, Place place, Value derivative) {

@@ -166,7 +166,7 @@ Value allocate_shadow(Derivation *derivation, Body *body, Value allocation) {
     return factor == 1 ? in_each_lane(derivation, shadow) : shadow;
 }
 
-void free_later(Derivation *derivation, const Body *body, Value call, Value memory) {
+static void free_later(Derivation *derivation, const Body *body, Value call, Value memory) {
     each_hook (hook, derivation->session, release)
         if (hook(derivation, body, call, memory))
             return;

@@ -148,9 +148,7 @@ static Slots exchange(Derivation *derivation, Builder builder, const char *helpe
                       Value adjoint) {
     Place place = place_of(derivation, access, accessed_pointer(access));
     Slots slots = spill(derivation, builder, adjoint);
-    Value bytes = build_i64(derivation, accessed_bytes(access));
-    if (place.is_constant)
-        bytes = LLVMBuildSelect(builder, place.is_constant, build_i64(derivation, 0), bytes, "");
+    Value bytes = unless_constant(builder, place, build_i64(derivation, accessed_bytes(access)));
     call_runtime(derivation, builder, helper,
                  (Value[]){tape_at(derivation, access), place.shadow, slots.bits, slots.marks,
                            bytes, build_i64(derivation, derivation->untyped.usual_kind),

@@ -10,7 +10,7 @@ typedef struct {
 static Value ask_is_text(Derivation *derivation, Value primal, Value shadow, int64_t offset,
                          Arrays arrays) {
     Builder builder = derivation->builder;
-    Value distance = constant_i64(context_of(primal), offset);
+    Value distance = build_i64(derivation, offset);
     return call_runtime(derivation, builder, "__ad_chars_are_text",
                         (Value[]){build_offset(builder, primal, distance),
                                   build_offset(builder, shadow, distance), arrays.bytes,
@@ -33,17 +33,16 @@ static void return_chars(Derivation *derivation, Builder builder, Value reader, 
 
 void return_copied_chars(Derivation *derivation, Builder builder, Value copy, const Run *run,
                          Value to, Value from, Value bytes) {
-    Context context = derivation->unit->context;
     Builder forward = derivation->builder;
-    Value offset = constant_i64(context, run->offset), one = constant_i64(context, UNBOUNDED);
+    Value offset = build_i64(derivation, run->offset), endless = build_i64(derivation, UNBOUNDED);
     position_before(forward, copy);
     bytes = build_intrinsic(forward, "llvm.umin", LLVMTypeOf(bytes),
-                            (Value[]){bytes, constant_i64(context, run->end)}, 2);
+                            (Value[]){bytes, build_i64(derivation, run->end)}, 2);
     bytes =
         build_intrinsic(forward, "llvm.usub.sat", LLVMTypeOf(bytes), (Value[]){bytes, offset}, 2);
-    Arrays arrays = run->step == run->unit ? (Arrays){bytes, one, one}
-                                           : (Arrays){bytes, constant_i64(context, run->step),
-                                                      constant_i64(context, run->unit)};
+    Arrays arrays = run->step == run->unit ? (Arrays){bytes, endless, endless}
+                                           : (Arrays){bytes, build_i64(derivation, run->step),
+                                                      build_i64(derivation, run->unit)};
     Value is_text = ask_is_text(derivation, operand(copy, 1), from, run->offset, arrays);
     return_chars(derivation, builder, copy, build_offset(builder, to, offset),
                  build_offset(builder, from, offset), arrays, is_text);
@@ -83,7 +82,6 @@ static const Field *array_at(const Derivation *derivation, Value pointer, int64_
 
 /* A word of a small struct may start with another member. */
 static Value ask_is_in_text(Derivation *derivation, Value load) {
-    Context context = derivation->unit->context;
     int64_t distance = 0;
     for (Value pointer = operand(load, 0); pointer; pointer = walked_from(derivation, pointer)) {
         const Field *array = NULL;
@@ -92,11 +90,11 @@ static Value ask_is_in_text(Derivation *derivation, Value load) {
         if (!array)
             continue;
         Value shadow = shadow_of(derivation, pointer, load);
-        Value length = constant_i64(context, array->extent.bytes);
+        Value length = build_i64(derivation, array->extent.bytes);
         position_before(derivation->builder, load);
         return ask_is_text(derivation, pointer, shadow, distance, (Arrays){length, length, length});
     }
-    return constant_i64(context, false);
+    return build_i64(derivation, false);
 }
 
 Value build_chars_sum(Derivation *derivation, Builder builder, Value a, Value b, Value load) {
@@ -113,10 +111,8 @@ Value build_chars_sum(Derivation *derivation, Builder builder, Value a, Value b,
 
 void return_loaded_chars(Derivation *derivation, Builder builder, Value load, Value adjoint) {
     Place place = place_of(derivation, load, operand(load, 0));
-    Value length = constant_i64(context_of(load), accessed_bytes(load)), bytes = length;
-    if (place.is_constant)
-        bytes = LLVMBuildSelect(builder, place.is_constant, LLVMConstNull(LLVMTypeOf(length)),
-                                length, "");
+    Value length = build_i64(derivation, accessed_bytes(load));
+    Value bytes = unless_constant(builder, place, length);
     return_chars(derivation, builder, load,
                  in_lane_slot(derivation, builder, to_lanes(derivation, builder, adjoint)),
                  place.shadow, (Arrays){bytes, length, length}, ask_is_in_text(derivation, load));

@@ -223,8 +223,7 @@ static Value call_watched(const Derivation *derivation, Builder builder, const c
 
 static Value claim_walk(const Derivation *derivation, Builder builder, Value shadow, Value bytes,
                         const Walk *walk, bool asks, const Watch *watch) {
-    Context context = derivation->unit->context;
-    Value zero = constant_i64(context, 0), one = constant_i64(context, 1);
+    Value zero = build_i64(derivation, 0), one = build_i64(derivation, 1);
     const Value once[] = {zero, one, zero, one}, *pairs = walk ? walk->pairs : once;
     const Watch none = {0};
     watch = watch ? watch : &none;

@@ -1,3 +1,4 @@
+/* Opens a derivation, and answers the small questions that all stages have. */
 #include "plugin/generate/derivation.h"
 
 Derivation *open_derivation(Session *session, const Request *request) {

@@ -91,8 +91,8 @@ static void check_destination(Derivation *derivation, Map *known, Problem proble
 static void check_length(Derivation *derivation, Problem problem) {
     Builder builder = derivation->builder;
     Value copy = problem.instruction;
-    Value room = constant_i64(context_of(copy),
-                              room_of_copy(derivation->activity, copy, is_reverse(derivation)));
+    Value room =
+        build_i64(derivation, room_of_copy(derivation->activity, copy, is_reverse(derivation)));
     position_before(builder, copy);
     fail_if(derivation, builder,
             LLVMBuildICmp(builder, LLVMIntUGT, build_size(builder, copy), room, ""), problem);

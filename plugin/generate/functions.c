@@ -1,3 +1,9 @@
+/* The prototypes of a derivative's functions, which `Body` shows, and the calls and returns that go with them.
+ *
+ * `survey` finds the functions that need a reverse sweep: those with work for it, and their callers. `declare` gives
+ * each routine an empty function with the new prototype. The code stays in the routine, so that the analyses remain
+ * true, and borrows the new parameters. Each call gets a new one beside it. `emit` adds the returns, moves the code
+ * into the new functions, and only then erases what has been replaced. */
 #include "plugin/generate/environment.h"
 #include "plugin/generate/rule_calls.h"
 #include "plugin/generate/untyped.h"

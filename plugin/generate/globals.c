@@ -4,6 +4,8 @@
  * shadow in the map. */
 #include "plugin/generate/mapped.h"
 
+#include "access/hull.h"
+
 static bool is_named(const Derivation *derivation, Value global) {
     return caller_sees_shadow(object_of(derivation->types, global));
 }
@@ -57,10 +59,7 @@ Value global_shadow(Derivation *derivation, Body *body, Value global) {
 }
 
 Value build_is_inside(Builder builder, Value pointer, Value global, Value *offset) {
-    Type wide = LLVMInt64TypeInContext(context_of(pointer));
-    *offset =
-        LLVMBuildSub(builder, LLVMBuildPtrToInt(builder, pointer, wide, ""),
-                     LLVMBuildPtrToInt(builder, address_of_global(builder, global), wide, ""), "");
+    *offset = bytes_between(builder, address_of_global(builder, global), pointer);
     return LLVMBuildICmp(builder, LLVMIntULT, *offset, size_of_global(global), "");
 }
 

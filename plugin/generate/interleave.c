@@ -156,7 +156,7 @@ Value build_interleaved_address(const Derivation *derivation, Value address, Val
     Context context = derivation->unit->context;
     for (unsigned i = 1; i < operand_count(address); i++) {
         AddressStep step = address_step(address, i);
-        Value index = step.index ? step.index : constant_i64(context, step.bytes);
+        Value index = step.index ? step.index : build_i64(derivation, step.bytes);
         Type element = LLVMArrayType2(LLVMInt8TypeInContext(context),
                                       (uint64_t)(step.index ? step.bytes : 1) * derivation->width);
         shadow = LLVMBuildGEP2(builder, element, shadow, &index, 1, "");

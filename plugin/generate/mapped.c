@@ -1,3 +1,5 @@
+/* The map gives a shadow for any address. It is asked where a pointer enters the function without one: as an argument,
+ * a global or an allocation that is mapped, or from memory in whose shadow nobody has stored a pointer. */
 #include "plugin/generate/untyped.h"
 
 static Value converted(Builder builder, Value value, Type type) {

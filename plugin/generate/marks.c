@@ -106,14 +106,13 @@ void choose_usual_kind(Derivation *derivation) {
 
 void mark_adjoints(Derivation *derivation, Builder builder, Value instruction, Value shadow,
                    Value count, int64_t step, Kinds kind) {
-    Context context = derivation->unit->context;
     if (derivation->untyped.marks_kinds)
         call_runtime(derivation, builder, "__ad_marks_set",
                      (Value[]){tape_at(derivation, instruction), shadow, count,
-                               constant_i64(context, step),
-                               constant_i64(context, sole_float_bytes(kind)),
-                               constant_i64(context, mark_for(derivation, kind)),
-                               constant_i64(context, derivation->untyped.usual_kind)});
+                               build_i64(derivation, step),
+                               build_i64(derivation, sole_float_bytes(kind)),
+                               build_i64(derivation, mark_for(derivation, kind)),
+                               build_i64(derivation, derivation->untyped.usual_kind)});
 }
 
 static bool is_unusual(const Derivation *derivation, Value access, Value value) {
@@ -129,7 +128,7 @@ void mark_adjoint_of_load(Derivation *derivation, Builder builder, Value load) {
         return;
     Kinds kind = sole_kind(derivation, load);
     int64_t bytes = sole_float_bytes(kind);
-    Value count = constant_i64(context_of(load), (accessed_bytes(load) + bytes - 1) / bytes);
+    Value count = build_i64(derivation, (accessed_bytes(load) + bytes - 1) / bytes);
     mark_adjoints(derivation, builder, load, shadow_of(derivation, operand(load, 0), load), count,
                   bytes, kind);
 }
@@ -139,7 +138,7 @@ static void build_clear_marks(Derivation *derivation, Builder builder, Value ins
     if (derivation->untyped.marks_kinds)
         call_runtime(derivation, builder, "__ad_marks_clear",
                      (Value[]){tape_at(derivation, instruction), shadow, bytes,
-                               constant_i64(context_of(instruction), with_pieces)});
+                               build_i64(derivation, with_pieces)});
 }
 
 void clear_marks(Derivation *derivation, Builder builder, Value instruction, Value shadow,
@@ -151,7 +150,7 @@ void clear_marks_of_store(Derivation *derivation, Builder builder, Value store) 
     if (!is_unusual(derivation, store, operand(store, 0)))
         return;
     build_clear_marks(derivation, builder, store, shadow_of(derivation, operand(store, 1), store),
-                      constant_i64(context_of(store), accessed_bytes(store)),
+                      build_i64(derivation, accessed_bytes(store)),
                       !is_active(derivation->activity, operand(store, 0)));
 }
 
@@ -180,7 +179,7 @@ static void mark_seeds(Derivation *derivation, Builder builder, Value copy, Valu
     if (sole_float_bytes(kind))
         call_runtime(derivation, builder, "__ad_marks_presume",
                      (Value[]){tape_at(derivation, copy), to, bytes,
-                               constant_i64(context_of(copy), mark_for(derivation, kind))});
+                               build_i64(derivation, mark_for(derivation, kind))});
 }
 
 void return_bytes(Derivation *derivation, Builder builder, Value copy, Value to, Value from,
@@ -189,7 +188,7 @@ void return_bytes(Derivation *derivation, Builder builder, Value copy, Value to,
     mark_seeds(derivation, builder, copy, to, bytes);
     call_runtime(derivation, builder, "__ad_run_return_bytes",
                  (Value[]){tape_at(derivation, copy), to, from, bytes,
-                           constant_i64(context_of(copy), derivation->untyped.usual_kind),
+                           build_i64(derivation, derivation->untyped.usual_kind),
                            build_collision_text(derivation, copy)});
     release_shadows(derivation, builder, held);
 }

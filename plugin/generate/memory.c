@@ -30,11 +30,10 @@ Value allocate_on_tape(Derivation *derivation, Builder builder, Value tape, Valu
 
 void move_to_tape(Derivation *derivation, Body *body, Value alloca) {
     Builder builder = derivation->builder;
-    Context context = derivation->unit->context;
     int64_t alignment = LLVMGetAlignment(alloca);
-    Value slack = constant_i64(context, alignment > TAPE_ALIGNMENT ? alignment - 1 : 0);
+    Value slack = build_i64(derivation, alignment > TAPE_ALIGNMENT ? alignment - 1 : 0);
     position_before(builder, alloca);
-    Value memory = allocate_on_tape(derivation, builder, body->tape, constant_i64(context, 1),
+    Value memory = allocate_on_tape(derivation, builder, body->tape, build_i64(derivation, 1),
                                     LLVMBuildAdd(builder, build_size(builder, alloca), slack, ""));
     if (alignment > TAPE_ALIGNMENT) {
         Value address = LLVMBuildPtrToInt(builder, memory, LLVMTypeOf(slack), "");

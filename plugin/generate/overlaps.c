@@ -47,9 +47,8 @@ Value overlaps_on(Builder builder, Value tape) {
 
 /* Where the runtime's records are, for the function that the builder is in. */
 static Value records_at(const Checker *c, Value instruction) {
-    return c->own_records
-               ? c->own_records
-               : overlaps_on(c->builder, body_of(c->derivation, function_of(instruction))->tape);
+    return c->own_records ? c->own_records
+                          : overlaps_on(c->builder, tape_at(c->derivation, instruction));
 }
 
 /* Sites. */
@@ -117,7 +116,7 @@ static Value build_constant(const Derivation *derivation, Value at, const char *
     Type narrow = LLVMInt16TypeInContext(unit->context);
     Value members[] = {problem_string(unit, (Problem){at, "\t", ""}, NULL),
                        add_string(unit->module, place),
-                       constant_i64(unit->context, (int64_t)words),
+                       build_i64(derivation, (int64_t)words),
                        LLVMConstInt(narrow, kind.flags, false),
                        LLVMConstInt(narrow, kind.name, false),
                        LLVMConstInt(narrow, kind.first, false),

@@ -1,3 +1,5 @@
+/* In reverse mode, the shadow pointers of collapsed memory lie in a table, where no adjoint can meet them. The caller
+ * keeps its own in the shadows themselves, so the table *adopts* those before their words are first used. */
 #include "plugin/generate/untyped.h"
 
 static bool keeps_pointers_in_place(const Object *object) {
@@ -30,14 +32,13 @@ static bool moves_a_pointer(Value instruction) {
 void adopt_pointers(Derivation *derivation, Value instruction, Value pointer, Value bytes) {
     if (!may_need_adoption(derivation, pointer))
         return;
-    Context context = derivation->unit->context;
     const Body *body = body_of(derivation, function_of(instruction));
     Value is_again = body->runs_again
                          ? build_runtime_call(derivation, "__ad_is_rerun", (Value[]){body->tape})
-                         : constant_i64(context, false);
+                         : build_i64(derivation, false);
     build_runtime_call(derivation, "__ad_pointers_adopt",
                        (Value[]){body->tape, pointer, shadow_of(derivation, pointer, instruction),
-                                 bytes, constant_i64(context, moves_a_pointer(instruction)),
+                                 bytes, build_i64(derivation, moves_a_pointer(instruction)),
                                  is_again});
 }
 

@@ -6,12 +6,6 @@
 
 #include "rules/library.h"
 
-static Value unless(Builder builder, Value is_constant, Value bytes) {
-    return is_constant
-               ? LLVMBuildSelect(builder, is_constant, LLVMConstNull(LLVMTypeOf(bytes)), bytes, "")
-               : bytes;
-}
-
 /* A `calloc` counts as a fill of its result. */
 static Value destination_of(const Derivation *derivation, Value instruction) {
     return operation_of(derivation->program, instruction) == OPERATION_ALLOCATE
@@ -40,13 +34,13 @@ static Range range_of(Derivation *derivation, Value instruction) {
     }
     position_before(builder, instruction);
     range.from = from.shadow;
-    range.bytes = unless(builder, to.is_constant, build_size(builder, instruction));
+    range.bytes = unless_constant(builder, to, build_size(builder, instruction));
     if (to.is_interleaved) {
         range.layout = interleaved_layout(derivation, &range.layout);
         range.bytes =
             LLVMBuildMul(builder, range.bytes, build_i64(derivation, derivation->width), "");
     }
-    range.moved_bytes = range.from ? unless(builder, from.is_constant, range.bytes)
+    range.moved_bytes = range.from ? unless_constant(builder, from, range.bytes)
                                    : LLVMConstNull(LLVMTypeOf(range.bytes));
     return range;
 }
@@ -76,11 +70,10 @@ Value build_run_count(Builder builder, const Run *run, Value bytes) {
 /* Every helper of runtime/runs.c takes (to, from, count, step, extra). */
 static void call_on_run(Derivation *derivation, Builder builder, const char *helper, const Run *run,
                         Value to, Value from, Value bytes, Value extra) {
-    Context context = derivation->unit->context;
-    Value offset = constant_i64(context, run->offset);
+    Value offset = build_i64(derivation, run->offset);
     Value arguments[] = {build_offset(builder, to, offset),
                          from ? build_offset(builder, from, offset) : LLVMConstNull(LLVMTypeOf(to)),
-                         build_run_count(builder, run, bytes), constant_i64(context, run->step),
+                         build_run_count(builder, run, bytes), build_i64(derivation, run->step),
                          extra};
     call_runtime(derivation, builder, helper, arguments);
 }
@@ -91,16 +84,12 @@ static void clear_run(Derivation *derivation, Builder builder, const Run *run, V
                 build_i64(derivation, run->unit));
 }
 
-static Value truth(const Derivation *derivation, bool value) {
-    return build_i64(derivation, value);
-}
-
 void copy_pointer_runs(Derivation *derivation, Builder builder, const Layout *layout, Value to,
                        Value from, Value bytes) {
     vec_each (run, &layout->runs)
         if (run->kinds == KIND_POINTER)
             call_on_run(derivation, builder, "__ad_run_copy_pointers", run, to, from, bytes,
-                        truth(derivation, false));
+                        build_i64(derivation, false));
 }
 
 static void mirror_tangents(Derivation *derivation, const Range *range, bool moves_pointers) {
@@ -138,7 +127,8 @@ static void mirror_pointer_run(Derivation *derivation, Value instruction, const 
     touch_pointer_run(derivation, instruction, run, range->to, range->bytes, true);
     static const char helper[] = "__ad_run_copy_pointers";
     Builder builder = derivation->builder;
-    Value overlap = truth(derivation, range->may_overlap), rest = constant_bytes(builder, range);
+    Value overlap = build_i64(derivation, range->may_overlap),
+          rest = constant_bytes(builder, range);
     if (range->from)
         call_on_run(derivation, builder, helper, run, range->to, range->from, range->moved_bytes,
                     overlap);
@@ -167,8 +157,8 @@ static Range pointer_range_of(Derivation *derivation, const Range *range) {
     Place from =
         has_table ? pointer_place(derivation, instruction, range->source, bytes) : (Place){0};
     pointers.from = from.shadow;
-    pointers.moved_bytes = has_table ? unless(builder, from.is_constant, range->bytes)
-                                     : LLVMConstNull(LLVMTypeOf(bytes));
+    pointers.moved_bytes =
+        has_table ? unless_constant(builder, from, range->bytes) : LLVMConstNull(LLVMTypeOf(bytes));
     if (!has_table)
         pointers.source = NULL;
     return pointers;
@@ -243,7 +233,7 @@ static void reverse_float_run(Derivation *derivation, Builder builder, const Ran
                             range->moved_bytes);
     else if (range->from && runtime_declare(&derivation->session->runtime, helper))
         call_on_run(derivation, builder, helper, run, range->to, range->from, range->moved_bytes,
-                    truth(derivation, range->may_overlap));
+                    build_i64(derivation, range->may_overlap));
     if (range->from && range->from_collapsed && run->kinds != KIND_CHARS)
         mark_adjoints(derivation, builder, range->instruction,
                       build_offset(builder, range->from, build_i64(derivation, run->offset)),

@@ -327,7 +327,7 @@ void retire_ruled_calls(Derivation *derivation) {
 }
 
 Value function_called_for(const Derivation *derivation, Value call) {
-    const UserRules *rules = user_rules_of(derivation->session, callee_of(call));
+    const UserRules *rules = rules_of(derivation, call);
     Value rule = is_reverse(derivation) ? rules->augment : rules->tangent;
     return calls_rule(derivation, call) ? rule : callee_of(call);
 }

@@ -2,7 +2,6 @@
 #include "plugin/generate/rule_calls.h"
 
 #include "activity/ruled.h"
-#include "plugin/session/user_rules.h"
 #include "rules/described.h"
 
 /* Adds every constant that code or an initialiser names, and what those name in turn. */
@@ -83,7 +82,7 @@ static bool writes_memory(Value call) {
 }
 
 static Problem library_problem(const Derivation *derivation, Value call) {
-    const UserRules *rules = user_rules_of(derivation->session, callee_of(call));
+    const UserRules *rules = rules_of(derivation, call);
     bool has_rule = is_reverse(derivation) ? rules->reverse != NULL : rules->before || rules->after;
     if (has_rule || !uses_rule(derivation->activity, call))
         return (Problem){0};
@@ -102,7 +101,7 @@ static Problem call_problem(const Derivation *derivation, Value call) {
         return (Problem){0};
     if (is_library_call(call))
         return library_problem(derivation, call);
-    const UserRules *rules = user_rules_of(derivation->session, callee_of(call));
+    const UserRules *rules = rules_of(derivation, call);
     const char *name = source_name(derivation->arena, callee_of(call));
     bool is_used = uses_rule(derivation->activity, call);
     if (is_used && !(is_reverse(derivation) ? rules->reverse : rules->tangent))

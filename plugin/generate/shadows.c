@@ -4,6 +4,7 @@
  * An integer that may be a pointer has a shadow of zero when it is none, or has no shadow of its own. */
 #include "plugin/generate/shadows.h"
 
+#include "access/hull.h"
 #include "ir/bridge.h"
 #include "ir/metadata.h"
 #include "plugin/generate/rule_calls.h"
@@ -45,20 +46,14 @@ static Value shadow_address(Derivation *derivation, Value address) {
     return build_interleaved_address(derivation, address, start);
 }
 
-static Value as_integer(Builder builder, Value value) {
-    Type wide = LLVMInt64TypeInContext(context_of(value));
-    return is_pointer(LLVMTypeOf(value)) ? LLVMBuildPtrToInt(builder, value, wide, "") : value;
-}
-
 /* Whatever was done to an address, its shadow is as far from where it was. */
 static Value keep_distance(Derivation *derivation, Value instruction, Value source) {
     Builder builder = derivation->builder;
     Value from = shadow_of(derivation, source, instruction);
     position_after(builder, instruction);
-    Value distance =
-        LLVMBuildSub(builder, as_integer(builder, instruction), as_integer(builder, source), "");
     if (is_pointer(LLVMTypeOf(instruction)))
-        return build_offset(builder, from, distance);
+        return build_offset(builder, from, bytes_between(builder, source, instruction));
+    Value distance = LLVMBuildSub(builder, instruction, source, "");
     return LLVMBuildSelect(builder, LLVMBuildIsNull(builder, from, ""), from,
                            LLVMBuildAdd(builder, from, distance, ""), "");
 }

@@ -35,7 +35,6 @@ Value shadow_by_feature(Derivation *derivation, Builder builder, Value tape, con
 void reverse_mapped_allocation(Derivation *derivation, Builder builder, Value allocation);
 bool is_mapped_allocation(const Derivation *derivation, Value instruction);
 void mirror_heap_call(Derivation *derivation, Body *body, Value call);
-void free_later(Derivation *derivation, const Body *body, Value call, Value memory);
 void postpone_frees(Derivation *derivation, Body *body);
 
 /* globals.c */
@@ -59,6 +58,8 @@ typedef struct {
 Place place_of(Derivation *derivation, Value instruction, Value pointer);
 /* The same, whether or not the map has derivatives there. */
 Place unclaimed_place_of(Derivation *derivation, Value instruction, Value pointer);
+/* The value, or zero where the place turns out constant. */
+Value unless_constant(Builder builder, Place place, Value value);
 /* These two move a value that has lanes, and the next ones a derivative. */
 Value load_lanes(Derivation *derivation, Builder builder, Place place, Type type);
 void store_lanes(Derivation *derivation, Builder builder, Place place, Value value);

@@ -1,6 +1,7 @@
 /* What the rules of calls that communicate are told, by the convention of <ad/rules.h>. */
 #include "plugin/generate/derivation.h"
 
+#include "access/hull.h"
 #include "rules/described.h"
 
 extern const Feature mpi_feature;
@@ -77,10 +78,8 @@ static int64_t most_room(const Derivation *derivation, Value pointer) {
 /* The bytes from a pointer to the end of its object: exactly if the allocation is in sight. */
 static Value build_room(const Derivation *derivation, Value pointer, Value offset) {
     Builder builder = derivation->builder;
-    Context context = derivation->unit->context;
     Value base = base_of(pointer);
-    Value within = LLVMBuildPtrDiff2(builder, LLVMInt8TypeInContext(context), pointer, base, "");
-    within = LLVMBuildAdd(builder, within, offset, "");
+    Value within = LLVMBuildAdd(builder, bytes_between(builder, base, pointer), offset, "");
     if (LLVMIsASelectInst(base))
         return LLVMBuildSelect(builder, operand(base, 0),
                                build_room(derivation, operand(base, 1), within),
@@ -90,17 +89,17 @@ static Value build_room(const Derivation *derivation, Value pointer, Value offse
     Value size = is_allocation ? build_size(builder, base) : NULL;
     if (size)
         return LLVMBuildSub(builder, size, within, "");
-    return LLVMBuildSub(builder, constant_i64(context, most_room(derivation, pointer)), offset, "");
+    return LLVMBuildSub(builder, build_i64(derivation, most_room(derivation, pointer)), offset, "");
 }
 
 static void supply_room(Derivation *derivation, Value call) {
     int index = supplied_argument(call, "room");
-    if (index < 0 || operand(call, (unsigned)index) != constant_i64(context_of(call), -1))
+    if (index < 0 || operand(call, (unsigned)index) != build_i64(derivation, -1))
         return;
     position_before(derivation->builder, call);
-    LLVMSetOperand(call, (unsigned)index,
-                   build_room(derivation, operand(call, (unsigned)index - 1),
-                              constant_i64(context_of(call), 0)));
+    LLVMSetOperand(
+        call, (unsigned)index,
+        build_room(derivation, operand(call, (unsigned)index - 1), build_i64(derivation, 0)));
 }
 
 /* Lets the family see to it that nothing is still under way when the function returns. */

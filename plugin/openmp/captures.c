@@ -4,7 +4,6 @@
 #include "plugin/openmp/regions.h"
 
 #include "ir/bridge.h"
-#include "ir/build.h"
 
 #include <llvm-c/DebugInfo.h>
 
@@ -42,9 +41,7 @@ static Type sole_loaded_type(Value parameter) {
 static void pass_by_value(Unit *unit, Value call, unsigned index, Type type) {
     Builder builder = unit->builder;
     Value received = LLVMGetParam(callee_of(call), index);
-    Values loads = {0};
-    each_use (use, received)
-        vec_push(unit->arena, &loads, LLVMGetUser(use));
+    Values loads = users_of(unit->arena, received);
     position_before(builder, call);
     Value value = LLVMBuildLoad2(builder, type, operand(call, index), "");
     LLVMSetAlignment(value, LLVMGetAlignment(operand(call, index)));
@@ -110,9 +107,7 @@ static Value recompute(Unit *unit, Value call, Value value, unsigned depth) {
 /* The analyses then see that `row` is `n + 2` in the region too. */
 static void recompute_argument(Unit *unit, Value call, unsigned index) {
     Value value = passed_value(call, index), parameter = LLVMGetParam(callee_of(call), index);
-    Values loads = {0};
-    each_use (use, parameter)
-        vec_push(unit->arena, &loads, LLVMGetUser(use));
+    Values loads = users_of(unit->arena, parameter);
     position_at_entry(unit->builder, callee_of(call));
     Value copy = loads.count ? recompute(unit, call, value, DEEPEST_FORMULA) : NULL;
     if (copy && value == operand(call, index))

@@ -31,13 +31,11 @@ static void isolate_bounds(Session *session, Value call) {
         Value variable = LLVMIsAAllocaInst(operand(call, i));
         if (!variable)
             continue;
-        Type type = LLVMGetAllocatedType(variable);
         position_before(builder, call);
-        Value copy = build_entry_alloca(builder, type);
-        LLVMBuildStore(builder, LLVMBuildLoad2(builder, type, variable, ""), copy);
+        Value copy = in_new_slot(builder, load_slot(builder, variable));
         LLVMSetOperand(call, i, copy);
         position_after(builder, call);
-        LLVMBuildStore(builder, LLVMBuildLoad2(builder, type, copy, ""), variable);
+        LLVMBuildStore(builder, load_slot(builder, copy), variable);
     }
 }
 

@@ -31,11 +31,11 @@ static bool swaps_in_stale_derivative(const Derivation *derivation, Value exchan
     return derives_from(derivation, operand(exchange, 2), stale, &seen);
 }
 
-/* Only the thread that makes the entry call could clear such a shadow. */
 void find_team_limits(Derivation *derivation) {
     vec_each (entry, &derivation->program->instructions) {
         Value call = *entry;
         Problem problem = {0};
+        /* Only the thread that makes the entry call could clear its shadow. */
         if (has_trait(derivation->program, call, TRAIT_THREAD_LOCAL) &&
             is_concurrent(derivation->types, call) && needs_shadow(derivation->activity, call) &&
             !strstr(name_of(operand(call, 0)), ".shadow"))
@@ -113,10 +113,8 @@ static Value build_forward_thread(Derivation *derivation, Value call, const Valu
 }
 
 static Value allocate_records(Derivation *derivation, Body *caller, Value size) {
-    Unit *unit = derivation->unit;
-    int64_t bytes = stored_bytes(unit->module, pointer_type(unit->context));
     return allocate_on_tape(derivation, derivation->builder, caller->tape, size,
-                            constant_i64(unit->context, bytes));
+                            build_i64(derivation, sizeof(void *)));
 }
 
 Value build_team_call(Derivation *derivation, Body *caller, Value call, const Value *arguments) {

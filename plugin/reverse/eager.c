@@ -118,12 +118,11 @@ static bool takes_tape(const Sweep *sweep, const Loop *loop) {
 
 static void rewind_each_iteration(Sweep *sweep, const Counting *counting) {
     Builder builder = sweep->builder;
-    Runtime *runtime = &sweep->derivation->session->runtime;
     position_before(builder, LLVMGetBasicBlockTerminator(counting->loop->preheader->block));
     Value arguments[] = {sweep->body->tape, build_tape_alloca(builder)};
-    runtime_call(runtime, builder, "__ad_tape_mark", arguments);
+    call_runtime(sweep->derivation, builder, "__ad_tape_mark", arguments);
     LLVMPositionBuilderAtEnd(builder, counting->last_reverse);
-    runtime_call(runtime, builder, "__ad_tape_rewind", arguments);
+    call_runtime(sweep->derivation, builder, "__ad_tape_rewind", arguments);
 }
 
 static void lead_through_reverse(Sweep *sweep, const Counting *counting) {

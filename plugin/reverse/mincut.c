@@ -1,3 +1,5 @@
+/* Each phase numbers the vertices by their distance to the sink, and pushes flow along shortest paths until none
+ * is left. When the source has no distance any more, the vertices that have one are the sink's side of the cut. */
 #include "plugin/reverse/mincut.h"
 
 Network network_create(Arena *arena, unsigned vertex_count) {

@@ -136,7 +136,7 @@ void print_plan(const Sweep *sweep) {
                          keeps_values(sweep, loop_of(sweep->program, *value)) ? "keep" : "tape",
                          *value);
     vec_each (store, &sweep->undone)
-        print_choice(sweep, "journal", *store);
+        print_choice(sweep, "undo", *store);
     vec_each (value, &sweep->recomputed)
         print_choice(sweep, "recompute", *value);
 }

@@ -82,8 +82,7 @@ static Value rematerialize_anew(Sweep *sweep, ReverseBlock *reverse, Value befor
     if (is_stored(sweep, value))
         return load_stored(sweep, sweep->builder, value);
     if (is_index(sweep, value))
-        return LLVMBuildLoad2(sweep->builder, LLVMTypeOf(value), counting_of(sweep, loop)->counter,
-                              "");
+        return load_slot(sweep->builder, counting_of(sweep, loop)->counter);
     return (induction_step(sweep, value) ? rematerialize_induction : compute_again)(sweep, reverse,
                                                                                     before, value);
 }

@@ -1,3 +1,4 @@
+/* The stages of reverse mode, each as a loop over the functions that have a reverse sweep. */
 #include "plugin/reverse/sweep.h"
 
 void open_sweeps(Derivation *derivation) {

@@ -156,16 +156,15 @@ static Value current_record(Sweep *sweep, Builder builder, const Record *record)
     const Counting *counting = record->counting;
     if (!counting)
         return sweep->body->is_combined ? record->address : LLVMGetParam(sweep->body->reverse, 0);
-    Value cursor = LLVMBuildLoad2(builder, address_type(sweep), record->cursor, "");
+    Value cursor = load_slot(builder, record->cursor);
     if (record->link)
         return cursor;
-    Value index = LLVMBuildLoad2(builder, LLVMTypeOf(counting->index), counting->counter, "");
-    return build_element(builder, cursor, record->bytes, index);
+    return build_element(builder, cursor, record->bytes, load_slot(builder, counting->counter));
 }
 
 static Value fetch(Sweep *sweep, Builder builder, const Slot *slot) {
     if (slot->on_stack)
-        return LLVMBuildLoad2(builder, slot->type, slot->on_stack, "");
+        return load_slot(builder, slot->on_stack);
     Value address = slot_address(builder, current_record(sweep, builder, slot->record), slot);
     return describe(sweep, LLVMBuildLoad2(builder, slot->type, address, ""), slot);
 }

@@ -29,7 +29,7 @@ static double product(const double *x, long n) {
 
 // The function's own array is read n times for each write, so the writes are undone.
 // CHECK-LABEL: pairs{{.*}} after plan
-// CHECK: journal in loop 1: store double
+// CHECK: undo in loop 1: store double
 static double pairs(const double *x, const long *partner, long n) {
     double own[64];
     for (long i = 0; i < n; i++)
