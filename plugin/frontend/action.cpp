@@ -1,15 +1,14 @@
 /* The clang plugin: sets up the compiler, and turns the entry calls of each declaration into
  * requests before the code generator sees it. */
 #include "plugin/driver.h"
-#include "plugin/frontend/callee_flow.h"
 #include "plugin/frontend/entry.h"
 #include "plugin/frontend/enzyme.h"
 #include "plugin/frontend/kernels.h"
-#include "plugin/frontend/mixed_unions.h"
 #include "plugin/frontend/mpi_family.h"
-#include "plugin/frontend/namesakes.h"
+#include "plugin/frontend/notes.h"
 #include "plugin/frontend/source_lines.h"
 #include "plugin/frontend/string_members.h"
+#include "plugin/frontend/types.h"
 #include "plugin/frontend/user_rules.h"
 #include "plugin/passes.h"
 
@@ -122,10 +121,8 @@ private:
             entry = readEntryCall(compiler.getSema(), call, mode);
         std::optional<Request> request;
         if (entry)
-            request =
-                entry->isEnzyme
-                    ? buildEnzymeRequest(compiler.getSema(), *entry, call, requestCount++)
-                    : buildRequest(compiler.getSema(), *entry, call->getType(), requestCount++);
+            request = entry->isEnzyme ? buildEnzymeRequest(compiler.getSema(), *entry, call)
+                                      : buildRequest(compiler.getSema(), *entry, call->getType());
         if (!entry || !request)
             return new (context) ImplicitValueInitExpr(call->getType());
         kernels.noteEntryCall(*entry);
@@ -140,13 +137,20 @@ private:
     SmallVector<FunctionDecl *> wrappers;
     llvm::SmallPtrSet<Expr *, 4> refused; /* some nodes are reached twice */
     llvm::SmallPtrSet<Decl *, 4> visitedConstructors;
-    unsigned requestCount = 0;
 };
 
 /* Known only at the end of the file, but before the passes run. See plugin/session/notes.h. */
 struct Notes {
     std::string calleeFlow, mixedUnions, namesakes;
 };
+
+/* What the name of its type in the IR ends with, before any number. A later typedef may give it one. */
+std::string nameInIR(const TagDecl *tag) {
+    if (tag->getIdentifier())
+        return tag->getName().str();
+    const TypedefNameDecl *alias = tag->getTypedefNameForAnonDecl();
+    return alias ? alias->getName().str() : "anon";
+}
 
 class Consumer : public ASTConsumer {
 public:

@@ -10,7 +10,7 @@
  *
  * A cast changes nothing by itself: the value flows on to a place of the new type. A member also gets
  * all of its own type, which covers what reaches it through its address. */
-#include "plugin/frontend/callee_flow.h"
+#include "plugin/frontend/notes.h"
 
 #include <clang/AST/RecursiveASTVisitor.h>
 

@@ -114,11 +114,11 @@ struct Request {
     Expr *call;
     FunctionDecl *wrapper, *residual = nullptr; /* the second is the wrapper of a solve's */
 };
-Request buildRequest(Sema &sema, EntryCall entry, QualType resultType, unsigned serial);
+Request buildRequest(Sema &sema, EntryCall entry, QualType resultType);
 
 /* The wrapper takes the callable, if there is one, and then each group's value; what is no scalar
  * comes through a pointer. A last pointer may stand for the result. */
-FunctionDecl *defineWrapper(Sema &sema, const EntryCall &entry, unsigned serial);
+FunctionDecl *defineWrapper(Sema &sema, const EntryCall &entry);
 /* The call of a solve's residual, for its wrapper. */
 EntryCall residualCall(ASTContext &context, const EntryCall &solve);
 bool returnsThroughPointer(const ASTContext &context, const EntryCall &entry);

@@ -26,8 +26,7 @@ struct EnzymeArguments {
     Expr *room = nullptr, *roomBytes = nullptr; /* the caller's memory for the tape */
 };
 /* A request that returns its derivatives in the type that the user declared. */
-std::optional<Request> buildEnzymeRequest(Sema &sema, EntryCall entry, CallExpr *call,
-                                          unsigned serial);
+std::optional<Request> buildEnzymeRequest(Sema &sema, EntryCall entry, CallExpr *call);
 /* The value of a call that only Enzyme has need of; null for any other call. */
 Expr *foldEnzymeCall(Sema &sema, CallExpr *call);
 

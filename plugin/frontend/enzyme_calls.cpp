@@ -17,14 +17,14 @@ public:
         : sema(sema), context(sema.Context), make{context, entry.location}, entry(std::move(entry)),
           call(call), given(context, call), declared(call->getType().getUnqualifiedType()) {}
 
-    std::optional<Request> translate(unsigned serial) {
+    std::optional<Request> translate() {
         if (!checkRoom())
             return std::nullopt;
         Types types = returnedTypes();
         if (types.empty() || declared->isVoidType()) {
             if (returnsTape())
                 return refuse(types);
-            return complete(temporariesFor(types), serial, [&](Expr *request) {
+            return complete(temporariesFor(types), [&](Expr *request) {
                 return declared->isVoidType() ? request
                                               : make.sequence({request, make.zero(declared)});
             });
@@ -35,11 +35,11 @@ public:
         std::optional<SmallVector<int64_t>> offsets = offsetsWithin(context, stored, types);
         if (!offsets)
             return refuse(types);
-        Expr *object = make.once(make.temporary(make.zero(stored), stored));
+        Expr *object = make.once(make.zeroed(stored));
         Exprs pointers;
         for (auto [type, offset] : llvm::zip(types, *offsets))
             pointers.push_back(make.pointerAt(object, offset, type));
-        return complete(pointers, serial, [&](Expr *request) {
+        return complete(pointers, [&](Expr *request) {
             Expr *value = make.sequence({object, request, make.load(make.dereference(object))});
             return context.hasSameType(stored, declared)
                        ? value
@@ -91,8 +91,7 @@ private:
             given.isResultConstant = true;
             types = types.drop_back(entry.width);
         }
-        return Exprs(llvm::map_range(
-            types, [&](QualType type) { return make.temporary(make.zero(type), type); }));
+        return Exprs(llvm::map_range(types, [&](QualType type) { return make.zeroed(type); }));
     }
 
     std::nullopt_t refuse(ArrayRef<QualType> types) const {
@@ -119,8 +118,7 @@ private:
     }
 
     /* `pointers` are to the returned types, and `finish` makes the call's value of the request. */
-    Request complete(ArrayRef<Expr *> pointers, unsigned serial,
-                     llvm::function_ref<Expr *(Expr *)> finish) {
+    Request complete(ArrayRef<Expr *> pointers, llvm::function_ref<Expr *(Expr *)> finish) {
         Expr *room = given.room      ? make.pointerAt(given.room, 0, context.VoidPtrTy)
                      : returnsTape() ? takeFirst(pointers)
                                      : nullptr;
@@ -135,14 +133,13 @@ private:
             if (group.marker == Marker::Out) {
                 group.marker = Marker::Dup;
                 for (unsigned i = 0; i < entry.width; i++)
-                    group.shadows.push_back(isFirstHalf()
-                                                ? make.temporary(make.zero(group.type), group.type)
-                                                : takeFirst(pointers));
+                    group.shadows.push_back(isFirstHalf() ? make.zeroed(group.type)
+                                                          : takeFirst(pointers));
             }
         if (room && !isFirstHalf())
             entry.tape = make.load(make.dereference(room));
         Request request =
-            buildRequest(sema, entry, isFirstHalf() ? context.VoidPtrTy : context.VoidTy, serial);
+            buildRequest(sema, entry, isFirstHalf() ? context.VoidPtrTy : context.VoidTy);
         if (isFirstHalf())
             request.call = make.cast(make.assign(make.dereference(room), request.call),
                                      context.VoidTy, CK_ToVoid);
@@ -176,9 +173,8 @@ EnzymeArguments::EnzymeArguments(ASTContext &context, CallExpr *call) {
     }
 }
 
-std::optional<Request> buildEnzymeRequest(Sema &sema, EntryCall entry, CallExpr *call,
-                                          unsigned serial) {
-    return Translator(sema, std::move(entry), call).translate(serial);
+std::optional<Request> buildEnzymeRequest(Sema &sema, EntryCall entry, CallExpr *call) {
+    return Translator(sema, std::move(entry), call).translate();
 }
 
 /* A function pointer needs no shadow, so the function itself will do for one. */

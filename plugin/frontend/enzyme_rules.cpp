@@ -273,11 +273,13 @@ private:
         Exprs steps;
         Passed passed = takePairs(rest, true, steps);
         Expr *call = callRule(rule, passed.withTangents);
-        if (hasTangent) {
+        if (!result()->isVoidType()) {
             Expr *object = make.once(make.temporary(call, call->getType()));
             steps.push_back(object);
-            steps.push_back(make.assign(make.dereference(make.valueOf(rest[0])),
-                                        member(object, offsets ? offsets->back() : 0, result())));
+            if (hasTangent)
+                steps.push_back(
+                    make.assign(make.dereference(make.valueOf(rest[0])),
+                                member(object, offsets ? offsets->back() : 0, result())));
             call = offsets ? member(object, 0, result()) : callRule(ruled(), passed.plain);
         }
         steps.push_back(call);

@@ -1,3 +1,5 @@
+/* One walk over the syntax, parents first. A load or an assignment follows its operand down to the name of a
+ * variable or a pointer, and records a read or a write for it. Any other mention of a name counts as both. */
 #include "plugin/frontend/kernel_uses.h"
 
 #include <clang/AST/ExprCXX.h>

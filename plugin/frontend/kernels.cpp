@@ -1,3 +1,5 @@
+/* From each entry call's function, follows the names in the code to kernels, and stops at functions with a rule
+ * for that mode. A kernel gets the derivatives of the modes that reach it, for the largest block it is launched with. */
 #include "plugin/frontend/kernels.h"
 
 #include "plugin/frontend/kernel_uses.h"

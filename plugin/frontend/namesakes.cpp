@@ -1,7 +1,7 @@
 /* A program may call a function of its own `gamma` or `y1`, since ISO C does not reserve those names.
  * So a function on floating numbers is taken for libm's only if its name is reserved, or a system header
  * declares it, or clang takes it so itself. C23 reserves its new names only where the header has them. */
-#include "plugin/frontend/namesakes.h"
+#include "plugin/frontend/notes.h"
 
 #include "plugin/frontend/ast.h"
 

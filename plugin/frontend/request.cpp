@@ -68,11 +68,11 @@ public:
         : sema(sema), context(sema.Context), entry(entry), make{context, entry.location},
           shapes(context), hasResultGroup(returnsThroughPointer(context, entry)) {}
 
-    Request build(QualType resultType, unsigned serial) {
+    Request build(QualType resultType) {
         addMode();
         addOptions();
         FunctionDecl *residual =
-            entry.residual ? defineWrapper(sema, residualCall(context, entry), serial) : nullptr;
+            entry.residual ? defineWrapper(sema, residualCall(context, entry)) : nullptr;
         if (residual)
             addWord("residual", make.untyped(residual));
         else if (entry.fillsArray())
@@ -85,11 +85,10 @@ public:
             addGroup(group);
         if (hasResultGroup)
             addResultGroup();
-        FunctionDecl *wrapper = defineWrapper(sema, entry, serial);
-        if (resultType->isVoidType())
-            return {make.cast(callRequest(wrapper, context.DoubleTy), resultType, CK_ToVoid),
-                    wrapper};
-        return {callRequest(wrapper, resultType), wrapper, residual};
+        FunctionDecl *wrapper = defineWrapper(sema, entry);
+        bool isVoid = resultType->isVoidType();
+        Expr *call = callRequest(wrapper, isVoid ? QualType(context.DoubleTy) : resultType);
+        return {isVoid ? make.cast(call, resultType, CK_ToVoid) : call, wrapper, residual};
     }
 
 private:
@@ -204,7 +203,7 @@ private:
 
     void addResultGroup() {
         QualType type = entry.resultType();
-        Expr *result = entry.primal ? entry.primal : make.temporary(make.zero(type), type);
+        Expr *result = entry.primal ? entry.primal : make.zeroed(type);
         if (entry.tangent)
             addWord("dupv" + shapes.suffix(type) + "!", {make.sizeOf(type), result, entry.tangent});
         else
@@ -229,10 +228,10 @@ private:
 
 } // namespace
 
-Request buildRequest(Sema &sema, EntryCall entry, QualType resultType, unsigned serial) {
+Request buildRequest(Sema &sema, EntryCall entry, QualType resultType) {
     for (Group &group : entry.groups)
         passWholeGlobal(sema.Context, group);
-    return Builder(sema, entry).build(resultType, serial);
+    return Builder(sema, entry).build(resultType);
 }
 
 } // namespace ad

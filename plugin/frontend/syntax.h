@@ -94,6 +94,7 @@ struct Syntax {
     }
 
     Expr *zero(QualType type) const { return new (context) ImplicitValueInitExpr(type); }
+    Expr *zeroed(QualType type) const { return temporary(zero(type), type); }
 
     Expr *integer(uint64_t value) const {
         QualType type = context.getPointerDiffType();

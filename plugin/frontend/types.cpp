@@ -92,6 +92,18 @@ bool holdsDataPointers(QualType type) {
         type, [](QualType scalar) { return isDataPointer(scalar) || scalar->isReferenceType(); });
 }
 
+bool isMixedUnion(const TagDecl *tag) {
+    if (!tag->isUnion() || tag->isInvalidDecl() || tag->isDependentType())
+        return false;
+    auto has = [&](auto isWanted) {
+        return llvm::any_of(cast<RecordDecl>(tag)->fields(),
+                            [&](const FieldDecl *field) { return isWanted(field->getType()); });
+    };
+    return has(holdsFloats) && has([](QualType type) {
+               return holds(type, [](QualType scalar) { return scalar->isPointerType(); });
+           });
+}
+
 using Scalars = SmallVector<std::pair<int64_t, QualType>>;
 
 /* All pointers count as `void *`. */

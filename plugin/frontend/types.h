@@ -41,6 +41,8 @@ ArrayRef<CXXBaseSpecifier> basesOf(const RecordDecl *record);
 /* Whether an object of this type has such a scalar in it. */
 bool holdsFloats(QualType type);
 bool holdsDataPointers(QualType type);
+/* Whether it is a union that may hold either a pointer or a floating number. */
+bool isMixedUnion(const TagDecl *tag);
 
 /* The offsets of a struct with these members, if `whole` has the same scalars at the same places. */
 std::optional<SmallVector<int64_t>> offsetsWithin(const ASTContext &context, QualType whole,

@@ -1,3 +1,6 @@
+/* The macros of <ad.h> define an array: a word for the kind of rule, and up to three functions. From the first
+ * function's prototype follows the signature that each other must have, which an error spells out. Its `const`s
+ * then give a word for each argument, "reads", "writes" or "value", which joins the first word for the passes. */
 #include "plugin/frontend/user_rules.h"
 
 #include "plugin/frontend/ast.h"

@@ -18,14 +18,14 @@ public:
     Wrapper(Sema &sema, const EntryCall &entry)
         : sema(sema), context(sema.Context), entry(entry), make{context, entry.location} {}
 
-    FunctionDecl *define(unsigned serial) const {
+    FunctionDecl *define() const {
         QualType result =
             returnsThroughPointer(context, entry) ? context.VoidTy : entry.resultType();
         /* A solve gives any number as a double, and only C's types tell its sign. */
         if (entry.mode == Mode::Solve && !result->isVoidType())
             result = context.DoubleTy;
         FunctionDecl *wrapper =
-            make.function(name(serial), SC_Static, result, parameterTypes(), false);
+            make.function(newName(), SC_Static, result, parameterTypes(), false);
         /* The target's features decide how vectors are passed, and what can be inlined. */
         if (auto *target = entry.function ? entry.function->getAttr<TargetAttr>() : nullptr)
             wrapper->addAttr(target->clone(context));
@@ -49,13 +49,14 @@ private:
     const EntryCall &entry;
     Syntax make;
 
-    std::string name(unsigned serial) const {
+    /* It ends in a number, and the halves of split mode compare the rest. */
+    std::string newName() const {
+        static unsigned serial;
         StringRef fn = entry.function && entry.function->getIdentifier() ? entry.function->getName()
                                                                          : "indirect";
-        std::string text = ("__ad_entry_" + fn + "_" + Twine(serial)).str();
-        while (context.Idents.get(text).isFromAST()) /* taken by a precompiled header */
-            text += "_";
-        return text;
+        std::string name = ("__ad_entry_" + fn + "_" + Twine(serial++)).str();
+        bool isPrecompiled = context.Idents.get(name).isFromAST();
+        return isPrecompiled ? newName() : name;
     }
 
     SmallVector<QualType> parameterTypes() const {
@@ -142,8 +143,8 @@ bool returnsThroughPointer(const ASTContext &context, const EntryCall &entry) {
            (!isScalar(context, result) || (result->isBooleanType() && entry.primal));
 }
 
-FunctionDecl *defineWrapper(Sema &sema, const EntryCall &entry, unsigned serial) {
-    return Wrapper(sema, entry).define(serial);
+FunctionDecl *defineWrapper(Sema &sema, const EntryCall &entry) {
+    return Wrapper(sema, entry).define();
 }
 
 } // namespace ad

@@ -3,5 +3,5 @@
 // RUN: %clang_ad -include-pch %t.pch -S -emit-llvm -Xclang -disable-llvm-passes %s -o - | FileCheck %s
 
 // CHECK-DAG: define internal double @__ad_entry_curve_0({{.*}} !dbg
-// CHECK-DAG: define internal double @__ad_entry_curve_0_({{.*}} !dbg
+// CHECK-DAG: define internal double @__ad_entry_curve_1({{.*}} !dbg
 double both(double x) { return slope(x) + __ad_fwddiff(curve, x, 1); }
