@@ -7,7 +7,7 @@
 
 typedef struct {
     const Derivation *derivation;
-    Set steering; /* numbers, cells and stores */
+    Set steering; /* numbers, stores, cells and objects */
     Values waiting;
 } Slice;
 
@@ -35,15 +35,32 @@ static void add(Slice *slice, Value instruction) {
         vec_push(slice->derivation->arena, &slice->waiting, instruction);
 }
 
+static void add_writers(Slice *slice, const Cells *cells) {
+    vec_each (cell, cells)
+        if (set_add(slice->derivation->arena, &slice->steering, *cell))
+            vec_each (writer, &(*cell)->writers)
+                add(slice, *writer);
+}
+
+/* The caller may know memory under several names. Only the input and the output are sure to lie apart. */
+static void add_writers_of_aliases(Slice *slice, const Object *read) {
+    if (read->worlds && set_add(slice->derivation->arena, &slice->steering, read))
+        vec_each (other, &slice->derivation->types->memory.objects)
+            if ((read->worlds | (*other)->worlds) != WORLD_SHADOWED &&
+                objects_may_alias(read, *other))
+                add_writers(slice, &(*other)->cells);
+}
+
 static void add_sources(Slice *slice, Value instruction) {
+    const TypeFacts *types = slice->derivation->types;
     for (unsigned i = 0; i < operand_count(instruction); i++)
         if (LLVMIsAInstruction(operand(instruction, i)))
             add(slice, operand(instruction, i));
-    vec_each (cell, &access_of(slice->derivation->types, instruction)->read)
-        vec_each (other, &(*cell)->overlaps)
-            if (set_add(slice->derivation->arena, &slice->steering, *other))
-                vec_each (writer, &(*other)->writers)
-                    add(slice, *writer);
+    vec_each (cell, &access_of(types, instruction)->read) {
+        add_writers(slice, &(*cell)->overlaps);
+        if (!LLVMIsALoadInst(instruction) || carries_floats(types, instruction))
+            add_writers_of_aliases(slice, (*cell)->object);
+    }
 }
 
 void drop_idle_numbers(Derivation *derivation) {

@@ -19,6 +19,15 @@ static void steered(const double *x, double *y, int n) {
         y[i] += y[i - 1] > 1 ? x[0] : 0;
 }
 
+/* And through memory that has two names. */
+static double limits[1];
+
+static void aliased(const double *x, double *y, double k, double *work, const double *view) {
+    work[1] = limits[0] = 2 * k;
+    y[0] = *view > 1 ? x[0] : x[1];
+    work[1] = limits[0] = 0;
+}
+
 static void constants(const double *x, double *y, int n) { y[0] = n, y[1] = __ad_stop(x[1]); }
 
 static void check_steering(void) {
@@ -29,6 +38,12 @@ static void check_steering(void) {
         __ad_jacobian(steered, ad_into, dense, ad_input, x, N, ad_output, y, N, N);
         __ad_jacobian(steered, ad_into, &matrix, ad_input, x, N, ad_output, y, N, N);
         check_sparse("steered", &matrix, dense, -1, 2, 0);
+    }
+    for (int is_global = 0; is_global < 2; is_global++) {
+        ad_sparse_free(&matrix);
+        __ad_jacobian(aliased, ad_into, &matrix, ad_input, x, 2, ad_output, y, 1, opaque(3), dense,
+                      is_global ? limits : dense + 1);
+        check_sparse("aliased", &matrix, (double[]){1, 0}, 1, 1, 0);
     }
     __ad_jacobian(constants, ad_into, &matrix, ad_input, x, 2, ad_output, y, 2, 3);
     check_true("results without entries", !matrix.count && y[0] == 3 && y[1] == x[1]);
