@@ -51,15 +51,22 @@ static Value value_tangent(Derivation *derivation, Value instruction) {
     return operation_tangent(derivation, instruction);
 }
 
-/* Of an integer that is a float or a pointer, one of tangent and shadow is zero, or both are equal. */
+/* Of an integer that is a float or a pointer, one of tangent and shadow is zero, or both are equal. An outer
+ * derivative can follow an `or` only in the first case. */
+static Value with_shadow(Builder builder, Value tangent, Value shadow) {
+    Value are_equal = LLVMBuildICmp(builder, LLVMIntEQ, tangent, shadow, "");
+    Value zero = LLVMConstNull(LLVMTypeOf(shadow));
+    return LLVMBuildOr(builder, tangent, LLVMBuildSelect(builder, are_equal, zero, shadow, ""), "");
+}
+
 static void store_tangent(Derivation *derivation, Value store) {
     Builder builder = derivation->builder;
     Value value = operand(store, 0), tangent = tangent_or_zero(derivation, value);
     position_before(builder, store);
     if (writes_shadow_pointers(derivation->activity, store))
-        tangent = LLVMBuildOr(
-            builder, tangent,
-            to_derivative(derivation, builder, shadow_of(derivation, value, store)), "");
+        tangent =
+            with_shadow(builder, tangent,
+                        to_derivative(derivation, builder, shadow_of(derivation, value, store)));
     Place place = place_of(derivation, store, operand(store, 1));
     if (is_ghost_addition(store))
         add_among_threads(derivation, builder, place, value, tangent);
