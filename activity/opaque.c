@@ -97,13 +97,17 @@ static UnseenFlow flow_of_call(const Activity *activity, Value instruction) {
     return flow;
 }
 
-/* Code of this file can name its static globals, too. */
-static bool runs_code_of_this_file(const Activity *activity, Value call) {
+/* The globals that unseen code can name. Only code of this file can name its static ones. */
+typedef enum { NAMES_NONE, NAMES_EXTERNAL, NAMES_ALL } Names;
+
+static Names names_of(const Activity *activity, Value call) {
+    if (is_sparse_call(call))
+        return NAMES_NONE;
     for (unsigned i = 0; i < operand_count(call); i++)
         vec_each (target, targets_of(activity->types, operand(call, i)))
             if (target->object->kind == OBJECT_FUNCTION)
-                return true;
-    return callee_of(call) && !LLVMIsDeclaration(callee_of(call));
+                return NAMES_ALL;
+    return callee_of(call) && !LLVMIsDeclaration(callee_of(call)) ? NAMES_ALL : NAMES_EXTERNAL;
 }
 
 /* Whether a function that uses `value`, or one of its callers, may have been handed out before. */
@@ -120,18 +124,18 @@ static bool is_used_by_callback(Arena *arena, Value value, Set *seen) {
     return false;
 }
 
-static bool can_be_named(const Activity *activity, const Object *object, bool from_this_file) {
-    return object->kind == OBJECT_GLOBAL &&
+static bool can_be_named(const Activity *activity, const Object *object, Names names) {
+    return names != NAMES_NONE && object->kind == OBJECT_GLOBAL &&
            (!object_is_read_only(object) || caller_sees_shadow(object)) &&
-           (from_this_file || LLVMGetLinkage(object->origin) != LLVMInternalLinkage ||
+           (names == NAMES_ALL || LLVMGetLinkage(object->origin) != LLVMInternalLinkage ||
             is_used_by_callback(activity->arena, object->origin, &(Set){0}));
 }
 
 /* What all the calls that keep state may pass to each other. */
-static UnseenFlow shared_flow(const Activity *activity, const Values *unseen, bool from_this_file) {
+static UnseenFlow shared_flow(const Activity *activity, const Values *unseen, Names names) {
     Closure named = {0};
     vec_each (object, &activity->types->memory.objects)
-        if (*object == activity->types->foreign || can_be_named(activity, *object, from_this_file))
+        if (*object == activity->types->foreign || can_be_named(activity, *object, names))
             closure_add(activity->arena, &named, *object);
     UnseenFlow shared = flow_through(activity, named.objects);
     vec_each (call, unseen)
@@ -232,17 +236,18 @@ void find_opaque_problems(const Activity *activity, Findings *findings) {
     if (!unseen.count)
         return;
     UnseenFlow nothing = {0};
-    UnseenFlow shared[] = {shared_flow(activity, &unseen, false),
-                           shared_flow(activity, &unseen, true)};
+    UnseenFlow shared[] = {shared_flow(activity, &unseen, NAMES_NONE),
+                           shared_flow(activity, &unseen, NAMES_EXTERNAL),
+                           shared_flow(activity, &unseen, NAMES_ALL)};
     UnseenFlow kept[] = {kept_flow(activity, false), kept_flow(activity, true)};
     vec_each (instruction, &unseen)
         check_unseen(activity, *instruction,
                      call_touches(activity->program, *instruction) < TOUCHES_ANYTHING
                          ? &nothing
-                         : &shared[runs_code_of_this_file(activity, *instruction)],
+                         : &shared[names_of(activity, *instruction)],
                      &kept[is_given_handle(activity->types, *instruction)], findings);
-    for (unsigned i = 0; i < COUNT_OF(shared); i++) {
+    for (unsigned i = 0; i < COUNT_OF(shared); i++)
         arena_release(&shared[i].arena);
+    for (unsigned i = 0; i < COUNT_OF(kept); i++)
         arena_release(&kept[i].arena);
-    }
 }

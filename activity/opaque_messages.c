@@ -1,6 +1,7 @@
 /* What the user is told of each kind of unseen code. */
 #include "activity/problems.h"
 
+#include "activity/unseen.h"
 #include "ir/compat.h"
 #include "rules/cuda.h"
 #include "rules/symbol.h"
@@ -19,7 +20,7 @@ static Problem callee_problem(const Program *program, Value call, bool by_global
         return (Problem){call,
                          "no derivative can pass through a thread that the function starts itself",
                          "use OpenMP, or start the threads outside and make an entry call in each"};
-    if (calls_function(call, "__ad_join_* __ad_sparse_* ad_sparse_free"))
+    if (is_sparse_call(call))
         return (Problem){
             call, "a sparse Jacobian or Hessian cannot be differentiated again",
             "give ad_into a dense array, or make this call outside the differentiated function"};

@@ -7,6 +7,10 @@ bool is_unseen(const TypeFacts *types, Value instruction) {
            call_kind(instruction) != CALL_INACTIVE && !is_unreachable_call(types, instruction);
 }
 
+bool is_sparse_call(Value instruction) {
+    return calls_function(instruction, "__ad_join_* __ad_sparse_* ad_sparse_free");
+}
+
 /* Only memory from outside has cells for all that its type holds. A local variable may have been
  * given no number yet, as when the call is to fill it. */
 static bool holds_only_integers(const Object *object) {

@@ -7,6 +7,8 @@
 
 /* An opaque instruction that may run, and of which the program does not say that it is inactive. */
 bool is_unseen(const TypeFacts *types, Value instruction);
+/* A step of a sparse Jacobian or Hessian, or the release of its matrix. */
+bool is_sparse_call(Value instruction);
 /* All that its operands reach, but for memory without floats and pointers. */
 Objects objects_given_to(const TypeFacts *types, Value unseen);
 
