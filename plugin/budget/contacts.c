@@ -1,13 +1,12 @@
-/* Finds what reaches outside. A rerun skips such a call, and so misses what it wrote. That is
- * logged with the result if its size is known. If not, each read of it is a value from outside.
+/* Finds the *contacts*: the instructions with an effect or an input that a rerun must not repeat, such as output,
+ * a clock or a call without a body. A rerun skips such a call, and so misses what it wrote. That is logged with
+ * the result if its size is known. If not, each load that may read it is a contact too, and has its value logged.
  *
  * Text is read only by the loads that C's types do not keep from it, here or wherever it is copied to.
  * So a message in a handle costs its neighbours nothing. */
 #include "plugin/budget/reruns.h"
 
 #include "ir/bridge.h"
-#include "plugin/generate/keep.h"
-#include "plugin/prepare/copy.h"
 #include "rules/described.h"
 #include "rules/library.h"
 #include "typeanalysis/threads.h"
@@ -18,6 +17,7 @@ enum { LARGEST_LOGGED_VARIABLE = 256 };
 typedef struct {
     Reruns *reruns;
     const TypeFacts *types;
+    Set unread;        /* objects, under any name */
     Cells cells, text; /* that are not collapsed */
     Set has_text;
     bool collapsed_text, collapsed_numbers;
@@ -99,13 +99,25 @@ static void spread_text(Outside *outside) {
     }
 }
 
+static bool may_alias_text(const Outside *outside, const Cells *cells) {
+    vec_each (cell, cells)
+        vec_each (text, &outside->text)
+            if ((*cell)->object != (*text)->object &&
+                objects_may_alias((*cell)->object, (*text)->object) &&
+                !set_has(&outside->unread, (*text)->object))
+                return true;
+    return false;
+}
+
 /* Threads that read collapsed memory are taken to read something else. */
 static bool loads_text(const Outside *outside, Value load) {
     const Access *access = access_of(outside->types, load);
     if (!LLVMIsALoadInst(load) || !is_integer(LLVMTypeOf(load)))
         return false;
     if (!any_collapsed(&access->read))
-        return may_read_text(outside, &access->read);
+        return may_read_text(outside, &access->read) ||
+               (accessed_bytes(load) == 1 && !is_concurrent(outside->types, load) &&
+                may_alias_text(outside, &access->read));
     if (is_concurrent(outside->types, load))
         return false;
     return outside->collapsed_numbers || (outside->collapsed_text && !access->is_integral &&
@@ -237,6 +249,13 @@ static bool is_read(const Cells *cells) {
     return any_collapsed(cells);
 }
 
+static bool is_read_by_alias(const Outside *outside, const Cells *cells) {
+    vec_each (cell, cells)
+        if ((*cell)->object->worlds && !set_has(&outside->unread, (*cell)->object))
+            return true;
+    return false;
+}
+
 static bool has_exact_outputs(const Derivation *derivation, Value call) {
     return is_library_call(call) && has_trait(derivation->program, call, TRAIT_FIRST_RUN);
 }
@@ -264,7 +283,7 @@ static bool find_outputs(const Reruns *reruns, Contact *contact) {
     const Cells *written = &access_of(derivation->types, call)->written;
     Operation operation = operation_of(program, call);
     if ((operation != OPERATION_INERT && operation != OPERATION_RULED) || !callee_of(call) ||
-        !is_read(written) || is_contended(derivation->types, call, written) ||
+        is_contended(derivation->types, call, written) ||
         touches_foreign(derivation->types, written))
         return false;
     for (unsigned i = 0; i < operand_count(call); i++) {
@@ -287,12 +306,13 @@ static bool find_outputs(const Reruns *reruns, Contact *contact) {
 static void add_skipped(Outside *outside, Body *body, Value instruction) {
     const TypeFacts *types = outside->types;
     Contact contact = {instruction, body, .is_skipped = true};
-    if (!find_outputs(outside->reruns, &contact)) {
+    const Cells *written = &access_of(types, instruction)->written;
+    bool is_call = LLVMIsACallInst(instruction);
+    bool is_text = is_call && (has_trait(types->program, instruction, TRAIT_WRITES_TEXT) ||
+                               has_mark(instruction, SCANS_TEXT));
+    bool is_needed = is_read(written) || (!is_text && is_read_by_alias(outside, written));
+    if (!is_needed || !find_outputs(outside->reruns, &contact)) {
         contact.outputs.count = 0;
-        const Cells *written = &access_of(types, instruction)->written;
-        bool is_call = LLVMIsACallInst(instruction);
-        bool is_text = is_call && (has_trait(types->program, instruction, TRAIT_WRITES_TEXT) ||
-                                   has_mark(instruction, SCANS_TEXT));
         if (is_text && !has_mark(instruction, SCANS_TEXT))
             add_text(outside, written);
         vec_each (cell, written) {
@@ -311,10 +331,10 @@ static void add_skipped(Outside *outside, Body *body, Value instruction) {
 
 void find_contacts(Reruns *reruns) {
     Outside outside = {.reruns = reruns, .types = reruns->derivation->types};
-    Set unread = find_unread_objects(reruns);
+    outside.unread = find_unread_objects(reruns);
     vec_each (body, &reruns->bodies)
         vec_each (instruction, &(*body)->routine->instructions)
-            if (is_skipped(outside.types, &unread, *instruction))
+            if (is_skipped(outside.types, &outside.unread, *instruction))
                 add_skipped(&outside, *body, *instruction);
     spread_text(&outside);
     vec_each (body, &reruns->bodies)

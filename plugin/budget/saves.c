@@ -103,6 +103,14 @@ static const Journal journal = {wants, build_extent, "__ad_budget_reads", "__ad_
 static const Journal cuda_journal = {wants_for_cuda, build_extent, "__ad_cuda_budget_reads",
                                      "__ad_cuda_budget_writes", NULL};
 
+static bool writes_callers_memory(const TypeFacts *types) {
+    vec_each (object, &types->memory.objects)
+        if ((*object)->kind == OBJECT_OUTSIDE && !(*object)->is_private &&
+            object_is_written(*object))
+            return true;
+    return false;
+}
+
 /* Nothing tells how much of it a rule reads, so a large one is taken for a table that stays. */
 static bool global_may_change(const Reruns *reruns, const Effects *of_calls, Value global) {
     const Derivation *derivation = reruns->derivation;
@@ -112,9 +120,11 @@ static bool global_may_change(const Reruns *reruns, const Effects *of_calls, Val
     if (reruns->step)
         return false;
     const Object *object = object_of(derivation->types, global);
-    bool by_calls = (of_calls->calls_unseen_code && bridge_address_escapes(global)) ||
-                    has_value(&of_calls->written, global);
-    return (is_small && by_calls) || (object && object_is_written(object));
+    bool by_address = of_calls->calls_unseen_code || writes_callers_memory(derivation->types);
+    bool is_exposed =
+        (by_address && !LLVMIsGlobalConstant(global) && bridge_address_escapes(global)) ||
+        has_value(&of_calls->written, global);
+    return (is_small && is_exposed) || (object && object_is_written(object));
 }
 
 static void save_globals_of_rule(Reruns *reruns, const Body *body, const Effects *of_calls,

@@ -1,10 +1,10 @@
-/* What only the first run does. */
+/* What only the first run does: calls that cannot be repeated, writes to a library's memory, atomic writes that other
+ * threads of the program may see, and writes that nothing reads back, which then need no room in a checkpoint. */
 #include "plugin/budget/reruns.h"
 
 #include "ir/bridge.h"
 #include "rules/cuda.h"
 #include "rules/described.h"
-#include "rules/threads.h"
 #include "typeanalysis/threads.h"
 
 static bool is_all_foreign(const TypeFacts *types, Value pointer) {
@@ -35,7 +35,7 @@ static bool has_readers(const Object *object) {
 
 typedef struct {
     Set globals;
-    bool has_pointers; /* among them */
+    bool has_pointers, has_exposed; /* among them: a variable that the caller may point to */
 } ReadByRules;
 
 static ReadByRules find_globals_read_by_rules(const Reruns *reruns) {
@@ -48,6 +48,8 @@ static ReadByRules find_globals_read_by_rules(const Reruns *reruns) {
             vec_each (global, &effects.read) {
                 set_add(reruns->derivation->arena, &read.globals, *global);
                 read.has_pointers |= holds_pointers(LLVMGlobalGetValueType(*global));
+                read.has_exposed |=
+                    !LLVMIsGlobalConstant(*global) && bridge_address_escapes(*global);
             }
         }
     return read;
@@ -55,7 +57,7 @@ static ReadByRules find_globals_read_by_rules(const Reruns *reruns) {
 
 static bool rules_may_read(const ReadByRules *read, const Object *object, const Set *restricted) {
     if (object->kind != OBJECT_GLOBAL)
-        return read->has_pointers && !set_has(restricted, object);
+        return (read->has_pointers || read->has_exposed) && !set_has(restricted, object);
     return set_has(&read->globals, object->origin) ||
            (read->has_pointers && bridge_address_escapes(object->origin));
 }

@@ -83,6 +83,15 @@ static double steered(double *x) {
     return x[0];
 }
 
+// The caller points `setting` to the gain.
+static double tuned(double y, double *setting) {
+    for (int t = 0; t < STEPS; t++) {
+        *setting = 1e-3 * (t % 5);
+        y += amplify(sin(y));
+    }
+    return y;
+}
+
 static double steady(double y) {
     for (int t = 0; t < STEPS; t++)
         y += amplify(sin(y));
@@ -108,6 +117,41 @@ static double restaged(double *x) {
         y += 100 * stage(y * x[1]);
     }
     return y;
+}
+
+static double retuned(double y, double *setting) {
+    for (int k = 0; k < 3; k++) {
+        *setting = 1 + k;
+        y += stage(y);
+    }
+    return y;
+}
+
+// The caller passes each buffer twice.
+static double imported(double y, FILE *file, double *number, const double *same_number, char *text,
+                       const char *same_text) {
+    rewind(file);
+    for (int t = 0; t < STEPS / 3; t++) {
+        sprintf(text, "%d", t % 7);
+        if (fread(number, sizeof *number, 1, file))
+            y += (*same_number + 1e-4 * (*same_text - '0')) * sin(y * y * y);
+    }
+    return y;
+}
+
+static void check_second_names(void) {
+    check_close("tuned", __ad_autodiff(tuned, ad_budget, BUDGET, 0.7, ad_const, &gain),
+                __ad_fwddiff(tuned, 0.7, 1.0, ad_const, &gain), 1e-10);
+    check_close("retuned", __ad_autodiff(retuned, 0.7, ad_const, &gain),
+                __ad_fwddiff(retuned, 0.7, 1.0, ad_const, &gain), 1e-10);
+    FILE *file = tmpfile();
+    char text[16];
+    double number;
+    for (int t = 0; t < STEPS / 3; t++)
+        fwrite(&(double){1e-4 * (t % 5)}, sizeof number, 1, file);
+#define BUFFERS ad_const, file, ad_const, &number, ad_const, &number, ad_const, text, ad_const, text
+    check_close("imported", __ad_autodiff(imported, ad_budget, 2 * BUDGET, 0.7, BUFFERS),
+                __ad_fwddiff(imported, 0.7, 1.0, BUFFERS), 1e-10);
 }
 
 double table[500] = {2};
@@ -140,6 +184,7 @@ int main(void) {
     CHECK_BUDGET(steered, 2, BUDGET);
     CHECK_RERUN(staged);
     CHECK_RERUN(restaged);
+    check_second_names();
     ad_tape_peak();
     check_close("table", __ad_autodiff(looks_up_often, 0.5), 1.0 / 1024, 0);
     check_close("a table that stays is not copied", ad_tape_peak() < sizeof table, 1, 0);
