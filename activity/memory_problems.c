@@ -126,6 +126,33 @@ static void check_room(const Activity *activity, Value copy, bool is_reverse, Fi
     vec_push(activity->arena, findings, (Finding){problem, FAILS_IF_LONGER});
 }
 
+static bool is_used_only_later(Value value) {
+    each_use (use, value)
+        if (LLVMIsAPHINode(LLVMGetUser(use)) || block_of(LLVMGetUser(use)) == block_of(value))
+            return false;
+    return true;
+}
+
+/* GVN makes a pointer of a stored number before the branch that leads to its uses, so those are what fails. */
+static void check_lost_address(const Activity *activity, Value instruction, Findings *findings) {
+    Problem lost = lost_address_problem(activity, instruction);
+    if (!lost.cause)
+        return;
+    bool is_address = is_pointer(LLVMTypeOf(instruction));
+    Values places = {0};
+    if (is_address && is_used_only_later(instruction))
+        each_use (use, instruction)
+            vec_push(activity->arena, &places, LLVMGetUser(use));
+    else
+        vec_push(activity->arena, &places, lost.instruction);
+    vec_each (place, &places) {
+        lost.instruction = *place;
+        bool may_pass = is_address && may_never_run(activity, *place);
+        vec_push(activity->arena, findings,
+                 (Finding){lost, may_pass ? FAILS_IF_REACHED : FAILS_ALWAYS});
+    }
+}
+
 void find_memory_problems(const Activity *activity, bool is_reverse, Findings *findings) {
     vec_each (instruction, &activity->program->instructions) {
         Operation operation = operation_of(activity->program, *instruction);
@@ -134,13 +161,7 @@ void find_memory_problems(const Activity *activity, bool is_reverse, Findings *f
         if (operation == OPERATION_COPY)
             check_room(activity, *instruction, is_reverse, findings);
         find_rule_problems(activity, *instruction, is_reverse, findings);
-        Problem lost = lost_address_problem(activity, *instruction);
-        if (lost.cause)
-            vec_push(activity->arena, findings,
-                     (Finding){lost, LLVMIsAIntToPtrInst(*instruction) &&
-                                             may_never_run(activity, *instruction)
-                                         ? FAILS_IF_REACHED
-                                         : FAILS_ALWAYS});
+        check_lost_address(activity, *instruction, findings);
         Problem problem = resize_problem(activity, *instruction);
         if (!problem.cause)
             problem = device_type_problem(activity, *instruction, is_reverse);
