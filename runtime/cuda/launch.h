@@ -3,6 +3,8 @@
 #ifndef AD_RUNTIME_CUDA_LAUNCH_H
 #define AD_RUNTIME_CUDA_LAUNCH_H
 
+#include "runtime/device/slots.h"
+
 /* A kernel's arguments are taken apart into *leaves*. In a derivative kernel, each but an integer is
  * followed by its tangent, by a pointer to its adjoint, or by its shadow. */
 typedef enum {
@@ -17,10 +19,6 @@ typedef enum {
 /* The cells of the leaves are followed by these. The last is what cudaLaunchKernel takes. */
 enum { GRID_XY, GRID_Z, BLOCK_XY, BLOCK_Z, SHARED_BYTES, STREAM, PLAIN_ARGUMENTS };
 enum { MOST_LEAVES = 256 };
-
-/* An adjoint kernel takes these last: see runtime/device/tape.c. */
-enum { TAPE_MEMORY, TAPE_THREAD_BYTES, TAPE_SLOTS, TAPE_PARAMETERS };
-enum { SLOT_LOCK_BYTES = 16 };
 
 /* A kernel that may take all registers still fits a block of this size. */
 enum { ROOMY_THREADS = 256, MOST_BLOCK_THREADS = 1024 };

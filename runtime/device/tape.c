@@ -3,8 +3,8 @@
  * nothing behind. */
 #include "runtime/tape.h"
 
-#include "runtime/cuda/launch.h"
 #include "runtime/device/block.h"
+#include "runtime/device/slots.h"
 #include "runtime/failure.h"
 
 #include <stdbool.h>

@@ -1,7 +1,7 @@
 // A call without a rule is refused if a derivative may leave or arrive through it.
 // REQUIRES: openmpi
-// REDEFINE: %{flags} = %openmpi_cflags
-// RUN: %check_error
+// RUN: not %clang_ad -O0 %openmpi_cflags %s -c -o %t.o 2>&1 | FileCheck %s
+// RUN: not %clang_ad -O2 %openmpi_cflags %s -c -o %t.o 2>&1 | FileCheck %s
 #include <ad.h>
 #include <mpi.h>
 #include <stdlib.h>
