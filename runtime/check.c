@@ -189,19 +189,19 @@ static ad_check_verdict verdict_of(const Search *s) {
 static void end_search(Checker *c) {
     const Search *s = &c->search;
     move_to(c, s->centre);
-    ad_check found = {.index = (size_t)c->index,
-                      .derivative = (double)s->derivative,
-                      .difference = (double)s->best_estimate,
-                      .error = (double)error_of(s, s->best_estimate),
-                      .verdict = verdict_of(s)};
-    found.ok = found.error <= 1;
     unsigned first = s->best, last = s->best;
     while (first > 0 && is_near(s->quotients[first - 1], s->best_estimate, 0.01))
         first--;
     while (last + 1 < s->steps && is_near(s->quotients[last + 1], s->best_estimate, 0.01))
         last++;
-    found.longest_step = (double)s->lengths[first];
-    found.shortest_step = (double)s->lengths[last];
+    ad_check found = {.index = (size_t)c->index,
+                      .derivative = (double)s->derivative,
+                      .difference = (double)s->best_estimate,
+                      .error = (double)error_of(s, s->best_estimate),
+                      .longest_step = (double)s->lengths[first],
+                      .shortest_step = (double)s->lengths[last],
+                      .verdict = verdict_of(s)};
+    found.ok = found.error <= 1;
     c->counts[found.verdict]++;
     if (c->index && (found.verdict != c->worst.verdict ? found.verdict < c->worst.verdict
                                                        : found.error <= c->worst.error))

@@ -115,8 +115,8 @@ class Function:
             raise ValueError(f"`of` must name a floating output of {self!r}, which has {choices}")
         if is_scalar and set(primal.outputs[found[0]].extents) - {"1"}:
             raise ValueError(
-                f"this derivative needs one floating number, but `{names[found[0]]}` of {self!r} is an "
-                "array; choose another output with `of`, or use `jacobian` or `vjp`"
+                f"this derivative needs one floating number, but `{names[found[0]]}` of {self!r} "
+                "is an array; choose another output with `of`, or use `jacobian` or `vjp`"
             )
         return int(found[0])
 

@@ -130,7 +130,7 @@ static double retuned(double y, double *setting) {
 // The caller passes each buffer twice.
 static double imported(double y, FILE *file, double *number, const double *same_number, char *text,
                        const char *same_text) {
-    rewind(file);
+    fseek(file, 0, SEEK_SET);
     for (int t = 0; t < STEPS / 3; t++) {
         sprintf(text, "%d", t % 7);
         if (fread(number, sizeof *number, 1, file))
