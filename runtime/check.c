@@ -189,6 +189,7 @@ static ad_check_verdict verdict_of(const Search *s) {
 static void end_search(Checker *c) {
     const Search *s = &c->search;
     move_to(c, s->centre);
+    __builtin_assume(s->best < STEPS && s->steps <= STEPS); /* for the static analyser */
     unsigned first = s->best, last = s->best;
     while (first > 0 && is_near(s->quotients[first - 1], s->best_estimate, 0.01))
         first--;
