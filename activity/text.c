@@ -24,7 +24,7 @@ static bool reaches_derivatives(const Activity *activity, const Targets *targets
 
 static bool writes_active_item(const Activity *activity, Value call) {
     Transfer transfer = transfer_of(call);
-    if (!transfer.statement || transfer.is_input)
+    if (!transfer.statement || transfer.is_input || transfer.is_text)
         return false;
     if (!is_pointer(LLVMTypeOf(operand(call, 1))))
         return has_varied_operand(activity, call);
@@ -124,12 +124,25 @@ static Value printer_behind(const Activity *activity, Value writer, unsigned dep
     return printer;
 }
 
-static bool gives_useful_number(const Activity *activity, Value call) {
-    vec_each (written, &access_of(activity->types, call)->written)
-        vec_each (cell, &(*written)->overlaps)
-            if (activity->read[(*cell)->id].useful && !is_collapsed((*cell)->object))
+/* Bytes from a file are of no kind, so the flow graph does not follow them through a copy. */
+static bool writes_useful_bytes(const Activity *activity, Value writer, Set *seen) {
+    vec_each (written, &access_of(activity->types, writer)->written)
+        vec_each (cell, &(*written)->overlaps) {
+            if (is_collapsed((*cell)->object))
+                continue;
+            if (activity->read[(*cell)->id].useful)
                 return true;
-    return is_useful(activity, call);
+            vec_each (copy, &(*cell)->readers)
+                if (operation_of(activity->program, *copy) == OPERATION_COPY &&
+                    set_add(activity->arena, seen, *copy) &&
+                    writes_useful_bytes(activity, *copy, seen))
+                    return true;
+        }
+    return false;
+}
+
+static bool gives_useful_number(const Activity *activity, Value call) {
+    return is_useful(activity, call) || writes_useful_bytes(activity, call, &(Set){0});
 }
 
 /* The buffer that a call takes a useful number from, or null. */
@@ -163,7 +176,18 @@ static bool uses_stream(const Program *program, Value call, Traits trait) {
            is_pointer(LLVMTypeOf(file_of(call)));
 }
 
+static bool reads_file(const Program *program, Value call) {
+    Transfer transfer = transfer_of(call);
+    return transfer.unit ? transfer.is_input : uses_stream(program, call, TRAIT_READS_STREAM);
+}
+
 static bool lets_number_out(const Activity *activity, Value call) {
+    Transfer transfer = transfer_of(call);
+    if (transfer.unit && !transfer.is_input)
+        return transfer.is_text ? printer_into(activity, operand(call, 1), call, 0) != NULL
+                                : writes_active_item(activity, call);
+    if (!uses_stream(activity->program, call, TRAIT_PRINTS))
+        return false;
     vec_each (target, targets_of(activity->types, operand(call, 0)))
         if (!is_formatted(call) && !is_collapsed(target->object) &&
             holds_derivatives(activity, target->object))
@@ -176,7 +200,7 @@ static void add_reads_into(const Activity *activity, Value buffer, Values *reads
         return;
     Values writers = writers_into(activity, buffer);
     vec_each (writer, &writers) {
-        if (uses_stream(activity->program, *writer, TRAIT_READS_STREAM)) {
+        if (reads_file(activity->program, *writer)) {
             add_once(activity->arena, reads, *writer);
         } else if (LLVMIsACallInst(*writer)) {
             Values buffers = buffers_read_by(activity, *writer);
@@ -191,8 +215,7 @@ FileTraffic find_file_traffic(const Activity *activity) {
     Values writes = {0}, reads = {0};
     Set seen = {0};
     vec_each (call, &program->instructions)
-        if ((uses_stream(program, *call, TRAIT_PRINTS) && lets_number_out(activity, *call)) ||
-            (transfer_of(*call).unit && writes_active_item(activity, *call)))
+        if (lets_number_out(activity, *call))
             vec_push(activity->arena, &writes, *call);
     FileTraffic traffic = {0};
     if (!writes.count)
@@ -200,9 +223,7 @@ FileTraffic find_file_traffic(const Activity *activity) {
     vec_each (call, &program->instructions)
         if (parsed_buffer(activity, *call))
             add_reads_into(activity, parsed_buffer(activity, *call), &reads, &seen);
-        else if ((uses_stream(program, *call, TRAIT_READS_STREAM) ||
-                  (transfer_of(*call).is_input && transfer_of(*call).unit)) &&
-                 gives_useful_number(activity, *call))
+        else if (reads_file(program, *call) && gives_useful_number(activity, *call))
             add_once(activity->arena, &reads, *call);
     vec_each (write, &writes)
         vec_each (read, &reads)

@@ -49,9 +49,11 @@ const KnownFunctions known_fortran[] = {
 };
 
 Transfer transfer_of(Value call) {
-    bool is_input = calls_function(call, "__ad_once_fortran_fill");
-    if (!is_input && !calls_function(call, "_FortranAioOutputComplex* _FortranAioOutputDe* "
-                                           "_FortranAioOutputNamelist _FortranAioOutputReal*"))
+    bool is_input = calls_function(call, "__ad_once_fortran_fill _FortranAioInputAscii");
+    bool is_text = calls_function(call, "_FortranAioInputAscii _FortranAioOutputAscii");
+    if (!is_input && !is_text &&
+        !calls_function(call, "_FortranAioOutputComplex* _FortranAioOutputDe* "
+                              "_FortranAioOutputNamelist _FortranAioOutputReal*"))
         return (Transfer){0};
     Value statement = operand(call, 0);
     if (!calls_function(statement, "_FortranAioBegin*"))
@@ -59,5 +61,5 @@ Transfer transfer_of(Value call) {
     /* A format takes three operands. */
     Value unit =
         operand(statement, calls_function(statement, "_FortranAioBeginExternalFormatted*") ? 3 : 0);
-    return (Transfer){statement, is_integer(LLVMTypeOf(unit)) ? unit : NULL, is_input};
+    return (Transfer){statement, is_integer(LLVMTypeOf(unit)) ? unit : NULL, is_input, is_text};
 }

@@ -5,10 +5,11 @@
 #include "rules/fortran.h"
 #include "runtime/files.h"
 
-/* Leaves the builder before the call, or before its statement of Fortran. */
+/* Leaves the builder before the call, or where its statement of Fortran has begun, which may open the file. */
 static Value identify_file(Copy *copy, Value call) {
     Transfer transfer = transfer_of(call);
-    position_before(copy->unit->builder, transfer.unit ? transfer.statement : call);
+    position_before(copy->unit->builder,
+                    transfer.unit ? LLVMGetNextInstruction(transfer.statement) : call);
     return runtime_call(&copy->session->runtime, copy->unit->builder,
                         transfer.unit ? "__ad_run_identify_unit" : "__ad_run_identify_stream",
                         (Value[]){transfer.unit ? transfer.unit : file_of(call)});

@@ -2,6 +2,7 @@
 // RUN: %check
 // RUN: not --crash %t scanned 2>&1 | FileCheck %s --check-prefix=SCANNED
 // RUN: not --crash %t lines 2>&1 | FileCheck %s --check-prefix=LINES
+// RUN: not --crash %t records 2>&1 | FileCheck %s --check-prefix=RECORDS
 #include "modes.h"
 
 #include <unistd.h>
@@ -38,6 +39,21 @@ static double by_lines(double x, const char *log, const char *input) {
     return sum;
 }
 
+static double by_records(double x, int index, const char *output, const char *input) {
+    double numbers[20] = {x}, copy[20];
+    FILE *file = fopen(output, "w");
+    fwrite(numbers, sizeof numbers, 1, file);
+    fclose(file);
+    file = fopen(input, "r");
+    void *bytes = malloc(sizeof copy);
+    // RECORDS: files.c:[[@LINE+1]]:{{.*}} an active number comes back from text or from a file
+    size_t count = fread(bytes, sizeof copy, 1, file);
+    fclose(file);
+    memcpy(copy, bytes, sizeof copy);
+    free(bytes);
+    return count ? x * copy[index] : 0;
+}
+
 int main(int argc, char **argv) {
     char log[4096], input[4096], alias[4096];
     snprintf(log, sizeof log, "%s.log", argv[0]);
@@ -61,5 +77,10 @@ int main(int argc, char **argv) {
                 0);
     check_close("an earlier call's log is a constant",
                 __ad_autodiff(scanned, 2.0, ad_const, input, ad_const, log), 14, 0);
+    by_records(3, 0, input, input);
+    check_close("by records",
+                __ad_autodiff(by_records, 2.0, opaque_int(0), ad_const, log, ad_const,
+                              failing == 'r' ? alias : input),
+                3, 0);
     return check_status();
 }
