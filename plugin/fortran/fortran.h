@@ -59,6 +59,8 @@ Value call_model(Session *session, Builder builder, const char *name, const Valu
 void mend_tags(Value function);
 
 /* hosts.c */
+/* Of the parameter for the host's variables, which the lengths of texts follow; or else the count of all. */
+unsigned host_index(Value procedure);
 void replace_trampolines(Session *session, Value function);
 
 /* models.c */

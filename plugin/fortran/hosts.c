@@ -13,25 +13,35 @@ static void fail_if(Session *session, Builder builder, Value condition, Value pl
                     describe_problem(session->unit, problem, NULL));
 }
 
+unsigned host_index(Value procedure) {
+    unsigned index = 0;
+    while (index < LLVMCountParams(procedure) && !has_attribute(procedure, index + 1, "nest"))
+        index++;
+    return index;
+}
+
 static Value define_caller(Session *session, Value start, Value variable) {
     Unit *unit = session->unit;
     Value procedure = operand(start, 1);
     Types types = {0};
-    for (unsigned i = 0; i + 1 < LLVMCountParams(procedure); i++)
-        vec_push(unit->arena, &types, LLVMTypeOf(LLVMGetParam(procedure, i)));
+    unsigned count = LLVMCountParams(procedure), index = host_index(procedure);
+    for (unsigned i = 0; i < count; i++)
+        if (i != index)
+            vec_push(unit->arena, &types, LLVMTypeOf(LLVMGetParam(procedure, i)));
     Value caller = function_at(function_of(start), result_type(procedure), &types);
+    make_public(caller); /* its address stays in the derivative, and a call gets a clone */
     const char *name = arena_format(unit->arena, "%s.hosted", name_of(procedure));
     LLVMSetValueName2(caller, name, strlen(name));
     Builder builder = LLVMCreateBuilderInContext(unit->context);
     open_at(builder, caller, start);
-    Value *arguments = arena_array(unit->arena, Value, types.count + 1);
-    LLVMGetParams(caller, arguments);
     Value host = LLVMBuildLoad2(builder, pointer_type(unit->context),
                                 address_of_global(builder, variable), "");
     fail_if(session, builder, LLVMBuildIsNull(builder, host, ""), start);
-    arguments[types.count] = host;
-    Value result = build_call(builder, procedure, arguments, types.count + 1);
-    add_attribute(result, types.count + 1, "nest");
+    Value *arguments = arena_array(unit->arena, Value, count);
+    for (unsigned i = 0; i < count; i++)
+        arguments[i] = i == index ? host : LLVMGetParam(caller, i - (i > index));
+    Value result = build_call(builder, procedure, arguments, count);
+    add_attribute(result, index + 1, "nest");
     LLVMBuildRet(builder, is_void(LLVMTypeOf(result)) ? NULL : result);
     LLVMDisposeBuilder(builder);
     return caller;

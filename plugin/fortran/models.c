@@ -25,17 +25,19 @@ static bool has_source(Value call) {
               "_FortranASumDim _FortranATrans* _FortranAUnpack _FortranAioInputDe*");
 }
 
-/* The array that a constructor was started on. */
-static Value array_of_constructor(Value own) {
+/* The array that a constructor was started on, or one that a stack was given. */
+static Value array_held_by(Value own) {
     each_use (use, own)
-        if (calls_function(LLVMGetUser(use), "_FortranAInitArrayConstructorVector"))
+        if (calls_function(LLVMGetUser(use),
+                           "_FortranAInitArrayConstructorVector _FortranAPushValue"))
             return operand(LLVMGetUser(use), 1);
     return own;
 }
 
 static Described describe_arrays(Value call) {
-    if (calls_function(call, "_FortranAPushArrayConstructorSimpleScalar"))
-        return describe_descriptor(array_of_constructor(operand(call, 0)));
+    if (calls_function(call,
+                       "_FortranADestroyValueStack _FortranAPushArrayConstructorSimpleScalar"))
+        return describe_descriptor(array_held_by(operand(call, 0)));
     if (calls_function(call, "_FortranADescriptorAt _FortranAValueAt"))
         return describe_descriptor(operand(call, 2));
     if (calls_function(call, "_FortranAioInputComplex* _FortranAioInputReal*"))

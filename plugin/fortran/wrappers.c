@@ -173,11 +173,13 @@ static void check_stays(Session *session, Builder builder, Value call, unsigned 
                     describe_problem(session->unit, problem, NULL));
 }
 
+/* The address of a text is first paired with its length. */
 static bool is_tested(Value value) {
     each_use (use, value) {
         Value user = LLVMGetUser(use);
-        if ((LLVMIsAICmpInst(user) && LLVMIsNull(operand(user, 1))) ||
-            (LLVMIsAPtrToIntInst(user) && is_tested(user)))
+        bool is_address = LLVMIsAPtrToIntInst(user) || LLVMIsAInsertValueInst(user) ||
+                          (LLVMIsAExtractValueInst(user) && is_pointer(LLVMTypeOf(user)));
+        if (LLVMIsAICmpInst(user) ? LLVMIsNull(operand(user, 1)) : is_address && is_tested(user))
             return true;
     }
     return false;
@@ -206,11 +208,11 @@ static const char *build_plain_call(Session *session, Value call, Value *result)
     Unit *unit = session->unit;
     Builder builder = unit->builder;
     Value procedure = operand(call, PROCEDURE), body = body_of_procedure(session, procedure);
-    unsigned count = (operand_count(call) - FIRST_ACTUAL) / EACH_ACTUAL, taken = 0;
+    unsigned count = (operand_count(call) - FIRST_ACTUAL) / EACH_ACTUAL;
     if (!LLVMIsAFunction(body) || LLVMIsDeclaration(body))
         return "the procedure has no body here";
-    while (taken < LLVMCountParams(body) && !has_attribute(body, taken + 1, "nest"))
-        taken++;
+    unsigned taken = host_index(body), all = LLVMCountParams(body);
+    bool has_host = taken < all;
     Values arguments = {0}, lengths = {0};
     VEC(unsigned) described = {0};
     position_before(builder, call);
@@ -242,20 +244,20 @@ static const char *build_plain_call(Session *session, Value call, Value *result)
            is_optional(session, LLVMGetParam(body, arguments.count), &(Set){0}))
         vec_push(unit->arena, &arguments, LLVMConstNull(pointer_type(unit->context)));
     bool leaves_out = arguments.count > count;
-    for (unsigned i = 0; i < lengths.count && arguments.count < taken; i++)
+    if (has_host)
+        vec_push(unit->arena, &arguments, operand(call, HOST));
+    for (unsigned i = 0; i < lengths.count && arguments.count < all; i++)
         vec_push(unit->arena, &arguments, lengths.at[i]);
     /* The lengths of absent texts. */
-    while (leaves_out && arguments.count < taken &&
+    while (leaves_out && arguments.count < all &&
            is_integer(LLVMTypeOf(LLVMGetParam(body, arguments.count))))
         vec_push(unit->arena, &arguments,
                  LLVMConstNull(LLVMTypeOf(LLVMGetParam(body, arguments.count))));
-    if (count > taken || arguments.count < taken)
+    if (count > taken || arguments.count < all)
         return arena_format(unit->arena, "the procedure takes %u arguments, and is given %u",
-                            taken - (unsigned)lengths.count, count);
-    if (taken < LLVMCountParams(body))
-        vec_push(unit->arena, &arguments, operand(call, HOST));
+                            has_host ? taken : taken - (unsigned)lengths.count, count);
     *result = build_call(builder, procedure, arguments.at, arguments.count);
-    if (taken < LLVMCountParams(body))
+    if (has_host)
         add_attribute(*result, taken + 1, "nest");
     vec_each (first, &described)
         check_stays(session, builder, call, *first);

@@ -30,11 +30,9 @@ PART Descriptor *push(Stack *stack, const Descriptor *array, int rank, int type)
     return saved->array;
 }
 
-PART void destroy_stack(Stack *stack, bool has_values) {
+PART void destroy_stack(Stack *stack) {
     for (Saved *saved = stack->first, *next = NULL; saved; saved = next) {
         next = saved->next;
-        if (has_values)
-            free(saved->array->base);
         free(saved->array);
         free(saved);
     }
@@ -43,21 +41,26 @@ PART void destroy_stack(Stack *stack, bool has_values) {
 
 INLINED void *__ad_model__FortranACreateValueStack(SOURCE) { return create(); }
 INLINED void *__ad_model__FortranACreateDescriptorStack(SOURCE) { return create(); }
-INLINED void __ad_model__FortranADestroyValueStack(Stack *stack) { destroy_stack(stack, true); }
-INLINED void __ad_model__FortranADestroyDescriptorStack(Stack *stack) {
-    destroy_stack(stack, false);
+INLINED void __ad_model__FortranADestroyDescriptorStack(Stack *stack) { destroy_stack(stack); }
+
+INLINED void MODEL(DestroyValueStack, Stack *stack) {
+    for (Saved *saved = stack->first; saved; saved = saved->next) {
+        visit_all(saved->array, rank_of(saved->array, rank), destroy, FINAL_NONE);
+        free(saved->array->base);
+    }
+    destroy_stack(stack);
 }
 
 INLINED void MODEL(PushDescriptor, Stack *stack, const Descriptor *array) {
     push(stack, array, rank_of(array, rank), type);
 }
 
-/* The copy is shallow, as flang's is. */
 INLINED void MODEL(PushValue, Stack *stack, const Descriptor *array) {
     rank = rank_of(array, rank);
     Descriptor *copy = push(stack, array, rank, type);
     allocate(copy, rank);
     move_all(copy, rank, array, rank, move);
+    visit_all(copy, rank, deepen, FINAL_NONE);
 }
 
 INLINED void MODEL(DescriptorAt, Stack *stack, uint64_t index, Descriptor *result) {

@@ -143,10 +143,14 @@ contains
     u = 0
     call ad_autodiff(scaled, factor, u)
     call check("internal", [u], [6d0])
+    call ad_autodiff(scaled, factor, u, "five.")
+    call check("optional text", [u], [36d0])
   end subroutine
 
-  real(8) function scaled(p)
+  real(8) function scaled(p, name)
     real(8) :: p
+    character(*), optional :: name
     scaled = p * x(3) * 2
+    if (present(name)) scaled = scaled * len(name)
   end function
 end program

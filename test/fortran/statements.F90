@@ -21,6 +21,21 @@ contains
     overlaps = dot_product(picks, y) + any_rank(a) + any_rank(y(2)) + erfc_scaled(x(2)) + erfc_scaled(9 * x(1))
   end function
 
+  ! The left sides free the parts that later right sides had.
+  real(8) function overlapping_parts(x)
+    type bag
+      real(8), allocatable :: u(:)
+    end type
+    real(8) :: x(:)
+    type(bag) :: bags(7)
+    integer :: i
+    do i = 1, 7
+      bags(i)%u = x(i:i + 2)
+    end do
+    forall (i = 1:3) bags(i:2 * i) = bags(i + 1:2 * i + 1)
+    overlapping_parts = sum([(i * product(bags(i)%u), i = 1, 7)])
+  end function
+
   real(8) function any_rank(a)
     real(8) :: a(..)
     select rank (a)
@@ -52,6 +67,26 @@ contains
       real(8) :: t
       rate = sin(t * u(5))
     end function
+  end function
+
+  recursive subroutine repeat_visit(visit, times)
+    external :: visit
+    integer :: times
+    call visit(times, "abc")
+    if (times > 1) call repeat_visit(visit, times - 1)
+  end subroutine
+
+  ! The address of `add` lasts, and the length of its text follows the host's variables.
+  real(8) function visited(x)
+    real(8) :: x(:)
+    visited = 0
+    call repeat_visit(add, 3)
+  contains
+    subroutine add(i, name)
+      integer :: i
+      character(*) :: name
+      visited = visited + x(i)**len(name)
+    end subroutine
   end function
 
   ! The input leaves out y(2) and z.
@@ -90,6 +125,8 @@ program main
   use modes
   real(8) :: within(n) = 0
   CHECK_MODES(overlaps)
+  CHECK_MODES(overlapping_parts)
+  CHECK_MODES(visited)
   CHECK_MODES(inputs)
   CHECK_MODES(hosted)
   call ad_autodiff(hosted, ad_budget, 16000, x, within)
