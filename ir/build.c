@@ -180,13 +180,20 @@ Value build_any(Builder builder, Value truths) {
     return LLVMBuildIsNotNull(builder, LLVMBuildBitCast(builder, truths, bits, ""), "");
 }
 
+Value unaligned(Value access) {
+    LLVMSetAlignment(access, 1);
+    return access;
+}
+
+Value copy_or_original(const Map *copy_of, Value value) {
+    Value copy = map_get(copy_of, value);
+    return copy ? copy : value;
+}
+
 Value build_copy(Arena *arena, Builder builder, Value instruction, Map *copy_of) {
     Value copy = LLVMInstructionClone(instruction);
-    for (unsigned i = 0; i < operand_count(instruction); i++) {
-        Value copied = map_get(copy_of, operand(instruction, i));
-        if (copied)
-            LLVMSetOperand(copy, i, copied);
-    }
+    for (unsigned i = 0; i < operand_count(instruction); i++)
+        LLVMSetOperand(copy, i, copy_or_original(copy_of, operand(instruction, i)));
     LLVMInsertIntoBuilder(builder, copy);
     map_set(arena, copy_of, instruction, copy);
     return copy;

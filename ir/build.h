@@ -42,6 +42,7 @@ Value add_thread_local(Module module, Type type,
                        const char *name);               /* internal, and zero at first */
 Value address_of_global(Builder builder, Value global); /* the running thread's, if it has one */
 Value build_offset(Builder builder, Value pointer, Value bytes);
+Value unaligned(Value access); /* returns it */
 /* The code generator will not turn it into a branch, which it does in quadratic time. */
 Value build_branchless_select(Builder builder, Value condition, Value chosen, Value otherwise);
 /* A scalar counts as a vector of one lane. */
@@ -55,5 +56,6 @@ Value build_sum_of_lanes(Builder builder, Value vector); /* likewise in any orde
 Value build_any(Builder builder, Value truths);
 /* A copy of an instruction, on the copies of those operands that have one. It joins the map. */
 Value build_copy(Arena *arena, Builder builder, Value instruction, Map *copy_of);
+Value copy_or_original(const Map *copy_of, Value value);
 
 #endif

@@ -21,11 +21,6 @@ static Value set_body_aside(Derivation *derivation, Value half) {
     return taped;
 }
 
-static Value unaligned(Value access) {
-    LLVMSetAlignment(access, 1);
-    return access;
-}
-
 /* The record holds the arguments, with what the call has read in the place of the tape. */
 static void build_first_half(Derivation *derivation, const Body *body, Value taped, Type layout) {
     Builder builder = derivation->builder;

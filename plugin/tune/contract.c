@@ -49,11 +49,6 @@ static Value cell_address(const Handover *handover, Value cells, unsigned index)
         LLVMBuildMul(unit->builder, handover->cell_stride, constant_i64(unit->context, index), ""));
 }
 
-static Value unaligned(Value access) {
-    LLVMSetAlignment(access, 1);
-    return access;
-}
-
 static void bypass_core(const Handover *handover) {
     const Nest *nest = handover->nest;
     Unit *unit = handover->unit;
@@ -90,8 +85,7 @@ static void bypass_core(const Handover *handover) {
     each_instruction_in (phi, core->exit) {
         Value value = LLVMIsAPHINode(phi) ? incoming_from(phi, core->latch) : NULL;
         if (value)
-            add_incoming(phi, map_get(&result_of, value) ? map_get(&result_of, value) : value,
-                         bypass);
+            add_incoming(phi, copy_or_original(&result_of, value), bypass);
     }
 }
 

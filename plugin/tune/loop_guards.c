@@ -45,10 +45,6 @@ static Values find_results(const GuardedLoop *loop) {
     return results;
 }
 
-static Value copy_of(const Map *copies, Value value) {
-    return map_get(copies, value) ? map_get(copies, value) : value;
-}
-
 /* The copy is entered from the loop's exit, and leaves for `rest`. */
 static Block copy_loop(const GuardedLoop *loop, Block rest, Map *copies) {
     Unit *unit = loop->unit;
@@ -63,9 +59,9 @@ static Block copy_loop(const GuardedLoop *loop, Block rest, Map *copies) {
             build_copy(unit->arena, unit->builder, instruction, copies);
     each_instruction_in (phi, loop->block)
         if (LLVMIsAPHINode(phi))
-            LLVMAddIncoming(copy_of(copies, phi),
+            LLVMAddIncoming(copy_or_original(copies, phi),
                             (Value[]){incoming_from(phi, loop->preheader),
-                                      copy_of(copies, incoming_from(phi, loop->block))},
+                                      copy_or_original(copies, incoming_from(phi, loop->block))},
                             (Block[]){loop->exit, again}, 2);
     Value branch = LLVMGetBasicBlockTerminator(again);
     for (unsigned i = 0; i < 2; i++)
@@ -84,7 +80,7 @@ static void rerun_on_nan(const GuardedLoop *loop, Values results) {
         LLVMPositionBuilderBefore(builder, LLVMGetFirstInstruction(rest));
         Value merged = LLVMBuildPhi(builder, LLVMTypeOf(*result), "");
         LLVMReplaceAllUsesWith(*result, merged);
-        LLVMAddIncoming(merged, (Value[]){*result, copy_of(&copies, operand(*result, 0))},
+        LLVMAddIncoming(merged, (Value[]){*result, copy_or_original(&copies, operand(*result, 0))},
                         (Block[]){loop->exit, again}, 2);
     }
     LLVMInstructionEraseFromParent(LLVMGetBasicBlockTerminator(loop->exit));

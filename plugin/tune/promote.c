@@ -53,16 +53,15 @@ static void promote(Unit *unit, const Promotion *promotion) {
     Value load = promotion->load, store = promotion->store, zero = LLVMConstNull(LLVMTypeOf(load));
     remark(unit, store, "sums in a register what this loop adds to one place");
     position_before(builder, LLVMGetBasicBlockTerminator(promotion->loop.preheader));
-    Value slot = build_entry_alloca(builder, LLVMTypeOf(load));
-    LLVMBuildStore(builder, zero, slot);
+    Value slot = in_new_slot(builder, zero);
     position_before(builder, load);
-    LLVMReplaceAllUsesWith(load, LLVMBuildLoad2(builder, LLVMTypeOf(load), slot, ""));
+    LLVMReplaceAllUsesWith(load, load_slot(builder, slot));
     position_before(builder, store);
     LLVMBuildStore(builder, operand(store, 0), slot);
 
     bridge_move_before(store, first_non_phi(promotion->loop.exit));
     position_before(builder, store);
-    Value sum = LLVMBuildLoad2(builder, LLVMTypeOf(load), slot, "");
+    Value sum = load_slot(builder, slot);
     if (promotion->is_conditional) {
         Value adds = build_any(builder, LLVMBuildFCmp(builder, LLVMRealUNE, sum, zero, ""));
         Block before = block_of(store), adding = bridge_split_before(store),
@@ -77,6 +76,7 @@ static void promote(Unit *unit, const Promotion *promotion) {
     position_before(builder, store);
     LLVMSetOperand(store, 0, build_free_sum(builder, load, sum));
 }
+
 void promote_sums(Unit *unit, Value function) {
     FunctionAnalyses *flow = analyses_create(function);
     Blocks loops = innermost_loops(unit->arena, flow, function);

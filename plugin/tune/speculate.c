@@ -244,8 +244,7 @@ static void repeat_factors(Unit *unit, const Stage *stage, Block careful) {
             build_copy(unit->arena, unit->builder, *instruction, &copy_of);
     vec_each (copy, &copies)
         for (unsigned i = 0; i < operand_count(*copy); i++)
-            if (map_get(&copy_of, operand(*copy, i)))
-                LLVMSetOperand(*copy, i, map_get(&copy_of, operand(*copy, i)));
+            LLVMSetOperand(*copy, i, copy_or_original(&copy_of, operand(*copy, i)));
     vec_each_reversed (instruction, &stage->instructions) {
         Value copy = map_get(&copy_of, *instruction);
         if (copy && !LLVMGetFirstUse(copy))

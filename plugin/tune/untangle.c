@@ -143,8 +143,7 @@ static Value build_access(Version *version, const Course *course, Value access, 
 }
 
 static Value copy_of(const Version *version, Value value) {
-    Value copy = map_get(&version->copy_of, value);
-    return copy ? copy : value;
+    return copy_or_original(&version->copy_of, value);
 }
 
 static Value plus(const Version *version, Value a, Value b) {
