@@ -31,7 +31,7 @@
 #include <time.h>
 
 #ifdef NO_AD
-enum { HAVE_AD = 0, ad_const, ad_dup, ad_dupnoneed };
+enum { HAVE_AD = 0, ad_const, ad_dup };
 static inline double no_autodiff(void (*fn)(void), ...) {
     (void)fn;
     abort();

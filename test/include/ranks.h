@@ -9,6 +9,9 @@
 
 #include "check.h"
 
+#define WORLD MPI_COMM_WORLD
+#define IGNORE MPI_STATUS_IGNORE
+
 enum { LOCAL = 8, MOST_RANKS = 4, LANES = 3 };
 
 static int rank, size, left, right, repeats;
@@ -27,6 +30,11 @@ static inline void start_ranks(int argc, char **argv) {
 static inline int finish_ranks(void) {
     MPI_Finalize();
     return check_status();
+}
+
+static inline void stir(double *x) {
+    for (int i = 0; i < LOCAL; i++)
+        x[i] = sin(x[i] + 0.5 * x[(i + 3) % LOCAL]);
 }
 
 static inline double lane_value(int lane, int owner, int i) {

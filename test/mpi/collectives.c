@@ -4,15 +4,8 @@
 // RUN: %if mpich %{ %check_mpich %}
 #include "ranks.h"
 
-#define WORLD MPI_COMM_WORLD
-
 // Blocks of different lengths, one of them empty, out of order and with gaps.
 static const int counts[MOST_RANKS] = {2, 1, 0, 1}, starts[MOST_RANKS] = {3, 0, 2, 1};
-
-static void stir(double *x) {
-    for (int i = 0; i < LOCAL; i++)
-        x[i] = sin(x[i] + 0.5 * x[(i + 3) % LOCAL]);
-}
 
 static void sums(double *x) {
     MPI_Bcast(x, 2, MPI_DOUBLE, 1, WORLD);

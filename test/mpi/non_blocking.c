@@ -4,15 +4,7 @@
 // RUN: %if mpich %{ %check_mpich %}
 #include "ranks.h"
 
-#define WORLD MPI_COMM_WORLD
-#define IGNORE MPI_STATUS_IGNORE
-
 static const int counts[MOST_RANKS] = {2, 1, 0, 1}, starts[MOST_RANKS] = {3, 0, 2, 1};
-
-static void stir(double *x) {
-    for (int i = 0; i < LOCAL; i++)
-        x[i] = sin(x[i] + 0.5 * x[(i + 3) % LOCAL]);
-}
 
 typedef struct {
     double value;

@@ -4,8 +4,6 @@
 // RUN: %if mpich %{ %check_mpich %}
 #include "ranks.h"
 
-#define WORLD MPI_COMM_WORLD
-
 static void bind(double *u, MPI_Request *requests) {
     MPI_Datatype pair;
     MPI_Type_vector(2, 1, 2, MPI_DOUBLE, &pair);

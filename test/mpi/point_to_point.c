@@ -4,9 +4,6 @@
 // RUN: %if mpich %{ %check_mpich %}
 #include "ranks.h"
 
-#define WORLD MPI_COMM_WORLD
-#define IGNORE MPI_STATUS_IGNORE
-
 // The ends of the chain talk to nobody, and keep what their buffers held.
 static void chain(double *x) {
     int before = rank ? rank - 1 : MPI_PROC_NULL, after = right ? right : MPI_PROC_NULL;
