@@ -37,7 +37,7 @@ message(STATUS "Building libad for LLVM ${LLVM_VERSION}")
 
 # What the cache has from another LLVM would not fit this one.
 if(AD_TOOLS_FOUND_IN AND NOT AD_TOOLS_FOUND_IN STREQUAL LLVM_TOOLS_BINARY_DIR)
-  foreach(entry AD_CLANG AD_LLVM_LINK AD_LLVM_NM AD_CLANG_LIBRARY)
+  foreach(entry AD_CLANG AD_FLANG AD_LLVM_LINK AD_LLVM_NM AD_CLANG_LIBRARY)
     unset(${entry} CACHE)
   endforeach()
 endif()
