@@ -170,13 +170,27 @@ static bool find_visit(const Search *search, const Loop *nest, Value access, Vis
     return find_footprint_in_nest(&survey, access, &visit->footprint);
 }
 
-/* A store beside the loads, or one that fills the same workspace in each round, as a sum does not. */
+static bool seems_to_start_in(FunctionAnalyses *flow, const Footprint *inner,
+                              const Footprint *outer) {
+    Scev distance = scev_minus(flow, inner->start, outer->start);
+    vec_each (repetition, &outer->repetitions)
+        if (!stands_still(*repetition) &&
+            scev_seems_negative(flow, distance) == scev_seems_negative(flow, repetition->stride) &&
+            scev_is_about(flow, distance, scev_times(flow, repetition->stride, repetition->count),
+                          0, 0.99))
+            return true;
+    return false;
+}
+
+/* A store beside or among the loads, or one that fills the same workspace in each round, as a sum does not. */
 static bool seems_meant_for(const Search *search, const Visit *store, const Tile *tile) {
-    const Footprint *written = &store->footprint;
-    Scev distance = scev_minus(search->flow, written->start, tile->loads.at[0].footprint.start);
+    const Footprint *written = &store->footprint, *read = &tile->loads.at[0].footprint;
+    Scev distance = scev_minus(search->flow, written->start, read->start);
     return (stands_still(vec_last(&written->repetitions)) &&
             !updated_by(store->access, REDUCTION_ORDERED_SUM)) ||
-           scev_is_about(search->flow, distance, longest_stride(search, written), 0, WIDEST_HALO);
+           scev_is_about(search->flow, distance, longest_stride(search, written), 0, WIDEST_HALO) ||
+           seems_to_start_in(search->flow, read, written) ||
+           seems_to_start_in(search->flow, written, read);
 }
 
 /* False if a check before the nest could not clear them. */

@@ -40,6 +40,18 @@ static void ring(int n, double *u) {
         u[i] *= u[(i + 1) % n];
 }
 
+// The check would always fail, and leave only the slow version.
+static void planes(int n, double *x, double *restrict v) {
+    for (int step = 0; step < n; step++) {
+        for (int i = 0; i < n; i++)
+            for (int j = 0; j < n; j++)
+                // EDGE-NOT: remarks.c:[[@LINE+1]]:{{.*}} checks at run time that the array
+                v[i] += x[n + j] * x[n + i];
+        for (int i = 0; i < 2 * n; i++)
+            x[i] += v[i];
+    }
+}
+
 static double either(int which, const double *active, const double *constant, int i) {
     const double *p = which ? active : constant;
     // CHECK-DAG: remarks.c:[[@LINE+1]]:{{.*}} checks at run time whether this memory has a shadow
@@ -51,5 +63,6 @@ void differentiate(int n, double *x, double *dx, double *y, double *dy) {
     __ad_autodiff(in_place, n, x, dx);
     __ad_autodiff(steps, n, x, dx, y, dy);
     __ad_autodiff(ring, n, x, dx);
+    __ad_autodiff(planes, n, x, dx, y, dy);
     __ad_autodiff(either, n, x, dx, ad_const, y, n);
 }
