@@ -61,6 +61,23 @@ static Values writers_into(const Activity *activity, Value buffer) {
     return writers;
 }
 
+/* Fortran's `trim`, `adjustl` and `adjustr` leave a copy in one descriptor of the text that another points to. */
+static void add_originals(const Activity *activity, Value copy, Values *buffers) {
+    Value load = calls_function(copy, "__ad_stop_pointer") ? operand(copy, 0) : copy;
+    if (!LLVMIsALoadInst(load))
+        return;
+    each_use (use, base_of(operand(load, 0))) {
+        Value call = LLVMGetUser(use);
+        if (!calls_function(call, "_FortranAAdjust* _FortranATrim") ||
+            operand(call, 0) != LLVMGetUsedValue(use))
+            continue;
+        Values writers = writers_into(activity, operand(call, 1));
+        vec_each (writer, &writers)
+            if (LLVMIsAStoreInst(*writer) && is_pointer(LLVMTypeOf(operand(*writer, 0))))
+                vec_push(activity->arena, buffers, operand(*writer, 0));
+    }
+}
+
 /* The buffers that a write takes its text from. */
 static Values buffers_read_by(const Activity *activity, Value writer) {
     const LibraryRule *rule = describe_callee(activity->program, writer)->library;
@@ -69,8 +86,14 @@ static Values buffers_read_by(const Activity *activity, Value writer) {
         vec_push(activity->arena, &buffers, operand(operand(writer, 0), 0));
     for (unsigned i = 0; rule && i < operand_count(writer); i++)
         if (is_pointer(LLVMTypeOf(operand(writer, i))) &&
-            library_argument(rule, i) != ARGUMENT_WRITTEN)
+            library_argument(rule, i) != ARGUMENT_WRITTEN) {
             vec_push(activity->arena, &buffers, operand(writer, i));
+            add_originals(activity, operand(writer, i), &buffers);
+        }
+    each_use (use, writer)
+        if (transfer_of(LLVMGetUser(use)).statement == writer &&
+            transfer_of(LLVMGetUser(use)).is_text)
+            vec_push(activity->arena, &buffers, operand(LLVMGetUser(use), 1));
     return buffers;
 }
 
@@ -93,17 +116,33 @@ static bool prints_varied_number(const Activity *activity, Value call) {
                : has_varied_operand(activity, call);
 }
 
-static Value printer_behind(const Activity *activity, Value writer, unsigned depth);
+enum { MOST_COPIES = 6 };
+
+/* The writes that have been followed back so far. */
+typedef struct {
+    Value at[MOST_COPIES];
+    unsigned count;
+} Chain;
+
+static bool is_in_chain(const Chain *chain, Value writer) {
+    for (unsigned i = 0; i < chain->count; i++)
+        if (chain->at[i] == writer)
+            return true;
+    return false;
+}
+
+static Value printer_behind(const Activity *activity, Value writer, Chain chain);
 
 /* The call that has printed an active number into the buffer, if all that write there bring one. */
-static Value printer_into(const Activity *activity, Value buffer, Value reader, unsigned depth) {
-    enum { MOST_COPIES = 4 };
-    if (depth > MOST_COPIES || points_to_collapsed(activity->types, buffer))
+static Value printer_into(const Activity *activity, Value buffer, Value reader, Chain chain) {
+    if (chain.count == MOST_COPIES || points_to_collapsed(activity->types, buffer))
         return NULL;
     Value found = NULL;
     Values writers = writers_into(activity, buffer);
     vec_each (writer, &writers) {
-        Value printer = printer_behind(activity, *writer, depth + 1);
+        if (is_in_chain(&chain, *writer)) /* the text has come back to its own buffer */
+            continue;
+        Value printer = printer_behind(activity, *writer, chain);
         if (!printer)
             return NULL;
         found = may_follow(activity->program, *writer, reader) ? printer : found;
@@ -111,7 +150,7 @@ static Value printer_into(const Activity *activity, Value buffer, Value reader, 
     return found;
 }
 
-static Value printer_behind(const Activity *activity, Value writer, unsigned depth) {
+static Value printer_behind(const Activity *activity, Value writer, Chain chain) {
     if (prints_varied_number(activity, writer))
         return writer;
     each_use (use, writer)
@@ -119,8 +158,9 @@ static Value printer_behind(const Activity *activity, Value writer, unsigned dep
             return LLVMGetUser(use);
     Values buffers = buffers_read_by(activity, writer);
     Value printer = NULL;
+    chain.at[chain.count++] = writer;
     vec_each (buffer, &buffers)
-        printer = printer ? printer : printer_into(activity, *buffer, writer, depth);
+        printer = printer ? printer : printer_into(activity, *buffer, writer, chain);
     return printer;
 }
 
@@ -184,7 +224,7 @@ static bool reads_file(const Program *program, Value call) {
 static bool lets_number_out(const Activity *activity, Value call) {
     Transfer transfer = transfer_of(call);
     if (transfer.unit && !transfer.is_input)
-        return transfer.is_text ? printer_into(activity, operand(call, 1), call, 0) != NULL
+        return transfer.is_text ? printer_into(activity, operand(call, 1), call, (Chain){0}) != NULL
                                 : writes_active_item(activity, call);
     if (!uses_stream(activity->program, call, TRAIT_PRINTS))
         return false;
@@ -192,7 +232,7 @@ static bool lets_number_out(const Activity *activity, Value call) {
         if (!is_formatted(call) && !is_collapsed(target->object) &&
             holds_derivatives(activity, target->object))
             return true;
-    return printer_behind(activity, call, 0) != NULL;
+    return printer_behind(activity, call, (Chain){0}) != NULL;
 }
 
 static void add_reads_into(const Activity *activity, Value buffer, Values *reads, Set *seen) {
@@ -246,7 +286,7 @@ void find_text_problems(const Activity *activity, Findings *findings) {
     FileTraffic traffic = find_file_traffic(activity);
     vec_each (call, &program->instructions) {
         Value buffer = parsed_buffer(activity, *call);
-        Value source = buffer ? printer_into(activity, buffer, *call, 0) : NULL;
+        Value source = buffer ? printer_into(activity, buffer, *call, (Chain){0}) : NULL;
         if (has_trait(program, *call, TRAIT_READS_STREAM) && has_value(&traffic.reads, *call))
             vec_each (write, &traffic.writes)
                 if (file_of(*write) == file_of(*call) && may_follow(program, *write, *call))

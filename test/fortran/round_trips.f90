@@ -22,6 +22,7 @@ real(8) function by_line(x)
   real(8) :: x
   character(40) :: line, again
   write (line, *) x
+  line = trim(adjustl(line))
   write (11, "(a)") line
   close (11)
   ! LINE: round_trips.f90:[[@LINE+1]]:{{.*}} error: an active number comes back from text or from a file
