@@ -288,18 +288,24 @@ static void add_reach(const Checker *c, Reaches *reaches, const Site *site, cons
              (Reach){base_of(site->base), parts[DISTANCE], own, site->kind.flags});
 }
 
-/* Equal distances are right, unless both are those of constants. */
-static Value build_may_conflict(const Checker *c, const Reach *a, const Reach *b) {
+/* Negative if they meet. The vectoriser of LLVM 22 makes invalid code of some large trees of booleans. */
+static Value build_meeting(Builder builder, Interval a, Interval b) {
+    Value below = LLVMBuildSub(builder, b.low, a.high, "");
+    return LLVMBuildAnd(builder, below, LLVMBuildSub(builder, a.low, b.high, ""), "");
+}
+
+/* Negative if they may conflict. Equal distances are right, unless both are those of constants. */
+static Value build_conflict(const Checker *c, const Reach *a, const Reach *b) {
     Builder builder = c->builder;
     Value shift = LLVMBuildSub(builder, b->distance, a->distance, "");
-    Value are_apart = build_are_apart(builder, a->range, b->range);
+    Value meeting = build_meeting(builder, a->range, b->range);
     if (a->flags & b->flags & SITE_INPUT)
-        are_apart = LLVMBuildAnd(
-            builder, are_apart,
-            build_are_apart(builder, a->range, shift_interval(builder, b->range, shift)), "");
+        meeting = LLVMBuildOr(
+            builder, meeting,
+            build_meeting(builder, a->range, shift_interval(builder, b->range, shift)), "");
     Value differs = LLVMBuildOr(builder, LLVMBuildIsNotNull(builder, shift, ""),
                                 LLVMBuildIsNull(builder, a->distance, ""), "");
-    return LLVMBuildAnd(builder, LLVMBuildNot(builder, are_apart, ""), differs, "");
+    return LLVMBuildSelect(builder, differs, meeting, number(c, 0), "");
 }
 
 static void report_waiting(const Checker *c, Value exit) {
@@ -316,12 +322,13 @@ static void report_waiting(const Checker *c, Value exit) {
         }
         add_reach(c, &reaches, &c->sites.at[i], parts[i]);
     }
-    Value any = LLVMConstNull(LLVMInt1TypeInContext(c->context));
+    Value conflicts = number(c, 0);
     vec_each (a, &reaches)
         for (const Reach *b = reaches.at; b < a; b++)
             if ((a->flags | b->flags) & SITE_WRITES ||
                 ((a->flags | b->flags) & SITE_CONTEXT && (a->flags | b->flags) & SITE_INPUT))
-                any = LLVMBuildOr(builder, any, build_may_conflict(c, a, b), "");
+                conflicts = LLVMBuildOr(builder, conflicts, build_conflict(c, a, b), "");
+    Value any = LLVMBuildICmp(builder, LLVMIntSLT, conflicts, number(c, 0), "");
     build_runtime_call(c->derivation, "__ad_overlap_open", (Value[]){records_at(c, exit), any});
     for (unsigned i = 0; i < c->sites.count; i++)
         call_with_parts(c, &c->sites.at[i], "__ad_overlap_note_nest", parts[i]);
