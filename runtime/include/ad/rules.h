@@ -1,4 +1,4 @@
-/* Rules for library calls, as libad ships them. docs/rules.md has the convention. */
+/* Rules for library calls, as libad ships them. docs/library-rules.md has the convention. */
 #ifndef __AD_RULES_H
 #define __AD_RULES_H
 #pragma GCC system_header
