@@ -104,6 +104,9 @@ static bool can_undo(const Overwrites *overwrites, Value writer, Value load) {
     if (overwrites->pause != PAUSE_NONE || !LLVMIsAStoreInst(writer) || !is_plain_access(writer) ||
         function_of(writer) != function_of(load))
         return false;
+    /* An outer derivative would take the old bytes for a number of the store's type. */
+    if (scalar_type(LLVMTypeOf(operand(writer, 0))) != scalar_type(LLVMTypeOf(load)))
+        return false;
     /* Another thread's reverse sweep may not have got that far. */
     if (is_contended(overwrites->types, writer, &access_of(overwrites->types, writer)->written))
         return false;

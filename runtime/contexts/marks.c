@@ -6,7 +6,8 @@
  * no tape, and a program of one type makes none.
  *
  * A copy may cut a number. Its *pieces* cannot be added, so they wait beside the source until all are
- * there, or are taken further back as they are. A zero has no marks, and so text makes no pieces. */
+ * there, or are taken further back as they are. One that returns to a number that has been cut joins its rest.
+ * A zero has no marks, and so text makes no pieces. */
 #include "runtime/contexts/marks.h"
 #include "runtime/contexts/shadow_map.h"
 #include "runtime/failure.h"
@@ -162,6 +163,20 @@ static Mark kind_of_both(const Byte *marks, Mark other, size_t bytes) {
     return kind ? kind : other;
 }
 
+/* Whether that byte was taken from an adjoint whose rest is still there, and no other piece waits for it. */
+static bool fills_gap(ShadowMap *map, const char *shadow, Byte piece) {
+    size_t index = piece & INDEX_BITS, bytes = bytes_of(piece);
+    const char *start = shadow - index;
+    if (*shadow || !has_any(map, TABLE_MARKS, start, bytes) ||
+        has_any(map, TABLE_PIECE_MARKS, start, bytes))
+        return false;
+    const Byte *own = __ad_map_entry(map, TABLE_MARKS, start);
+    for (size_t i = 0; i < bytes; i++)
+        if (own[i] && (i == index || own[i] != piece - index + i))
+            return false;
+    return true;
+}
+
 /* Looks at the first of the adjoints that are given to a shadow, and marks that. */
 Action __ad_marks_give(const Tape *tape, const char *shadow, const Byte *marks, size_t bytes,
                        Mark usual, const char *message) {
@@ -183,6 +198,10 @@ Action __ad_marks_give(const Tape *tape, const char *shadow, const Byte *marks, 
     if (*marks == MARK_UNKNOWN) {
         __ad_fail_if(*shadow, message);
         mark(map, shadow, MARK_UNKNOWN, 1, usual);
+        return (Action){MARK_UNKNOWN, 1};
+    }
+    if (fills_gap(map, shadow, *marks)) {
+        *(Byte *)__ad_map_claimed_entry(map, TABLE_MARKS, shadow, 1) = *marks;
         return (Action){MARK_UNKNOWN, 1};
     }
     Byte *waiting = __ad_map_claimed_entry(map, TABLE_PIECE_MARKS, shadow, 1);
