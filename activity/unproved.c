@@ -97,6 +97,14 @@ static bool is_confined_by_guess(const Activity *activity, Value copy, bool is_r
     return false;
 }
 
+/* A pointer in collapsed memory may lie over an old tangent, which would pass for its shadow in other memory. */
+static bool may_store_old_tangent(const Activity *activity, Value store) {
+    Value value = operand(store, 0);
+    return writes_shadow_pointers(activity, store) && writes_derivatives(activity, store) &&
+           kinds_of(activity->types, value) & KIND_UNKNOWN &&
+           points_to_collapsed(activity->types, value);
+}
+
 bool is_unproved(const Activity *activity, Value instruction, bool is_reverse) {
     const Access *access = access_of(activity->types, instruction);
     switch (operation_of(activity->program, instruction)) {
@@ -107,8 +115,10 @@ bool is_unproved(const Activity *activity, Value instruction, bool is_reverse) {
                 (needs_shadow(activity, instruction) && is_active(activity, instruction) &&
                  any_seen_by_caller(&access->read) && any_reused(&access->read)));
     case OPERATION_STORE:
-        if (!is_reverse || any_collapsed(&access->written))
+        if (any_collapsed(&access->written))
             return false;
+        if (!is_reverse)
+            return may_store_old_tangent(activity, instruction);
         return (is_ambiguous(activity, operand(instruction, 0)) &&
                 activity->program->unit->target->has_shadow_map) ||
                (any_reused(&access->written) && (writes_shadow_pointers(activity, instruction) ||

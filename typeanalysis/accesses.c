@@ -228,10 +228,6 @@ void evaluate_store(Solver *solver, Value store) {
         add_cell_user(solver, *written, store);
         expect_of_value(solver, value, cell_expected(*written) & ~(Kinds)KIND_INTEGER);
         expect_stored_chars(solver, value, *written);
-        /* A pointer in collapsed memory may lie over an old tangent, which would pass for its shadow here. */
-        if (content->held & KIND_UNKNOWN && content->is_collapsed &&
-            cell_expected(*written) & KIND_POINTER)
-            collapse(solver, (*written)->object);
     }
 }
 

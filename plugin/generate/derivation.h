@@ -85,7 +85,7 @@ struct Derivation {
         Map global_of;                                       /* by constant */
     } claims;
     struct {
-        bool adopts_pointers, marks_kinds;
+        bool adopts_pointers, marks_kinds, cuts_numbers;
         unsigned usual_kind;
         Set cut_integers; /* hold whole floats, whose adjoints come back in pieces */
     } untyped;

@@ -34,6 +34,13 @@ static bool is_untyped_move(const Derivation *derivation, Value instruction) {
            writes_derivatives(derivation->activity, instruction);
 }
 
+/* Copies of a variable size, and of bytes that are not seen to become floats, are taken to move all of a number. */
+static bool may_cut_number(const Derivation *derivation, Value move) {
+    int64_t bytes = is_load_or_store(move) ? accessed_bytes(move) : constant_size(move);
+    return !LLVMIsAStoreInst(move) && bytes < (int64_t)sizeof(double) &&
+           (bytes > 1 || kinds_of(derivation->types, move) & KINDS_WHOLE_FLOATS);
+}
+
 /* With KIND_UNKNOWN where a declaration leaves that open. */
 static Kinds declared_kinds(Arena *arena, const Shape *shape, Set *seen) {
     if (!shape)
@@ -83,7 +90,10 @@ void choose_usual_kind(Derivation *derivation) {
     long doubles_over_floats = 0;
     vec_each (entry, &derivation->program->instructions) {
         Value instruction = *entry;
-        derivation->untyped.marks_kinds |= is_untyped_move(derivation, instruction);
+        if (is_untyped_move(derivation, instruction)) {
+            derivation->untyped.marks_kinds = true;
+            derivation->untyped.cuts_numbers |= may_cut_number(derivation, instruction);
+        }
         if (uses_rule(derivation->activity, instruction))
             ruled |= kinds_of_rule(derivation, instruction);
         Kinds kind =
@@ -144,6 +154,21 @@ static void build_clear_marks(Derivation *derivation, Builder builder, Value ins
 void clear_marks(Derivation *derivation, Builder builder, Value instruction, Value shadow,
                  Value bytes) {
     build_clear_marks(derivation, builder, instruction, shadow, bytes, true);
+}
+
+void settle_pieces(Derivation *derivation, Builder builder, Value store, Place place) {
+    Value value = operand(store, 0);
+    Kinds kind = sole_kind(derivation, value);
+    if (!derivation->untyped.cuts_numbers ||
+        !points_to_collapsed(derivation->types, operand(store, 1)) ||
+        (kind != KIND_FLOAT && kind != KIND_DOUBLE) ||
+        accessed_bytes(store) != sole_float_bytes(kind))
+        return;
+    Value bytes = unless_constant(builder, place, build_i64(derivation, accessed_bytes(store)));
+    unsigned mark = is_active(derivation->activity, value) ? mark_for(derivation, kind) : MARK_NONE;
+    call_runtime(derivation, builder, "__ad_run_settle",
+                 (Value[]){tape_at(derivation, store), place.shadow, bytes,
+                           build_i64(derivation, mark), build_collision_text(derivation, store)});
 }
 
 void clear_marks_of_store(Derivation *derivation, Builder builder, Value store) {

@@ -266,17 +266,20 @@ typedef struct {
 
 typedef VEC(Reach) Reaches;
 
-static void add_reach(const Checker *c, Reaches *reaches, const Site *site, const Value *parts) {
+/* Ranges count from `origin`, so that an outer derivative does not take them for addresses. */
+static void add_reach(const Checker *c, Reaches *reaches, const Site *site, const Value *parts,
+                      Value origin) {
     Builder builder = c->builder;
-    Value low = LLVMBuildAdd(builder, address_as_integer(builder, parts[BASE]), parts[OFFSET], "");
+    Value low =
+        LLVMBuildAdd(builder, bytes_between(builder, origin, parts[BASE]), parts[OFFSET], "");
     Interval own = {low, LLVMBuildAdd(builder, low, parts[BYTES], "")};
     for (const Value *loop = parts + STRIDES; loop < parts + PARTS; loop += 2) {
         Value last = LLVMBuildSub(builder, loop[1], number(c, 1), "");
         own = sweep_interval(builder, own, LLVMBuildMul(builder, loop[0], last, ""));
     }
     Value has_run = LLVMBuildIsNotNull(builder, parts[BYTES], "");
-    own = (Interval){LLVMBuildSelect(builder, has_run, own.low, number(c, INT64_MAX / 2), ""),
-                     LLVMBuildSelect(builder, has_run, own.high, number(c, 0), "")};
+    own = (Interval){LLVMBuildSelect(builder, has_run, own.low, number(c, INT64_MAX / 4), ""),
+                     LLVMBuildSelect(builder, has_run, own.high, number(c, -INT64_MAX / 4), "")};
     vec_each (reach, reaches)
         if (reach->base == base_of(site->base)) {
             reach->range = join_intervals(builder, reach->range, own);
@@ -320,7 +323,7 @@ static void report_waiting(const Checker *c, Value exit) {
             position_before(builder, exit);
             parts[i][k] = load_slot(builder, slot);
         }
-        add_reach(c, &reaches, &c->sites.at[i], parts[i]);
+        add_reach(c, &reaches, &c->sites.at[i], parts[i], records_at(c, exit));
     }
     Value conflicts = number(c, 0);
     vec_each (a, &reaches)

@@ -24,6 +24,8 @@ void mark_adjoints(Derivation *derivation, Builder builder, Value instruction, V
 void mark_adjoint_of_load(Derivation *derivation, Builder builder, Value load);
 void clear_marks(Derivation *derivation, Builder builder, Value instruction, Value shadow,
                  Value bytes);
+/* Comes before the adjoint of a store is taken. */
+void settle_pieces(Derivation *derivation, Builder builder, Value store, Place place);
 void clear_marks_of_store(Derivation *derivation, Builder builder, Value store);
 void return_bytes(Derivation *derivation, Builder builder, Value copy, Value to, Value from,
                   Value bytes);

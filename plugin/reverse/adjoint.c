@@ -139,6 +139,7 @@ static void reverse_store(Sweep *sweep, Value store) {
         return;
     }
     Place place = place_of(derivation, store, operand(store, 1));
+    settle_pieces(derivation, sweep->builder, store, place);
     if (is_active(derivation->activity, value))
         contribute(sweep, value,
                    load_derivative(derivation, sweep->builder, place, LLVMTypeOf(value)));

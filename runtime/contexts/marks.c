@@ -293,6 +293,29 @@ __attribute__((noinline)) void __ad_run_give(const Tape *tape, char *shadow, con
     }
 }
 
+/* With the exponent, the pieces are a number that has lost its last digits. A constant, of MARK_NONE, needs none. */
+__attribute__((noinline, cold)) void
+__ad_run_add_pieces(const Tape *tape, char *shadow, size_t bytes, Mark kind, const char *message) {
+    _Alignas(double) char number[sizeof(double)] = {0};
+    Byte marks[sizeof(double)] = {0};
+    for (size_t i = 0; i < bytes; i++)
+        if (__ad_marks_take_piece(tape, shadow + i, marks + i, message) && kind) {
+            __ad_fail_if(marks[i] != kind + i, message);
+            number[i] = *(const char *)__ad_map_pieces(tape, shadow + i);
+        }
+    if (kind && bytes && (marks[bytes - 1] || marks[bytes - 2])) {
+        __ad_fail_if(!marks[bytes - 1] || !marks[bytes - 2], message);
+        __ad_run_add(shadow, number, bytes, kind);
+    }
+}
+
+/* The store of a float or a double ends the wait of the pieces there. */
+__attribute__((always_inline)) void __ad_run_settle(const Tape *tape, char *shadow, size_t bytes,
+                                                    Mark kind, const char *message) {
+    if (__ad_marks_have_pieces(tape))
+        __ad_run_add_pieces(tape, shadow, bytes, kind, message);
+}
+
 __attribute__((noinline)) void __ad_run_merge(char *sum, Byte *own, const char *term,
                                               const Byte *marks, size_t bytes,
                                               const char *message) {

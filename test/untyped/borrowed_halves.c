@@ -1,8 +1,9 @@
-// Integers borrow an array of numbers, up to the middle of one.
+// Integers overwrite or copy halves of numbers.
 // RUN: %check_untyped
 #include "modes.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 typedef int Index __attribute__((may_alias));
 
@@ -45,6 +46,18 @@ static double overwritten(double x, int n) {
     return sum;
 }
 
+/* Only the upper halves are copied, so each number keeps 20 bits. */
+static double truncated(double x, int n) {
+    double *numbers = multiples(x, n), *copies = calloc(n, sizeof *copies), sum = 0;
+    for (int i = 0; i < n; i++)
+        memcpy((char *)&copies[i] + 4, (char *)&numbers[i] + 4, 4);
+    for (int i = 0; i < n; i++)
+        sum += x * copies[i];
+    free(copies);
+    free(numbers);
+    return sum;
+}
+
 static double slope(double x, int n) { return __ad_autodiff(overwritten, x, n); }
 static double tangent(double x, int n) { return __ad_fwddiff(overwritten, x, 1.0, n); }
 
@@ -52,6 +65,7 @@ int main(void) {
     int n = opaque_int(5);
     for (int first = 0; first < 2; first++)
         check_close("restored", __ad_autodiff(restored, 0.3, n, first), 4 * 0.3 * 15 / 7, 1e-14);
+    check_close("truncated", __ad_autodiff(truncated, 0.3, n), 2 * 0.3 * 15 / 7, 0x1p-19);
     double curvature = __ad_fwddiff(tangent, 0.3, 1.0, n);
     check_close("forward over reverse", __ad_fwddiff(slope, 0.3, 1.0, n), curvature, 1e-13);
     check_close("reverse over reverse", __ad_autodiff(slope, 0.3, n), curvature, 1e-13);
