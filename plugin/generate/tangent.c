@@ -52,11 +52,9 @@ static Value value_tangent(Derivation *derivation, Value instruction) {
 }
 
 /* Of an integer that is a float or a pointer, one of tangent and shadow is zero, or both are equal. An outer
- * derivative can follow an `or` only in the first case. */
+ * derivative can follow a choice between them, but not an `or`. */
 static Value with_shadow(Builder builder, Value tangent, Value shadow) {
-    Value are_equal = LLVMBuildICmp(builder, LLVMIntEQ, tangent, shadow, "");
-    Value zero = LLVMConstNull(LLVMTypeOf(shadow));
-    return LLVMBuildOr(builder, tangent, LLVMBuildSelect(builder, are_equal, zero, shadow, ""), "");
+    return LLVMBuildSelect(builder, LLVMBuildIsNull(builder, shadow, ""), tangent, shadow, "");
 }
 
 static void store_tangent(Derivation *derivation, Value store) {

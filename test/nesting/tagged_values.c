@@ -1,5 +1,6 @@
 // A word that is a number or a pointer is passed by value, under two derivatives.
 // RUN: %clang_ad -O0 -fplugin-arg-ad-no-inline %s -lm -o %t && %t
+// RUN: %clang_ad -O0 -fplugin-arg-ad-no-inline -fplugin-arg-ad-collapse-all %s -lm -o %t && %t
 // RUN: %clang_ad -O2 %s -lm -o %t && %t
 #include "check.h"
 #include <ad.h>
