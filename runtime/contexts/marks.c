@@ -6,7 +6,7 @@
  * no tape, and a program of one type makes none.
  *
  * A copy may cut a number. Its *pieces* cannot be added, so they wait beside the source until all are
- * there, or are taken further back as they are. One that returns to a number that has been cut joins its rest.
+ * there, or are taken further back as they are. A half that returns to a cut number joins its rest.
  * A zero has no marks, and so text makes no pieces. */
 #include "runtime/contexts/marks.h"
 #include "runtime/contexts/shadow_map.h"
@@ -16,7 +16,7 @@
 
 typedef unsigned char Byte;
 
-enum { INDEX_BITS = 0x0f, CHUNK = 256 };
+enum { INDEX_BITS = 0x0f, CHUNK = 256, HALF = sizeof(double) / 2 };
 
 static size_t bytes_of(unsigned mark) {
     static const size_t bytes[] = {1, sizeof(float), sizeof(double), sizeof(long double), 1};
@@ -147,12 +147,12 @@ int __ad_marks_take_piece(const Tape *tape, const char *shadow, Byte *marks, con
 int __ad_marks_have_pieces(const Tape *tape) { return tape->map->pieces != 0; }
 
 /* What to do with the next bytes: add a number of a type, move a byte of an unknown one, let a piece
- * wait, or nothing. */
+ * wait, fill a gap with one, or nothing. */
 typedef struct {
     uint32_t kind, bytes;
 } Action;
 
-enum { ACTION_WAIT = 1 };
+enum { ACTION_WAIT = 1, ACTION_FILL };
 
 /* Source and destination of a copy held the same number, so the marks of either will do. */
 static Mark kind_of_both(const Byte *marks, Mark other, size_t bytes) {
@@ -163,16 +163,19 @@ static Mark kind_of_both(const Byte *marks, Mark other, size_t bytes) {
     return kind ? kind : other;
 }
 
-/* Whether that byte was taken from an adjoint whose rest is still there, and no other piece waits for it. */
-static bool fills_gap(ShadowMap *map, const char *shadow, Byte piece) {
-    size_t index = piece & INDEX_BITS, bytes = bytes_of(piece);
+/* Whether the marks start with half of a double that was taken from an adjoint whose other half is still there.
+ * It may be another adjoint's, so a smaller piece, which could cut the exponent, never qualifies. */
+static bool fills_gap(ShadowMap *map, const char *shadow, const Byte *marks, size_t bytes) {
+    size_t index = *marks & INDEX_BITS;
     const char *start = shadow - index;
-    if (*shadow || !has_any(map, TABLE_MARKS, start, bytes) ||
-        has_any(map, TABLE_PIECE_MARKS, start, bytes))
+    if (bytes < HALF || *marks - index != MARK_DOUBLE || index % HALF || !is_zero(shadow, HALF) ||
+        !has_any(map, TABLE_MARKS, start, sizeof(double)) ||
+        has_any(map, TABLE_PIECE_MARKS, start, sizeof(double)))
         return false;
     const Byte *own = __ad_map_entry(map, TABLE_MARKS, start);
-    for (size_t i = 0; i < bytes; i++)
-        if (own[i] && (i == index || own[i] != piece - index + i))
+    for (size_t i = 0; i < sizeof(double); i++)
+        if (i - index < HALF ? own[i] || marks[i - index] != MARK_DOUBLE + i
+                             : own[i] != MARK_DOUBLE + i)
             return false;
     return true;
 }
@@ -200,9 +203,9 @@ Action __ad_marks_give(const Tape *tape, const char *shadow, const Byte *marks, 
         mark(map, shadow, MARK_UNKNOWN, 1, usual);
         return (Action){MARK_UNKNOWN, 1};
     }
-    if (fills_gap(map, shadow, *marks)) {
-        *(Byte *)__ad_map_claimed_entry(map, TABLE_MARKS, shadow, 1) = *marks;
-        return (Action){MARK_UNKNOWN, 1};
+    if (fills_gap(map, shadow, marks, bytes)) {
+        memcpy(__ad_map_claimed_entry(map, TABLE_MARKS, shadow, HALF), marks, HALF);
+        return (Action){ACTION_FILL, HALF};
     }
     Byte *waiting = __ad_map_claimed_entry(map, TABLE_PIECE_MARKS, shadow, 1);
     __ad_fail_if(*waiting, message);
@@ -283,6 +286,8 @@ __attribute__((noinline)) void __ad_run_give(const Tape *tape, char *shadow, con
     Action action = {0};
     for (size_t i = 0; i < bytes; i += action.bytes) {
         action = __ad_marks_give(tape, shadow + i, marks + i, bytes - i, usual, message);
+        for (size_t k = i; action.kind == ACTION_FILL && k < i + HALF; k++)
+            __ad_run_add(shadow + k, adjoints + k, 1, MARK_UNKNOWN);
         if (action.kind != ACTION_WAIT) {
             __ad_run_add(shadow + i, adjoints + i, action.bytes, (Mark)action.kind);
             continue;
