@@ -90,10 +90,11 @@ static Values buffers_read_by(const Activity *activity, Value writer) {
             vec_push(activity->arena, &buffers, operand(writer, i));
             add_originals(activity, operand(writer, i), &buffers);
         }
-    each_use (use, writer)
-        if (transfer_of(LLVMGetUser(use)).statement == writer &&
-            transfer_of(LLVMGetUser(use)).is_text)
+    each_use (use, writer) {
+        Transfer item = transfer_of(LLVMGetUser(use));
+        if (item.statement == writer && item.is_text)
             vec_push(activity->arena, &buffers, operand(LLVMGetUser(use), 1));
+    }
     return buffers;
 }
 

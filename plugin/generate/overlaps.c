@@ -314,6 +314,8 @@ static Value build_conflict(const Checker *c, const Reach *a, const Reach *b) {
 static void report_waiting(const Checker *c, Value exit) {
     Builder builder = c->builder;
     Value(*parts)[PARTS] = arena_allocate(c->derivation->arena, c->sites.count * sizeof *parts);
+    position_before(builder, exit);
+    Value records = records_at(c, exit);
     Reaches reaches = {0};
     for (unsigned i = 0; i < c->sites.count; i++) {
         for (unsigned k = 0; k < PARTS; k++) {
@@ -323,7 +325,7 @@ static void report_waiting(const Checker *c, Value exit) {
             position_before(builder, exit);
             parts[i][k] = load_slot(builder, slot);
         }
-        add_reach(c, &reaches, &c->sites.at[i], parts[i], records_at(c, exit));
+        add_reach(c, &reaches, &c->sites.at[i], parts[i], records);
     }
     Value conflicts = number(c, 0);
     vec_each (a, &reaches)
@@ -332,7 +334,7 @@ static void report_waiting(const Checker *c, Value exit) {
                 ((a->flags | b->flags) & SITE_CONTEXT && (a->flags | b->flags) & SITE_INPUT))
                 conflicts = LLVMBuildOr(builder, conflicts, build_conflict(c, a, b), "");
     Value any = LLVMBuildICmp(builder, LLVMIntSLT, conflicts, number(c, 0), "");
-    build_runtime_call(c->derivation, "__ad_overlap_open", (Value[]){records_at(c, exit), any});
+    build_runtime_call(c->derivation, "__ad_overlap_open", (Value[]){records, any});
     for (unsigned i = 0; i < c->sites.count; i++)
         call_with_parts(c, &c->sites.at[i], "__ad_overlap_note_nest", parts[i]);
 }

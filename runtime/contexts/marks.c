@@ -286,15 +286,17 @@ __attribute__((noinline)) void __ad_run_give(const Tape *tape, char *shadow, con
     Action action = {0};
     for (size_t i = 0; i < bytes; i += action.bytes) {
         action = __ad_marks_give(tape, shadow + i, marks + i, bytes - i, usual, message);
-        for (size_t k = i; action.kind == ACTION_FILL && k < i + HALF; k++)
-            __ad_run_add(shadow + k, adjoints + k, 1, MARK_UNKNOWN);
-        if (action.kind != ACTION_WAIT) {
+        if (action.kind == ACTION_FILL) {
+            for (size_t k = i; k < i + HALF; k++)
+                __ad_run_add(shadow + k, adjoints + k, 1, MARK_UNKNOWN);
+        } else if (action.kind == ACTION_WAIT) {
+            *(char *)__ad_map_pieces(tape, shadow + i) = adjoints[i];
+            char *start = shadow + i - (marks[i] & INDEX_BITS);
+            __ad_run_add(start, __ad_map_pieces(tape, start), 1,
+                         __ad_marks_join(tape, start, usual));
+        } else {
             __ad_run_add(shadow + i, adjoints + i, action.bytes, (Mark)action.kind);
-            continue;
         }
-        *(char *)__ad_map_pieces(tape, shadow + i) = adjoints[i];
-        char *start = shadow + i - (marks[i] & INDEX_BITS);
-        __ad_run_add(start, __ad_map_pieces(tape, start), 1, __ad_marks_join(tape, start, usual));
     }
 }
 
