@@ -186,10 +186,8 @@ static void check_room(Reader *reader, Actual actual, Value wanted, const char *
     Value is_short = LLVMBuildAnd(
         builder, LLVMBuildICmp(builder, LLVMIntSLT, count, wanted, ""),
         LLVMBuildICmp(builder, LLVMIntSGE, count, LLVMConstNull(LLVMTypeOf(count)), ""), "");
-    runtime_fail_if(
-        &reader->session->runtime, builder, is_short,
-        describe_problem(reader->unit,
-                         (Problem){reader->call, cause, "allocate it with the right size"}, NULL));
+    stop_if(reader->session, builder, is_short,
+            (Problem){reader->call, cause, "allocate it with the right size"});
 }
 
 static void check_writable(Reader *reader, Actual actual, const char *what) {

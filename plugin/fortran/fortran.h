@@ -23,6 +23,12 @@ enum { MEMBER_BASE, MEMBER_BYTES, MEMBER_TYPE = 4, MEMBER_DIMENSIONS = 7 };
 
 static inline bool is_number(TypeCode type) { return type >= TYPE_FLOAT && type < TYPE_BOOL; }
 
+/* An error at run time, at the problem's line. */
+static inline void stop_if(Session *session, Builder builder, Value condition, Problem problem) {
+    runtime_fail_if(&session->runtime, builder, condition,
+                    describe_problem(session->unit, problem, NULL));
+}
+
 bool is_descriptor_type(Type type);
 Type descriptor_type(Context context, unsigned rank, bool with_addendum);
 int rank_in(Type layout);

@@ -9,8 +9,7 @@ static void fail_if(Session *session, Builder builder, Value condition, Value pl
                        "an internal procedure is passed on while its host runs twice, or is called "
                        "by another thread",
                        "move it into a module, and pass what it needs as arguments"};
-    runtime_fail_if(&session->runtime, builder, condition,
-                    describe_problem(session->unit, problem, NULL));
+    stop_if(session, builder, condition, problem);
 }
 
 unsigned host_index(Value procedure) {

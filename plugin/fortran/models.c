@@ -118,8 +118,7 @@ static void adopt_result(Session *session, Builder builder, Value call) {
         position_before(builder, call);
         Problem problem = {call, "this reduction's array is not known to be of kind 4 or 8",
                            "assign the array to such a variable of this procedure first"};
-        runtime_fail_if(&session->runtime, builder, constant_true(session->unit->context),
-                        describe_problem(session->unit, problem, NULL));
+        stop_if(session, builder, constant_true(session->unit->context), problem);
     }
     Context context = session->unit->context;
     Value result = operand(call, 0);

@@ -169,8 +169,7 @@ static void check_stays(Session *session, Builder builder, Value call, unsigned 
     Problem problem = {
         call, "the procedure has allocated or freed an argument of the entry call",
         "allocate it and its shadow before the call, or make it a component of a type"};
-    runtime_fail_if(&session->runtime, builder, LLVMBuildICmp(builder, LLVMIntNE, now, address, ""),
-                    describe_problem(session->unit, problem, NULL));
+    stop_if(session, builder, LLVMBuildICmp(builder, LLVMIntNE, now, address, ""), problem);
 }
 
 /* The address of a text is first paired with its length. */
